@@ -1,0 +1,1 @@
+"""Finds CUDA code that synchronizes by luck, and repairs it."""

@@ -1,0 +1,108 @@
+"""What the engine hands to the rim. All of it is plain data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from resync.source import Edit, Span
+
+
+@dataclass(frozen=True)
+class Note:
+    span: Span
+    message: str
+
+
+@dataclass(frozen=True)
+class Fix:
+    applicability: Literal["safe", "unsafe"]
+    title: str
+
+
+@dataclass(frozen=True)
+class Threads:
+    """Which threads of a block reach a call: bit k of `reaching` stands for thread k."""
+
+    count: int
+    reaching: int
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    severity: Literal["error", "warning"]
+    span: Span
+    message: str
+    function: str
+    notes: tuple[Note, ...] = ()
+    fix: Fix | None = None
+    obstacle: str | None = None  # why there is no safe fix
+    assumptions: tuple[str, ...] = ()
+    threads: Threads | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    span: Span
+    reason: str
+
+
+@dataclass
+class Report:
+    findings: list[Finding] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Transaction:
+    """Edits that stand or fall together. Any subset of a run's transactions may be applied."""
+
+    title: str
+    findings: tuple[Finding, ...]
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A fix that was offered, and withdrawn because its result did not pass the engine's own check."""
+
+    finding: Finding
+    reason: str
+
+
+@dataclass
+class Repairs:
+    transactions: list[Transaction] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Uniformity:
+    """How far the threads of a block agree on a condition, and why."""
+
+    span: Span
+    summary: str
+    notes: tuple[Note, ...] = ()
+
+
+@dataclass(frozen=True)
+class LaunchSite:
+    """A `<<<...>>>` in the source. What is not a constant there is None."""
+
+    span: Span
+    grid: tuple[int, int, int] | None
+    block: tuple[int, int, int] | None
+    shared_bytes: int | None
+    template_arguments: tuple[str, ...]
+    arguments: tuple[int | None, ...]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str  # with its namespaces
+    span: Span
+    template_parameters: tuple[str, ...]  # names
+    parameters: tuple[tuple[str, str], ...]  # (type, name)
+    launches: tuple[LaunchSite, ...]
+    reaches: tuple[Span, ...]  # its own definition, and those of the functions and macros that it may use
