@@ -1,0 +1,8 @@
+__global__ void kernel(const int* in, int* out, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    int large = 0;
+    if (i < n) {
+        large = __popc(__ballot_sync(__activemask(), in[i] > 500));
+    }
+    out[i] = large;
+}

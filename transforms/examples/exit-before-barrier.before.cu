@@ -1,0 +1,8 @@
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ int tile[128];
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    tile[threadIdx.x] = in[i];
+    __syncthreads();
+    out[i] = tile[threadIdx.x / 2];
+}
