@@ -1,0 +1,81 @@
+"""The flags that `compile_commands.json` holds for each file."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from resync.project.compiler import CompilerFlags, parse_flags
+from resync.project.options import ConfigError
+
+OLDEST_TARGET = 70
+
+# Of a build's other flags, only those that change what device code means are worth repeating.
+MEANINGFUL = re.compile(
+    r"--?(std=|pre-include=|expt-|extended-lambda|use_fast_math|(fmad|ftz|prec-div|prec-sqrt|maxrregcount)=)"
+)
+
+
+class CompileCommands:
+    def __init__(self, path: Path) -> None:
+        self.path = path / "compile_commands.json" if path.is_dir() else path
+        self._entries: dict[Path, dict[str, Any]] = {}
+        self._first_below: dict[Path, Path] = {}
+        self._parsed: dict[Path, CompilerFlags] = {}
+        for entry in self._load():
+            self._entries.setdefault((self._directory(entry) / entry["file"]).resolve(), entry)
+        for file in sorted(self._entries, key=lambda file: (file.suffix != ".cu", len(file.parts), file)):
+            for folder in file.parents:
+                self._first_below.setdefault(folder, file)
+
+    def flags(self, path: Path) -> CompilerFlags:
+        """A file with no entry, such as a header, borrows that of its namesake or of its nearest neighbour."""
+        neighbours = (self._first_below.get(folder) for folder in path.parents)
+        file = next((file for file in (path, path.with_suffix(".cu"), *neighbours) if file in self._entries), None)
+        if file is None:
+            return CompilerFlags()
+        if file not in self._parsed:
+            self._parsed[file] = self._parse(self._entries[file])
+        return self._parsed[file]
+
+    def _directory(self, entry: dict[str, Any]) -> Path:
+        return Path(self.path.parent, entry["directory"])
+
+    def _parse(self, entry: dict[str, Any]) -> CompilerFlags:
+        try:
+            arguments = entry.get("arguments") or shlex.split(entry["command"])
+            flags = parse_flags(arguments[1:], self._directory(entry))
+        except (ValueError, ConfigError) as error:
+            raise ConfigError(f"{self.path}: in the command for {entry['file']}: {error}") from error
+        flags.others = [flag for flag in flags.others if MEANINGFUL.match(flag)]
+        # A legacy build names the devices that the code is being moved away from.
+        if flags.arch and flags.arch < OLDEST_TARGET:
+            flags.arch = None
+        return flags
+
+    def _load(self) -> list[dict[str, Any]]:
+        try:
+            entries = json.loads(self.path.read_bytes())
+        except OSError as error:
+            raise ConfigError(f"cannot read {self.path}: {error.strerror}") from error
+        except ValueError as error:
+            raise ConfigError(f"{self.path} is not valid JSON: {error}") from error
+        if not isinstance(entries, list):
+            raise ConfigError(f"{self.path} must hold a list of compile commands")
+        for number, entry in enumerate(entries, 1):
+            if not _is_entry(entry):
+                raise ConfigError(
+                    f"{self.path}: entry {number} needs `directory`, `file`, and `command` or `arguments`"
+                )
+        return entries
+
+
+def _is_entry(entry: object) -> bool:
+    if not isinstance(entry, dict):
+        return False
+    words = entry.get("arguments") or [entry.get("command")]
+    texts = [entry.get("directory"), entry.get("file")]
+    return isinstance(words, list) and all(isinstance(text, str) for text in texts + words)

@@ -1,0 +1,76 @@
+"""One file's settings, merged from the command line, its config and its compile command."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from resync.engine.inputs import Policy
+from resync.project.compiler import CompilerFlags, macro_name, parse_arch, parse_flags
+from resync.project.config import Config
+from resync.project.options import ConfigError, Options
+from resync.source import Flags
+
+
+@dataclass(frozen=True)
+class Settings:
+    config: Path | None
+    policy: Policy
+    compiler_flags: tuple[str, ...]  # for nvcc: -I, -D and the rest, but no target, input or output
+    unsafe_fixes: bool
+    launches: tuple[dict[str, Any], ...]
+    baseline: Path | None
+    jobs: int
+
+
+def merge(options: Options, config: Config, built_with: CompilerFlags) -> Settings:
+    """The command line outranks the config, which outranks the build."""
+    stated = config.options
+    layers = [
+        built_with,
+        *_flag_layers(stated, config.path.parent if config.path else Path.cwd()),
+        *_flag_layers(options, Path.cwd()),
+    ]
+    include_dirs = dict.fromkeys(folder.resolve() for layer in reversed(layers) for folder in layer.include_dirs)
+    defines: dict[str, str] = {}
+    for layer in layers:
+        defines = {name: define for name, define in defines.items() if name not in layer.undefines}
+        defines |= {macro_name(define): define for define in layer.defines}
+    arch = next((layer.arch for layer in reversed(layers) if layer.arch), Flags().arch)
+
+    select = stated.select if options.select is None else options.select
+    # A rule that the command line selects runs even if the config ignores it.
+    ignore = {*stated.ignore} - {*(options.select or ())} | {*options.ignore}
+    baseline = options.baseline or stated.baseline
+    return Settings(
+        config=config.path,
+        policy=Policy(
+            flags=Flags(tuple(include_dirs), tuple(defines.values()), arch),
+            select=None if select is None else frozenset(select),
+            ignore=frozenset(ignore),
+            style=options.style or stated.style or "plain",
+        ),
+        compiler_flags=(
+            *(f"-I{folder}" for folder in include_dirs),
+            *("-D" + define.replace(",", "\\,") for define in defines.values()),
+            *(flag for layer in layers for flag in layer.others),
+        ),
+        unsafe_fixes=bool(stated.unsafe_fixes if options.unsafe_fixes is None else options.unsafe_fixes),
+        launches=config.launches,
+        baseline=baseline.resolve() if baseline else None,
+        jobs=options.jobs or stated.jobs or _cores(),
+    )
+
+
+def _flag_layers(options: Options, directory: Path) -> list[CompilerFlags]:
+    arch = None if options.arch is None else parse_arch(str(options.arch))
+    if options.arch is not None and arch is None:
+        raise ConfigError(f"unknown architecture `{options.arch}`; give one such as sm_80")
+    named = CompilerFlags([directory / folder for folder in options.include_dirs], list(options.defines), arch=arch)
+    return [parse_flags(options.compiler_flags, directory), named]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
