@@ -1,0 +1,34 @@
+// Sorts each run of BLOCK keys. Near partners trade by shuffle, and far ones through shared memory.
+template <typename Key, int BLOCK>
+__global__ void bitonic_sort(const Key* keys, Key* sorted) {
+    __shared__ Key offers[BLOCK];
+    const int t = threadIdx.x;
+    Key key = keys[blockIdx.x * BLOCK + t];
+
+#pragma unroll
+    for (int run = 2; run <= BLOCK; run *= 2) {
+#pragma unroll
+        for (int gap = run / 2; gap > 0; gap /= 2) {
+            const bool keeps_smaller = ((t & gap) == 0) == ((t & run) == 0);
+            if (gap < 32) {
+                const Key other = __shfl_xor(key, gap);
+                key = keeps_smaller ? min(key, other) : max(key, other);
+            } else if (keeps_smaller) {
+                offers[t] = key;
+                __syncthreads();
+                key = min(key, offers[t ^ gap]);
+                __syncthreads();
+            } else {
+                offers[t] = key;
+                __syncthreads();
+                key = max(key, offers[t ^ gap]);
+                __syncthreads();
+            }
+        }
+    }
+    sorted[blockIdx.x * BLOCK + t] = key;
+}
+
+void launch_bitonic_sort(const int* keys, int* sorted, int runs) {
+    bitonic_sort<int, 256><<<runs, 256>>>(keys, sorted);
+}
