@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from resync.project.options import ConfigError
 
-SUFFIXES = frozenset(
-    ".cu .cuh .cuinc .cuinl .h .hh .hpp .hxx .h++ .inl .inc .ipp .tcc .tpp .txx .c .cc .cpp .cxx .c++".split()
-)
+SOURCE_SUFFIX = re.compile(r"\.(cu|cuh|cuinc|cuinl|c|cc|cpp|cxx|h|hh|hpp|hxx|inc|inl|ipp|tcc|tpp|txx)", re.IGNORECASE)
 
 
 class Patterns:
@@ -39,7 +38,7 @@ class Selection(NamedTuple):
     exclude: Sequence[Patterns]
 
     def includes(self, file: Path) -> bool:
-        return bool(self.include.verdict(file, False)) if self.include else file.suffix.lower() in SUFFIXES
+        return bool(self.include.verdict(file, False) if self.include else SOURCE_SUFFIX.fullmatch(file.suffix))
 
 
 def walk(root: Path, selection: Callable[[Path], Selection]) -> Iterator[Path]:

@@ -30,6 +30,7 @@ class Options:
     style: Literal["plain", "guarded"] | None = None
     unsafe_fixes: bool | None = None
     baseline: Path | None = None
+    no_baseline: bool = False
     jobs: int | None = None
 
 

@@ -23,6 +23,8 @@ class Settings:
     launches: tuple[dict[str, Any], ...]
     baseline: Path | None
     jobs: int
+    include: tuple[str, ...] | None
+    exclude: tuple[str, ...]
 
 
 def merge(options: Options, config: Config, built_with: CompilerFlags) -> Settings:
@@ -43,7 +45,8 @@ def merge(options: Options, config: Config, built_with: CompilerFlags) -> Settin
     select = stated.select if options.select is None else options.select
     # A rule that the command line selects runs even if the config ignores it.
     ignore = {*stated.ignore} - {*(options.select or ())} | {*options.ignore}
-    baseline = options.baseline or stated.baseline
+    include = stated.include if options.include is None else options.include
+    baseline = None if options.no_baseline else options.baseline or stated.baseline
     return Settings(
         config=config.path,
         policy=Policy(
@@ -61,6 +64,8 @@ def merge(options: Options, config: Config, built_with: CompilerFlags) -> Settin
         launches=config.launches,
         baseline=baseline.resolve() if baseline else None,
         jobs=options.jobs or stated.jobs or _cores(),
+        include=None if include is None else tuple(include),
+        exclude=(*stated.exclude, *options.exclude),
     )
 
 

@@ -1,0 +1,67 @@
+"""What every output format is made from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from resync.engine.results import Finding, Refusal, Skipped, Transaction
+from resync.patch import relative_name
+from resync.source import Source, Span
+
+
+class Location(NamedTuple):
+    """Lines and columns count from 1, columns in characters. The end is just past the last character."""
+
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True)
+class Results:
+    findings: Sequence[Finding]
+    skipped: Sequence[Skipped]
+    source: Callable[[Path], Source]
+    rule_summaries: Mapping[str, str] = field(default_factory=dict)
+    transactions: Sequence[Transaction] = ()
+    files: int = 0  # how many were checked
+    known: int = 0  # how many findings and skips a baseline excused
+
+    def locate(self, span: Span) -> Location:
+        source = self.source(span.path)
+        start, end = ((source.line(offset), source.column(offset)) for offset in (span.start, span.end))
+        return Location(relative_name(span.path), *start, *end)
+
+    def transaction(self, finding: Finding) -> Transaction | None:
+        return self._transactions.get((finding.rule, finding.span))
+
+    def with_refusals(self, refusals: Sequence[Refusal]) -> Results:
+        """A finding whose fix was withdrawn has none, and says why."""
+        reasons = {refusal.finding: refusal.reason for refusal in refusals}
+        findings = [
+            replace(each, fix=None, obstacle=reasons[each]) if each in reasons else each for each in self.findings
+        ]
+        return replace(self, findings=findings)
+
+    @cached_property
+    def _transactions(self) -> dict[tuple[str, Span], Transaction]:
+        return {(finding.rule, finding.span): each for each in self.transactions for finding in each.findings}
+
+
+def advice(finding: Finding) -> list[tuple[str, str]]:
+    """What can be done about a finding and what it rests on, as labels with their text."""
+    lines = [("assumes", assumption) for assumption in finding.assumptions]
+    if finding.obstacle:
+        lines.append(("no safe fix", finding.obstacle))
+    if finding.fix:
+        lines.append(("fix" if finding.fix.applicability == "safe" else "unsafe fix", finding.fix.title))
+    return lines
