@@ -1,0 +1,93 @@
+"""Running other programs, so that none outlives its time limit or this process."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from resync.validate.outcomes import NotRun
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+KEPT_OUTPUT_BYTES = 1 << 20
+_interrupted = threading.Event()
+
+
+class Finished(NamedTuple):
+    status: int | None  # None at the time limit
+    output: str
+    errors: str
+    seconds: float
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="resync-") as folder:
+        yield Path(folder).resolve()
+
+
+def run(command: Sequence[str | Path], limit: float, cwd: Path | None = None) -> Finished:
+    """Ends the whole process group afterwards: a hung kernel outlives its sanitizer, and stalls every later run."""
+    with scratch() as folder, open(folder / "output", "wb") as output, open(folder / "errors", "wb") as errors:
+        environment = {**os.environ, "TMPDIR": str(folder), **({"PWD": str(cwd)} if cwd else {})}
+        began = time.monotonic()
+        try:
+            process = subprocess.Popen(
+                command,
+                cwd=cwd,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=errors,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise NotRun(f"cannot run {command[0]}: {error.strerror}") from error
+        try:
+            status = _wait(process, began + limit)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        return Finished(status, _ends_of(folder / "output"), _ends_of(folder / "errors"), time.monotonic() - began)
+
+
+def in_parallel(work: Callable[[Item], Value], items: Sequence[Item], jobs: int) -> list[Value]:
+    """Only the main thread hears Ctrl-C, so it tells the others to end what they run."""
+    if jobs == 1 or len(items) < 2:
+        return [work(item) for item in items]
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        return list(pool.map(work, items))
+    except BaseException:
+        _interrupted.set()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+        _interrupted.clear()
+
+
+def _wait(process: subprocess.Popen[bytes], deadline: float) -> int | None:
+    while time.monotonic() < deadline:
+        if _interrupted.is_set():
+            raise KeyboardInterrupt
+        with suppress(subprocess.TimeoutExpired):
+            return process.wait(0.02)
+    return None
+
+
+def _ends_of(path: Path) -> str:
+    with path.open("rb") as file:
+        head = file.read(KEPT_OUTPUT_BYTES)
+        file.seek(max(file.tell(), path.stat().st_size - KEPT_OUTPUT_BYTES))
+        return (head + file.read()).decode(errors="replace")

@@ -1,0 +1,139 @@
+// Runs faulty code as its author meant it: the whole block in lock step.
+//
+// The threads that are furthest behind always take the next step, together. So lanes join right after a branch,
+// rounds of a loop line up, a warp call takes the lanes that reach it, and threads that skip a barrier stand still.
+//
+// Barriers in the arms of one branch are one barrier. A run discovers them when disjoint sets of threads pass one
+// barrier and then a later one, and notes how far the second set had to go. The next run lets it go that far first.
+#include <algorithm>
+#include <fstream>
+#include <map>
+#include <numeric>
+
+#include "emulator.h"
+
+namespace simt {
+
+bool met_divergent_barrier;
+
+namespace {
+
+struct Passage {
+    Position barrier;
+    std::vector<bool> took_part;
+};
+
+std::map<Position, Group> ready;
+std::map<Position, Position> known_reach, found_reach;  // by barrier: how far others may run to meet it
+std::ofstream discoveries;
+std::vector<Passage> unpaired;   // barriers that some threads passed, and have met no others at one since
+std::vector<Position> furthest;  // by thread, since the last barrier
+
+bool at_barrier(const Group& group) { return threads[group[0]].op >= SYNC && threads[group[0]].op != STEP; }
+
+// A mask counts if it could be meant: all the callers that it names pass it. Otherwise all callers take part.
+void finish_warp_calls(int warp, unsigned lanes) {
+    const Thread* first = &threads[warp * 32];
+    std::map<unsigned, unsigned> callers;
+    for (unsigned rest = lanes; rest; rest &= rest - 1) callers[first[__builtin_ctz(rest)].mask] |= rest & -rest;
+    if (std::any_of(callers.begin(), callers.end(), [&](auto entry) { return (entry.first & lanes) != entry.second; }))
+        return finish_warp_call(warp, lanes);
+    for (auto [mask, group] : callers) finish_warp_call(warp, group);
+}
+
+void advance(Group group) {
+    if (!std::is_sorted(group.begin(), group.end())) std::sort(group.begin(), group.end());
+    if (threads[group[0]].state == Thread::WAITING) {
+        unsigned lanes[32] = {};
+        for (int id : group) lanes[id / 32] |= 1u << id % 32;
+        for (int warp = 0; warp < 32; ++warp)
+            if (lanes[warp]) finish_warp_calls(warp, lanes[warp]);
+    }
+    // Which lane's store or atomic comes last is undefined, so the two schedules differ in that.
+    if (schedule % 2) std::reverse(group.begin(), group.end());
+    auto place = ready.end();
+    for (int id : group) {
+        resume(id);
+        const Thread& thread = threads[id];
+        if (thread.state == Thread::EXITED) continue;
+        if (place == ready.end() || place->first != thread.position) place = ready.try_emplace(thread.position).first;
+        place->second.push_back(id);
+        if (!unpaired.empty() && furthest[id] < thread.position) furthest[id] = thread.position;
+    }
+    commit_stores();
+}
+
+void write(const Position& position) {
+    discoveries << position.size();
+    for (uintptr_t address : position) discoveries << ' ' << address;
+    discoveries << std::endl;
+}
+
+bool read(std::istream& input, Position& position) {
+    size_t size = 0;
+    input >> size;
+    position.resize(size);
+    for (uintptr_t& address : position) input >> address;
+    return bool(input);
+}
+
+void look_for_pairing(const Position& barrier, const Group& group) {
+    auto shared = [&](const Passage& passage) -> size_t {
+        return std::count_if(group.begin(), group.end(), [&](int id) { return passage.took_part[id]; });
+    };
+    auto is_over = [&](const Passage& passage) {
+        return passage.barrier == barrier || (shared(passage) && shared(passage) < group.size());
+    };
+    unpaired.erase(std::remove_if(unpaired.begin(), unpaired.end(), is_over), unpaired.end());
+    Position reach = barrier;
+    for (int id : group) reach = std::max(reach, furthest[id]);
+    for (const Passage& passage : unpaired) {
+        if (shared(passage) || passage.barrier > barrier || found_reach[passage.barrier] >= reach) continue;
+        found_reach[passage.barrier] = reach;
+        write(passage.barrier), write(reach);
+    }
+    for (Position& position : furthest) position.clear();
+    if (group.size() == threads.size()) return;
+    unpaired.push_back({barrier, std::vector<bool>(threads.size())});
+    for (int id : group) unpaired.back().took_part[id] = true;
+}
+
+void pass_barrier(const Position& barrier, Group group) {
+    std::vector<Group> arms{group};
+    if (auto reach = known_reach.find(barrier); reach != known_reach.end()) {
+        while (!ready.empty() && ready.begin()->first <= reach->second) {
+            Group next = std::move(ready.extract(ready.begin()).mapped());
+            if (at_barrier(next)) arms.push_back(next), group.insert(group.end(), next.begin(), next.end());
+            else advance(std::move(next));
+        }
+        if (!ready.empty()) doubt("some threads pair the barrier at " + located(barrier) + " while others skip it");
+    }
+    if (group.size() < threads.size() || arms.size() > 1) met_divergent_barrier = true;
+    look_for_pairing(barrier, group);
+    finish_barrier(group);
+    for (Group& arm : arms) advance(std::move(arm));
+}
+
+}  // namespace
+
+void load_pairings(const char* path) {
+    std::ifstream input(path);
+    for (Position barrier, reach; read(input, barrier) && read(input, reach);) known_reach[barrier] = reach;
+    found_reach = known_reach;
+    discoveries.open(path, std::ios::app);
+}
+
+void run_block_in_lock_step() {
+    unpaired.clear();
+    furthest.assign(threads.size(), {});
+    Group everyone(threads.size());
+    std::iota(everyone.begin(), everyone.end(), 0);
+    advance(everyone);
+    while (!ready.empty()) {
+        auto next = ready.extract(ready.begin());
+        if (at_barrier(next.mapped())) pass_barrier(next.key(), std::move(next.mapped()));
+        else advance(std::move(next.mapped()));
+    }
+}
+
+}  // namespace simt
