@@ -34,7 +34,7 @@ class Terminal:
 
     def say(self, lines: Iterable[str]) -> None:
         if not self.quiet:
-            print(*lines, sep="\n", file=sys.stderr)
+            sys.stderr.writelines(line + "\n" for line in lines)
 
     def warn(self, message: str) -> None:
         self.say([f"resync: {self.err('warning', 'warning')}: {self.err(message)}"])

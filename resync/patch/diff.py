@@ -43,7 +43,7 @@ def unified_diff(changes: Iterable[Change]) -> bytes:
 
 
 def diff_stat(patch: bytes) -> DiffStat:
-    from unidiff import PatchSet
+    from unidiff.patch import PatchSet
 
     files = PatchSet(io.StringIO(patch.decode(errors="surrogateescape"), newline="\n"))
     return DiffStat(len(files), files.added, files.removed)

@@ -43,7 +43,8 @@ def write_files(contents: Mapping[Path, tuple[bytes | None, bytes]]) -> None:
             f"cannot write {relative_name(file.path)}: {cause}; {state or 'no file was changed'}"
         ) from error
     for file in files:
-        file.clean_up(keep_backup=False)
+        with suppress(KeyboardInterrupt):  # too late to stop: to raise would tell the caller that nothing changed
+            file.clean_up(keep_backup=False)
 
 
 class _Replacement:
@@ -73,7 +74,7 @@ class _Replacement:
                 self.path.unlink(missing_ok=True)
             elif self.path.read_bytes() != self.old:
                 self._install(self.backup)
-        except OSError:
+        except (OSError, KeyboardInterrupt):
             return False
         return True
 

@@ -90,6 +90,14 @@ def _ignore_file(folder: Path, file: Path) -> list[Patterns]:
     if not file.is_file():
         return []
     lines = file.read_text(encoding="utf-8-sig", errors="surrogateescape").splitlines()
-    # git passes over a pattern that ends in a backslash, where pathspec would reject the whole file.
-    patterns = [line for line in lines if line.strip() and not line.startswith("#") and not line.endswith("\\")]
+    patterns = [line for line in lines if _is_pattern(line)]
     return [Patterns(folder, patterns, file)] if patterns else []
+
+
+def _is_pattern(line: str) -> bool:
+    """git passes over a malformed line, where pathspec would reject the whole file."""
+    try:
+        Patterns(Path(), [line], line)
+    except ConfigError:
+        return False
+    return True

@@ -1,0 +1,3 @@
+__global__ void broken(int* p) {
+    if (p[threadIdx.x] +* ) ) { __syncthreads(); }
+}
