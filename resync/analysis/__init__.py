@@ -1,0 +1,1 @@
+"""Uniformity, lane sets, effects and shared-memory accesses, from running the model on symbols."""

@@ -1,0 +1,146 @@
+"""What a run of the interpreter records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from resync.analysis.terms import Term
+from resync.analysis.values import Place, Pointer, Values
+from resync.model.functions import Function
+from resync.model.names import Names
+from resync.model.nodes import Expr, Lambda, Loop, Node, Type, Variable
+
+
+@dataclass(eq=False, slots=True)
+class Frame:
+    """One call of a function or lambda."""
+
+    function: Function
+    names: Names
+    caller: Frame | None = None
+    call: Expr | None = None  # in the caller
+    depth: int = 0
+    scope: int = 0  # the depth whose variables it uses, which for a lambda is that of its function
+    closure: Lambda | None = None
+    this: Place | None = None
+    uncertain: bool = False  # the call may well reach another overload
+    settings: dict[str, Term] = field(default_factory=dict)  # template parameters
+    types: dict[str, Type] = field(default_factory=dict)
+    seen: dict[Node, Term] = field(default_factory=dict)  # the last value of each name, load and call
+    causes: dict[Variable, list[tuple[Node, Term, Guard | None]]] = field(default_factory=dict)  # assignments
+    callees: dict[Node, Frame] = field(default_factory=dict)
+    labels: dict[Node, int] = field(default_factory=dict)  # how many events came before each
+    memo: dict[Any, tuple[int, int]] = field(default_factory=dict)  # what earlier passes over its loops learnt
+
+    def chain(self) -> list[Frame]:
+        """From the entry down to this call."""
+        return [*self.caller.chain(), self] if self.caller else [self]
+
+
+@dataclass(eq=False, slots=True)
+class Guard:
+    """A condition that a thread has met in order to get here."""
+
+    term: Term
+    kind: Literal["branch", "loop", "return", "break", "continue", "goto"]
+    node: Node  # the branching construct, or the jump that was not taken
+    frame: Frame
+    condition: Expr | None = None
+    tests: tuple[Guard, ...] = ()  # for a jump, the guards that lead to it
+
+    @property
+    def exits_kernel(self) -> bool:
+        return self.kind == "return" and self.frame.caller is None and self.frame.function.head.is_kernel
+
+
+@dataclass(eq=False, slots=True)
+class Round:
+    """One pass through a loop's body. It is a sample if the loop has rounds that were not run."""
+
+    loop: Loop
+    number: int
+    is_sample: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Event:
+    node: Node
+    frame: Frame
+    guards: tuple[Guard, ...] = field(default=(), init=False)
+    is_dead: bool = field(default=False, init=False)  # behind a constant that is false in this context
+
+    def site(self, depth: int) -> Node:
+        """The node that leads to this event in the frame at a depth."""
+        return next(node for frame, node in self.sites() if frame.depth == depth)
+
+    def sites(self) -> Iterator[tuple[Frame, Node]]:
+        """The event itself, then each call above it."""
+        frame, node = self.frame, self.node
+        while True:
+            yield frame, node
+            if not frame.caller or not frame.call:
+                return
+            frame, node = frame.caller, frame.call
+
+    @property
+    def is_uncertain(self) -> bool:
+        return any(frame.uncertain for frame, _ in self.sites())
+
+
+@dataclass(eq=False, slots=True)
+class Barrier(Event):
+    kind: Literal["plain", "vote", "unaligned", "library", "recursive"] = "plain"
+
+
+@dataclass(eq=False, slots=True)
+class WarpCall(Event):
+    name: str  # an intrinsic, "asm", or "library" for one whose mask is out of reach
+    mask: Term | None = None
+    operands: tuple[Term, ...] = ()
+    orders_memory: bool = False
+    result: Term | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Access(Event):
+    pointer: Pointer
+    stored: Term | None  # None for a load
+    rounds: tuple[Round, ...] = ()
+    step: int = 0  # counts statements run, so that a statement's own load and store can be told
+
+
+@dataclass(eq=False, slots=True)
+class Subscript(Event):
+    index: Term
+    extent: int
+
+
+@dataclass(eq=False, slots=True)
+class Fence(Event):
+    pass
+
+
+@dataclass(eq=False, slots=True)
+class Gap(Event):
+    """Code that was not seen, and may hold a barrier."""
+
+
+@dataclass(eq=False, slots=True)
+class Decision(Event):
+    """A condition was evaluated."""
+
+    term: Term
+
+
+@dataclass(eq=False, slots=True)
+class Entered(Event):
+    callee: Frame
+
+
+@dataclass(eq=False)
+class Trace:
+    entry: Function
+    values: Values
+    events: list[Event]

@@ -1,0 +1,351 @@
+"""Evaluates expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from resync.analysis.events import Decision, Frame, Guard
+from resync.analysis.geometry import FULL_MASK, WARP
+from resync.analysis.memory import Memory
+from resync.analysis.terms import BLOCK, Term
+from resync.analysis.values import Local, Place, Pointer, Region, Values
+from resync.model.functions import lower_expression
+from resync.model.names import Found, size_of
+from resync.model.nodes import (
+    Asm,
+    Assign,
+    Binary,
+    Braces,
+    Call,
+    Cast,
+    Conditional,
+    Constant,
+    Expr,
+    Index,
+    Lambda,
+    Member,
+    Name,
+    Node,
+    Opaque,
+    SizeOf,
+    Type,
+    Unary,
+    Variable,
+)
+from resync.model.survey import Survey
+from resync.syntax.heads import parameter_name
+from resync.syntax.vocabulary import PENDING_MASK
+
+_AXES = "xyz"
+
+
+class Expressions(Memory):
+    def __init__(self, survey: Survey, values: Values, frame: Frame, concrete: bool) -> None:
+        super().__init__(survey, values, frame, concrete)
+        self.handlers: dict[type, Callable[[Any], Place | Term]] = {
+            Constant: self.constant,
+            Name: self.name,
+            Member: self.member,
+            Index: self.index,
+            Unary: self.unary,
+            Binary: self.binary,
+            Assign: self.assign,
+            Conditional: self.conditional,
+            Cast: self.cast,
+            Braces: self.braces,
+            SizeOf: self.size_of,
+            Opaque: self.opaque,
+            Lambda: self.lambda_,
+            Call: self.call,
+            Asm: self.asm,
+        }
+        unit = values.symbol(BLOCK, BLOCK)
+        self.builtin_names = {
+            "threadIdx": values.record(unit, dict(zip(_AXES, values.thread_idx, strict=True))),
+            "blockDim": values.record(unit, dict(zip(_AXES, values.block_dim, strict=True))),
+            "blockIdx": values.make("blockIdx", (), ()),
+            "gridDim": values.make("gridDim", (), ()),
+            "warpSize": values.constant(WARP),
+            "NULL": values.zero,
+            PENDING_MASK: values.make("pending", (), ()),
+        }
+        self.resolving: set[Variable] = set()
+
+    def call(self, node: Call) -> Place | Term:
+        raise NotImplementedError
+
+    def asm(self, node: Asm) -> Term:
+        raise NotImplementedError
+
+    def lambda_(self, node: Lambda) -> Term:
+        raise NotImplementedError
+
+    def construct(self, type_: Type, items: list[Expr], node: Expr) -> Term:
+        raise NotImplementedError
+
+    def overloaded(self, operator: str, holder: Expr, operands: list[Expr], node: Expr) -> Place | Term | None:
+        raise NotImplementedError
+
+    def locate(self, node: Expr) -> Place | Term:
+        """The place that an expression names, or its value if it names none."""
+        return self.handlers[type(node)](node)
+
+    def evaluate(self, node: Expr) -> Term:
+        result = self.handlers[type(node)](node)
+        if not isinstance(result, Term):
+            result = self.load(result, node)
+        self.frame.seen[node] = result
+        return result
+
+    def canonical(self, type_: Type) -> Type:
+        return self.frame.names.canonical(type_, self.frame.function, self.frame.types)
+
+    def type_of(self, node: Expr) -> Type | None:
+        return self.frame.names.type_of(node, self.frame.function, self.frame.types)
+
+    def decide(self, node: Node, condition: Expr, kind: Any = "branch") -> Guard:
+        term = self.values.truth(self.evaluate(condition))
+        self.note(condition, term)
+        return Guard(term, kind, node, self.frame, condition)
+
+    def note(self, condition: Expr, term: Term) -> None:
+        if not self.concrete:
+            self.emit(Decision(condition, self.frame, term))
+
+    def constant(self, node: Constant) -> Term:
+        return self.values.symbol(BLOCK, BLOCK) if node.value is None else self.values.constant(node.value)
+
+    def name(self, node: Name) -> Place | Term:
+        frame = self.frame
+        if variable := node.variable:
+            key = (variable, frame.scope)
+            if key not in self.variables and (variable.type.const or variable.storage == "constant"):
+                return self.nonlocal_value(variable)
+            value = self.get(key)
+            if value.op == "reference":
+                return value.args[0]  # type: ignore[no-any-return]
+            return Local(key)
+        if not node.qualifier:
+            if known := self.builtin_names.get(node.text) or frame.settings.get(node.text):
+                return known
+            if node.text == "this" and frame.this:
+                return self.values.address(frame.this)
+        found = frame.names.variable(node, frame.function, frame.types)
+        return self.declared(found, node) if found else self.setting(node.qualifier, node.text)
+
+    def setting(self, *name: object) -> Term:
+        """A constant whose value is not in view."""
+        return self.values.make("setting", name, ())
+
+    def declared(self, found: Found, node: Name) -> Place | Term:
+        variable = found.variable
+        type_ = self.frame.names.canonical(variable.type, self.frame.function, self.frame.types, found.scope if found.scope.parent else None)
+        if found.scope.parent and variable.storage == "local" and self.frame.this:
+            return self.field(self.frame.this, variable.name, type_)
+        if (type_.const or variable.storage == "constant") and type_.is_value and variable.storage != "shared":
+            if node.qualifier and found.scope.template_parameters:
+                return self.class_constant(found, self.canonical(Type(node.qualifier)))
+            return self.nonlocal_value(variable)
+        start = self.allocation(variable, type_)
+        return self.array(start, type_) if type_.is_array else start
+
+    def class_constant(self, found: Found, owner: Type) -> Term:
+        """`Shape<64>::ROWS`."""
+        frame = self.frame
+        settings, types = frame.settings, frame.types
+        frame.settings, frame.types = self.bind_template(found.scope.template_parameters, owner.arguments)
+        value = found.variable.value
+        simple = value and all(name.variable or name.text in frame.settings for name in value.find(Name))
+        result = self.nonlocal_value(found.variable) if simple else self.setting(owner.base, found.variable.name)
+        frame.settings, frame.types = settings, types
+        return result
+
+    def nonlocal_value(self, variable: Variable) -> Term:
+        if not variable.value or variable in self.resolving or len(self.resolving) > 12:
+            return self.setting(variable)
+        self.resolving.add(variable)
+        first = len(self.events)
+        initializer = variable.value
+        value = self.evaluate(initializer.items[0] if isinstance(initializer, Braces) and initializer.items else initializer)
+        del self.events[first:]
+        self.resolving.remove(variable)
+        return self.convert(value, variable.type) if value.value is not None else self.setting(variable)
+
+    def bind_template(self, parameters: tuple[str, ...], arguments: tuple[str, ...]) -> tuple[dict[str, Term], dict[str, Type]]:
+        settings, types = {}, {}
+        for index, parameter in enumerate(parameters):
+            name = parameter_name(parameter)
+            if index >= len(arguments):
+                continue
+            if parameter.startswith(("typename", "class", "template")):
+                types[name] = self.canonical(Type.read(arguments[index]))
+            else:
+                settings[name] = self.template_value(arguments[index])
+        return settings, types
+
+    def template_value(self, text: str) -> Term:
+        """Template arguments are kept as text, so the locals in one are found by name."""
+        frame, expression = self.frame, lower_expression(text)
+        words = {name.text for name in expression.find(Name)}
+        constants = {v.name: self.get((v, frame.scope)) for v in frame.function.constants if v.name in words}
+        settings, frame.settings = frame.settings, frame.settings | constants
+        value = self.evaluate(expression)
+        frame.settings = settings
+        return value if value.value is not None else self.setting(text, frame.function)
+
+    def field(self, holder: Place, name: str, type_: Type | None) -> Place | Term:
+        if isinstance(holder, Pointer):
+            place = Pointer(holder.region, (*holder.path, name, self.values.zero), volatile=holder.volatile)
+            if type_ and type_.is_array:
+                return self.array(place, type_)
+            if type_ and type_.reference:
+                return self.pointee(self.values.make("field", (self.values.address(holder), name), ()), name)
+            return place._replace(volatile=True) if type_ and type_.volatile and not type_.pointers else place
+        local = Local(holder.key, (*holder.fields, name))
+        value = self.read(local)
+        if value.op == "reference":
+            return value.args[0]  # type: ignore[no-any-return]
+        if type_ and type_.is_array:  # its elements are merged into one value, like those of any local array
+            region = self.regions.setdefault(local, Region(name, "local", escaped=True))
+            self.set((region, 0), self.values.blend([self.get((region, 0)), value]))
+            return self.array(Pointer(region, (self.values.zero,)), type_)
+        return self.pointee(value, name) if type_ and type_.reference else local
+
+    def member(self, node: Member) -> Place | Term:
+        holder = self.pointee(self.evaluate(node.base)) if node.arrow else self.locate(node.base)
+        if isinstance(holder, Term):
+            if holder.op == "pointer":  # an array member whose type is not in view
+                return self.field(holder.args[0], node.text, None)
+            return self.values.field(holder, node.text)
+        return self.field(holder, node.text, self.type_of(node))
+
+    def index(self, node: Index) -> Place | Term:
+        base = self.locate(node.base)
+        if isinstance(base, Term):
+            address = base
+        elif (result := self.overloaded("operator[]", node.base, [node.index], node)) is not None:
+            return result
+        elif isinstance(base, Pointer) and base.region.space == "shared" and not ((t := self.type_of(node.base)) and t.pointers):
+            address = self.values.address(Pointer(base.region, (*base.path, "", self.values.zero), volatile=base.volatile))
+        else:
+            address = self.frame.seen[node.base] = self.load(base, node.base)
+            if address.op not in ("pointer", "address") and (type_ := self.type_of(node.base)) and not type_.is_value:
+                address = self.viewed_as(address, type_)
+        return self.element(address, self.evaluate(node.index), node)
+
+    def unary(self, node: Unary) -> Place | Term:
+        values = self.values
+        if node.operator == "&":
+            place = self.locate(node.operand)
+            return place if isinstance(place, Term) else values.address(place)
+        operand = self.evaluate(node.operand)
+        if node.operator == "*":
+            return self.element(operand, values.zero, node)
+        if node.operator == "!":
+            return values.negate(values.truth(operand))
+        if node.operator == "~":
+            return values.binary("^", operand, values.constant(FULL_MASK))
+        return values.subtract(values.zero, operand) if node.operator == "-" else operand
+
+    def arithmetic(self, operator: str, left: Term, right: Term) -> Term:
+        if operator == "+" and right.op == "pointer":
+            left, right = right, left
+        if operator in ("+", "-") and left.op in ("pointer", "address") and right.op != "pointer":
+            return self.advanced(left, right if operator == "+" else self.values.subtract(self.values.zero, right))
+        if left.op == "symbol" and not left.likely > 1 and operator not in ("+", "-"):
+            return self.values.symbol(1, 1) if operator != "*" or right.value is None else self.values.multiply(left, right)
+        return self.values.binary(operator, left, right)
+
+    def binary(self, node: Binary) -> Place | Term:
+        if node.operator == ",":
+            self.evaluate(node.left)
+            return self.locate(node.right)
+        if node.operator not in ("&&", "||"):
+            return self.arithmetic(node.operator, self.evaluate(node.left), self.evaluate(node.right))
+        values, guard = self.values, self.decide(node, node.left)
+        left = guard.term
+        guard.term = left if node.operator == "&&" else values.negate(left)
+        right = values.truth(self.alternatives(guard, node.right, None)[0])
+        return values.both(left, right) if node.operator == "&&" else values.either(left, right)
+
+    def alternatives(self, guard: Guard, then: Expr, otherwise: Expr | None) -> list[Term]:
+        results = [self.values.zero, self.values.zero]
+
+        def run(index: int, node: Expr | None) -> Callable[[], None]:
+            return lambda: results.__setitem__(index, self.evaluate(node)) if node else None
+
+        self.fork(guard, (then, run(0, then)), (otherwise, run(1, otherwise)))
+        return results
+
+    def fork(self, guard: Guard, *arms: tuple[Node | None, Callable[[], None]]) -> None:
+        """Run two arms. One that a constant rules out is still searched for warp calls, which must compile."""
+        if guard.term.value is None:
+            self.branch(guard, arms[0][1], arms[1][1])
+            return
+        (_, taken), (skipped, run) = arms if guard.term.value else arms[::-1]
+        if skipped and not self.concrete and self.survey.may_synchronize(self.frame.function, skipped):
+            dead, self.dead = self.dead, True
+            self.arm(Guard(self.values.one, "branch", guard.node, self.frame), run)
+            self.dead = dead
+        taken()
+
+    def conditional(self, node: Conditional) -> Term:
+        guard = self.decide(node, node.condition)
+        return self.values.choose(guard.term, *self.alternatives(guard, node.then, node.otherwise))
+
+    def assign(self, node: Assign) -> Place | Term:
+        value = self.evaluate(node.value) if node.value else self.values.one
+        place = self.locate(node.target)
+        if isinstance(place, Term):
+            return value
+        old = self.load(place, node.target) if node.operator else value
+        if node.operator:
+            value = self.arithmetic(node.operator, old, value)
+        if isinstance(node.target, Name) and node.target.variable and node.target.variable.type.base != "auto":
+            value = self.convert(value, self.canonical(node.target.variable.type))
+        if node.value and value.likely < WARP and self.is_butterfly(node.target, node.value):
+            value = self.values.symbol(value.proven, WARP)
+        self.store(place, value, node)
+        return old if node.postfix else value
+
+    def is_butterfly(self, target: Expr, value: Expr) -> bool:
+        """`v += __shfl_xor_sync(mask, v, d)` is a step to one total for all lanes, so no evidence that they differ."""
+        function = self.frame.function
+        if "shfl_xor" not in function.expansion.text[value.start : value.end] or not self.rounds:
+            return False
+        calls = (call for call in value.find(Call) if "shfl_xor" in call.name and call is not value or call is value and target.parent is not None and getattr(target.parent, "operator", ""))
+        return any(function.text(argument) == function.text(target) for call in calls for argument in call.arguments)
+
+    def cast(self, node: Cast) -> Place | Term:
+        type_ = self.canonical(node.type)
+        if type_.reference:
+            place = self.locate(node.operand)
+            return place._replace(volatile=type_.volatile) if isinstance(place, Pointer) else place
+        return self.converted(node.operand, type_)
+
+    def converted(self, node: Expr, type_: Type) -> Term:
+        if isinstance(node, Braces) and not node.type:
+            return self.construct(type_, node.items, node)
+        if type_.pointers and (result := self.overloaded("operator*cast", node, [], node)) is not None:
+            return self.convert(result if isinstance(result, Term) else self.load(result, node), type_)
+        return self.convert(self.evaluate(node), type_)
+
+    def braces(self, node: Braces) -> Term:
+        if node.type:
+            return self.construct(self.canonical(node.type), node.items, node)
+        return self.values.blend([self.evaluate(item) for item in node.items])
+
+    def size_of(self, node: SizeOf) -> Term:
+        type_ = self.canonical(node.type)
+        size = None if node.operands or type_.extents else 8 if type_.pointers else size_of(type_)
+        return self.values.constant(size) if size else self.setting("sizeof", type_.base)
+
+    def opaque(self, node: Opaque) -> Term:
+        inputs = [self.evaluate(mention) for mention in node.mentions]
+        if any(start <= node.start < end for start, end in self.frame.function.damage):
+            for mention in node.mentions:
+                place = self.locate(mention)
+                if isinstance(place, Local) and isinstance(mention, Name) and mention.variable and not mention.variable.type.const:
+                    self.clobber(place, [], node)
+        return self.values.blend(inputs, proven=1)

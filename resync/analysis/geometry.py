@@ -1,0 +1,55 @@
+"""The shape of a block, as far as it is known."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+
+WARP = 32
+MAX_THREADS = 1024
+FULL_MASK = 0xFFFFFFFF
+
+Extent = int | None
+
+
+@dataclass(frozen=True)
+class Geometry:
+    extents: tuple[Extent, Extent, Extent]
+    assumed: bool = False  # no launch or kernel vouches even for the extents that are given
+
+    @cached_property
+    def is_trusted(self) -> bool:
+        """Each thread's lane follows from its coordinates: at most the slowest axis is unknown."""
+        varying = [extent for extent in self.extents if extent != 1]
+        return not self.assumed and None not in varying[:-1]
+
+    @cached_property
+    def sample(self) -> tuple[int, int, int]:
+        """The extents that indices are evaluated for: a whole warp wide if in doubt, and as large as can be."""
+        x, y, z = self.extents
+        if x is None:
+            x = MAX_THREADS if (y, z) == (1, 1) else WARP
+        if y is None:
+            y = max(1, -(-MAX_THREADS // (x * (z or 2))))
+        return x, y, z or max(1, -(-MAX_THREADS // (x * y)))
+
+    @cached_property
+    def threads(self) -> int:
+        return prod(self.sample)
+
+    @cached_property
+    def everyone(self) -> int:
+        return (1 << self.threads) - 1
+
+    def coordinates(self, axis: int) -> list[int]:
+        stride, extent = prod(self.sample[:axis]), self.sample[axis]
+        return [thread // stride % extent for thread in range(self.threads)]
+
+    def warps(self, threads: int) -> list[int]:
+        """A set of threads as one mask for each warp."""
+        return [threads >> first & FULL_MASK for first in range(0, self.threads, WARP)]
+
+
+def members(threads: int) -> list[int]:
+    return [thread for thread, bit in enumerate(reversed(bin(threads))) if bit == "1"]

@@ -1,0 +1,225 @@
+"""What CUDA's own functions, its libraries and inline PTX do."""
+
+from __future__ import annotations
+
+import re
+
+from resync.analysis.events import Barrier, Fence, Gap, WarpCall
+from resync.analysis.expressions import Expressions
+from resync.analysis.geometry import FULL_MASK, WARP
+from resync.analysis.terms import BLOCK, Term, spread_of
+from resync.analysis.values import Local, Place, Pointer
+from resync.model.nodes import Asm, Call, Member, Name, Node, Type
+from resync.syntax.vocabulary import BARRIERS, FENCES, LEGACY, MASKED, PURE, UNALIGNED_BARRIERS
+
+LEGACY_PTX = re.compile(r"\b(shfl|vote)(?=\.(?:up|down|bfly|idx|all|any|uni|ballot)\b)(?![.\w]*\.sync)")
+_BLOCK_BARRIER_PTX = re.compile(r"\b(bar|barrier)(?:\.cta)?\.sync(\.aligned)?\s+0\s*;")
+_MAY_WAIT = re.compile(r"(?i)sync|barrier|wait|arrive")
+# Functions of CUB and CUTLASS that name a thread's group, and that group's size.
+_GROUP_INDEX = {"canonical_warp_group_idx": 128, "canonical_warp_idx": WARP, "canonical_warp_idx_sync": WARP, "WarpId": WARP}
+_LANE_INDEX = {"LaneId", "canonical_lane_idx", "__lane_id"}
+_TILE_COLLECTIVES = {"shfl", "shfl_up", "shfl_down", "shfl_xor", "any", "all", "ballot", "match_any", "match_all"}
+_WMMA = {"load_matrix_sync", "store_matrix_sync", "mma_sync"}
+_DIRECT = re.compile(r"Block(?:Load|Store)\s*<(?![^>]*(?:TRANSPOSE))")
+
+WHOLE_BLOCK, SOME_LANES, WHOLE_GRID = 0, -1, -2  # sizes of a cooperative group that are no tile's
+
+
+class Intrinsics(Expressions):
+    def group(self, size: int) -> Term:
+        return self.values.make("group", (size,), ())
+
+    def barrier(self, node: Node, kind: str) -> None:
+        self.emit(Barrier(node, self.frame, kind))  # type: ignore[arg-type]
+        self.memory_version += 1
+
+    def intrinsic(self, node: Call) -> Place | Term | None:
+        """A call of a function that is not defined in view. None if it is none of CUDA's."""
+        name, values = node.name, self.values
+        if isinstance(node.callee, Member):
+            return None
+        if name in BARRIERS or name in UNALIGNED_BARRIERS:
+            for argument in node.arguments:
+                self.evaluate(argument)
+            self.barrier(node, "unaligned" if name in UNALIGNED_BARRIERS else "vote" if node.arguments else "plain")
+            return values.symbol(BLOCK, BLOCK)
+        if name in LEGACY or name in MASKED:
+            return self.warp_call(node)
+        if name in FENCES:
+            self.emit(Fence(node, self.frame))
+            return values.zero
+        if name == "__activemask":
+            result = values.make("activemask", (self.emit(WarpCall(node, self.frame, name)),), ())
+            result.proven = 1
+            return result
+        if name in _LANE_INDEX:
+            return values.lane
+        if name in _GROUP_INDEX:
+            return values.binary("/", values.rank, values.constant(_GROUP_INDEX[name]))
+        if name in ("this_thread_block", "this_grid", "coalesced_threads"):
+            return self.group({"this_thread_block": WHOLE_BLOCK, "this_grid": WHOLE_GRID}.get(name, SOME_LANES))
+        if name == "tiled_partition" and isinstance(node.callee, Name) and node.arguments:
+            texts = node.callee.template_arguments
+            size = self.template_value(texts[0]) if texts else self.evaluate(node.arguments[-1])
+            return self.group(size.value or SOME_LANES)
+        if name.startswith("atomic") or name in ("clock", "clock64"):
+            for argument in node.arguments:
+                self.evaluate(argument)
+            self.memory_version += 1
+            return values.symbol(1, 1)
+        if PURE.fullmatch(name):
+            return self.pure(node, [self.evaluate(argument) for argument in node.arguments])
+        return None
+
+    def pure(self, node: Call, arguments: list[Term]) -> Place | Term:
+        name, values = node.name, self.values
+        if name in ("min", "max") and len(arguments) == 2:
+            return values.operation(name, *arguments)
+        if name in ("__mul24", "__umul24") and len(arguments) == 2:
+            return values.multiply(*arguments)
+        if name == "__ldg" and arguments:
+            return self.pointee(arguments[0])
+        if name.startswith("make_") and len(arguments) <= 4:
+            return values.record(values.zero, dict(zip("xyzw", arguments, strict=False)))
+        return values.make("function", (name, *arguments), arguments)
+
+    def warp_call(self, node: Call) -> Term:
+        name, values = node.name, self.values
+        operands = [self.evaluate(argument) for argument in node.arguments]
+        mask = None if name in LEGACY else operands.pop(0) if operands else values.constant(FULL_MASK)
+        event = self.emit(WarpCall(node, self.frame, name, mask, tuple(operands), name == "__syncwarp"))
+        self.memory_version += event.orders_memory
+        proven, likely = self.agreement(mask)
+        data = operands[0] if operands else values.zero
+        if name in ("__shfl", "__shfl_sync") and len(operands) > 1:
+            width = operands[2] if len(operands) > 2 else values.constant(WARP)
+            proven, likely = min(proven, width.value or 1, operands[1].proven), min(likely, width.value or WARP, operands[1].likely)
+        elif "shfl" in name or "match_any" in name:
+            proven = likely = 1
+        result = values.make("ballot" if "ballot" in name else "collective", (event,), ())
+        result.proven, result.likely = proven, likely
+        if "shfl" in name:
+            result.proven, result.likely = max(proven, min(data.proven, WARP)), max(likely, data.likely)
+            if data.proven >= WARP:
+                result = data
+        event.result = result
+        return result
+
+    def agreement(self, mask: Term | None) -> tuple[int, int]:
+        """Across how many lanes a vote under this mask gives one answer."""
+        if mask is None or mask.value is not None or mask.op == "pending":
+            return WARP, WARP
+        if mask.known:
+            spread = min(WARP, spread_of(self.values.values(mask)))
+            return spread if mask.exact else 1, spread
+        return min(mask.proven, WARP), min(mask.likely, WARP)
+
+    def group_call(self, node: Call, group: Term, arguments: list[Term]) -> Term:
+        """A member of a cooperative group, or a function that takes one first."""
+        values, name, size = self.values, node.name, group.args[0]
+        if name == "sync" and (size > WARP or size in (WHOLE_BLOCK, WHOLE_GRID)):
+            self.barrier(node, "plain" if size == WHOLE_BLOCK else "library" if size == WHOLE_GRID else "unaligned")
+        elif name == "sync" or name in _TILE_COLLECTIVES or name in ("reduce", "inclusive_scan", "exclusive_scan"):
+            self.emit(WarpCall(node, self.frame, "library", orders_memory=name == "sync"))
+            agreed = name in ("any", "all", "ballot", "reduce") or (name == "shfl" and arguments[-1].likely >= WARP)
+            return values.symbol(1, size if size > 0 else WARP) if agreed else values.blend(arguments, proven=1)
+        elif name == "thread_rank":
+            return values.rank if size == WHOLE_BLOCK else values.binary("%", values.rank, values.constant(size)) if size > 0 else values.symbol(1, 1)
+        elif name == "meta_group_rank" and size > 0:
+            return values.binary("/", values.rank, values.constant(size))
+        elif name == "thread_index":
+            return self.builtin_names["threadIdx"]
+        elif name in ("size", "num_threads") and size >= 0:
+            return values.constant(size) if size else values.multiply(values.multiply(*values.block_dim[:2]), values.block_dim[2])
+        elif name.endswith("partition"):
+            return self.group(SOME_LANES)
+        elif _MAY_WAIT.search(name):
+            self.emit(Gap(node, self.frame))
+        return values.blend(arguments, proven=1)
+
+    def unseen(self, node: Call) -> Term:
+        """A call into code that is out of view, or not worth following."""
+        callee = node.callee
+        operands = [callee.base, *node.arguments] if isinstance(callee, Member) else [callee, *node.arguments]
+        places = [self.locate(operand) for operand in operands]
+        inputs = [p if isinstance(p, Term) else self.read(p) if isinstance(p, Local) else self.values.address(p) for p in places]
+        self.frame.seen.update(zip(operands, inputs, strict=True))
+        holder = 0 if isinstance(callee, Member) else 1
+        if inputs[holder:] and inputs[holder].op == "group":
+            return self.group_call(node, inputs[holder], inputs[holder + 1 :])
+        self.library_collective(node)
+        if _MAY_WAIT.search(node.name) or any(_is_shared(value) for value in inputs[:1]):
+            self.emit(Gap(node, self.frame))
+        writable = self.writable_arguments(node)
+        for index, (place, value) in enumerate(zip(places, inputs, strict=True)):
+            if value.op == "lambda":
+                self.call_unseen_lambda(value, node)
+            elif value.op in ("address", "pointer") and (isinstance(place, Term) or isinstance(place, Local)):
+                self.clobber(value.args[0], inputs, node)
+            elif isinstance(place, Local) and (index - 1 in writable or (index == 0 and isinstance(callee, Member))):
+                variable = place.key[0]
+                if not getattr(getattr(variable, "type", None), "const", False):
+                    self.clobber(place, inputs if value.op == "undefined" or self.is_in_view(node) else [], node)
+        contents = [self.get((v.args[0].region, 0)) for v in inputs if v.op == "pointer" and v.args[0].region.space == "local"]
+        return self.values.blend([*inputs, *contents], proven=1)
+
+    def writable_arguments(self, node: Call) -> set[int]:
+        raise NotImplementedError
+
+    def is_in_view(self, node: Call) -> bool:
+        raise NotImplementedError
+
+    def call_unseen_lambda(self, value: Term, node: Call) -> None:
+        raise NotImplementedError
+
+    def library_collective(self, node: Call) -> None:
+        if node.name in _WMMA:
+            self.emit(WarpCall(node, self.frame, "library"))
+        if not isinstance(node.callee, Member):
+            return
+        holder = node.callee.base
+        type_ = self.type_of(holder)
+        if type_ is None and isinstance(holder, Call):
+            type_ = self.canonical(Type(self.frame.function.text(holder.callee)))
+        if type_ and "cub" in type_.words:
+            if type_.name.startswith("Block") and not _DIRECT.search(type_.base):
+                self.barrier(node, "library")
+            elif type_.name.startswith("Warp"):
+                self.emit(WarpCall(node, self.frame, "library"))
+
+    def asm(self, node: Asm) -> Term:
+        values, template = self.values, node.template
+        inputs = [self.evaluate(operand) for operand in (*node.inputs, *(node.outputs if node.updates else ()))]
+        result = values.blend(inputs, proven=1)
+        if barrier := _BLOCK_BARRIER_PTX.search(template):
+            alone = not template.replace(barrier[0], "").replace("\\n", "").replace("\\t", "").strip()
+            self.barrier(node, "unaligned" if barrier[1] == "barrier" and not barrier[2] else "plain" if alone else "library")
+        elif "bar.warp.sync" in template or "activemask" in template:
+            self.emit(WarpCall(node, self.frame, "library", orders_memory="bar." in template))
+        elif re.search(r"\b(?:m?bar(?:rier)?\.|wait)", template) and "membar" not in template:
+            self.emit(Gap(node, self.frame))
+        elif "membar" in template or "fence" in template:
+            self.emit(Fence(node, self.frame))
+        elif "shfl." in template or "vote." in template:
+            self.emit(WarpCall(node, self.frame, "asm" if LEGACY_PTX.search(template) else "library"))
+            result = values.symbol(1, WARP) if "vote." in template or ".idx" in template else result
+        elif register := re.search(r"%(laneid|warpid|tid\.[xyz]|lanemask|clock)|\batom\.", template):
+            is_copy = re.fullmatch(r"\s*mov\.\w+\s+%0\s*,\s*%+[\w.]+\s*;?\s*", template)
+            if register[1] == "warpid":
+                result = values.symbol(WARP, WARP)
+            elif is_copy and register[1] == "laneid":
+                result = values.lane
+            elif is_copy and register[1].startswith("tid"):
+                result = values.thread_idx["xyz".index(register[1][-1])]
+            else:
+                result = values.symbol(1, 1)
+        for output in node.outputs:
+            place = self.locate(output)
+            if not isinstance(place, Term):
+                self.store(place, result if len(node.outputs) == 1 else values.blend([result]), node)
+        self.frame.seen[node] = result
+        return result
+
+
+def _is_shared(value: Term) -> bool:
+    return value.op == "pointer" and isinstance(value.args[0], Pointer) and value.args[0].region.space == "shared"

@@ -1,0 +1,119 @@
+"""The launches in view, and what they say of a kernel's block and template arguments."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from resync.analysis.events import Frame
+from resync.analysis.geometry import MAX_THREADS, Extent, Geometry
+from resync.analysis.interpreter import Interpreter
+from resync.analysis.values import Values
+from resync.model.functions import Function
+from resync.model.nodes import Assign, Braces, Call, Expr, Member, Name, Unary, Variable, root_variable
+from resync.model.survey import Survey
+from resync.source import Span
+from resync.syntax.limits import Unreadable
+from resync.syntax.outline import Declaration
+
+Extents = tuple[Extent, Extent, Extent]
+_UNKNOWN: Extents = (None, None, None)
+
+
+@dataclass(frozen=True)
+class Launch:
+    span: Span
+    grid: Extents = _UNKNOWN
+    block: Extents = _UNKNOWN
+    shared_bytes: int | None = None
+    template_arguments: tuple[str, ...] = ()
+    settings: tuple[int | None, ...] = ()  # the values of the template arguments
+    arguments: tuple[int | None, ...] = ()
+
+
+def launches_of(survey: Survey, kernel: Declaration) -> list[Launch]:
+    """One for each mention of the kernel. A mention that is no plain launch, such as its address, says nothing."""
+    assert kernel.head
+    found = []
+    for host in survey.launchers(kernel):
+        try:
+            function = survey.project.function(host)
+        except Unreadable:
+            found.append(Launch(host.span))
+            continue
+        reader = _Reader(survey, function)
+        mentions = [name for name in function.body.find(Name) if name.text == kernel.head.name and not name.variable]
+        for name in mentions:
+            call = name.parent
+            found.append(reader.launch(call, name) if isinstance(call, Call) and call.launch else Launch(function.span(name)))
+        if not mentions or any(kernel.head.name in function.expansion.text[start:end] for start, end in function.damage):
+            found.append(Launch(host.span))
+    return found
+
+
+class _Reader:
+    """Evaluates a host function's constants, trusting a local only if it is set just once."""
+
+    def __init__(self, survey: Survey, function: Function) -> None:
+        self.function = function
+        self.values = Values(Geometry((1, 1, 1)))
+        self.interpreter = Interpreter(survey, self.values, Frame(function, survey.names(function.declaration.unit)), concrete=True)
+        self.writes: dict[Variable, list[Expr]] = defaultdict(list)
+        for node in function.body.walk():
+            changed = [node.target] if isinstance(node, Assign) else [node.operand] if isinstance(node, Unary) and node.operator == "&" else []
+            if isinstance(node, Call) and not node.launch and survey.takes_reference(function, node):
+                changed = node.arguments
+            for place in changed:
+                if variable := root_variable(place):
+                    self.writes[variable].append(place)
+        self.bound: set[Variable] = set()
+
+    def bind(self, node: Expr) -> None:
+        for name in node.find(Name):
+            variable = name.variable
+            if variable and variable not in self.bound:
+                self.bound.add(variable)
+                key, values = (variable, 0), self.values
+                if variable.value and variable.storage != "parameter" and not variable.type.reference:
+                    self.bind(variable.value)
+                    self.interpreter.set(key, self.interpreter.converted(variable.value, variable.type))
+                elif variable.type.name == "dim3" and variable.storage == "local":
+                    self.interpreter.set(key, self.interpreter.construct(variable.type, [], Braces(0, 0, [])))
+                else:
+                    self.interpreter.set(key, values.symbol(1, 1))
+                for place in self.writes[variable]:
+                    path = (place.text,) if isinstance(place, Member) and isinstance(place.base, Name) else ()
+                    self.interpreter.set(key, values.with_field(self.interpreter.get(key), path, values.symbol(1, 1)))
+
+    def number(self, node: Expr) -> int | None:
+        self.bind(node)
+        return self.interpreter.evaluate(node).value
+
+    def extents(self, node: Expr) -> Extents:
+        self.bind(node)
+        if isinstance(node, Call) and node.name == "dim3":
+            x, y, z, *_ = [*map(self.number, node.arguments), 1, 1, 1]
+            return x, y, z
+        value, type_ = self.interpreter.evaluate(node), self.interpreter.type_of(node)
+        if value.op == "record":
+            x, y, z = (self.values.field(value, axis).value for axis in "xyz")
+            return x, y, z
+        return (value.value, 1, 1) if value.value or (type_ and type_.name in ("int", "unsigned", "size_t", "uint", "uint32_t")) else _UNKNOWN
+
+    def launch(self, call: Call, name: Name) -> Launch:
+        assert call.launch
+        if len(call.launch) < 2:
+            return Launch(self.function.span(call))
+        block = self.extents(call.launch[1])
+        for variable in self.function.constants:
+            if any(variable.name in text for text in name.template_arguments):
+                self.bind(Name(0, 0, variable.name, variable))
+        return Launch(
+            self.function.span(call),
+            self.extents(call.launch[0]),
+            block if 0 < (block[0] or 1) * (block[1] or 1) * (block[2] or 1) <= MAX_THREADS and 0 not in block else _UNKNOWN,
+            self.number(call.launch[2]) if call.launch[2:] else 0,
+            name.template_arguments,
+            tuple(self.interpreter.template_value(text).value for text in name.template_arguments),
+            tuple(self.number(argument) if not any(argument.find(Call)) else None for argument in call.arguments),
+        )

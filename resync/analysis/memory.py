@@ -1,0 +1,163 @@
+"""Loads and stores."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+from resync.analysis.events import Access, Frame, Subscript
+from resync.analysis.state import State
+from resync.analysis.terms import BLOCK, Term
+from resync.analysis.values import Local, Place, Pointer, Region, Values
+from resync.model.names import size_of
+from resync.model.nodes import Expr, Node, Type, Variable
+from resync.model.survey import Survey
+
+_NARROW = {"char": 0xFF, "uchar": 0xFF, "uint8_t": 0xFF, "int8_t": 0xFF, "short": 0xFFFF, "ushort": 0xFFFF, "uint16_t": 0xFFFF}
+_FLOATING = {"float", "double", "half", "__half"}
+
+
+class Memory(State):
+    def __init__(self, survey: Survey, values: Values, frame: Frame, concrete: bool) -> None:
+        super().__init__(survey, values, frame, concrete)
+        self.regions: dict[object, Region] = {}
+        self.polling = False
+        self.unseen_space = "global" if frame.function.head.is_kernel else "unknown"
+
+    def evaluate(self, node: Expr) -> Term:
+        raise NotImplementedError
+
+    def extent(self, size: Expr | None) -> Term:
+        return self.evaluate(size) if size else self.values.symbol(BLOCK, BLOCK, "setting")
+
+    def array(self, start: Pointer, type_: Type) -> Term:
+        """The value of an array that starts here: a pointer to its first element."""
+        bound, *shape = map(self.extent, type_.extents)
+        volatile = start.volatile or type_.volatile
+        return self.values.address(Pointer(start.region, start.path, tuple(shape), volatile, self.unit(type_), bound))
+
+    def unit(self, type_: Type) -> int | None:
+        return size_of(type_) if type_.pointers <= (not type_.is_array) else 8
+
+    def allocation(self, variable: Variable, type_: Type) -> Pointer:
+        """Where a variable that lives in memory starts. All dynamic shared arrays start at one place."""
+        is_dynamic = variable.storage == "shared" and type_.extents[:1] == (None,)
+        key = "dynamic" if is_dynamic else variable
+        if key not in self.regions:
+            is_local = variable.storage == "local" and variable.parent is not None
+            space = "shared" if variable.storage == "shared" else "local" if is_local else "global"
+            self.regions[key] = Region(variable.name, space, variable=variable)  # type: ignore[arg-type]
+        return Pointer(self.regions[key], (self.values.zero,), volatile=type_.volatile and not type_.pointers, unit=self.unit(type_))
+
+    def pointee(self, address: Term, name: str = "") -> Place:
+        if address.op in ("pointer", "address"):
+            return address.args[0]  # type: ignore[no-any-return]
+        if address not in self.regions:
+            self.regions[address] = Region(name, self.unseen_space, base=address)  # type: ignore[arg-type]
+        return Pointer(self.regions[address], (self.values.zero,))
+
+    def advanced(self, address: Term, count: Term) -> Term:
+        place = self.pointee(address)
+        if isinstance(place, Local):
+            return address if count is self.values.zero else self.values.blend([count, self.read(place)], proven=1)
+        step = reduce(self.values.multiply, place.shape, count)
+        return self.values.address(place.at(self.values.add(place.offset, step)))
+
+    def element(self, address: Term, index: Term, node: Node) -> Place | Term:
+        """`address[index]`: a place, or for a row of a larger array, a pointer to it."""
+        start = self.pointee(address)
+        if isinstance(start, Pointer) and start.bound and start.bound.value and start.region.space == "shared" and not self.concrete:
+            self.emit(Subscript(node, self.frame, index, start.bound.value))
+        place = self.pointee(self.advanced(address, index))
+        if isinstance(place, Pointer) and place.shape:
+            return self.values.address(place._replace(shape=place.shape[1:], bound=place.shape[0]))
+        return place
+
+    def convert(self, value: Term, type_: Type) -> Term:
+        values = self.values
+        if not type_.is_value:
+            return self.viewed_as(value, type_)
+        name = type_.name
+        if name == "bool":
+            return values.truth(value)
+        if name in _FLOATING and value.known:
+            return values.operation("float", value)
+        if name in _NARROW and value.known:
+            narrowed = values.binary("&", value, values.constant(_NARROW[name] >> ("unsigned" not in type_.words and name[0] != "u")))
+            return value if values.values(narrowed) == values.values(value) else values.blend([value])
+        return value
+
+    def viewed_as(self, address: Term, type_: Type) -> Term:
+        if address.op in ("address", "undefined", "constant") or type_.name == "auto":
+            return address
+        place = self.pointee(address)
+        assert isinstance(place, Pointer)
+        unit = self.unit(type_)
+        if unit and place.unit and unit != place.unit and place.offset is not self.values.zero:
+            scaled = self.values.multiply(place.offset, self.values.constant(place.unit))
+            polynomial = scaled.polynomial()
+            if any(factor % unit for factor in polynomial.values()):
+                place = place.at(self.values.binary("/", scaled, self.values.constant(unit)))
+            else:
+                place = place.at(self.values.from_polynomial({m: factor // unit for m, factor in polynomial.items()}))
+        elif not unit and place.unit and place.offset is not self.values.zero and self.frame.names.classes(type_.name):
+            place = place._replace(path=(*place.path, type_.name, self.values.zero))
+        shape = tuple(map(self.extent, type_.extents[type_.is_array :]))
+        bound = place.bound if unit == place.unit and shape == place.shape else None
+        return self.values.address(Pointer(place.region, place.path, shape, type_.volatile or place.volatile, unit, bound))
+
+    def read(self, place: Local) -> Term:
+        return reduce(self.values.field, place.fields, self.get(place.key))
+
+    def load(self, place: Place, node: Node) -> Term:
+        if isinstance(place, Local):
+            return self.read(place)
+        values, region = self.values, place.region
+        self.record(place, None, node)
+        address = values.address(place)
+        if region.space == "local":
+            contents = self.get((region, 0))
+            return values.make("load", (address, contents), (address, contents))
+        if place.volatile and self.polling and region.space != "shared":
+            return values.symbol(1, 1)
+        result = values.make("load", (address, self.memory_version), (address,))
+        if region.space == "unknown":  # it may be each thread's own
+            result.proven = 1
+        return result
+
+    def store(self, place: Place, value: Term, node: Node) -> None:
+        if isinstance(place, Local):
+            self.set(place.key, self.values.with_field(self.get(place.key), place.fields, value))
+            variable = place.key[0]
+            if isinstance(variable, Variable) and not self.concrete:
+                guard = next((g for g in reversed(self.guards()) if g.term.likely < BLOCK), None)
+                self.frame.causes.setdefault(variable, []).append((node, value, guard))
+            return
+        self.record(place, value, node)
+        if place.region.space == "local":
+            key = (place.region, 0)
+            self.set(key, self.values.blend([self.get(key), value, *place.offsets]))
+        else:
+            self.memory_version += 1
+
+    def record(self, place: Pointer, stored: Term | None, node: Node) -> None:
+        space = place.region.space
+        if space in ("shared", "unknown") or (not self.concrete and (space == "local" or self.branches or self.exits)):
+            self.emit(Access(node, self.frame, place, stored, self.rounds, self.steps))
+
+    def clobber(self, place: Place, inputs: list[Term], node: Node) -> None:
+        """Unseen code may have written here."""
+        if isinstance(place, Local):
+            old = self.read(place)
+            if old.op not in ("pointer", "group", "lambda"):
+                self.store(place, self.values.blend([old, *inputs], proven=1) if old.op != "record" else self.doubted(old), node)
+        elif place.region.space == "local":
+            place.region.escaped = True
+            self.set((place.region, 0), self.values.blend([self.get((place.region, 0)), *inputs], proven=1))
+        else:
+            self.memory_version += 1
+
+    def doubted(self, record: Term) -> Term:
+        def blurred(value: Term, _: Term, __: object) -> Term:
+            return self.values.blend([value], proven=1)
+
+        return self.values.combine(record, record, blurred)

@@ -1,0 +1,105 @@
+"""Values that are no integers: pointers, records and the rest, and how two of them merge."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from resync.analysis.algebra import Algebra
+from resync.analysis.terms import Term
+from resync.model.nodes import Variable
+
+Key = tuple[object, int]  # a variable, or another holder of a value, and the depth of its call
+
+
+@dataclass(eq=False)
+class Region:
+    """A piece of memory. An unknown one may be shared: it reached a function that has no caller in view."""
+
+    name: str
+    space: Literal["shared", "global", "local", "unknown"]
+    base: Term | None = None  # an address that is itself a value
+    variable: Variable | None = None
+    escaped: bool = False
+
+
+class Pointer(NamedTuple):
+    region: Region
+    path: tuple[Term | str, ...]  # offsets and field names in turn, starting and ending with an offset
+    shape: tuple[Term, ...] = ()  # the extents of the array pointed to
+    volatile: bool = False
+    unit: int | None = None  # the bytes that the last offset counts in
+    bound: Term | None = None  # the extent of the array that this points to the start of
+
+    @property
+    def offset(self) -> Term:
+        last = self.path[-1]
+        assert isinstance(last, Term)
+        return last
+
+    @property
+    def offsets(self) -> list[Term]:
+        return [step for step in self.path if isinstance(step, Term)]
+
+    def at(self, offset: Term) -> Pointer:
+        return Pointer(self.region, (*self.path[:-1], offset), self.shape, self.volatile, self.unit)
+
+
+class Local(NamedTuple):
+    """A variable, or a field of one."""
+
+    key: Key
+    fields: tuple[str, ...] = ()
+
+
+Place = Local | Pointer
+
+
+class Values(Algebra):
+    def address(self, place: Place) -> Term:
+        if isinstance(place, Local):
+            return self.make("address", (place,), ())
+        base = place.region.base
+        return self.make("pointer", (place,), [*place.offsets, base] if base else place.offsets)
+
+    def record(self, base: Term, fields: dict[str, Term]) -> Term:
+        """A struct: these fields, and for the others whatever `base` has."""
+        return self.make("record", (base, tuple(sorted(fields.items()))), [base, *fields.values()])
+
+    def field(self, holder: Term, name: str) -> Term:
+        if holder.op == "record":
+            base, fields = holder.args
+            return next((value for field, value in fields if field == name), None) or self.field(base, name)
+        if holder.op == "undefined":
+            return holder
+        return self.make("field", (holder, name), (holder,))
+
+    def with_field(self, holder: Term, path: tuple[str, ...], value: Term) -> Term:
+        if not path:
+            return value
+        base, fields = holder.args if holder.op == "record" else (holder, ())
+        return self.record(base, {**dict(fields), path[0]: self.with_field(self.field(holder, path[0]), path[1:], value)})
+
+    def combine(self, a: Term, b: Term, scalars: Callable[[Term, Term, tuple[object, ...]], Term], at: tuple[object, ...] = ()) -> Term:
+        """Merge two values part by part."""
+        if "record" in (a.op, b.op):
+            (base, fields), (other, more) = (t.args if t.op == "record" else (t, ()) for t in (a, b))
+            names = {name for name, _ in (*fields, *more)}
+            merged = {name: self.combine(self.field(a, name), self.field(b, name), scalars, (*at, name)) for name in names}
+            return self.record(base if base is other else scalars(base, other, at), merged)
+        if a.op == b.op == "pointer":
+            p, q = a.args[0], b.args[0]
+            if p.region is q.region and p.path[1::2] == q.path[1::2] and (p.shape, p.unit) == (q.shape, q.unit):
+                steps = enumerate(zip(p.path, q.path, strict=True))
+                path = tuple(x if isinstance(x, str) else scalars(x, y, (*at, index)) for index, (x, y) in steps)
+                return self.address(Pointer(p.region, path, p.shape, p.volatile, p.unit))
+        return scalars(a, b, at)
+
+    def choose(self, test: Term, a: Term, b: Term) -> Term:
+        def scalars(x: Term, y: Term, _: object) -> Term:
+            if "undefined" in (x.op, y.op):  # whoever reads it took the path that set it
+                return y if x.op == "undefined" else x
+            return self.select(test, x, y)
+
+        return a if a is b else self.combine(a, b, scalars)

@@ -1,0 +1,119 @@
+"""Which functions a call may reach."""
+
+from __future__ import annotations
+
+from resync.model.functions import Function
+from resync.model.names import Bindings, Names, is_scalar
+from resync.model.nodes import Call, Expr, Member, Name, Type
+from resync.syntax.limits import Unreadable
+from resync.syntax.outline import Declaration, Scope
+from resync.syntax.vocabulary import LEGACY, MASKED, VECTOR_BYTES
+
+_LIBRARIES = {"std", "thrust", "cuda"}
+
+
+def callees(names: Names, call: Call, function: Function, bindings: Bindings) -> list[Declaration]:
+    """The definitions that fit a call. Several are left where types do not settle it."""
+    callee, name = call.callee, call.name
+    pool: list[Declaration]
+    if isinstance(callee, Name) and not callee.variable and not names.variable(callee, function, bindings):
+        pool = _by_name(names, callee, function, bindings)
+    elif isinstance(callee, Member) and names.functions(name):
+        pool = methods(names, names.type_of(callee.base, function, bindings), name, function)
+    else:
+        holder = names.type_of(callee, function, bindings)
+        pool = methods(names, holder, "operator()", function) if holder and names.classes(holder.name) else []
+    return fitting(names, pool, call.arguments, function, bindings, call)
+
+
+def methods(names: Names, holder: Type | None, name: str, function: Function) -> list[Declaration]:
+    every = [d for d in names.functions(name) if names.owner(d)]
+    if holder and (classes := names.classes(holder.name)):
+        return _in_classes(names, every, classes)
+    # The type is a template parameter or cannot be seen, so any class in view might be it. A named one is a library's.
+    is_dependent = not holder or len(holder.words) > 1 or names.is_template_parameter(holder.name, function)
+    return every if is_dependent and not (holder and holder.words[:1] in (("cub",), ("cg",), ("cooperative_groups",))) else []
+
+
+def _in_classes(names: Names, pool: list[Declaration], classes: list[Scope]) -> list[Declaration]:
+    own = [d for d in pool if names.owner(d) in classes]
+    return own or [d for d in pool if any(names.owner(d) in names.with_bases(scope) for scope in classes)]
+
+
+def _by_name(names: Names, callee: Name, function: Function, bindings: Bindings) -> list[Declaration]:
+    pool = names.functions(callee.text)
+    if not pool:
+        return []
+    free = [d for d in pool if not names.owner(d)]
+    if callee.qualifier:
+        owner = names.canonical(Type(callee.qualifier), function, bindings)
+        if classes := names.classes(owner.name):
+            return _in_classes(names, pool, classes)
+        inside = [d for d in free if d.head and owner.name in (*d.namespaces, d.head.qualifier)]
+        if inside or owner.name in _LIBRARIES:
+            return inside
+        is_dependent = any(names.is_template_parameter(word, function) for word in owner.words)
+        return [d for d in pool if d not in free] if is_dependent else [d for d in free if not d.namespaces]
+    for scope in names.enclosing(names.owner(function.declaration)):
+        if scope and (own := _in_classes(names, pool, [scope])):
+            return own
+    here = function.declaration.namespaces
+    enclosing = [d for d in free if d.namespaces == here[: len(d.namespaces)]]
+    deepest = max((len(d.namespaces) for d in enclosing), default=0)
+    return [d for d in enclosing if len(d.namespaces) == deepest] or free
+
+
+def fitting(
+    names: Names, pool: list[Declaration], arguments: list[Expr], function: Function, bindings: Bindings, call: Call | None = None
+) -> list[Declaration]:
+    count = len(arguments)
+    found = []
+    for definition in pool:
+        head = definition.head
+        if head and definition.has_body and count <= head.accepted:
+            required = min(d.head.required for d in pool if d.head and (d is definition or is_prototype_of(d, definition)))
+            if required <= count:
+                found.append(definition)
+    is_builtin = call is not None and (call.name in LEGACY or call.name in MASKED)
+    if len(found) > 1 or (found and is_builtin):
+        types = [names.type_of(argument, function, bindings) for argument in arguments]
+        scores = {definition: _score(names, definition, types, is_builtin) for definition in found}
+        best = max(scores.values())
+        found = [d for d in found if scores[d] == best and (best > 0 or not is_builtin)]
+        found = [d for d in found if d.unit in names.near] or found
+        found = [d for d in found if d.head and d.head.on_device] or found
+    return found
+
+
+def is_prototype_of(prototype: Declaration, definition: Declaration) -> bool:
+    a, b = prototype.head, definition.head
+    if not a or not b or prototype.has_body or (a.name, a.accepted) != (b.name, b.accepted):
+        return False
+    return (prototype.scope.name or a.qualifier) == (definition.scope.name or b.qualifier) or not prototype.scope.parent
+
+
+def _score(names: Names, definition: Declaration, types: list[Type | None], against_builtin: bool) -> int:
+    """How well known argument types fit: each exact match counts, and one that cannot convert rules it out."""
+    try:
+        signature = names.project.function(definition, signature_only=True)
+    except Unreadable:
+        return 0
+    score = 0
+    for index, (parameter, given) in enumerate(zip(signature.parameters, types, strict=False)):
+        wanted = names.canonical(parameter.type, signature)
+        if given is None:
+            continue
+        if not _is_concrete(names, wanted) or not _is_concrete(names, given):
+            if not wanted.is_value and given.is_value and _is_concrete(names, given) and given.name != "int":
+                return -1
+            continue
+        if wanted.is_value != given.is_value or (wanted.name != given.name and not (is_scalar(wanted) and is_scalar(given))):
+            return -1
+        # Against a builtin, only a type that it does not take itself speaks for the project's own overload.
+        if wanted.words == given.words and not (against_builtin and is_scalar(wanted) and (index or wanted.name != "double")):
+            score += 1
+    return score
+
+
+def _is_concrete(names: Names, type_: Type) -> bool:
+    return is_scalar(Type(type_.base)) or type_.name in VECTOR_BYTES or bool(names.classes(type_.name))

@@ -1,0 +1,294 @@
+"""Lowers tree-sitter's expressions and declarators to the model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from tree_sitter import Node as Syntax
+
+from resync.model.nodes import (
+    Asm,
+    Assign,
+    Binary,
+    Block,
+    Braces,
+    Call,
+    Cast,
+    Conditional,
+    Constant,
+    Expr,
+    Index,
+    Lambda,
+    Member,
+    Name,
+    Opaque,
+    SizeOf,
+    Type,
+    Unary,
+    Variable,
+)
+from resync.syntax.lexing import IDENTIFIER, integer, split_commas
+from resync.syntax.limits import MAX_EXPRESSION_DEPTH, Unreadable
+from resync.syntax.vocabulary import SCALAR_BYTES
+
+_CASTS = {"static_cast", "reinterpret_cast", "const_cast", "dynamic_cast"}
+_SPELLED_OUT = {"and": "&&", "or": "||", "not": "!", "xor": "^", "bitand": "&", "bitor": "|", "not_eq": "!=", "compl": "~"}
+_KEYWORD_VALUES = {"true": 1, "false": 0, "null": 0, "nullptr": 0}
+_NAMES = ("identifier", "field_identifier", "type_identifier")
+
+
+class ExpressionLowering:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.scopes: list[dict[str, Variable]] = [{}]
+        self.depth = 0
+        # Characters to overwrite before parsing again, where the grammar took a variable for a type or template.
+        self.corrections: dict[int, str] = {}
+        self.handlers: dict[str, Callable[[Syntax], Expr]] = {
+            "identifier": self.name,
+            "this": self.name,
+            "qualified_identifier": self.name,
+            "template_function": self.name,
+            "number_literal": self.number,
+            "parenthesized_expression": self.parenthesized,
+            "binary_expression": self.binary,
+            "comma_expression": self.binary,
+            "unary_expression": self.unary,
+            "pointer_expression": self.unary,
+            "assignment_expression": self.assignment,
+            "update_expression": self.update,
+            "conditional_expression": self.conditional,
+            "call_expression": self.call,
+            "subscript_expression": self.subscript,
+            "field_expression": self.member,
+            "cast_expression": self.cast,
+            "initializer_list": self.braces,
+            "argument_list": self.braces,
+            "compound_literal_expression": self.compound_literal,
+            "initializer_pair": self.designated,
+            "sizeof_expression": self.size_of,
+            "lambda_expression": self.lambda_,
+            "gnu_asm_expression": self.asm,
+        }
+
+    def block(self, node: Syntax) -> Block:
+        raise NotImplementedError
+
+    def source(self, node: Syntax) -> str:
+        return self.text[node.start_byte : node.end_byte]
+
+    def lookup(self, name: str) -> Variable | None:
+        for scope in reversed(self.scopes):
+            if name in scope:
+                return scope[name]
+        return None
+
+    def part(self, node: Syntax, field: str) -> Expr:
+        child = node.child_by_field_name(field)
+        return self.expression(child) if child else Opaque(node.start_byte, node.end_byte, [])
+
+    def expression(self, node: Syntax) -> Expr:
+        kind = node.type
+        if handler := self.handlers.get(kind):
+            self.depth += 1
+            if self.depth > MAX_EXPRESSION_DEPTH:
+                raise Unreadable(f"an expression nests deeper than the limit of {MAX_EXPRESSION_DEPTH}")
+            lowered = handler(node)
+            self.depth -= 1
+            return lowered
+        if kind in _KEYWORD_VALUES or kind.endswith(("_literal", "_string")):
+            return Constant(node.start_byte, node.end_byte, _KEYWORD_VALUES.get(kind))
+        return self.opaque(node.start_byte, node.end_byte)
+
+    def opaque(self, start: int, end: int) -> Opaque:
+        names = [self.use(*word.span(), word[0]) for word in IDENTIFIER.finditer(self.text, start, end)]
+        return Opaque(start, end, [name for name in names if name.variable])
+
+    def use(self, start: int, end: int, text: str) -> Name:
+        name = Name(start, end, text, self.lookup(text))
+        if name.variable:
+            name.variable.uses.append(name)
+        return name
+
+    def name(self, node: Syntax) -> Expr:
+        start, end = node.start_byte, node.end_byte
+        if not node.child_count:
+            return self.use(start, end, self.text[start:end])
+        last = node
+        while last.type in ("qualified_identifier", "dependent_name"):
+            last = last.child_by_field_name("name") or last.named_children[-1]
+        qualifier = self.text[start : last.start_byte].rpartition("::")[0].strip()
+        text, arguments = self.templated(last, node.type == "template_function")
+        return Name(start, end, text, None, qualifier, arguments)
+
+    def templated(self, node: Syntax, may_be_local: bool) -> tuple[str, tuple[str, ...]]:
+        name, arguments = node.child_by_field_name("name"), node.child_by_field_name("arguments")
+        if not name or not arguments:
+            return "".join(self.source(node).split()), ()
+        inside = self.source(arguments)[1:-1]
+        joined = any(argument.type == "binary_expression" for argument in arguments.named_children)
+        if (may_be_local and self.lookup(self.source(name))) or (node.parent and node.parent.type == "field_expression" and joined and ("&&" in inside or "||" in inside)):
+            self.corrections[arguments.start_byte] = ">"  # `a < s && i > (n - 1)`
+        self.note_uses(arguments)
+        return self.source(name), tuple(split_commas(inside))
+
+    def note_uses(self, node: Syntax) -> None:
+        """Locals named inside a type still count as used there."""
+        self.opaque(node.start_byte, node.end_byte)
+
+    def number(self, node: Syntax) -> Expr:
+        return Constant(node.start_byte, node.end_byte, integer(self.source(node).replace(" ", "")))
+
+    def parenthesized(self, node: Syntax) -> Expr:
+        if node.named_child_count != 1:
+            return self.opaque(node.start_byte, node.end_byte)
+        inner = self.expression(node.named_children[0])
+        inner.parenthesized = True
+        return inner
+
+    def operator(self, node: Syntax) -> str:
+        token = node.child_by_field_name("operator")
+        text = self.source(token) if token else ","
+        return _SPELLED_OUT.get(text, text)
+
+    def binary(self, node: Syntax) -> Expr:
+        left, right = self.part(node, "left"), self.part(node, "right")
+        return Binary(node.start_byte, node.end_byte, self.operator(node), left, right)
+
+    def unary(self, node: Syntax) -> Expr:
+        return Unary(node.start_byte, node.end_byte, self.operator(node), self.part(node, "argument"))
+
+    def assignment(self, node: Syntax) -> Expr:
+        target, value = self.part(node, "left"), self.part(node, "right")
+        return Assign(node.start_byte, node.end_byte, self.operator(node)[:-1], target, value)
+
+    def update(self, node: Syntax) -> Expr:
+        postfix = node.children[0].is_named
+        return Assign(node.start_byte, node.end_byte, self.operator(node)[0], self.part(node, "argument"), None, postfix)
+
+    def conditional(self, node: Syntax) -> Expr:
+        condition, then, otherwise = (self.part(node, field) for field in ("condition", "consequence", "alternative"))
+        return Conditional(node.start_byte, node.end_byte, condition, then, otherwise)
+
+    def call(self, node: Syntax) -> Expr:
+        function, listed = node.children[0], node.children[-1]
+        start, end = node.start_byte, node.end_byte
+        arguments = [self.expression(argument) for argument in listed.named_children]
+        if function.type == "primitive_type" and len(arguments) == 1:
+            return Cast(start, end, Type(self.source(function)), arguments[0])
+        callee = self.expression(function)
+        if isinstance(callee, Name) and not callee.variable and len(arguments) == 1:
+            if callee.text in _CASTS:
+                return Cast(start, end, self.type_descriptor(function.children[-1].named_children[0]), arguments[0])
+            if callee.text in SCALAR_BYTES or callee.parenthesized:
+                is_type = callee.text in SCALAR_BYTES or not callee.text.startswith("__")
+                if is_type:
+                    return Cast(start, end, Type(callee.text), arguments[0])
+        launch = None
+        if node.child_count == 3 and node.children[1].type == "kernel_call_syntax":
+            launch = [self.expression(item) for item in node.children[1].named_children]
+        return Call(start, end, callee, arguments, listed.start_byte, launch)
+
+    def subscript(self, node: Syntax) -> Expr:
+        indices = node.children[-1].named_children
+        if len(indices) != 1:
+            return self.opaque(node.start_byte, node.end_byte)
+        return Index(node.start_byte, node.end_byte, self.part(node, "argument"), self.expression(indices[0]))
+
+    def member(self, node: Syntax) -> Expr:
+        field = node.children[-1]
+        text, arguments = self.templated(field.named_children[-1] if field.type == "dependent_name" else field, False)
+        return Member(node.start_byte, node.end_byte, self.part(node, "argument"), text, self.operator(node) == "->", arguments)
+
+    def cast(self, node: Syntax) -> Expr:
+        described = node.child_by_field_name("type")
+        assert described
+        if self.lookup(self.source(described)):  # `(n) - 1`
+            self.corrections |= {node.start_byte: " ", node.children[2].start_byte: " "}
+        return Cast(node.start_byte, node.end_byte, self.type_descriptor(described), self.part(node, "value"))
+
+    def braces(self, node: Syntax) -> Braces:
+        return Braces(node.start_byte, node.end_byte, [self.expression(item) for item in node.named_children])
+
+    def compound_literal(self, node: Syntax) -> Expr:
+        items = self.braces(node.children[-1]).items
+        return Braces(node.start_byte, node.end_byte, items, Type.read(self.source(node.named_children[0])))
+
+    def designated(self, node: Syntax) -> Expr:
+        return self.part(node, "value")
+
+    def size_of(self, node: Syntax) -> Expr:
+        operand = self.source(node)[len("sizeof") :].strip("() ")
+        return SizeOf(node.start_byte, node.end_byte, Type.read(operand), self.opaque(node.start_byte, node.end_byte).mentions)
+
+    def lambda_(self, node: Syntax) -> Expr:
+        self.note_uses(node.children[0])
+        self.scopes.append({})
+        declarator, body = node.child_by_field_name("declarator"), node.child_by_field_name("body")
+        assert body
+        parameters = self.parameters(declarator.child_by_field_name("parameters") if declarator else None)
+        lowered = Lambda(node.start_byte, node.end_byte, parameters, self.block(body))
+        self.scopes.pop()
+        return lowered
+
+    def asm(self, node: Syntax) -> Expr:
+        code = node.child_by_field_name("assembly_code")
+        assert code
+        literals = code.named_children if code.type == "concatenated_string" else [code]
+        strings = [(part.start_byte + 1, part.end_byte - 1) for part in literals if part.type == "string_literal"]
+        lists = [child for child in node.named_children if child.type.endswith("_list")]
+        operands = [[item for item in group.named_children if item.type.endswith("operand")] for group in lists]
+        outputs, inputs = [*operands, [], []][:2]
+        return Asm(
+            node.start_byte,
+            node.end_byte,
+            strings,
+            "".join(self.text[start:end] for start, end in strings),
+            [self.part(operand, "value") for operand in outputs],
+            [self.part(operand, "value") for operand in inputs],
+            any('"+' in self.source(operand) for operand in outputs),
+            [group.start_byte for group in lists],
+        )
+
+    def base_type(self, node: Syntax) -> Type:
+        """The type that a declaration's specifiers name."""
+        specifier = node.child_by_field_name("type")
+        qualifiers = {self.source(child) for child in node.children if child.type == "type_qualifier"}
+        if specifier and specifier.child_count:
+            self.note_uses(specifier)
+        base = " ".join(self.source(specifier).split()) if specifier else ""
+        return Type(base, const=not qualifiers.isdisjoint(("const", "constexpr")), volatile="volatile" in qualifiers)
+
+    def type_descriptor(self, node: Syntax) -> Type:
+        return self.declared(self.base_type(node), node.child_by_field_name("declarator"))[0]
+
+    def declared(self, type_: Type, node: Syntax | None) -> tuple[Type, Syntax | None]:
+        """Apply a declarator to a base type, and find the name in it."""
+        while node and node.type not in _NAMES:
+            kind = node.type
+            if "pointer" in kind:
+                type_ = replace(type_, pointers=type_.pointers + 1, points_to_array=bool(type_.extents))
+            elif "reference" in kind:
+                type_ = replace(type_, reference=True)
+            elif "array" in kind:
+                size = node.child_by_field_name("size")
+                type_ = replace(type_, extents=(size and self.expression(size), *type_.extents))
+            inner = node.child_by_field_name("declarator")
+            if not inner and ("reference" in kind or "parenthesized" in kind or "variadic" in kind):
+                inner = node.named_children[-1] if node.named_child_count else None
+            node = inner
+        return type_, node
+
+    def parameters(self, node: Syntax | None) -> list[Variable]:
+        found = []
+        for child in node.named_children if node else ():
+            if self.source(child) == "void":
+                continue
+            declarator, default = child.child_by_field_name("declarator"), child.child_by_field_name("default_value")
+            type_, name = self.declared(self.base_type(child), declarator)
+            text, at = (self.source(name), name.start_byte) if name else ("", child.end_byte)
+            end = (declarator or child).end_byte
+            found.append(Variable(child.start_byte, child.end_byte, text, type_, at, end, "parameter", default and self.expression(default)))
+            self.scopes[-1][text] = found[-1]
+        return found

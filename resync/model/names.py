@@ -1,0 +1,222 @@
+"""Resolves names, types and calls through a file's includes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from resync.model.functions import Function, lower_members
+from resync.model.nodes import Assign, Binary, Braces, Call, Cast, Conditional, Constant, Expr, Index, Member, Name, Type, Unary, Variable
+from resync.model.project import Project
+from resync.syntax.heads import parameter_name
+from resync.syntax.limits import Unreadable
+from resync.syntax.outline import Declaration, Scope
+from resync.syntax.preprocessor import Unit
+from resync.syntax.vocabulary import LEGACY, MASKED, SCALAR_BYTES, VECTOR_BYTES
+
+Bindings = Mapping[str, Type]  # template parameters that stand for known types
+_NO_BINDINGS: Bindings = {}
+_THREAD_VECTORS = ("threadIdx", "blockIdx", "blockDim", "gridDim")
+
+
+class Found(NamedTuple):
+    variable: Variable
+    scope: Scope
+
+
+class Names:
+    """The view from one file. A header also sees what its first includer does, as a template in it would."""
+
+    def __init__(self, project: Project, unit: Unit) -> None:
+        self.project = project
+        self.near = project.closure(unit)
+        self.visible = {u: None for u in (*self.near, *project.closure(unit.includer or unit)) if u in project.outlines}
+        self._functions: dict[str, list[Declaration]] = {}
+        self._classes: dict[str, list[Scope]] = {}
+        self._members: dict[tuple[Scope | None, str], Found | Type | None] = {}
+
+    def functions(self, name: str) -> list[Declaration]:
+        if name not in self._functions:
+            self._functions[name] = [d for d in self.project.functions_by_name.get(name, ()) if d.unit in self.visible]
+        return self._functions[name]
+
+    def classes(self, name: str) -> list[Scope]:
+        if name not in self._classes:
+            self._classes[name] = [scope for unit, scope in self.project.classes_by_name.get(name, ()) if unit in self.visible]
+        return self._classes[name]
+
+    def owner(self, declaration: Declaration) -> Scope | None:
+        """The class of a member function."""
+        if declaration.scope.parent:
+            return declaration.scope
+        return next(iter(self.classes(declaration.head.qualifier if declaration.head else "")), None)
+
+    def with_bases(self, scope: Scope) -> list[Scope]:
+        found = [scope]
+        for known in found:
+            found += [base for name in known.bases for base in self.classes(name) if base not in found]
+        return found
+
+    def declared_in(self, scope: Scope, name: str) -> Found | Type | None:
+        for member in scope.members_by_word.get(name, ()):
+            variables, aliases = self.members_of(member)
+            if name in aliases:
+                return aliases[name]
+            for variable in variables:
+                if variable.name == name:
+                    return Found(variable, scope)
+        return None
+
+    def members_of(self, member: Declaration) -> tuple[list[Variable], dict[str, Type]]:
+        try:
+            if member.end - member.start > 2000:
+                return lower_members(member.code)
+            expansion, start, end = member.expansion()
+        except Unreadable:
+            return [], {}
+        return lower_members(expansion.text[start:end])
+
+    def fields(self, scope: Scope) -> list[Variable]:
+        members = (m for m in scope.members if not m.code.startswith(("static", "enum", "friend")))
+        return [variable for member in members for variable in self.members_of(member)[0]]
+
+    def member(self, scope: Scope | None, name: str) -> Found | Type | None:
+        """A variable or alias in a class and its bases, or with no class, at the top of a visible file."""
+        key = (scope, name)
+        if key not in self._members:
+            scopes = self.with_bases(scope) if scope else [self.project.outlines[unit].scope for unit in self.visible]
+            self._members[key] = next(filter(None, (self.declared_in(each, name) for each in scopes)), None)
+        return self._members[key]
+
+    def enclosing(self, scope: Scope | None) -> Iterator[Scope | None]:
+        while scope and scope.parent:
+            yield scope
+            scope = scope.parent
+        yield None
+
+    def lookup(self, scope: Scope | None, name: str) -> Found | Type | None:
+        return next(filter(None, (self.member(each, name) for each in self.enclosing(scope))), None)
+
+    def variable(self, name: Name, function: Function, bindings: Bindings = _NO_BINDINGS) -> Found | None:
+        """What a name that is no local stands for."""
+        if name.qualifier:
+            owner = self.canonical(Type(name.qualifier), function, bindings)
+            if classes := self.classes(owner.name):
+                found = self.member(classes[0], name.text) if len(classes) == 1 else None
+                return found if isinstance(found, Found) else None
+            if self.is_template_parameter(owner.words[0] if owner.words else "", function):
+                return None
+        found = self.lookup(self.owner(function.declaration), name.text)
+        return found if isinstance(found, Found) else None
+
+    def is_template_parameter(self, name: str, function: Function) -> bool:
+        scopes = self.enclosing(self.owner(function.declaration))
+        return name in function.template_parameters or any(
+            name == parameter_name(parameter) for scope in scopes if scope for parameter in scope.template_parameters
+        )
+
+    def canonical(self, type_: Type, function: Function, bindings: Bindings = _NO_BINDINGS, scope: Scope | None = None) -> Type:
+        """A type with its aliases seen through."""
+        scope = scope or self.owner(function.declaration)
+        for _ in range(12):
+            name = type_.name
+            if name in SCALAR_BYTES or name in VECTOR_BYTES or not name:
+                break
+            target: Found | Type | None = None
+            if len(type_.words) > 1:
+                outer = self.canonical(Type(type_.words[-2]), function, bindings, scope) if type_.words[-2] != name else type_
+                for owner in self.classes(outer.name):
+                    if target := self.member(owner, name):
+                        scope = owner
+                        break
+            else:
+                target = function.aliases.get(name) or bindings.get(name)
+                if not target and not self.is_template_parameter(name, function):
+                    target = self.lookup(scope, name)
+            if not isinstance(target, Type) or target.base == type_.base:
+                break
+            type_ = Type(
+                target.base,
+                type_.pointers + target.pointers,
+                type_.reference,
+                type_.extents + target.extents,
+                type_.const or target.const,
+                type_.volatile or target.volatile,
+                type_.points_to_array or bool(target.extents and type_.pointers),
+            )
+        return type_
+
+    def field(self, holder: Type | None, name: str, function: Function, bindings: Bindings = _NO_BINDINGS) -> Type | None:
+        if holder and holder.name in VECTOR_BYTES:
+            return Type("unsigned" if holder.name == "dim3" else holder.name[:-1])
+        for scope in self.classes(holder.name) if holder else ():
+            if isinstance(found := self.member(scope, name), Found):
+                return self.canonical(found.variable.type, function, bindings, scope)
+        return None
+
+    def type_of(self, node: Expr, function: Function, bindings: Bindings = _NO_BINDINGS) -> Type | None:
+        """The static type, where it is plain to see. Arithmetic gives a type only if its operands agree on one."""
+
+        def of(inner: Expr) -> Type | None:
+            return self.type_of(inner, function, bindings)
+
+        match node:
+            case Name(variable=Variable() as variable):
+                if variable.type.base == "auto" and variable.value:
+                    return None if any(map(variable.contains, variable.uses[:1])) else of(variable.value)
+                return self.canonical(variable.type, function, bindings)
+            case Name(text="this"):
+                owner = self.owner(function.declaration)
+                return owner and Type(owner.name, pointers=1)
+            case Name():
+                found = self.variable(node, function, bindings)
+                if node.text in _THREAD_VECTORS:
+                    return Type("dim3")
+                return found and self.canonical(found.variable.type, function, bindings, found.scope if found.scope.parent else None)
+            case Member():
+                return self.field(of(node.base), node.text, function, bindings)
+            case Index(base=base) | Unary(operator="*", operand=base):
+                return element_of(of(base))
+            case Unary(operator="&"):
+                inner = of(node.operand)
+                return inner and replace(inner, pointers=inner.pointers + 1, reference=False, points_to_array=bool(inner.extents))
+            case Cast(type=type_) | Braces(type=Type() as type_):
+                return self.canonical(type_, function, bindings)
+            case Assign():
+                return of(node.target)
+            case Constant(value=int()):
+                return Type("int")
+            case Binary(operator="+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>", left=a, right=b) | Conditional(then=a, otherwise=b):
+                left, right = of(a), of(b)
+                if left and not left.is_value:
+                    return left if not right or right.is_value or isinstance(node, Conditional) else None
+                return left if left and right and (left.base == right.base or isinstance(b, Constant)) else None
+            case Call(callee=Name() as callee):
+                named = self.canonical(Type(callee.text), function, bindings)
+                if not callee.variable and self.classes(named.name):
+                    return Type(f"{named.base}<{', '.join(callee.template_arguments)}>") if callee.template_arguments else named
+                returns = {d.head.returns for d in self.functions(callee.text) if d.head and not d.head.template_parameters}
+                if callee.text.startswith("__shfl") and (callee.text in LEGACY or callee.text in MASKED):
+                    data = node.arguments[callee.text in MASKED :]
+                    return of(data[0]) if data else None
+                return self.canonical(Type.read(returns.pop()), function, bindings) if len(returns) == 1 else None
+        return None
+
+
+def element_of(type_: Type | None) -> Type | None:
+    if type_ is None or type_.is_value:
+        return None
+    if type_.is_array:
+        return replace(type_, extents=type_.extents[1:], reference=False)
+    return replace(type_, pointers=type_.pointers - 1, reference=False, points_to_array=False)
+
+
+def is_scalar(type_: Type) -> bool:
+    return not type_.is_array and (bool(type_.pointers) or type_.name in SCALAR_BYTES)
+
+
+def size_of(type_: Type) -> int | None:
+    """The bytes in one element of the base type."""
+    sizes = [SCALAR_BYTES.get(word) or VECTOR_BYTES.get(word) for word in type_.words if word not in ("int", "unsigned")]
+    return sizes[-1] if sizes else 4
