@@ -9,17 +9,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from resync.validate.tokens import Tokens
+from resync.validate.tokens import Tokens, words_in
 
 CLASS_KEYS = frozenset({"struct", "class", "union", "enum"})
-TAKE_PARENTHESES = frozenset(
+TAKE_PARENTHESES = words_in(
     "__attribute__ __declspec __launch_bounds__ __align__ __builtin_align__ __maxnreg__ __cluster_dims__ alignas "
-    "decltype __typeof__ typeof noexcept throw static_assert requires asm __asm__".split()
+    "decltype __typeof__ typeof noexcept throw static_assert requires asm __asm__"
 )
-KEYWORDS = CLASS_KEYS | frozenset(
+KEYWORDS = CLASS_KEYS | words_in(
     "void bool char short int long float double signed unsigned auto const volatile static extern inline constexpr "
     "typedef typename template using namespace friend virtual explicit operator final __restrict__ __restrict "
-    "__host__ __device__ __global__ __forceinline__ __inline__ __noinline__".split()
+    "__host__ __device__ __global__ __forceinline__ __inline__ __noinline__"
 )
 
 

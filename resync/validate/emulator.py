@@ -26,7 +26,16 @@ PAIRING_PASSES = 6
 
 COMMON_FLAGS = ("-w", "-fno-omit-frame-pointer", "-fno-pie", "-U_FORTIFY_SOURCE", "-fcf-protection=none")
 KERNEL_FLAGS = (
-    *("-O0", "-g1", "-fpermissive", "-fwrapv", "-fsigned-char", "-fno-exceptions", "-fno-threadsafe-statics"),
+    *(
+        "-O0",
+        "-g1",
+        "-gdwarf-4",
+        "-fpermissive",
+        "-fwrapv",
+        "-fsigned-char",
+        "-fno-exceptions",
+        "-fno-threadsafe-statics",
+    ),
     *("-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "-fsanitize-coverage=trace-pc"),
 )
 _building_runtime = threading.Lock()
@@ -57,13 +66,11 @@ class Emulator:
         blocks = math.prod(setup.grid)
         self.blocks = min(blocks, max_threads // math.prod(setup.block)) if max_threads else blocks
         self.is_whole = self.blocks == blocks
-        lines = [[*setup.grid, *setup.block, setup.shared_bytes, self.blocks - self.blocks // 2, self.blocks // 2]]
-        regions = [
-            [region.kind, f'"`{region.name}`"', region.size, struct.calcsize(region.format), len(region.pointers)]
-            + [number for pointer in region.pointers for number in pointer]
-            for region in setup.regions
-        ]
-        (folder / "plan").write_text("".join(" ".join(map(str, line)) + "\n" for line in [*lines, *regions]))
+        plan: list[object] = [*setup.grid, *setup.block, setup.shared_bytes, -(-self.blocks // 2), self.blocks // 2]
+        for region in setup.regions:
+            plan += [region.kind, f'"`{region.name}`"', region.size, struct.calcsize(region.format)]
+            plan += [len(region.pointers), *(number for pointer in region.pointers for number in pointer)]
+        (folder / "plan").write_text(" ".join(map(str, plan)))
 
     def strictly(self, program: Path, limit: float) -> Run:
         first = self._run(program, 0, limit)

@@ -5,7 +5,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,11 +22,12 @@ from resync.validate.declarations import (
 from resync.validate.launch import Launch
 from resync.validate.outcomes import NotRun, shown
 from resync.validate.preprocess import Version, preprocess
-from resync.validate.tokens import Tokens
+from resync.validate.tokens import Tokens, words_in
 
+HALF_PRECISION = re.compile(r"half2?|__\w*half\w*|\w*bfloat16\w*")
 DEVICE_LIBRARIES = frozenset({"std", "cooperative_groups", "nvcuda", "cub"})
-USABLE_ON_DEVICE = CLASS_KEYS | frozenset(
-    "typedef using namespace const constexpr concept __device__ __constant__ __shared__ __managed__ texture".split()
+USABLE_ON_DEVICE = CLASS_KEYS | words_in(
+    "typedef using namespace const constexpr concept __device__ __constant__ __shared__ __managed__ texture"
 )
 
 
@@ -69,6 +71,11 @@ class Program:
         splitter = Splitter(self.tokens)
         self.declarations = splitter.split(0, len(self.tokens.words))
         self._namespaces = splitter.namespaces
+        self._definitions = Counter(name for found in self.declarations if found.body for name in found.names)
+        # Some classes say `__device__` only where a member is defined.
+        self._defined_for_device = {
+            ((found.owner,), *found.names) for found in self.declarations if found.owner and found.runs_on_device
+        }
 
     def kernels(self) -> list[Declaration]:
         """Definitions, but not the specializations of a template."""
@@ -122,6 +129,7 @@ class Program:
         def use(words: Iterable[str]) -> None:
             # `make_float3` gives a float3, so its operators are in use too.
             fresh = {name for word in words for name in (word, word.removeprefix("make_"))} - used
+            fresh |= {"__half" for name in fresh if HALF_PRECISION.fullmatch(name)}
             used.update(fresh)
             for name in fresh:
                 for found in waiting.pop(name, ()):
@@ -153,11 +161,18 @@ class Program:
             return [] if is_member else owner if found.names and found.head & USABLE_ON_DEVICE else None
         has_no_code = found.body is None and not found.head.isdisjoint(("default", "delete", "static"))
         is_instantiation = self.tokens[found.start] in ("template", "extern") and "template" in found.head
+        has_no_code |= (found.scope[-1:], *found.names) in self._defined_for_device
         if not (found.runs_on_device or (is_member and has_no_code)) or (is_instantiation and not found.template):
             return None
         if "operator" not in found.names:
-            return [] if "virtual" in found.head else owner + found.names
+            # The emulator has no half precision, so an overload for it stays out until such a type is in use.
+            types = self._operand_types(found) if self._is_overloaded(found) else []
+            halves = ["__half"] * any(map(HALF_PRECISION.fullmatch, types))
+            return [] if "virtual" in found.head else owner + found.names + halves
         return [] if is_member else owner or self._operand_types(found)
+
+    def _is_overloaded(self, function: Declaration) -> bool:
+        return any(self._definitions[name] > 1 for name in function.names)
 
     def _operand_types(self, operator: Declaration) -> list[str]:
         own = {name for _, name in template_parameters_of(self.tokens, operator)}

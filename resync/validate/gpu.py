@@ -110,7 +110,7 @@ def run(built: Built, folder: Path, limit: float) -> Outcome:
                     raise
                 notes.append(f"overruled by the emulator, since it errs on cooperative groups: {fault}")
     except Fault as fault:
-        return judge_fault(setup, fault, lambda: built.reference and sanitize(original, "memcheck", limit))
+        return judge_fault(setup, fault, lambda: sanitize(original, "memcheck", limit) if built.reference else None)
     outcome, timed = _compare(built, setup, folder, result.data, reference_limit(limit, result.seconds)), [rewrite]
     if outcome.verdict == "same":
         timed.insert(0, original)

@@ -46,11 +46,15 @@ def build(extract: Extract, launch: Launch, program: Path) -> None:
     _assemble(device_source(extract), extract, launch, program)
 
 
+def shimmed(text: str) -> str:
+    """Legacy calls take the lanes that happen to be converged."""
+    return f'#include "{RUNTIME / "shim.cuh"}"\n' + LEGACY_CALL.sub(r"resync\g<0>", text)
+
+
 def build_shimmed(extract: Extract, launch: Launch, program: Path, unalign_barriers: bool) -> None:
-    """Legacy calls take the lanes that happen to be converged, and a barrier may pair with any other."""
-    text = LEGACY_CALL.sub(r"resync\g<0>", device_source(extract))
-    text = BARRIER.sub("__barrier_sync(0)", text) if unalign_barriers else text
-    _assemble(f'#include "{RUNTIME / "shim.cuh"}"\n{text}', extract, launch, program)
+    """A barrier that is not aligned may pair with any other."""
+    text = shimmed(device_source(extract))
+    _assemble(BARRIER.sub("__barrier_sync(0)", text) if unalign_barriers else text, extract, launch, program)
 
 
 def build_for_pascal(extract: Extract, launch: Launch, program: Path, compiler: str) -> None:

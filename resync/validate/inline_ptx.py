@@ -21,7 +21,11 @@ SPECIAL_REGISTERS = {
     "WARP_SZ": "32",
 }
 TYPES = {
-    **{"pred": "bool", "f32": "float", "f64": "double", "s32": "int", "s64": "long long"},
+    "pred": "bool",
+    "f32": "float",
+    "f64": "double",
+    "s32": "int",
+    "s64": "long long",
     **dict.fromkeys(("u32", "b32"), "unsigned"),
     **dict.fromkeys(("u64", "b64"), "unsigned long long"),
 }

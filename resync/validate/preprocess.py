@@ -24,6 +24,12 @@ TOOLKIT_MACROS = (
     "CUDA_VERSION=13000",
     "CUDART_VERSION=13000",
 )
+# Portable code tests these in #if, and the system headers that define them are not read.
+LIMIT_MACROS = (
+    *("CHAR_BIT=8", "UCHAR_MAX=255", "SHRT_MAX=32767", "USHRT_MAX=65535", "INT_MAX=2147483647", "UINT_MAX=4294967295U"),
+    *("LONG_MAX=__LONG_MAX__", "ULONG_MAX=(__LONG_MAX__*2UL+1)", "ULLONG_MAX=(~0ULL)", "SIZE_MAX=__SIZE_MAX__"),
+    *("UINT32_MAX=__UINT32_MAX__", "UINT64_MAX=__UINT64_MAX__", "UINTPTR_MAX=__UINTPTR_MAX__"),
+)
 PRE_INCLUDE = "--pre-include="
 PARENT_STEPS = 8  # how far a missing `../../header.h` may climb
 
@@ -77,7 +83,9 @@ def place(version: Version, root: Path) -> Version:
     def inside(path: str | Path) -> Path:
         return Path(f"{root}{path}")
 
-    used = [Path(name) for name in _dependencies(version, "") if os.path.isabs(name)]
+    # Text from standard input may stand for a file that does not exist.
+    names = _dependencies(version, "") if version.file.exists() else [str(version.file)]
+    used = [Path(name) for name in names if os.path.isabs(name)]
     for path in used:
         os.makedirs(inside(path.parent), exist_ok=True)
     for path in used:
@@ -86,7 +94,7 @@ def place(version: Version, root: Path) -> Version:
     # The new text, or another compiler, may include files that the old did not.
     searched = [Path(flag[2:]) for flag in version.flags if flag.startswith("-I") and inside(flag[2:]).is_dir()]
     for folder in {*searched, *(path.parent for path in used)}:
-        for entry in folder.iterdir():
+        for entry in folder.glob("*"):
             if not os.path.lexists(inside(entry)):
                 inside(entry).symlink_to(entry)
 
@@ -100,7 +108,9 @@ def place(version: Version, root: Path) -> Version:
 
 def _command(version: Version) -> list[str]:
     command = [host_compiler(), "-x", "c++", version.standard, "-nostdinc", "-w", str(version.file)]
-    command += [f"-D{macro}" for macro in (*TOOLKIT_MACROS, f"__CUDA_ARCH__={version.arch}0")]
+    # With nowhere to search, a header in angle brackets is an error and not merely missing. This folder has none.
+    command += ["-idirafter", os.path.dirname(__file__)]
+    command += [f"-D{macro}" for macro in (*TOOLKIT_MACROS, *LIMIT_MACROS, f"__CUDA_ARCH__={version.arch}0")]
     for flag in version.flags:
         if flag.startswith(PRE_INCLUDE):
             command += ["-include", flag.removeprefix(PRE_INCLUDE)]

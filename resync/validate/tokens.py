@@ -17,6 +17,10 @@ TOKEN = re.compile(
 LINE = re.compile(r'^#line (\d+) "(.*)"\n', re.MULTILINE)
 
 
+def words_in(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 class Tokens:
     def __init__(self, text: str) -> None:
         self.text = text

@@ -14,10 +14,8 @@ from typing import Any, NamedTuple
 MAX_BUFFER_BYTES = 1 << 31
 RANDOM_PERIOD = 262_147  # a longer buffer repeats; a prime, so that no two blocks are likely to see the same data
 
-LETTERS = {
-    **{"bool": "?", "char": "b", "uchar": "B", "short": "h", "ushort": "H", "int": "i", "uint": "I", "unsigned": "I"},
-    **{"long": "q", "ulong": "Q", "size_t": "Q", "half": "e", "float": "f", "double": "d"},
-}
+TYPE_NAMES = "bool char uchar short ushort int uint unsigned long ulong size_t half float double"
+LETTERS = dict(zip(TYPE_NAMES.split(), "?bBhHiIIqQQefd", strict=True))
 BUFFER = re.compile(r"(\d+):(.+)", re.DOTALL)
 TYPED = re.compile(r"([a-z_]+(?:,[a-z_]+)*) +(\S.*)", re.DOTALL)
 NUMBER = r"[-+]?(?:0x[\da-fA-F]+|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)"

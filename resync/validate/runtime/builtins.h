@@ -19,6 +19,7 @@
 #define __host__
 #define __constant__
 #define __managed__
+#define __device_builtin__
 #define __grid_constant__
 #define __shared__ thread_local
 #define __forceinline__ inline
@@ -72,8 +73,11 @@ template <class To, class From> To bits_as(From from) {
 // Small integers travel as an int, as they do through CUDA's overloads.
 template <class T> using Shuffled = decltype(+T());
 template <class T> T shuffle(Op op, unsigned mask, T value, int lane, int width) {
-    static_assert(sizeof value <= sizeof(Bits));
-    return bits_as<T>(wait(op, mask, bits_as<Bits>(value), lane, width));
+    Bits parts[(sizeof value + 7) / 8] = {};
+    __builtin_memcpy(parts, &value, sizeof value);
+    for (Bits& part : parts) part = wait(op, mask, part, lane, width);
+    __builtin_memcpy(&value, parts, sizeof value);
+    return value;
 }
 
 template <class T, class Combine> T reduce(unsigned mask, T value, Combine combine) {
@@ -94,9 +98,13 @@ template <class T> void from_register(T& variable, Bits value) { variable = bits
 
 // `control` packs the segment mask and the last lane, as the PTX ISA describes for shfl.sync.
 inline unsigned ptx_shuffle(Op op, unsigned mask, Bits& in_range, unsigned value, int operand, int control) {
-    const int own = lane(), segment = control >> 8 & 31, first = own & segment, bound = first | (control & 31 & ~segment);
+    const int own = lane(), segment = control >> 8 & 31, first = own & segment,
+              bound = first | (control & 31 & ~segment);
     operand &= 31;
-    const int source = op == UP ? own - operand : op == DOWN ? own + operand : op == XOR ? own ^ operand : first | (operand & ~segment);
+    const int source = op == UP     ? own - operand
+                       : op == DOWN ? own + operand
+                       : op == XOR  ? own ^ operand
+                                    : first | (operand & ~segment);
     in_range = op == UP ? source >= bound : source <= bound;
     return wait(SHFL, mask, value, in_range ? source : own);
 }
@@ -137,9 +145,15 @@ SIMT_REDUCE(and, a & b) SIMT_REDUCE(or, a | b) SIMT_REDUCE(xor, a ^ b)
 template <class T> unsigned __ballot(T p) { return __ballot_sync(0, p); }
 template <class T> int __any(T p) { return __any_sync(0, p); }
 template <class T> int __all(T p) { return __all_sync(0, p); }
-#define SIMT_LEGACY_SHUFFLE(name) \
-    template <class T> simt::Shuffled<T> name(T value, int lane, int width = 32) { return name##_sync(0, value, lane, width); }
-SIMT_LEGACY_SHUFFLE(__shfl) SIMT_LEGACY_SHUFFLE(__shfl_up) SIMT_LEGACY_SHUFFLE(__shfl_down) SIMT_LEGACY_SHUFFLE(__shfl_xor)
+#define SIMT_LEGACY_SHUFFLE(name)                               \
+    template <class T>                                          \
+    simt::Shuffled<T> name(T value, int lane, int width = 32) { \
+        return name##_sync(0, value, lane, width);              \
+    }
+SIMT_LEGACY_SHUFFLE(__shfl)
+SIMT_LEGACY_SHUFFLE(__shfl_up)
+SIMT_LEGACY_SHUFFLE(__shfl_down)
+SIMT_LEGACY_SHUFFLE(__shfl_xor)
 #endif
 
 inline void __threadfence() {}

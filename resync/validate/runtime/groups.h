@@ -54,11 +54,12 @@ inline coalesced_group tiled_partition(const thread_group&, unsigned size) {
 
 template <unsigned Size, class Parent = void> class thread_block_tile : public coalesced_group {
   public:
-    explicit thread_block_tile(const thread_group& parent) : coalesced_group(tiled_partition(parent, Size)), parent(parent) {}
-    static constexpr unsigned size() { return Size; }
-    static constexpr unsigned num_threads() { return Size; }
-    unsigned meta_group_rank() const { return parent.thread_rank() / Size; }
-    unsigned meta_group_size() const { return (parent.size() + Size - 1) / Size; }
+   explicit thread_block_tile(const thread_group& parent)
+       : coalesced_group(tiled_partition(parent, Size)), parent(parent) {}
+   static constexpr unsigned size() { return Size; }
+   static constexpr unsigned num_threads() { return Size; }
+   unsigned meta_group_rank() const { return parent.thread_rank() / Size; }
+   unsigned meta_group_size() const { return (parent.size() + Size - 1) / Size; }
 
   private:
     thread_group parent;

@@ -103,7 +103,8 @@ void trap(const char* what) {
     void __tsan_##prefix##write##suffix parameters {                                 \
         if (running(FRAME)) on_write(address, size, FRAME, __builtin_return_address(0)); \
     }
-#define SIZED_HOOKS(size) ACCESS_HOOKS(, size, (char* address), size) ACCESS_HOOKS(unaligned_, size, (char* address), size)
+#define SIZED_HOOKS(size) \
+    ACCESS_HOOKS(, size, (char* address), size) ACCESS_HOOKS(unaligned_, size, (char* address), size)
 
 extern "C" {
 SIZED_HOOKS(1) SIZED_HOOKS(2) SIZED_HOOKS(4) SIZED_HOOKS(8) SIZED_HOOKS(16)

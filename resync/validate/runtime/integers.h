@@ -36,10 +36,14 @@ inline unsigned __umulhi(unsigned a, unsigned b) { return uint64_t(a) * b >> 32;
 inline uint64_t __umul64hi(uint64_t a, uint64_t b) { return static_cast<unsigned __int128>(a) * b >> 64; }
 inline unsigned __sad(int a, int b, unsigned c) { return max(a, b) - min(a, b) + c; }
 inline unsigned __usad(unsigned a, unsigned b, unsigned c) { return max(a, b) - min(a, b) + c; }
-inline unsigned __funnelshift_l(unsigned lo, unsigned hi, unsigned n) { return (uint64_t(hi) << 32 | lo) << n % 32 >> 32; }
+inline unsigned __funnelshift_l(unsigned lo, unsigned hi, unsigned n) {
+    return (uint64_t(hi) << 32 | lo) << n % 32 >> 32;
+}
 inline unsigned __funnelshift_r(unsigned lo, unsigned hi, unsigned n) { return (uint64_t(hi) << 32 | lo) >> n % 32; }
 inline unsigned __byte_perm(unsigned lo, unsigned hi, unsigned selector) {
-    auto byte = [&](int i) { return unsigned((uint64_t(hi) << 32 | lo) >> 8 * (selector >> 4 * i & 7) & 255) << 8 * i; };
+    auto byte = [&](int i) {
+        return unsigned((uint64_t(hi) << 32 | lo) >> 8 * (selector >> 4 * i & 7) & 255) << 8 * i;
+    };
     return byte(0) | byte(1) | byte(2) | byte(3);
 }
 

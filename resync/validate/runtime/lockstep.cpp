@@ -6,6 +6,7 @@
 // Barriers in the arms of one branch are one barrier. A run discovers them when disjoint sets of threads pass one
 // barrier and then a later one, and notes how far the second set had to go. The next run lets it go that far first.
 #include <algorithm>
+#include <bitset>
 #include <fstream>
 #include <map>
 #include <numeric>
@@ -18,9 +19,12 @@ bool met_divergent_barrier;
 
 namespace {
 
+using Set = std::bitset<1024>;
+
 struct Passage {
     Position barrier;
-    std::vector<bool> took_part;
+    Set took_part;
+    Set met;  // those, and all that have taken a step with them since
 };
 
 std::map<Position, Group> ready;
@@ -28,6 +32,12 @@ std::map<Position, Position> known_reach, found_reach;  // by barrier: how far o
 std::ofstream discoveries;
 std::vector<Passage> unpaired;   // barriers that some threads passed, and have met no others at one since
 std::vector<Position> furthest;  // by thread, since the last barrier
+
+Set set_of(const Group& group) {
+    Set members;
+    for (int id : group) members[id] = true;
+    return members;
+}
 
 bool at_barrier(const Group& group) { return threads[group[0]].op >= SYNC && threads[group[0]].op != STEP; }
 
@@ -49,6 +59,9 @@ void advance(Group group) {
         for (int warp = 0; warp < 32; ++warp)
             if (lanes[warp]) finish_warp_calls(warp, lanes[warp]);
     }
+    const Set members = unpaired.empty() ? Set() : set_of(group);
+    for (Passage& passage : unpaired)
+        if ((members & passage.took_part).any()) passage.met |= members;
     // Which lane's store or atomic comes last is undefined, so the two schedules differ in that.
     if (schedule % 2) std::reverse(group.begin(), group.end());
     auto place = ready.end();
@@ -77,25 +90,29 @@ bool read(std::istream& input, Position& position) {
     return bool(input);
 }
 
+// Threads in the arms of one branch have not met since the earlier barrier. Under opposite guards they have, and
+// then the second guard takes all the rest. Any other two sets are disjoint only by chance.
+bool are_paired(const Passage& earlier, const Set& later) {
+    return (earlier.met & later).none() || later == (earlier.met & ~earlier.took_part);
+}
+
 void look_for_pairing(const Position& barrier, const Group& group) {
-    auto shared = [&](const Passage& passage) -> size_t {
-        return std::count_if(group.begin(), group.end(), [&](int id) { return passage.took_part[id]; });
-    };
+    const Set members = set_of(group);
     auto is_over = [&](const Passage& passage) {
-        return passage.barrier == barrier || (shared(passage) && shared(passage) < group.size());
+        return passage.barrier == barrier ||
+               ((members & passage.took_part).any() && (members & ~passage.took_part).any());
     };
     unpaired.erase(std::remove_if(unpaired.begin(), unpaired.end(), is_over), unpaired.end());
     Position reach = barrier;
     for (int id : group) reach = std::max(reach, furthest[id]);
     for (const Passage& passage : unpaired) {
-        if (shared(passage) || passage.barrier > barrier || found_reach[passage.barrier] >= reach) continue;
+        if (passage.barrier > barrier || !are_paired(passage, members) || found_reach[passage.barrier] >= reach)
+            continue;
         found_reach[passage.barrier] = reach;
         write(passage.barrier), write(reach);
     }
     for (Position& position : furthest) position.clear();
-    if (group.size() == threads.size()) return;
-    unpaired.push_back({barrier, std::vector<bool>(threads.size())});
-    for (int id : group) unpaired.back().took_part[id] = true;
+    if (group.size() < threads.size()) unpaired.push_back({barrier, members, members});
 }
 
 void pass_barrier(const Position& barrier, Group group) {

@@ -35,7 +35,8 @@ std::vector<Coordinates> thread_coordinates;
 size_t block_number;
 
 Coordinates coordinates(size_t number, Coordinates extent) {
-    return {unsigned(number % extent.x), unsigned(number / extent.x % extent.y), unsigned(number / extent.x / extent.y)};
+    return {unsigned(number % extent.x), unsigned(number / extent.x % extent.y),
+            unsigned(number / extent.x / extent.y)};
 }
 
 void crash(int signal) {
@@ -59,7 +60,8 @@ std::vector<Region> load_regions(std::istream& plan, std::istream& input) {
     std::string kind, name;
     size_t size, element_size, pointers, globals_seen = 0;
     while (plan >> kind >> std::quoted(name) >> size >> element_size >> pointers) {
-        char* data = kind == "global" ? static_cast<char*>(globals[globals_seen++]) : allocate(name, size, element_size);
+        char* data =
+            kind == "global" ? static_cast<char*>(globals[globals_seen++]) : allocate(name, size, element_size);
         input.read(data, size);
         for (size_t offset, target; pointers-- && plan >> offset >> target;)
             std::memcpy(data + offset, &regions[target].data, sizeof data);
@@ -92,7 +94,8 @@ void doubt(const std::string& reason) {
 
 std::string located(const Position& position) {
     std::ostringstream text;
-    for (auto address = position.rbegin(); address != position.rend(); ++address) text << ' ' << std::hex << *address - 1;
+    for (auto address = position.rbegin(); address != position.rend(); ++address)
+        text << ' ' << std::hex << *address - 1;
     return "{" + text.str() + "}";
 }
 

@@ -39,7 +39,8 @@ int find_static_shared(dl_phdr_info* program, size_t, void*) {
     size_t size = 0;
     for (int i = 0; i < program->dlpi_phnum; ++i)
         if (program->dlpi_phdr[i].p_type == PT_TLS) size = program->dlpi_phdr[i].p_memsz;
-    areas.push_back({"shared memory", static_cast<char*>(program->dlpi_tls_data), size, 1, SHARED_MARGIN, {}});
+    areas.push_back(
+        {"shared memory", static_cast<char*>(program->dlpi_tls_data), size, 1, size ? SHARED_MARGIN : 0, {}});
     return 1;  // the program comes before its libraries
 }
 

@@ -64,11 +64,13 @@ template <class T> std::false_type takes(...);
 template <class T, int Low = 0, int High = MAX_FIELDS> constexpr int count_fields() {
     constexpr int middle = (Low + High + 1) / 2;
     if constexpr (Low == High) return Low;
-    else if constexpr (decltype(takes<T>(std::make_index_sequence<middle>()))::value) return count_fields<T, middle, High>();
+    else if constexpr (decltype(takes<T>(std::make_index_sequence<middle>()))::value)
+        return count_fields<T, middle, High>();
     else return count_fields<T, Low, middle - 1>();
 }
 
-template <class T, bool FollowPointers, std::size_t... I> constexpr void add_fields(Text& text, std::index_sequence<I...>) {
+template <class T, bool FollowPointers, std::size_t... I>
+constexpr void add_fields(Text& text, std::index_sequence<I...>) {
     (void)T{(void(I), Probe<FollowPointers>{&text})...};
 }
 

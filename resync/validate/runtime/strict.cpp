@@ -37,7 +37,8 @@ bool waits_with(const Thread& thread, const Thread& caller) {
 int missing_lane(int id) {
     for (int lane = lane_count(id / 32) - 1; lane >= 0; --lane) {
         const Thread& thread = threads[id / 32 * 32 + lane];
-        if (threads[id].mask >> lane & 1 && thread.state != Thread::EXITED && !waits_with(thread, threads[id])) return lane;
+        if (threads[id].mask >> lane & 1 && thread.state != Thread::EXITED && !waits_with(thread, threads[id]))
+            return lane;
     }
     return -1;
 }
@@ -97,8 +98,8 @@ bool release_barrier() {
         const Thread& thread = threads[id];
         const bool exited = thread.state == Thread::EXITED;
         if (exited || thread.op != first.op || (thread.op != UNALIGNED && thread.position != first.position))
-            fault(Fault::SYNC, "divergent barrier: " + thread_name(waiting[0]) + " waits at " + located(first.position) +
-                                   ", but thread " + std::to_string(id) +
+            fault(Fault::SYNC, "divergent barrier: " + thread_name(waiting[0]) + " waits at " +
+                                   located(first.position) + ", but thread " + std::to_string(id) +
                                    (exited ? " has exited" : " is at another barrier, at " + located(thread.position)));
     }
     finish_barrier(waiting);
