@@ -108,7 +108,6 @@ class Access(Event):
     pointer: Pointer
     stored: Term | None  # None for a load
     rounds: tuple[Round, ...] = ()
-    step: int = 0  # counts statements run, so that a statement's own load and store can be told
 
 
 @dataclass(eq=False, slots=True)
@@ -129,7 +128,7 @@ class Gap(Event):
 
 @dataclass(eq=False, slots=True)
 class Decision(Event):
-    """A condition was evaluated."""
+    """A condition was evaluated, or a jump reached: the term then is as uniform as the way there."""
 
     term: Term
 

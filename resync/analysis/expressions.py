@@ -109,7 +109,7 @@ class Expressions(Memory):
         self.note(condition, term)
         return Guard(term, kind, node, self.frame, condition)
 
-    def note(self, condition: Expr, term: Term) -> None:
+    def note(self, condition: Node, term: Term) -> None:
         if not self.concrete:
             self.emit(Decision(condition, self.frame, term))
 
@@ -253,8 +253,6 @@ class Expressions(Memory):
             left, right = right, left
         if operator in ("+", "-") and left.op in ("pointer", "address") and right.op != "pointer":
             return self.advanced(left, right if operator == "+" else self.values.subtract(self.values.zero, right))
-        if left.op == "symbol" and not left.likely > 1 and operator not in ("+", "-"):
-            return self.values.symbol(1, 1) if operator != "*" or right.value is None else self.values.multiply(left, right)
         return self.values.binary(operator, left, right)
 
     def binary(self, node: Binary) -> Place | Term:

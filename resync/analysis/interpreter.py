@@ -100,6 +100,7 @@ class Interpreter(Loops):
             returns = Type.read("auto" if self.frame.closure else self.frame.function.head.returns)
             place = self.locate(jump.value) if returns.reference else self.converted(jump.value, self.canonical(returns))
             value = place if isinstance(place, Term) else self.values.make("reference", (place,), ())
+        self.note(jump, self.values.blend(guard.term for guard in self.guards() if guard.frame is self.frame))
         if jump.kind == "goto" and jump.target in self.frame.labels:
             self.repeat(jump)
         else:

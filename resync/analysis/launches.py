@@ -29,6 +29,7 @@ class Launch:
     template_arguments: tuple[str, ...] = ()
     settings: tuple[int | None, ...] = ()  # the values of the template arguments
     arguments: tuple[int | None, ...] = ()
+    is_plain: bool = False  # a `<<<...>>>`, rather than some other mention
 
 
 def launches_of(survey: Survey, kernel: Declaration) -> list[Launch]:
@@ -116,4 +117,5 @@ class _Reader:
             name.template_arguments,
             tuple(self.interpreter.template_value(text).value for text in name.template_arguments),
             tuple(self.number(argument) if not any(argument.find(Call)) else None for argument in call.arguments),
+            is_plain=True,
         )

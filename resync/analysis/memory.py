@@ -142,7 +142,7 @@ class Memory(State):
     def record(self, place: Pointer, stored: Term | None, node: Node) -> None:
         space = place.region.space
         if space in ("shared", "unknown") or (not self.concrete and (space == "local" or self.branches or self.exits)):
-            self.emit(Access(node, self.frame, place, stored, self.rounds, self.steps))
+            self.emit(Access(node, self.frame, place, stored, self.rounds))
 
     def clobber(self, place: Place, inputs: list[Term], node: Node) -> None:
         """Unseen code may have written here."""

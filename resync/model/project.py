@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from resync.model.functions import Function, lower_function
-from resync.source import Flags, Source
+from resync.source import Flags, Source, Span
 from resync.syntax.clang import ClangView
 from resync.syntax.limits import Unreadable
 from resync.syntax.macros import Macro
@@ -17,13 +17,16 @@ from resync.syntax.outline import Declaration, Outline, Scope, outline
 from resync.syntax.preprocessor import Preprocessor, Unit
 from resync.syntax.vocabulary import SHARES, SYNCHRONIZES
 
+Identity = tuple[Path, int]
+
 _TOP_FILES = (".cu", ".cpp", ".cc", ".cxx", ".c")
 _DEVICE_CODE = re.compile(r"__(?:global|device|shared)__|threadIdx|<<<")
 
 
 class Project:
     def __init__(self, files: Sequence[Path], read: Callable[[Path], bytes | None], flags: Callable[[Path], Flags]) -> None:
-        self.files, self.flags = frozenset(files), flags
+        self.files, self.flags, self.read = frozenset(files), flags, read
+        self.changed: set[Path] = set()  # since the files were read
         preprocessor = Preprocessor(sorted(files), read)
         # A header reads differently under its includer's macros, so CUDA sources go first and headers last.
         for path in sorted(files, key=lambda path: (path.suffix != ".cu", path.suffix not in _TOP_FILES, path)):
@@ -36,6 +39,24 @@ class Project:
         self._closures: dict[Unit, dict[Unit, None]] = {}
         self._functions: dict[tuple[Declaration, bool], Function | Unreadable] = {}
         self._clang: dict[Unit, ClangView] = {}
+
+    def with_texts(self, texts: Mapping[Path, bytes]) -> Project:
+        """The same project with some files changed. The others are not read again."""
+        units, read = self.all_units, self.read
+
+        def reread(path: Path) -> bytes | None:
+            return texts[path] if path in texts else units[path].text.encode("latin-1") if path in units and not units[path].problem else read(path)
+
+        project = Project(sorted(self.files), reread, self.flags)
+        project.changed = set(texts)
+        return project
+
+    def sites(self, path: Path) -> list[tuple[Identity, Span]]:
+        """The places in a file that a repair can change: its functions, and the bodies of its macros."""
+        unit = self.all_units[path]
+        functions = self.outlines[unit].functions if unit in self.outlines else []
+        macros = [((path, -1 - index), macro.span) for index, macro in enumerate(unit.defined) if macro.span]
+        return [*(((path, index), declaration.span) for index, declaration in enumerate(functions)), *macros]
 
     def source(self, path: Path) -> Source:
         if path not in self._sources:
@@ -60,7 +81,7 @@ class Project:
         marked = {unit for unit in self.units.values() if SYNCHRONIZES.search(unit.text) or SHARES.search(unit.text)}
         wanted: dict[Unit, None] = {}
         for unit in self.units.values():
-            if _may_hold_cuda(unit) and (unit in marked or "<<<" in unit.code or not marked.isdisjoint(self.closure(unit))):
+            if _may_hold_cuda(unit) and (unit in marked or "<<<" in unit.code or "__global__" in unit.code or not marked.isdisjoint(self.closure(unit))):
                 wanted |= self.closure(unit)
         return {unit: outline(unit) for unit in wanted}
 
@@ -83,6 +104,14 @@ class Project:
 
     def definitions(self) -> Iterator[Declaration]:
         return (item for found in self.outlines.values() for item in found.functions if item.has_body)
+
+    @cached_property
+    def identities(self) -> dict[Declaration, Identity]:
+        return {d: (unit.path, index) for unit, found in self.outlines.items() for index, d in enumerate(found.functions)}
+
+    def identity(self, declaration: Declaration) -> Identity:
+        """Names a function across the rounds of a repair, which never adds or removes one."""
+        return self.identities[declaration]
 
     def macros_used(self, unit: Unit, offset: int, words: Iterable[str]) -> list[Macro]:
         """The macros that these words may expand, directly or not."""

@@ -41,6 +41,11 @@ class Unit:
     macros: dict[str, Macro] = field(default_factory=dict)  # at the end of the file
     exports: dict[str, Macro | None] = field(default_factory=dict)
 
+    def is_conditional(self, offset: int, since: int) -> bool:
+        """An `#if` that opens after `since` is still open at the offset."""
+        keywords = re.findall(r"(?m)^[ \t]*#[ \t]*(if|endif)", self.text[since:offset])
+        return keywords.count("if") > keywords.count("endif")
+
     def macro(self, name: str, offset: int) -> Macro | None:
         changes = self.history.get(name)
         if changes is None:

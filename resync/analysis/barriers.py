@@ -1,0 +1,102 @@
+"""Barriers that only some threads of a block reach, and what keeps the others away."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from resync.analysis.causes import Cause, guard_causes
+from resync.analysis.events import Barrier, Frame, Guard, Trace
+from resync.analysis.geometry import WARP
+from resync.analysis.lanes import lanes_of, reaching
+from resync.analysis.program import Analysis
+from resync.analysis.terms import BLOCK
+from resync.model.nodes import Block, If, Jump, Loop, Node, Switch
+
+
+@dataclass(eq=False)
+class Divergence:
+    kind: Literal["paired", "conditional", "loop", "exit"]
+    barrier: Barrier
+    trace: Trace
+    frame: Frame  # where the threads part
+    site: Node  # the barrier, or the call that holds it, in that frame
+    guard: Guard
+    is_balanced: bool = False  # whole warps part, and each side has as many barriers
+
+    @property
+    def causes(self) -> list[Cause]:
+        inside = [Cause(self.barrier.frame.function.span(self.barrier.node), "the barrier is here")]
+        return [*guard_causes(self.guard), *(inside if self.site is not self.barrier.node else ())]
+
+
+@lru_cache(maxsize=2)
+def divergences(analysis: Analysis) -> list[Divergence]:
+    found: dict[Node, Divergence] = {}
+    for trace in analysis.traces:
+        barriers = [event for event in trace.events if isinstance(event, Barrier) and not event.is_dead]
+        arms = _arms_with_barriers(barriers)
+        for barrier in barriers:
+            guards = [guard for guard in barrier.guards if guard.term.likely < BLOCK]
+            if not guards or barrier.is_uncertain or not reaching(trace.values, barrier.guards).may:
+                continue
+            for frame, site in barrier.sites():
+                own = [guard for guard in guards if guard.frame is frame]
+                if own and site not in found:
+                    guard = min(own, key=lambda guard: (guard.kind in ("branch", "loop")) and guard.node.start or (guard.tests[0].node.start if guard.tests else guard.node.start))
+                    partners = _partners(guard, arms, trace)
+                    if barrier.kind == "unaligned" and partners:
+                        continue
+                    kind = _kind(guard, bool(partners))
+                    counts = {len(arm) for arm in partners}
+                    is_balanced = kind == "paired" and len(counts) == 1 and all(g.term.likely >= WARP for g in own) and not _leaves_some_out(guard)
+                    found[site] = Divergence(kind, barrier, trace, frame, site, guard, is_balanced)
+    return list(found.values())
+
+
+Arms = dict[tuple[Frame, Node], dict[object, tuple[Guard, list[Barrier]]]]
+
+
+def _arms_with_barriers(barriers: list[Barrier]) -> Arms:
+    """For each divergent branch, the barriers of each of its arms. What follows an arm that jumps away is an arm too."""
+    arms: Arms = {}
+    for barrier in barriers:
+        for guard in barrier.guards:
+            branch = guard.tests[-1] if guard.tests else guard
+            if guard.term.likely < BLOCK and branch.kind == "branch":
+                arms.setdefault((guard.frame, branch.node), {}).setdefault(guard.term, (guard, []))[1].append(barrier)
+    return arms
+
+
+def _partners(guard: Guard, arms: Arms, trace: Trace) -> list[list[Barrier]]:
+    """The barriers of each arm of the guard's branch, if several arms have some."""
+    branch = (guard.tests[-1] if guard.tests else guard).node
+    own = dict(arms.get((guard.frame, branch), {}))
+    siblings = branch.parent.statements if isinstance(branch.parent, Block) and len(own) == 1 else []
+    position = siblings.index(branch) if branch in siblings else 0  # type: ignore[comparison-overlap,arg-type]
+    for sibling in siblings[max(0, position - 3) : position + 4]:
+        for other, barriers in arms.get((guard.frame, sibling), {}).values():
+            mine, theirs = lanes_of(trace.values, guard.term), lanes_of(trace.values, other.term)
+            if sibling is not branch and (other.term is trace.values.negate(guard.term) or not mine.may & theirs.may):
+                own[other.term] = (other, barriers)
+    return [barriers for _, barriers in own.values()] if len(own) > 1 else []
+
+
+def _leaves_some_out(guard: Guard) -> bool:
+    branch = guard.node
+    while isinstance(branch, If) and isinstance(branch.otherwise, If):
+        branch = branch.otherwise
+    if isinstance(branch, Switch):
+        return not any(case.is_default for case in branch.cases)
+    return isinstance(branch, If) and branch is not guard.node and branch.otherwise is None
+
+
+def _kind(guard: Guard, is_paired: bool) -> Literal["paired", "conditional", "loop", "exit"]:
+    if is_paired:
+        return "paired"
+    if guard.kind in ("return", "goto"):
+        jump = guard.node
+        return "loop" if isinstance(jump, Jump) and jump.kind == "goto" and jump.target and jump.target.start < jump.start else "exit"
+    target = guard.node.target if isinstance(guard.node, Jump) else guard.node
+    return "loop" if isinstance(target, Loop) else "conditional"

@@ -1,0 +1,89 @@
+"""Which threads meet a condition. A set of threads is an int with one bit for each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from resync.analysis.events import Guard
+from resync.analysis.geometry import WARP
+from resync.analysis.terms import Term
+from resync.analysis.values import Values
+
+
+class Lanes(NamedTuple):
+    may: int
+    must: int
+    plausible: int  # those that can stand as a witness: each unknown on the way could as well go their way
+
+    def __and__(self, other: Lanes) -> Lanes:
+        return Lanes(self.may & other.may, self.must & other.must, self.plausible & other.plausible)
+
+    def __or__(self, other: Lanes) -> Lanes:
+        return Lanes(self.may | other.may, self.must | other.must, self.plausible | other.plausible)
+
+
+@lru_cache(maxsize=8192)
+def lanes_of(values: Values, term: Term, holds: bool = True) -> Lanes:
+    everyone = values.geometry.everyone
+    if term.known:
+        threads = int("".join("1" if bool(value) == holds else "0" for value in reversed(values.values(term))), 2)
+        return Lanes(threads, threads, threads)
+    if term.op == "not":
+        return lanes_of(values, term.args[0], not holds)
+    if term.op == "&&":
+        left, right = (lanes_of(values, arg, holds) for arg in term.args)
+        return left & right if holds else left | right
+    # `tid == k` or `tid % k == 0` for an unknown k picks lanes by a pattern that witnesses would have to respect.
+    is_pattern = term.op == "zero" and holds and term.likely < WARP and not is_data(term)
+    return Lanes(everyone, 0, 0 if is_pattern else everyone)
+
+
+def reaching(values: Values, guards: Iterable[Guard]) -> Lanes:
+    everyone = values.geometry.everyone
+    lanes = Lanes(everyone, everyone, everyone)
+    for guard in guards:
+        lanes &= lanes_of(values, guard.term)
+    return lanes
+
+
+def certain(values: Values, guards: Iterable[Guard]) -> int:
+    """The threads that get here whenever any of their warp does."""
+    threads = values.geometry.everyone
+    for term in (part for guard in guards for part in conjuncts(guard.term)):
+        if term.known or term.likely < WARP:
+            threads &= lanes_of(values, term).must
+    return threads
+
+
+def conjuncts(term: Term) -> list[Term]:
+    return [part for arg in term.args for part in conjuncts(arg)] if term.op == "&&" else [term]
+
+
+def parts(term: Term) -> Iterator[Term]:
+    """A term and all that it is made of."""
+    seen, stack = {term}, [term]
+    while stack:
+        term = stack.pop()
+        yield term
+        inner = [atom for monomial, _ in term.args for atom in monomial] if term.op == "sum" else term.args
+        new = [arg for arg in inner if isinstance(arg, Term) and arg not in seen]
+        seen.update(new)
+        stack += new
+
+
+def is_data(term: Term) -> bool:
+    """It differs between lanes by more than arithmetic on their indices."""
+    return any(part.op in ("load", "symbol", "collective") and part.likely < WARP for part in parts(term))
+
+
+def is_prefix(values: Values, term: Term) -> bool:
+    """It holds for the first so many lanes of a warp: a rising index below a uniform bound."""
+    holds = term.op != "not"
+    comparison = term if holds else term.args[0]
+    if comparison.op != "negative":
+        return False
+    index, bound = values.split(comparison.args[0])
+    steps = values.values(index)[:WARP]
+    return bound.likely >= WARP and steps == sorted(steps, reverse=not holds)

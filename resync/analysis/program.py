@@ -1,0 +1,185 @@
+"""Analyses a group of functions that call each other, and joins what each context says of a function."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from resync.analysis.events import Access, Decision, Entered, Event, Frame, Trace, WarpCall
+from resync.analysis.geometry import Geometry
+from resync.analysis.guessing import guess_block
+from resync.analysis.hazards import Hazard, Hazards
+from resync.analysis.interpreter import run
+from resync.analysis.launches import launches_of
+from resync.analysis.terms import BLOCK, Term
+from resync.analysis.values import Values
+from resync.model.functions import Function
+from resync.model.nodes import Node
+from resync.model.survey import Survey
+from resync.syntax.limits import Unreadable
+from resync.syntax.outline import Declaration
+
+_MAX_CONTEXTS = 3  # launches of a kernel that are told apart
+
+E = TypeVar("E", bound=Event)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A condition in one context."""
+
+    term: Term
+    values: Values
+    frame: Frame
+
+
+def groups(survey: Survey) -> list[list[Declaration]]:
+    """The functions that may hold findings, split so that no call joins two groups."""
+    leader = {definition: definition for definition in survey.definitions if definition in survey.relevant}
+
+    def find(definition: Declaration) -> Declaration:
+        while leader[definition] is not definition:
+            leader[definition] = definition = leader[leader[definition]]
+        return definition
+
+    for callee in leader:
+        if callee.head and not callee.head.is_kernel:
+            for caller in survey.callers(callee):
+                if caller in leader:
+                    leader[find(caller)] = find(callee)
+    found = defaultdict(list)
+    for definition in leader:
+        found[find(definition)].append(definition)
+    return [group for group in found.values() if any(d.unit.path in survey.project.files for d in group)]
+
+
+class Analysis:
+    def __init__(self, survey: Survey, group: list[Declaration]) -> None:
+        self.survey, self.project = survey, survey.project
+        self.traces: list[Trace] = []
+        self.unread: dict[Declaration, str] = {}
+        self.settings: dict[Trace, dict[str, int]] = {}
+        self.algebras: dict[Geometry, Values] = {}
+        self.unrolled_traces: dict[Trace, tuple[Trace, bool]] = {}
+        self.entered: set[Declaration] = set()
+        # Kernels go first, then callers before their callees: a function is an entry only if nothing has entered it.
+        for definition in self.callers_first(group):
+            if definition not in self.entered:
+                try:
+                    self.analyse(survey.readable(definition))
+                except Unreadable as problem:
+                    self.unread[definition] = str(problem)
+                except RecursionError:
+                    self.unread[definition] = "its statements and calls nest too deeply"
+
+    def callers_first(self, group: list[Declaration]) -> list[Declaration]:
+        ordered: dict[Declaration, None] = {d: None for d in group if d.head and d.head.is_kernel}
+        waiting = set(group) - ordered.keys()
+        for start in group:
+            stack = [start] if start in waiting else []
+            waiting.discard(start)
+            while stack:
+                caller = next((c for c in self.survey.callers(stack[-1]) if c in waiting), None)
+                if caller:
+                    waiting.remove(caller)
+                    stack.append(caller)
+                else:
+                    ordered[stack.pop()] = None
+        return list(ordered)
+
+    def contexts(self, function: Function) -> list[tuple[Geometry, dict[str, int]]]:
+        definition = function.declaration
+        rows = None if definition in self.survey.using_rows else 1
+        if not function.head.is_kernel:
+            return [(Geometry((None, rows, rows), assumed=True), {})]
+        found: dict[object, tuple[Geometry, dict[str, int]]] = {}
+        for launch in launches_of(self.survey, definition):
+            x, y, z = launch.block
+            settings = {n: v for n, v in zip(function.template_parameters, launch.settings, strict=False) if v is not None}
+            geometry = Geometry((x, y or rows, z or rows))
+            found[geometry, *settings.items()] = geometry, settings
+        if len(found) > _MAX_CONTEXTS:
+            geometries = [geometry for geometry, _ in found.values()]
+            x, y, z = (extents[0] if len(set(extents)) == 1 else None for extents in zip(*(g.extents for g in geometries), strict=True))
+            common = set.intersection(*(set(settings.items()) for _, settings in found.values()))
+            return [(Geometry((x, y, z)), dict(common))]
+        return list(found.values()) or [(Geometry((None, rows, rows)), {})]
+
+    def run(self, function: Function, geometry: Geometry, settings: dict[str, int], concrete: bool) -> Trace:
+        if geometry not in self.algebras:
+            self.algebras[geometry] = Values(geometry)
+        trace, unread = run(self.survey, function, self.algebras[geometry], settings, concrete)
+        self.unread |= unread
+        return trace
+
+    def analyse(self, function: Function) -> None:
+        for geometry, settings in self.contexts(function):
+            trace = self.run(function, geometry, settings, concrete=False)
+            self.traces.append(trace)
+            self.settings[trace] = settings
+            self.entered.update(e.callee.function.declaration for e in trace.events if isinstance(e, Entered))
+
+    def unrolled(self, trace: Trace) -> tuple[Trace, bool]:
+        """The same entry run round by round in a definite block, and whether that block's size has any evidence."""
+        if trace not in self.unrolled_traces:
+            geometry, is_bounded = guess_block(trace)
+            try:
+                unrolled = self.run(trace.entry, geometry, self.settings[trace], concrete=True)
+            except (Unreadable, RecursionError) as problem:
+                self.unread[trace.entry.declaration] = str(problem)
+                unrolled = Trace(trace.entry, trace.values, [])
+            self.unrolled_traces[trace] = unrolled, is_bounded
+        return self.unrolled_traces[trace]
+
+    def events(self, kind: type[E]) -> Iterator[tuple[Trace, E]]:
+        return ((trace, event) for trace in self.traces for event in trace.events if isinstance(event, kind))
+
+    @cached_property
+    def warp_calls(self) -> list[tuple[Trace, WarpCall]]:
+        return list(self.events(WarpCall))
+
+    @cached_property
+    def hazards(self) -> list[Hazard]:
+        found = []
+        for trace in self.traces:
+            stores = (e.pointer for e in trace.events if isinstance(e, Access) and e.stored is not None)
+            has_fence = trace.entry.declaration in self.survey.synchronizing
+            if any(p.region.space == "shared" or (p.region.space == "unknown" and (p.volatile or has_fence)) for p in stores):
+                unrolled, is_bounded = self.unrolled(trace)
+                found += Hazards(unrolled, is_bounded and trace.entry.head.is_kernel).found.values()
+        return found
+
+    @cached_property
+    def outcomes(self) -> dict[Node, list[Outcome]]:
+        """For each condition and jump, its value in each context. Contexts in which it is dead count only if all are."""
+        live: dict[Node, list[Outcome]] = defaultdict(list)
+        dead: dict[Node, list[Outcome]] = defaultdict(list)
+        for trace, decision in self.events(Decision):
+            (dead if decision.is_dead else live)[decision.node].append(Outcome(decision.term, trace.values, decision.frame))
+        return {**dead, **live}
+
+    def likely(self, condition: Node) -> int:
+        return min((outcome.term.likely for outcome in self.outcomes.get(condition, ())), default=BLOCK)
+
+    def proven(self, condition: Node) -> int:
+        return min((outcome.term.proven for outcome in self.outcomes.get(condition, ())), default=1)
+
+    @cached_property
+    def calls(self) -> dict[Node, dict[Function, None]]:
+        """The functions that each call was seen to enter."""
+        found: dict[Node, dict[Function, None]] = defaultdict(dict)
+        for _, entered in self.events(Entered):
+            if not entered.callee.closure:
+                found[entered.node][entered.callee.function] = None
+        return found
+
+    def sites(self, kind: type[E]) -> dict[Function, list[tuple[Node, Trace, E]]]:
+        """Each event of a kind under every function on the way to it, with the node there that leads to it."""
+        found = defaultdict(list)
+        for trace, event in self.events(kind):
+            for frame, node in event.sites():
+                found[frame.function].append((node, trace, event))
+        return found

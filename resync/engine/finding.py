@@ -1,0 +1,116 @@
+"""Runs the rules on one group of functions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from resync.analysis.lanes import reaching
+from resync.analysis.program import Analysis
+from resync.engine.inputs import Inputs
+from resync.engine.results import Finding, Fix, Note, Skipped, Threads
+from resync.model.functions import Function
+from resync.model.project import Identity, Project
+from resync.rewrite.faults import Fault, Rule
+from resync.rewrite.plan import History, Intent, Planner
+from resync.source import Span
+
+_SUPPRESSION = re.compile(r"(?://|/\*)\s*resync:\s*ignore(?:\[([^\]]*)\])?")
+
+
+@dataclass(eq=False)
+class Found:
+    rule: str
+    fault: Fault
+    span: Span
+    home: Identity  # the function that a repair of it starts in
+    is_enabled: bool
+
+    @property
+    def function(self) -> Function:
+        return self.fault.intent.function if self.fault.intent else self.fault.frame.function
+
+
+def is_suppressed(project: Project, span: Span, rule: str) -> bool:
+    source = project.source(span.path)
+    if b"resync:" not in source.data:
+        return False
+    line = source.line(span.start)
+    above = source.line_text(line - 1) if line > 1 else ""
+    for text in (source.line_text(line), above if above.lstrip().startswith(("//", "/*")) else ""):
+        for match in _SUPPRESSION.finditer(text):
+            if match[1] is None or rule in re.split(r"[\s,]+", match[1]):
+                return True
+    return False
+
+
+def find(analysis: Analysis, rules: Sequence[Rule], inputs: Inputs, history: History) -> list[Found]:
+    """One for each rule and node. Where contexts differ, one that stands in the way of the fix wins."""
+    project = analysis.project
+    found: dict[object, Found] = {}
+    for rule in rules:
+        for fault in rule.find(analysis, history):
+            function = fault.intent.function if fault.intent else fault.frame.function
+            span = fault.frame.function.span(fault.node)
+            key = (rule.name, fault.node)
+            known = found.get(key)
+            if span.path in project.files and (not known or _rank(fault) > _rank(known.fault)):
+                is_enabled = inputs.policy(span.path).enables(rule.name) and not is_suppressed(project, span, rule.name)
+                found[key] = Found(rule.name, fault, span, project.identity(function.declaration), is_enabled)
+    return list(found.values())
+
+
+def _rank(fault: Fault) -> tuple[bool, ...]:
+    return not fault.is_internal, not fault.intent, bool(fault.obstacle), fault.severity == "error", bool(fault.causes)
+
+
+def plan(analysis: Analysis, history: History, intents: Iterable[Intent]) -> Planner:
+    planner = Planner(analysis, history)
+    by_kind: dict[type[Intent], list[Intent]] = {}
+    for intent in intents:
+        by_kind.setdefault(type(intent), []).append(intent)
+    for kind, alike in by_kind.items():
+        kind.plan(planner, alike)
+    return planner
+
+
+def findings_of(analysis: Analysis, found: list[Found]) -> list[tuple[Finding, Identity]]:
+    """Each fix is tried as far as its first round, so that one with an obstacle is not offered."""
+    shown = [each for each in found if each.is_enabled and not each.fault.is_internal]
+    obstacles: dict[tuple[int, Function], str] = {}
+    for phase in {each.fault.intent.phase for each in shown if each.fault.intent}:
+        intents = [intent for each in shown if (intent := each.fault.intent) and intent.phase == phase]
+        obstacles |= {(phase, function): reason for function, reason in plan(analysis, History(), intents).obstacles.items()}
+    return [(_finding(each, obstacles.get((each.fault.intent.phase, each.function)) if each.fault.intent else None), each.home) for each in shown]
+
+
+def _finding(found: Found, obstacle: str | None) -> Finding:
+    fault = found.fault
+    entry = fault.frame.chain()[0].function
+    assumptions = () if entry.head.is_kernel else (f"`{entry.name}` has no caller in view, so the whole block is taken to enter it",)
+    fix = Fix("unsafe" if fault.obstacle else "safe", fault.title) if fault.intent and not obstacle else None
+    notes = tuple(Note(*cause) for cause in dict.fromkeys(fault.causes))
+    return Finding(found.rule, fault.severity, found.span, fault.message, fault.frame.function.name, notes, fix, obstacle or fault.obstacle, assumptions, _threads(fault))
+
+
+def _threads(fault: Fault) -> Threads | None:
+    if not fault.event:
+        return None
+    trace, event = fault.event
+    geometry = trace.values.geometry
+    guards = [guard for guard in event.guards if guard.term.likely <= geometry.threads]
+    if not guards or not all(guard.term.known and guard.term.exact for guard in guards):
+        return None
+    threads = reaching(trace.values, guards).may
+    count = geometry.threads if None not in geometry.extents else 256
+    return Threads(count, threads & ((1 << count) - 1))
+
+
+def skipped_in(analysis: Analysis) -> list[tuple[Skipped, Identity]]:
+    project, survey = analysis.project, analysis.survey
+    return [
+        (Skipped(Span(d.unit.path, d.start, d.start), f"`{d.head.name}` was not analysed: {reason}"), project.identity(d))
+        for d, reason in analysis.unread.items()
+        if d.head and d.unit.path in project.files and d in survey.relevant
+    ]

@@ -1,0 +1,73 @@
+"""One view of a set of files."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from resync.analysis.program import Analysis, groups
+from resync.engine import queries
+from resync.engine.finding import find, findings_of, skipped_in
+from resync.engine.inputs import Inputs
+from resync.engine.repairing import Repairer
+from resync.engine.results import Finding, Kernel, Repairs, Report, Skipped, Uniformity
+from resync.engine.unread import unread_code
+from resync.engine.workers import map_in_order
+from resync.model.project import Identity, Project
+from resync.model.survey import Survey
+from resync.rewrite.faults import Rule
+from resync.rewrite.plan import History
+from resync.source import Source
+from resync.syntax.outline import Declaration
+
+# Statements, expressions and calls are walked recursively, each within its own stated limit.
+_RECURSION_LIMIT = 20_000
+
+
+class Session:
+    def __init__(self, inputs: Inputs, rules: Sequence[Rule]) -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        self.inputs, self.rules = inputs, rules
+        self.homes: dict[Finding, list[Identity]] = {}
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey(Project(self.inputs.files, self.inputs.read, lambda path: self.inputs.policy(path).flags))
+
+    def source(self, path: Path) -> Source:
+        project = self.survey.project
+        return project.source(path) if path in project.all_units else Source(path, self.inputs.read(path) or b"")
+
+    def check(self) -> Report:
+        return Report(list(self.report.findings), list(self.report.skipped))
+
+    @cached_property
+    def report(self) -> Report:
+        findings: dict[object, Finding] = {}
+        skipped = set(unread_code(self.survey))
+        for found, unread in map_in_order(self.check_group, groups(self.survey), self.inputs):
+            for finding, home in found:
+                # One line of a macro may stand for several calls.
+                self.homes.setdefault(findings.setdefault((finding.rule, finding.span), finding), []).append(home)
+            skipped.update(unread)
+        return Report(sorted(findings.values(), key=lambda f: (f.span, f.rule)), sorted(skipped, key=lambda s: (s.span, s.reason)))
+
+    def check_group(self, group: list[Declaration]) -> tuple[list[tuple[Finding, Identity]], list[Skipped]]:
+        analysis = Analysis(self.survey, group)
+        found = findings_of(analysis, find(analysis, self.rules, self.inputs, History()))
+        return found, [skipped for skipped, _ in skipped_in(analysis)]
+
+    def repair(self, findings: Iterable[Finding]) -> Repairs:
+        """Fix these findings of `check`, with whatever else their repair needs."""
+        wanted = [finding for finding in findings if finding.fix]
+        if not wanted or not self.report.findings:
+            return Repairs()
+        return Repairer(self.survey, self.inputs, self.rules, {finding: self.homes[finding] for finding in wanted}).run()
+
+    def uniformity_at(self, path: Path, offset: int) -> Uniformity | None:
+        return queries.uniformity_at(self.survey, path, offset)
+
+    def kernels(self, path: Path) -> list[Kernel]:
+        return queries.kernels(self.survey, path)

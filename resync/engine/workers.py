@@ -1,0 +1,46 @@
+"""Spreads groups of functions over processes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from resync.engine.inputs import Inputs
+from resync.syntax.outline import Declaration
+
+_MIN_BYTES = 60_000  # of code to analyse, below which forking costs more than it saves
+
+R = TypeVar("R")
+Group = list[Declaration]
+
+# Forked workers inherit the project through this, so that only results are ever pickled.
+_work: list[Callable[[int], Any]] = []
+
+
+def _run(index: int) -> Any:
+    return _work[-1](index)
+
+
+def map_in_order(work: Callable[[Group], R], groups: list[Group], inputs: Inputs) -> Iterator[R]:
+    sizes = [sum(definition.end - definition.start for definition in group) for group in groups]
+    if inputs.jobs < 2 or len(groups) < 2 or sum(sizes) < _MIN_BYTES or not hasattr(os, "fork"):
+        for done, group in enumerate(groups, 1):
+            yield work(group)
+            inputs.progress(done, len(groups))
+        return
+    import multiprocessing
+    import signal
+    from concurrent.futures import ProcessPoolExecutor
+
+    _work.append(lambda index: work(groups[index]))
+    # Ctrl-C is the parent's to report.
+    pool = ProcessPoolExecutor(inputs.jobs, multiprocessing.get_context("fork"), signal.signal, (signal.SIGINT, signal.SIG_DFL))
+    try:
+        futures = {index: pool.submit(_run, index) for index in sorted(range(len(groups)), key=lambda index: -sizes[index])}
+        for index in range(len(groups)):
+            yield futures[index].result()
+            inputs.progress(index + 1, len(groups))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        _work.pop()

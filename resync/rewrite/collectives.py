@@ -1,0 +1,98 @@
+"""What the whole block runs together, and how two arms' worth of it becomes one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from resync.rewrite.conditions import Guard, joined
+from resync.rewrite.layout import Item, render
+from resync.rewrite.style import Style
+
+
+@dataclass(eq=False)
+class BarrierItem(Item):
+    """A plain barrier."""
+
+
+@dataclass(eq=False)
+class Nest(Item):
+    """A uniform loop or branch with guarded contents, which may yet merge with its like in another arm."""
+
+    parts: list[tuple[str, list[Item]]] = field(default_factory=list)  # each head, with its body
+
+    def body(self, style: Style) -> list[str]:
+        lines: list[str] = []
+        for head, items in self.parts:
+            block = style.block(head, render(items, style)) if head else ["{", *style.indented(render(items, style)), "}"]
+            lines = style.chained(lines, block) if lines else block
+        return lines
+
+
+@dataclass(eq=False)
+class CallItem(Item):
+    """A vote, or a call of a helper that holds barriers. It is printed late, when it is known who takes part."""
+
+    callee: str = ""
+    takers: list[tuple[Guard, list[str]]] = field(default_factory=list)  # each set of threads, with its arguments
+    finish: Callable[[Guard | str, list[str]], str] = lambda guard, arguments: ""
+    results: list[str] = field(default_factory=list)  # declarations, such as `const int next`
+
+    def body(self, style: Style) -> list[str]:
+        if self.lines:
+            return self.lines
+        guard, arguments = self.takers[-1]
+        takers: Guard | str = guard
+        for other, more in reversed(self.takers[:-1]):
+            test = joined(other)
+            arguments = [a if a == b else f"{test} ? {a} : {b}" for a, b in zip(more, arguments, strict=True)]
+            is_complement = not isinstance(takers, str) and takers[:-1] == other[:-1] and takers[-1:] == (other[-1].opposite,)
+            takers = other[:-1] if is_complement else f"({test}) || ({takers if isinstance(takers, str) else joined(takers)})"
+        call = self.finish(takers, arguments)
+        first = self.results[0].split()[-1] if self.results else ""
+        self.lines = [f"{self.results[0]} = {call};", *(f"{result} = {first};" for result in self.results[1:])] if first else [f"{call};"]
+        return self.lines
+
+
+def collectives_of(items: list[Item]) -> list[Item]:
+    return [item for item in items if item.role == "collective"]
+
+
+def can_merge(first: list[Item], second: list[Item]) -> bool:
+    a, b = collectives_of(first), collectives_of(second)
+    return len(a) == len(b) and all(map(_match, a, b))
+
+
+def _match(a: Item, b: Item) -> bool:
+    if isinstance(a, Nest) and isinstance(b, Nest):
+        heads = ["".join(head.split()) for head, _ in a.parts] == ["".join(head.split()) for head, _ in b.parts]
+        return heads and all(can_merge(x, y) for (_, x), (_, y) in zip(a.parts, b.parts, strict=True))
+    if isinstance(a, CallItem) and isinstance(b, CallItem):
+        return a.callee == b.callee and len(a.takers[0][1]) == len(b.takers[0][1])
+    return isinstance(a, BarrierItem) and isinstance(b, BarrierItem)
+
+
+def merge(first: list[Item], second: list[Item]) -> list[Item]:
+    """Both arms up to their first collective, then that collective once, and so on."""
+    merged: list[Item] = []
+    rest = iter(second)
+    for item in first:
+        if item.role == "collective":
+            for other in rest:
+                if other.role == "collective":
+                    _absorb(item, other)
+                    break
+                merged.append(other)
+        merged.append(item)
+    return [*merged, *rest]
+
+
+def _absorb(item: Item, other: Item) -> None:
+    item.lead += [line for line in other.lead if line not in item.lead]
+    if other.trail.strip() and other.trail.strip() not in item.trail:
+        item.lead, item.trail = (item.lead + other.trail.strip().split("\n"), item.trail) if item.trail.strip() else (item.lead, other.trail)
+    if isinstance(item, Nest) and isinstance(other, Nest):
+        item.parts = [(head, merge(mine, theirs)) for (head, mine), (_, theirs) in zip(item.parts, other.parts, strict=True)]
+    if isinstance(item, CallItem) and isinstance(other, CallItem):
+        item.takers += other.takers
+        item.results += other.results

@@ -1,0 +1,70 @@
+"""What several rules word alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from resync.analysis.barriers import divergences
+from resync.analysis.causes import Cause, guard_causes
+from resync.analysis.events import Access, Trace, WarpCall
+from resync.analysis.geometry import WARP
+from resync.analysis.hazards import Hazard
+from resync.analysis.masks import splitting_guards
+from resync.analysis.program import Analysis
+from resync.rewrite.barriers import UniformBarriers
+from resync.rewrite.faults import Fault
+from resync.rewrite.masks import GiveMask
+
+_MAX_NOTES = 12
+
+
+def barrier_faults(analysis: Analysis, kind: str, message: str, title: str) -> Iterator[Fault]:
+    for found in divergences(analysis):
+        if found.kind == kind:
+            is_tolerated = found.is_balanced or (kind == "exit" and found.guard.exits_kernel)
+            intent = UniformBarriers(found.frame.function)
+            severity = "warning" if is_tolerated else "error"
+            yield Fault(found.frame, found.site, message, found.causes, intent, title, None, severity, (found.trace, found.barrier))
+
+
+def mask_fix(trace: Trace, call: WarpCall, message: str, title: str) -> Fault:
+    causes = [cause for guard in splitting_guards(call)[-1:] for cause in guard_causes(guard, WARP)]
+    return Fault(call.frame, call.node, message, causes, GiveMask(call.frame.function, call.node), title, event=(trace, call))
+
+
+def verb(access: Access) -> str:
+    return "reads" if access.stored is None else "writes"
+
+
+def describe(hazard: Hazard) -> str:
+    name, witness = hazard.second.pointer.region.name, hazard.witness
+    memory = f"`{name}`" if name else "shared memory"
+    if not witness:
+        return f"one lane {verb(hazard.second)} a cell of {memory} that another {verb(hazard.first)}"
+    return f"thread {witness.second} {verb(hazard.second)} the cell of {memory} that thread {witness.first} {verb(hazard.first)}"
+
+
+def gather(hazards: list[Hazard], kind: str) -> list[list[Hazard]]:
+    """One list for each stretch of a function between barriers in which an array is exchanged."""
+    stretches: dict[object, list[Hazard]] = {}
+    claimed = set()
+    for hazard in hazards:
+        if hazard.kind == kind and hazard.sites[1] not in claimed:
+            claimed.add(hazard.sites[1])
+            region = hazard.second.pointer.region
+            stretches.setdefault((hazard.frame.function, region.variable or region.name, hazard.interval), []).append(hazard)
+    return list(stretches.values())
+
+
+def access_notes(hazards: list[Hazard]) -> list[Cause]:
+    first = hazards[0]
+    notes = [Cause(first.first.frame.function.span(first.first.node), f"the other thread {verb(first.first)} it here")]
+    if first.second.frame is not first.frame:
+        notes.append(Cause(first.second.frame.function.span(first.second.node), f"the call {verb(first.second)} it here"))
+    seen = {first.frame.function.span(first.sites[1]), notes[0].span}
+    for hazard in hazards[1:]:
+        span = hazard.frame.function.span(hazard.sites[1])
+        if not any(other.start <= span.end and span.start <= other.end for other in seen if other.path == span.path):
+            seen.add(span)
+            notes.append(Cause(span, "this access is not ordered either"))
+    return notes[:_MAX_NOTES]

@@ -1,0 +1,32 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from resync.analysis.program import Analysis
+from resync.rewrite.faults import Fault, Rule
+from resync.rewrite.lock_step import OrderLanes
+from resync.rewrite.plan import History
+from resync_transforms._shared import access_notes, describe, gather
+
+EXPLANATION = """
+Since Volta the lanes of a warp run independently. `volatile`, fences, shuffles and votes do not make one lane's store
+visible before another's load. `__syncwarp` does.
+
+The fix adds a `__syncwarp` wherever a hazard needs one, and splits `v[t] += v[t + 16]` into a load and a store with one
+between. It is unsafe in a header's function that has no caller in view, since that may be called by part of a warp.
+There is none if lanes exchange between two arms of a branch, or also race to write one cell.
+"""
+
+
+def find(analysis: Analysis, history: History) -> Iterator[Fault]:
+    for hazards in gather(analysis.hazards, "lanes"):
+        hazard, function = hazards[0], hazards[0].frame.function
+        message = f"{describe(hazard)}, with no `__syncwarp` between"
+        fault = Fault(hazard.frame, hazard.sites[1], message, access_notes(hazards), OrderLanes(function), "order the accesses with `__syncwarp`")
+        entry = hazard.frame.chain()[0].function
+        if not entry.head.is_kernel and entry.declaration.unit.path.suffix != ".cu":
+            fault.obstacle = f"`{entry.name}` has no caller in view, and a new wait would hang one that is part of a warp"
+        yield fault
+
+
+RULE = Rule("implicit-warp-sync", "Lanes of one warp exchange shared memory with nothing between.", EXPLANATION, find)

@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from resync.analysis.program import Analysis
+from resync.rewrite.faults import Fault, Rule
+from resync.rewrite.plan import History
+from resync.syntax.vocabulary import LEGACY
+from resync_transforms._shared import mask_fix
+
+EXPLANATION = """
+`__shfl`, `__ballot`, `__any` and `__all` took whichever lanes happened to be together, and do not compile for sm_70 or
+later. Their `_sync` forms wait for the lanes of a mask, so a full mask under a branch hangs or gives another answer.
+
+The fix passes the lanes that reach the call: a constant where that is known, and otherwise a ballot taken before the
+branch, or in each round of the loop. A helper that only some lanes call gets a trailing mask parameter. A project's own
+overloads, and arms for HIP or old toolkits, are left alone.
+"""
+
+
+def find(analysis: Analysis, history: History) -> Iterator[Fault]:
+    for trace, call in analysis.warp_calls:
+        if call.name in LEGACY:
+            message = f"`{call.name}` has no mask, and does not compile for sm_70 or later"
+            yield mask_fix(trace, call, message, f"call `{call.name}_sync` with the lanes that reach it")
+
+
+RULE = Rule("legacy-intrinsic", "A shuffle or vote with no mask.", EXPLANATION, find)

@@ -1,0 +1,50 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from resync.analysis.hazards import Hazard
+from resync.analysis.program import Analysis
+from resync.model.nodes import Block, Statement
+from resync.rewrite.draft import Draft
+from resync.rewrite.faults import Fault, Rule
+from resync.rewrite.jumps import extend_block
+from resync.rewrite.plan import Change, History
+from resync_transforms._shared import access_notes, describe, gather
+
+EXPLANATION = """
+Warps of a block run in no fixed order, and never did. One that reads what another writes needs a barrier between.
+
+The unsafe fix adds `__syncthreads()` before the second access. Review it: the author may have meant another order, or
+a launch that resync cannot see may use a single warp.
+"""
+_BARRIER = ["__syncthreads();"]
+
+
+def find(analysis: Analysis, history: History) -> Iterator[Fault]:
+    for hazards in gather(analysis.hazards, "warps"):
+        hazard = hazards[0]
+        fault = Fault(hazard.frame, hazard.sites[1], f"{describe(hazard)}, with no barrier between their warps", access_notes(hazards))
+        fault.obstacle = "nothing in the code says which of the two should come first"
+        if hazard.loop or _later_statement(hazard):
+            fault.intent = Change(hazard.frame.function, lambda draft, hazard=hazard: _add_barrier(draft, hazard))  # type: ignore[misc]
+            fault.title = "add a barrier between the accesses"
+        yield fault
+
+
+def _later_statement(hazard: Hazard) -> Statement | None:
+    """The statement with the second access, in the innermost block that holds both."""
+    first, second = hazard.sites
+    holders = (node for node in second.ancestors() if isinstance(node, Statement) and isinstance(node.parent, Block))
+    return next((node for node in holders if node.parent and node.parent.contains(first) and node.start > first.start), None)
+
+
+def _add_barrier(draft: Draft, hazard: Hazard) -> None:
+    if draft.changes:
+        return  # one barrier may settle the other hazards too, so the next round looks again
+    if hazard.loop:
+        extend_block(draft, hazard.loop.body, [], _BARRIER)
+    elif statement := _later_statement(hazard):
+        draft.surround(statement, _BARRIER)
+
+
+RULE = Rule("missing-barrier", "Different warps exchange shared memory with nothing between.", EXPLANATION, find)
