@@ -80,7 +80,7 @@ def test_fix_says_what_is_left_at_its_new_line():
     file = write("k.cu", GUARDED + UNSAFE + BROKEN)
     summary = resync("fix", code=1).stderr.decode()
     assert file.read_bytes() == fixed(GUARDED) + UNSAFE + BROKEN
-    line = len(fixed(GUARDED).splitlines()) + 2
+    line = len(fixed(GUARDED).splitlines()) + 3
     assert f"k.cu:{line}:" in summary and "1 unsafe fix held back" in summary and "could not be analysed" in summary
     rows = [row.split() for row in summary.splitlines()]
     assert ["conditional-barrier", "1", "-"] in rows and ["lane-test-precedence", "-", "1"] in rows
@@ -220,6 +220,30 @@ def test_rules_and_version():
     assert b"paired-barriers" in resync("rule", code=0).stdout
     assert b"__syncthreads" in resync("rule", "paired-barriers", code=0).stdout
     assert resync("--version", code=0).stdout.startswith(b"resync 0.")
+
+
+def with_plugin(function):
+    write("site/local_rules-1.dist-info/METADATA", "Name: local-rules\nVersion: 1\n")
+    write("site/local_rules-1.dist-info/entry_points.txt", f"[resync.transforms]\nlocal = local_rules:{function}\n")
+    return os.environ | {"PYTHONPATH": os.pathsep.join(["site", str(Path(__file__).parent / "command")])}
+
+
+def test_an_installed_rule_can_be_selected():
+    write("k.cu", SHUFFLE)
+    assert b"[house-rule]" in resync("check", "--select", "house-rule", code=1, env=with_plugin("renamed")).stdout
+
+
+def test_a_bug_is_reported_without_a_traceback():
+    file = write("k.cu", SHUFFLE)
+    assert b"LookupError: no such lane" in resync("fix", code=2, env=with_plugin("crashing")).stderr
+    assert file.read_bytes() == SHUFFLE
+
+
+def test_a_worker_that_dies_loses_nothing():
+    large_enough_to_share = SHUFFLE.replace(b"    int v", b"    // padding\n" * 5000 + b"    int v")
+    files = [write(f"{name}.cu", large_enough_to_share) for name in "abcd"]
+    assert b"a worker process died" in resync("fix", "-j2", code=2, env=with_plugin("fatal")).stderr
+    assert {file.read_bytes() for file in files} == {large_enough_to_share}
 
 
 class TestBaseline:
