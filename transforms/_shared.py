@@ -24,12 +24,24 @@ def barrier_faults(analysis: Analysis, kind: str, message: str, title: str) -> I
             is_tolerated = found.is_balanced or (kind == "exit" and found.guard.exits_kernel)
             intent = UniformBarriers(found.frame.function)
             severity = "warning" if is_tolerated else "error"
-            yield Fault(found.frame, found.site, message, found.causes, intent, title, None, severity, (found.trace, found.barrier))
+            yield Fault(
+                found.frame,
+                found.site,
+                message,
+                found.causes,
+                intent,
+                title,
+                None,
+                severity,
+                (found.trace, found.barrier),
+            )
 
 
 def mask_fix(trace: Trace, call: WarpCall, message: str, title: str) -> Fault:
     causes = [cause for guard in splitting_guards(call)[-1:] for cause in guard_causes(guard, WARP)]
-    return Fault(call.frame, call.node, message, causes, GiveMask(call.frame.function, call.node), title, event=(trace, call))
+    return Fault(
+        call.frame, call.node, message, causes, GiveMask(call.frame.function, call.node), title, event=(trace, call)
+    )
 
 
 def verb(access: Access) -> str:
@@ -52,7 +64,9 @@ def gather(hazards: list[Hazard], kind: str) -> list[list[Hazard]]:
         if hazard.kind == kind and hazard.sites[1] not in claimed:
             claimed.add(hazard.sites[1])
             region = hazard.second.pointer.region
-            stretches.setdefault((hazard.frame.function, region.variable or region.name, hazard.interval), []).append(hazard)
+            stretches.setdefault((hazard.frame.function, region.variable or region.name, hazard.interval), []).append(
+                hazard
+            )
     return list(stretches.values())
 
 
@@ -60,7 +74,9 @@ def access_notes(hazards: list[Hazard]) -> list[Cause]:
     first = hazards[0]
     notes = [Cause(first.first.frame.function.span(first.first.node), f"the other thread {verb(first.first)} it here")]
     if first.second.frame is not first.frame:
-        notes.append(Cause(first.second.frame.function.span(first.second.node), f"the call {verb(first.second)} it here"))
+        notes.append(
+            Cause(first.second.frame.function.span(first.second.node), f"the call {verb(first.second)} it here")
+        )
     seen = {first.frame.function.span(first.sites[1]), notes[0].span}
     for hazard in hazards[1:]:
         span = hazard.frame.function.span(hazard.sites[1])

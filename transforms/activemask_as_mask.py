@@ -30,7 +30,9 @@ def _aggregates(call: WarpCall) -> bool:
     """The group elects a leader to make one atomic for all, so any grouping gives the same total."""
     for frame, _ in list(call.sites())[:2]:
         names = {each.name for each in frame.function.body.find(Call)}
-        if any(name.startswith("atomic") for name in names) and not names.isdisjoint(("__ffs", "__clz", "__fns", "__match_any_sync")):
+        if any(name.startswith("atomic") for name in names) and not names.isdisjoint(
+            ("__ffs", "__clz", "__fns", "__match_any_sync")
+        ):
             return True
         elects_by_rank = "__popc" in names and "lanemask" in frame.function.text(frame.function.body)
         if elects_by_rank and any(name.startswith("atomic") for name in names):

@@ -18,7 +18,12 @@ the cut, or if the barrier is in code that resync may not edit.
 
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
-    return barrier_faults(analysis, "conditional", "only some threads of a block reach this barrier", "split the branch around the barrier")
+    return barrier_faults(
+        analysis,
+        "conditional",
+        "only some threads of a block reach this barrier",
+        "split the branch around the barrier",
+    )
 
 
 RULE = Rule("conditional-barrier", "A barrier, or a call that holds one, under a divergent guard.", EXPLANATION, find)

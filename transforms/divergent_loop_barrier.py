@@ -16,7 +16,14 @@ becomes a flag. Round k in one thread lines up with round k in the others. A bac
 
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
-    return barrier_faults(analysis, "loop", "threads run different numbers of rounds of the loop around this barrier", "keep all threads in the loop until the last is done")
+    return barrier_faults(
+        analysis,
+        "loop",
+        "threads run different numbers of rounds of the loop around this barrier",
+        "keep all threads in the loop until the last is done",
+    )
 
 
-RULE = Rule("divergent-loop-barrier", "A barrier in a loop that threads leave, or continue, unevenly.", EXPLANATION, find)
+RULE = Rule(
+    "divergent-loop-barrier", "A barrier in a loop that threads leave, or continue, unevenly.", EXPLANATION, find
+)

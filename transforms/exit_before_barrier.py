@@ -17,7 +17,9 @@ work, so if the others read a part of a tile that those should have loaded, that
 
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
-    return barrier_faults(analysis, "exit", "some threads leave before this barrier", "keep the threads, and guard their work")
+    return barrier_faults(
+        analysis, "exit", "some threads leave before this barrier", "keep the threads, and guard their work"
+    )
 
 
 RULE = Rule("exit-before-barrier", "A divergent `return` or `goto` ahead of a barrier.", EXPLANATION, find)

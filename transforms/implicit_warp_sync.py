@@ -22,10 +22,19 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     for hazards in gather(analysis.hazards, "lanes"):
         hazard, function = hazards[0], hazards[0].frame.function
         message = f"{describe(hazard)}, with no `__syncwarp` between"
-        fault = Fault(hazard.frame, hazard.sites[1], message, access_notes(hazards), OrderLanes(function), "order the accesses with `__syncwarp`")
+        fault = Fault(
+            hazard.frame,
+            hazard.sites[1],
+            message,
+            access_notes(hazards),
+            OrderLanes(function),
+            "order the accesses with `__syncwarp`",
+        )
         entry = hazard.frame.chain()[0].function
         if not entry.head.is_kernel and entry.declaration.unit.path.suffix != ".cu":
-            fault.obstacle = f"`{entry.name}` has no caller in view, and a new wait would hang one that is part of a warp"
+            fault.obstacle = (
+                f"`{entry.name}` has no caller in view, and a new wait would hang one that is part of a warp"
+            )
         yield fault
 
 

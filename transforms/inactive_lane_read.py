@@ -24,7 +24,14 @@ used, are not reported.
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     for trace, call in analysis.warp_calls:
         guards = splitting_guards(call)
-        if "shfl" not in call.name or len(call.operands) < 2 or not guards or call.is_dead or call.is_uncertain or isinstance(call.node.parent, Evaluate):
+        if (
+            "shfl" not in call.name
+            or len(call.operands) < 2
+            or not guards
+            or call.is_dead
+            or call.is_uncertain
+            or isinstance(call.node.parent, Evaluate)
+        ):
             continue
         reads = dict(absent_reads(trace, call) or ()) if trace.values.geometry.is_trusted else {}
         first = next(iter(members(reaching(trace.values, guards).may)), None)
@@ -35,14 +42,20 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
         else:
             continue
         obstacle = "nothing says what the missing lanes should supply"
-        yield Fault(call.frame, call.node, message, guard_causes(guards[-1], WARP), obstacle=obstacle, event=(trace, call))
+        yield Fault(
+            call.frame, call.node, message, guard_causes(guards[-1], WARP), obstacle=obstacle, event=(trace, call)
+        )
 
 
 def _accumulates(call: WarpCall) -> bool:
     """`v += shuffle(v)` uses the result with no chance to check where it came from."""
     statement, node = statement_of(call.node), call.node
     update = statement.expression if isinstance(statement, Evaluate) else None
-    if not isinstance(update, Assign) or not isinstance(node, Call) or not (update.operator or update.value is not node):
+    if (
+        not isinstance(update, Assign)
+        or not isinstance(node, Call)
+        or not (update.operator or update.value is not node)
+    ):
         return False
     return any(name.variable is root_variable(update.target) for name in node.arguments[1].find(Name))
 

@@ -24,14 +24,39 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
         frame = decision.frame
         for node in decision.node.find(Binary) if decision.node not in seen else ():
             test = node.right
-            if node.operator not in "&|^" or not isinstance(test, Binary) or test.operator not in _COMPARISONS or test.parenthesized:
+            if (
+                node.operator not in "&|^"
+                or not isinstance(test, Binary)
+                or test.operator not in _COMPARISONS
+                or test.parenthesized
+            ):
                 continue
             index, bits = frame.seen.get(node.left), frame.seen.get(test.left)
-            is_number = index is not None and index.op not in ("not", "zero", "negative", "&&") and not (isinstance(node.left, Name) and node.left.variable and node.left.variable.type.name == "bool")
-            if index and bits and is_number and index.likely < BLOCK and (bits.value is not None or bits.op == "setting" or bits.likely == BLOCK and index.known):
-                message = f"`{test.operator}` binds tighter than `{node.operator}`, so this does not test the thread's index"
+            is_number = (
+                index is not None
+                and index.op not in ("not", "zero", "negative", "&&")
+                and not (isinstance(node.left, Name) and node.left.variable and node.left.variable.type.name == "bool")
+            )
+            if (
+                index
+                and bits
+                and is_number
+                and index.likely < BLOCK
+                and (bits.value is not None or bits.op == "setting" or (bits.likely == BLOCK and index.known))
+            ):
+                message = (
+                    f"`{test.operator}` binds tighter than `{node.operator}`, so this does not test the thread's index"
+                )
                 intent = Change(frame.function, lambda draft, node=node, test=test: _parenthesize(draft, node, test))  # type: ignore[misc]
-                yield Fault(frame, node, message, (), intent, "add parentheses", "threads that never took the branch would take it")
+                yield Fault(
+                    frame,
+                    node,
+                    message,
+                    (),
+                    intent,
+                    "add parentheses",
+                    "threads that never took the branch would take it",
+                )
         seen.add(decision.node)
 
 

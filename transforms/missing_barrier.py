@@ -23,7 +23,12 @@ _BARRIER = ["__syncthreads();"]
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     for hazards in gather(analysis.hazards, "warps"):
         hazard = hazards[0]
-        fault = Fault(hazard.frame, hazard.sites[1], f"{describe(hazard)}, with no barrier between their warps", access_notes(hazards))
+        fault = Fault(
+            hazard.frame,
+            hazard.sites[1],
+            f"{describe(hazard)}, with no barrier between their warps",
+            access_notes(hazards),
+        )
         fault.obstacle = "nothing in the code says which of the two should come first"
         if hazard.loop or _later_statement(hazard):
             fault.intent = Change(hazard.frame.function, lambda draft, hazard=hazard: _add_barrier(draft, hazard))  # type: ignore[misc]
@@ -35,7 +40,9 @@ def _later_statement(hazard: Hazard) -> Statement | None:
     """The statement with the second access, in the innermost block that holds both."""
     first, second = hazard.sites
     holders = (node for node in second.ancestors() if isinstance(node, Statement) and isinstance(node.parent, Block))
-    return next((node for node in holders if node.parent and node.parent.contains(first) and node.start > first.start), None)
+    return next(
+        (node for node in holders if node.parent and node.parent.contains(first) and node.start > first.start), None
+    )
 
 
 def _add_barrier(draft: Draft, hazard: Hazard) -> None:

@@ -18,7 +18,9 @@ the arms exchange data through barriers that do not match.
 
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
-    return barrier_faults(analysis, "paired", "the threads of a block wait at different barriers", "hoist the barriers out of the branch")
+    return barrier_faults(
+        analysis, "paired", "the threads of a block wait at different barriers", "hoist the barriers out of the branch"
+    )
 
 
 RULE = Rule("paired-barriers", "Barriers in several arms of a divergent branch.", EXPLANATION, find)

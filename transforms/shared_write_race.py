@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from resync.analysis.hazards import Hazard
 from resync.analysis.program import Analysis
 from resync.model.nodes import Assign, Evaluate
 from resync.rewrite.conditions import operand
@@ -25,7 +24,9 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     for hazard in (hazard for hazards in gather(analysis.hazards, "update") for hazard in hazards):
         witness, store, frame = hazard.witness, hazard.second.node, hazard.frame
         who = f"threads {witness.first} and {witness.second} write" if witness else "several lanes may update"
-        fault = Fault(frame, store, f"{who} one cell of `{hazard.second.pointer.region.name}` at once, and only one store counts")
+        fault = Fault(
+            frame, store, f"{who} one cell of `{hazard.second.pointer.region.name}` at once, and only one store counts"
+        )
         fault.obstacle = "nothing says whether every thread's update should count, or whose"
         if isinstance(store, Assign) and store.operator in _ATOMICS and isinstance(store.parent, Evaluate):
             type_ = frame.names.type_of(store.target, frame.function)
@@ -37,8 +38,12 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
 
 
 def _make_atomic(draft: Draft, store: Assign, cast: str) -> None:
-    value = "1" if not store.value else operand(draft, store.value) if store.operator == "-" else draft.text(store.value)
-    draft.replace(store, f"{_ATOMICS[store.operator]}({cast}&{draft.text(store.target)}, {'-' * (store.operator == '-')}{value})")
+    value = (
+        "1" if not store.value else operand(draft, store.value) if store.operator == "-" else draft.text(store.value)
+    )
+    draft.replace(
+        store, f"{_ATOMICS[store.operator]}({cast}&{draft.text(store.target)}, {'-' * (store.operator == '-')}{value})"
+    )
 
 
 RULE = Rule("shared-write-race", "Several threads update one shared cell, and the outcome matters.", EXPLANATION, find)

@@ -44,9 +44,16 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
 
 def _foreign_read(trace: Trace, load: Access, stores: list[Access]) -> Fault | None:
     values, variable = trace.values, load.pointer.region.variable
-    if not variable or variable.value or not all(isinstance(use.parent, Index) for use in variable.uses) or load.pointer.region.escaped:
+    if (
+        not variable
+        or variable.value
+        or not all(isinstance(use.parent, Index) for use in variable.uses)
+        or load.pointer.region.escaped
+    ):
         return None
-    if not all(store.pointer.offset.known and len(store.pointer.path) == 1 for store in stores) or all(s.pointer.offset.value is not None and all(g.term.likely > 1024 for g in s.guards) for s in stores):
+    if not all(store.pointer.offset.known and len(store.pointer.path) == 1 for store in stores) or all(
+        s.pointer.offset.value is not None and all(g.term.likely > 1024 for g in s.guards) for s in stores
+    ):
         return None
     writers: dict[int, int] = {}
     for store in stores:
@@ -60,13 +67,20 @@ def _foreign_read(trace: Trace, load: Access, stores: list[Access]) -> Fault | N
     for thread in members(reaching(values, load.guards).plausible):
         for cell in range(values.values(known)[thread], values.values(known)[thread] + 1 + sweeps):
             if (others := members(writers.get(cell, 0))) and thread not in others:
-                who = f"thread {others[0]} writes, in" if len(others) == 1 else f"threads {others[0]} to {others[-1]} write, each in"
+                who = (
+                    f"thread {others[0]} writes, in"
+                    if len(others) == 1
+                    else f"threads {others[0]} to {others[-1]} write, each in"
+                )
                 message = f"thread {thread} reads `{variable.name}[{cell}]`, which only {who} its own copy"
                 home = stores[0].frame.function
                 fault = Fault(load.frame, load.node, message, [Cause(home.span(variable), "each thread has its own")])
                 fault.obstacle = "sharing the array may let threads overwrite each other's cells"
                 if isinstance(declaration := variable.parent, Declare) and len(declaration.variables) == 1:
-                    fault.intent, fault.title = Change(home, lambda draft: _share(draft, declaration)), "declare the array `__shared__`"
+                    fault.intent, fault.title = (
+                        Change(home, lambda draft: _share(draft, declaration)),
+                        "declare the array `__shared__`",
+                    )
                 return fault
     return None
 
@@ -75,4 +89,6 @@ def _share(draft: Draft, declaration: Declare) -> None:
     draft.replace(declaration, f"__shared__ {draft.text(declaration).removeprefix('__shared__ ')}")
 
 
-RULE = Rule("thread-local-exchange", "A per-thread array used across a barrier as if it were shared.", EXPLANATION, find)
+RULE = Rule(
+    "thread-local-exchange", "A per-thread array used across a barrier as if it were shared.", EXPLANATION, find
+)

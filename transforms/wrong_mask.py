@@ -42,7 +42,9 @@ def _is_full(call: WarpCall) -> bool:
 def _may_have_gone_stale(analysis: Analysis, call: WarpCall, history: History) -> bool:
     """Lanes that a repair has kept from leaving are no longer excused, and doubt is enough to repair that."""
     guards = (guard for guard in call.guards if guard.term.proven < WARP and not guard.exits_kernel)
-    return _is_full(call) and any(analysis.project.identity(g.frame.function.declaration) in history.unexited for g in guards)
+    return _is_full(call) and any(
+        analysis.project.identity(g.frame.function.declaration) in history.unexited for g in guards
+    )
 
 
 def _message(call: WarpCall, problem: MaskFault) -> str:

@@ -34,7 +34,10 @@ class Algebra:
         self.interned: dict[tuple[Any, ...], Term] = {}
         self.constants: dict[int, Term] = {}
         self.zero, self.one = self.constant(0), self.constant(1)
-        self.block_dim = [self.constant(n) if n else self.symbol(BLOCK, BLOCK, f"extent{axis}") for axis, n in enumerate(geometry.extents)]
+        self.block_dim = [
+            self.constant(n) if n else self.symbol(BLOCK, BLOCK, f"extent{axis}")
+            for axis, n in enumerate(geometry.extents)
+        ]
         self.thread_idx = [self.coordinate(axis) for axis in range(3)]
         x, y, z = self.thread_idx
         self.rank = self.add(x, self.multiply(self.block_dim[0], self.add(y, self.multiply(self.block_dim[1], z))))
@@ -126,7 +129,11 @@ class Algebra:
         if not items:
             return self.zero
         atoms = [atom for monomial, _ in items for atom in monomial]
-        if len(items) > _MAX_MONOMIALS or len(atoms) > 3 * _MAX_MONOMIALS or any(abs(factor) >> 64 for _, factor in items):
+        if (
+            len(items) > _MAX_MONOMIALS
+            or len(atoms) > 3 * _MAX_MONOMIALS
+            or any(abs(factor) >> 64 for _, factor in items)
+        ):
             return self.blend(atoms)
         items.sort(key=lambda item: [atom.serial for atom in item[0]])
         term = self.make("sum", tuple(items), atoms)
@@ -209,7 +216,9 @@ class Algebra:
 
     def may_wrap(self, a: Term, b: Term) -> bool:
         """A negative operand compares differently if it is unsigned, and types are not tracked."""
-        return a.known and b.known and (a.value is None or b.value is None) and min(*self.values(a), *self.values(b)) < 0
+        return (
+            a.known and b.known and (a.value is None or b.value is None) and min(*self.values(a), *self.values(b)) < 0
+        )
 
     def inexact(self, term: Term) -> Term:
         result = self.make("inexact", (term,), (term,))
@@ -237,10 +246,18 @@ class Algebra:
         if scale > 1 and step.value is None:
             return
         proven, likely = min(rest.proven, step.proven), min(rest.likely, step.likely)
-        width = self.block_dim[0] if index is self.thread_idx[0] else self.multiply(self.multiply(*self.block_dim[:2]), self.block_dim[2])
+        width = (
+            self.block_dim[0]
+            if index is self.thread_idx[0]
+            else self.multiply(self.multiply(*self.block_dim[:2]), self.block_dim[2])
+        )
         if not (self.is_multiple(rest, width) and self.is_multiple(step, width)):
-            is_linear = index is self.rank and not self.geometry.assumed or (self.geometry.extents[0] or 1) % WARP == 0
-            proven = min(proven, WARP if is_linear else 1, *(self.alignment(t, guess=False, binary=True) for t in (rest, step)))
+            is_linear = (index is self.rank and not self.geometry.assumed) or (
+                self.geometry.extents[0] or 1
+            ) % WARP == 0
+            proven = min(
+                proven, WARP if is_linear else 1, *(self.alignment(t, guess=False, binary=True) for t in (rest, step))
+            )
             likely = min(likely, WARP, *(self.alignment(t, guess=True, binary=True) for t in (rest, step)))
         result.proven, result.likely = max(result.proven, proven), max(result.likely, likely)
 
@@ -297,5 +314,7 @@ class Algebra:
             other = b.polynomial()
             common = self.from_polynomial({m: f for m, f in a.polynomial().items() if m and other.get(m) == f})
             if common is not self.zero:
-                return self.add(common, self.operation("select", test, self.subtract(a, common), self.subtract(b, common)))
+                return self.add(
+                    common, self.operation("select", test, self.subtract(a, common), self.subtract(b, common))
+                )
         return self.operation("select", test, a, b)

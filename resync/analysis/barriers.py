@@ -44,13 +44,22 @@ def divergences(analysis: Analysis) -> list[Divergence]:
             for frame, site in barrier.sites():
                 own = [guard for guard in guards if guard.frame is frame]
                 if own and site not in found:
-                    guard = min(own, key=lambda guard: (guard.kind in ("branch", "loop")) and guard.node.start or (guard.tests[0].node.start if guard.tests else guard.node.start))
+                    guard = min(
+                        own,
+                        key=lambda guard: ((guard.kind in ("branch", "loop")) and guard.node.start)
+                        or (guard.tests[0].node.start if guard.tests else guard.node.start),
+                    )
                     partners = _partners(guard, arms, trace)
                     if barrier.kind == "unaligned" and partners:
                         continue
                     kind = _kind(guard, bool(partners))
                     counts = {len(arm) for arm in partners}
-                    is_balanced = kind == "paired" and len(counts) == 1 and all(g.term.likely >= WARP for g in own) and not _leaves_some_out(guard)
+                    is_balanced = (
+                        kind == "paired"
+                        and len(counts) == 1
+                        and all(g.term.likely >= WARP for g in own)
+                        and not _leaves_some_out(guard)
+                    )
                     found[site] = Divergence(kind, barrier, trace, frame, site, guard, is_balanced)
     return list(found.values())
 
@@ -97,6 +106,10 @@ def _kind(guard: Guard, is_paired: bool) -> Literal["paired", "conditional", "lo
         return "paired"
     if guard.kind in ("return", "goto"):
         jump = guard.node
-        return "loop" if isinstance(jump, Jump) and jump.kind == "goto" and jump.target and jump.target.start < jump.start else "exit"
+        return (
+            "loop"
+            if isinstance(jump, Jump) and jump.kind == "goto" and jump.target and jump.target.start < jump.start
+            else "exit"
+        )
     target = guard.node.target if isinstance(guard.node, Jump) else guard.node
     return "loop" if isinstance(target, Loop) else "conditional"

@@ -66,12 +66,20 @@ class Calls(Intrinsics):
                 if (result := self.intrinsic(node)) is not None:
                     return result
                 named = self.type_of(node)
-                if named and self.frame.names.classes(named.name) and not self.frame.names.variable(callee, self.frame.function):
+                if (
+                    named
+                    and self.frame.names.classes(named.name)
+                    and not self.frame.names.variable(callee, self.frame.function)
+                ):
                     return self.construct(named, node.arguments, node)
             return self.unseen(node)
         if node.name in ("min", "max") and len(candidates) > 1 and (result := self.intrinsic(node)) is not None:
             return result
-        holder = callee.base if isinstance(callee, Member) else callee if candidates[0].head and candidates[0].head.name == "operator()" else None
+        holder = (
+            callee.base
+            if isinstance(callee, Member)
+            else callee if candidates[0].head and candidates[0].head.name == "operator()" else None
+        )
         worthwhile = [d for d in candidates if d in self.survey.relevant]
         if len(candidates) > 1 and not worthwhile and not self.passes_shared(node):
             return self.unseen(node)
@@ -79,7 +87,11 @@ class Calls(Intrinsics):
             return self.unseen(node)
         this: Place | None = self.frame.this
         if holder:
-            this = self.pointee(self.evaluate(holder)) if isinstance(callee, Member) and callee.arrow else self.materialize(holder)
+            this = (
+                self.pointee(self.evaluate(holder))
+                if isinstance(callee, Member) and callee.arrow
+                else self.materialize(holder)
+            )
         return self.call_any(candidates, this, holder, self.arguments(node.arguments), node)
 
     def passes_shared(self, node: Call) -> bool:
@@ -100,7 +112,9 @@ class Calls(Intrinsics):
     def is_worth_following(self, callee: Declaration, node: Call) -> bool:
         if callee.end - callee.start < _SMALL and self.frame.depth < 8:
             return True
-        return (callee in self.survey.using_threads and callee.end - callee.start < 8 * _SMALL) or self.passes_shared(node)
+        return (callee in self.survey.using_threads and callee.end - callee.start < 8 * _SMALL) or self.passes_shared(
+            node
+        )
 
     def materialize(self, node: Expr) -> Place:
         place = self.locate(node)
@@ -112,9 +126,20 @@ class Calls(Intrinsics):
     def arguments(self, nodes: list[Expr]) -> list[Argument]:
         return [(self.locate(node), node) for node in nodes]
 
-    def call_any(self, candidates: list[Declaration], this: Place | None, holder: Expr | None, arguments: list[Argument], node: Expr) -> Place | Term:
+    def call_any(
+        self,
+        candidates: list[Declaration],
+        this: Place | None,
+        holder: Expr | None,
+        arguments: list[Argument],
+        node: Expr,
+    ) -> Place | Term:
         """Where several definitions fit, run each as if an unknown constant chose between them."""
-        functions = [f for d in sorted(candidates, key=lambda d: d not in self.survey.relevant)[:_MAX_CANDIDATES] if (f := self.readable(d))]
+        functions = [
+            f
+            for d in sorted(candidates, key=lambda d: d not in self.survey.relevant)[:_MAX_CANDIDATES]
+            if (f := self.readable(d))
+        ]
         if not functions:
             self.emit(Gap(node, self.frame))
             return self.values.blend([p for p, _ in arguments if isinstance(p, Term)], proven=1)
@@ -144,12 +169,18 @@ class Calls(Intrinsics):
             return results[0]
         return self.values.symbol(min(r.proven for r in results), max(r.likely for r in results))
 
-    def enter(self, function: Function, this: Place | None, holder: Expr | None, arguments: list[Argument], node: Expr) -> Place | Term:
+    def enter(
+        self, function: Function, this: Place | None, holder: Expr | None, arguments: list[Argument], node: Expr
+    ) -> Place | Term:
         caller = self.frame
         frame = Frame(function, caller.names, caller, node, caller.depth + 1, caller.depth + 1, this=this)
         self.bind_templates(frame, holder, arguments, node)
         same = [f for f in caller.chain() if f.function is function and not f.closure]
-        is_unrolling = frame.settings and all(t.value is not None for t in frame.settings.values()) and all(f.settings != frame.settings for f in same)
+        is_unrolling = (
+            frame.settings
+            and all(t.value is not None for t in frame.settings.values())
+            and all(f.settings != frame.settings for f in same)
+        )
         if (same and not (is_unrolling and len(same) < 3)) or caller.depth >= _MAX_CALL_DEPTH:
             return self.recurse(function, same, arguments, node)
         return self.run_frame(frame, function.parameters, function.body, arguments)
@@ -167,7 +198,9 @@ class Calls(Intrinsics):
             type_ = self.type_of(holder) if holder else self.type_of(node) if function.name == owner.name else None
             if not holder and isinstance(callee, Name) and callee.qualifier:
                 type_ = self.canonical(Type(callee.qualifier))
-            if owner.parent and (owner is frame.names.owner(caller.function.declaration) and not type_ or owner.parent.parent):
+            if owner.parent and (
+                (owner is frame.names.owner(caller.function.declaration) and not type_) or owner.parent.parent
+            ):
                 frame.settings, frame.types = dict(caller.settings), dict(caller.types)
             if type_ and type_.name == owner.name and not owner.is_specialization:
                 settings, types = self.bind_template(owner.template_parameters, type_.arguments)
@@ -186,12 +219,20 @@ class Calls(Intrinsics):
             frame.settings |= settings
             frame.types |= types
 
-    def run_frame(self, frame: Frame, parameters: list[Variable], body: Block, arguments: Sequence[Argument]) -> Place | Term:
+    def run_frame(
+        self, frame: Frame, parameters: list[Variable], body: Block, arguments: Sequence[Argument]
+    ) -> Place | Term:
         caller, function = self.frame, frame.function
         given: list[Term] = []
         for parameter, (place, node) in zip(parameters, arguments, strict=False):
             by_reference = parameter.type.reference and not isinstance(place, Term)
-            value = place if isinstance(place, Term) else self.values.make("reference", (place,), ()) if by_reference else self.load(place, node or parameter)
+            value = (
+                place
+                if isinstance(place, Term)
+                else (
+                    self.values.make("reference", (place,), ()) if by_reference else self.load(place, node or parameter)
+                )
+            )
             if node:
                 caller.seen[node] = self.read(place) if isinstance(place, Local) else value
             given.append(value)
@@ -203,7 +244,10 @@ class Calls(Intrinsics):
             value = given[index] if index < len(given) else self.default(function, parameter, index)
             if value.op == "reference" and parameter.type.volatile and isinstance(value.args[0], Pointer):
                 value = self.values.make("reference", (value.args[0]._replace(volatile=True),), ())
-            self.set((parameter, frame.scope), value if value.op == "reference" else self.convert(value, self.canonical(parameter.type)))
+            self.set(
+                (parameter, frame.scope),
+                value if value.op == "reference" else self.convert(value, self.canonical(parameter.type)),
+            )
         if frame.this and not frame.closure:
             self.initialize_members(function, frame.this)
         self.open(body)
@@ -221,7 +265,9 @@ class Calls(Intrinsics):
     def default(self, function: Function, parameter: Variable, index: int) -> Term:
         value = parameter.value
         for prototype in () if value else self.frame.names.functions(function.name):
-            if is_prototype_of(prototype, function.declaration) and (declared := self.readable(prototype, signature_only=True)):
+            if is_prototype_of(prototype, function.declaration) and (
+                declared := self.readable(prototype, signature_only=True)
+            ):
                 value = value or next((p.value for p in declared.parameters[index : index + 1]), None)
         return self.evaluate(value) if value else self.values.symbol(1, BLOCK)
 
@@ -247,14 +293,20 @@ class Calls(Intrinsics):
             self.set(key, values.symbol(1, BLOCK))
             self.call_any(chosen, Local(key), None, self.arguments(items), node)
             return self.get(key)
-        if len(items) == 1 and (is_scalar(type_) or constructors or not classes and type_.name not in VECTOR_BYTES):
+        if len(items) == 1 and (is_scalar(type_) or constructors or (not classes and type_.name not in VECTOR_BYTES)):
             return self.converted(items[0], type_)
         given = [self.evaluate(item) for item in items]
         if type_.name in VECTOR_BYTES and type_.is_value:
-            return values.record(values.zero, dict(zip("xyzw", [*given, *[values.one if type_.name == "dim3" else values.zero] * 3], strict=False)))
+            return values.record(
+                values.zero,
+                dict(zip("xyzw", [*given, *[values.one if type_.name == "dim3" else values.zero] * 3], strict=False)),
+            )
         if len(classes) == 1 and not constructors:
             fields = zip(names.fields(classes[0]), given, strict=False)
-            return values.record(values.symbol(BLOCK, BLOCK), {f.name: v if f.type.is_array else self.convert(v, f.type) for f, v in fields})
+            return values.record(
+                values.symbol(BLOCK, BLOCK),
+                {f.name: v if f.type.is_array else self.convert(v, f.type) for f, v in fields},
+            )
         return values.blend(given) if given else values.zero
 
     def overloaded(self, operator: str, holder: Expr, operands: list[Expr], node: Expr) -> Place | Term | None:
@@ -262,10 +314,23 @@ class Calls(Intrinsics):
         if not type_ or not type_.is_value or not (classes := names.classes(type_.name)):
             return None
         if operator == "operator*cast":
-            found = [d for scope in classes for d in scope.functions if d.has_body and d.head and d.head.name.startswith("operator") and d.head.name.endswith("*") and d.head.name != "operator*"]
+            found = [
+                d
+                for scope in classes
+                for d in scope.functions
+                if d.has_body
+                and d.head
+                and d.head.name.startswith("operator")
+                and d.head.name.endswith("*")
+                and d.head.name != "operator*"
+            ]
         else:
             found = [d for d in methods(names, type_, operator, self.frame.function) if d.has_body]
-        return self.call_any(found[:1], self.materialize(holder), holder, self.arguments(operands), node) if found else None
+        return (
+            self.call_any(found[:1], self.materialize(holder), holder, self.arguments(operands), node)
+            if found
+            else None
+        )
 
     def lambda_(self, node: Lambda) -> Term:
         return self.values.make("lambda", (node, self.frame), ())
@@ -290,7 +355,7 @@ class Calls(Intrinsics):
             size = self.template_value(type_.arguments[0]).value if type_.arguments else None
             return self.group(WHOLE_BLOCK if type_.name == "thread_block" else size or SOME_LANES)
         value = self.values.symbol(BLOCK if is_kernel else 1, BLOCK, "parameter")
-        if type_.is_value and (not type_.reference or is_scalar(type_) and not type_.volatile or type_.const):
+        if type_.is_value and (not type_.reference or (is_scalar(type_) and not type_.volatile) or type_.const):
             return value
         place = self.pointee(value, parameter.name)
         return place if type_.is_value else self.values.address(place)

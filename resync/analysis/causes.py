@@ -23,7 +23,11 @@ def guard_causes(guard: Guard, level: int = BLOCK) -> list[Cause]:
     if guard.condition:
         return condition_causes(guard.frame, guard.condition, level)
     test = next((test for test in guard.tests if test.term.likely < level), guard.tests[-1] if guard.tests else None)
-    leaving = [Cause(guard.frame.function.span(guard.node), f"some threads {_LEAVING[guard.kind]} here")] if guard.kind in _LEAVING else []
+    leaving = (
+        [Cause(guard.frame.function.span(guard.node), f"some threads {_LEAVING[guard.kind]} here")]
+        if guard.kind in _LEAVING
+        else []
+    )
     return [*(guard_causes(test, level) if test else ()), *leaving]
 
 
@@ -47,10 +51,16 @@ class _Tracer:
     def leaves(self, frame: Frame, node: Node) -> list[Node]:
         """The outermost names, loads and calls in an expression that are divergent."""
         value = frame.seen.get(node)
-        is_leaf = isinstance(node, (Name, Member, Index, Call, Asm)) or (isinstance(node, Unary) and node.operator == "*")
+        is_leaf = isinstance(node, (Name, Member, Index, Call, Asm)) or (
+            isinstance(node, Unary) and node.operator == "*"
+        )
         if is_leaf and value is not None:
             return [node] if value.likely < self.level else []
-        return [node] if isinstance(node, Name) else [leaf for child in node.children() for leaf in self.leaves(frame, child)]
+        return (
+            [node]
+            if isinstance(node, Name)
+            else [leaf for child in node.children() for leaf in self.leaves(frame, child)]
+        )
 
     def follow(self, frame: Frame, expression: Node) -> str | None:
         """Add the links behind an expression, and name the source at their end."""
@@ -84,7 +94,9 @@ class _Tracer:
                 return f"`{leaf.name}`, which gives each thread its own answer"
             if callee := frame.callees.get(leaf):
                 for jump in callee.function.body.find(Jump):
-                    if jump.value and (source := self.link(callee, jump, f"`{leaf.name}` returns it here", (callee, jump.value))):
+                    if jump.value and (
+                        source := self.link(callee, jump, f"`{leaf.name}` returns it here", (callee, jump.value))
+                    ):
                         return source
         inner = next(filter(None, (self.follow(frame, child) for child in leaf.children())), None)
         return inner or (f"`{text[:40]}`" if not isinstance(leaf, Member) else None)
@@ -92,12 +104,30 @@ class _Tracer:
     def variable(self, frame: Frame, variable: Variable) -> str | None:
         for node, value, guard in frame.causes.get(variable, ()):
             behind = node.value if isinstance(node, (Assign, Variable)) else node
-            if behind and value.likely < self.level and (source := self.link(frame, node, f"`{variable.name}` is set here", (frame, behind))):
+            if (
+                behind
+                and value.likely < self.level
+                and (source := self.link(frame, node, f"`{variable.name}` is set here", (frame, behind)))
+            ):
                 return source
         for node, _, guard in frame.causes.get(variable, ()):
-            test = guard and (guard.condition or next((t.condition for t in reversed(guard.tests) if t.condition), None))
-            how = "is left by a loop that threads end at different times" if isinstance(node, Loop) else "is set here by only some threads"
-            if guard and test and (source := self.link(frame, test if isinstance(node, Loop) else node, f"`{variable.name}` {how}", (guard.frame, test))):
+            test = guard and (
+                guard.condition or next((t.condition for t in reversed(guard.tests) if t.condition), None)
+            )
+            how = (
+                "is left by a loop that threads end at different times"
+                if isinstance(node, Loop)
+                else "is set here by only some threads"
+            )
+            if (
+                guard
+                and test
+                and (
+                    source := self.link(
+                        frame, test if isinstance(node, Loop) else node, f"`{variable.name}` {how}", (guard.frame, test)
+                    )
+                )
+            ):
                 return source
         parameters = frame.closure.parameters if frame.closure else frame.function.parameters
         if variable in parameters and frame.caller and isinstance(frame.call, Call):

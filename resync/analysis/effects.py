@@ -31,14 +31,21 @@ from resync.syntax.vocabulary import BARRIERS, LEGACY, MASKED, PURE
 def is_builtin(call: Call) -> bool:
     """A function of CUDA's that takes its arguments by value."""
     name = call.name
-    return isinstance(call.callee, Name) and (name in LEGACY or name in MASKED or name in BARRIERS or name.startswith("atomic") or bool(PURE.fullmatch(name)))
+    return isinstance(call.callee, Name) and (
+        name in LEGACY or name in MASKED or name in BARRIERS or name.startswith("atomic") or bool(PURE.fullmatch(name))
+    )
 
 
 @lru_cache(maxsize=4096)
 def assigned_variables(node: Node) -> frozenset[Variable]:
     """The locals that it assigns by name. A loop's own set-up does not count."""
     parts = [part for part in node.children() if part is not node.setup] if isinstance(node, Loop) else [node]
-    targets = [t for part in parts for n in part.walk() for t in ([n.target] if isinstance(n, Assign) else n.outputs if isinstance(n, Asm) else ())]
+    targets = [
+        t
+        for part in parts
+        for n in part.walk()
+        for t in ([n.target] if isinstance(n, Assign) else n.outputs if isinstance(n, Asm) else ())
+    ]
     return frozenset(filter(None, map(root_variable, targets)))
 
 
@@ -71,7 +78,11 @@ def is_pure(node: Node) -> bool:
 
 def reads_memory(node: Node) -> bool:
     for each in node.walk():
-        if isinstance(each, Index) or (isinstance(each, Unary) and each.operator == "*") or (isinstance(each, Member) and each.arrow):
+        if (
+            isinstance(each, Index)
+            or (isinstance(each, Unary) and each.operator == "*")
+            or (isinstance(each, Member) and each.arrow)
+        ):
             return True
         if isinstance(each, Call) and each.name == "__ldg":
             return True
@@ -104,9 +115,22 @@ def counters(loop: Loop) -> dict[Variable, Assign]:
             variable, step = update.target.variable, update.value
             if not variable or loop.body.contains(variable) or variable.storage not in ("local", "parameter"):
                 continue
-            if step and not (is_pure(step) and not reads_memory(step) and not any(v in changed or loop.body.contains(v) for v in variables_read(step))):
+            if step and not (
+                is_pure(step)
+                and not reads_memory(step)
+                and not any(v in changed or loop.body.contains(v) for v in variables_read(step))
+            ):
                 continue
-            others = (use for use in variable.uses if loop.contains(use) and use is not update.target and not (loop.setup and loop.setup.contains(use)))
-            if not any(isinstance(p := use.parent, Assign) and p.target is use or isinstance(p, Asm) and use in p.outputs or isinstance(p, Unary) and p.operator == "&" for use in others):
+            others = (
+                use
+                for use in variable.uses
+                if loop.contains(use) and use is not update.target and not (loop.setup and loop.setup.contains(use))
+            )
+            if not any(
+                (isinstance(p := use.parent, Assign) and p.target is use)
+                or (isinstance(p, Asm) and use in p.outputs)
+                or (isinstance(p, Unary) and p.operator == "&")
+                for use in others
+            ):
                 found[variable] = update
     return found

@@ -140,7 +140,9 @@ class Expressions(Memory):
 
     def declared(self, found: Found, node: Name) -> Place | Term:
         variable = found.variable
-        type_ = self.frame.names.canonical(variable.type, self.frame.function, self.frame.types, found.scope if found.scope.parent else None)
+        type_ = self.frame.names.canonical(
+            variable.type, self.frame.function, self.frame.types, found.scope if found.scope.parent else None
+        )
         if found.scope.parent and variable.storage == "local" and self.frame.this:
             return self.field(self.frame.this, variable.name, type_)
         if (type_.const or variable.storage == "constant") and type_.is_value and variable.storage != "shared":
@@ -167,12 +169,16 @@ class Expressions(Memory):
         self.resolving.add(variable)
         first = len(self.events)
         initializer = variable.value
-        value = self.evaluate(initializer.items[0] if isinstance(initializer, Braces) and initializer.items else initializer)
+        value = self.evaluate(
+            initializer.items[0] if isinstance(initializer, Braces) and initializer.items else initializer
+        )
         del self.events[first:]
         self.resolving.remove(variable)
         return self.convert(value, variable.type) if value.value is not None else self.setting(variable)
 
-    def bind_template(self, parameters: tuple[str, ...], arguments: tuple[str, ...]) -> tuple[dict[str, Term], dict[str, Type]]:
+    def bind_template(
+        self, parameters: tuple[str, ...], arguments: tuple[str, ...]
+    ) -> tuple[dict[str, Term], dict[str, Type]]:
         settings, types = {}, {}
         for index, parameter in enumerate(parameters):
             name = parameter_name(parameter)
@@ -226,8 +232,14 @@ class Expressions(Memory):
             address = base
         elif (result := self.overloaded("operator[]", node.base, [node.index], node)) is not None:
             return result
-        elif isinstance(base, Pointer) and base.region.space == "shared" and not ((t := self.type_of(node.base)) and t.pointers):
-            address = self.values.address(Pointer(base.region, (*base.path, "", self.values.zero), volatile=base.volatile))
+        elif (
+            isinstance(base, Pointer)
+            and base.region.space == "shared"
+            and not ((t := self.type_of(node.base)) and t.pointers)
+        ):
+            address = self.values.address(
+                Pointer(base.region, (*base.path, "", self.values.zero), volatile=base.volatile)
+            )
         else:
             address = self.frame.seen[node.base] = self.load(base, node.base)
             if address.op not in ("pointer", "address") and (type_ := self.type_of(node.base)) and not type_.is_value:
@@ -312,7 +324,12 @@ class Expressions(Memory):
         function = self.frame.function
         if "shfl_xor" not in function.expansion.text[value.start : value.end] or not self.rounds:
             return False
-        calls = (call for call in value.find(Call) if "shfl_xor" in call.name and call is not value or call is value and target.parent is not None and getattr(target.parent, "operator", ""))
+        calls = (
+            call
+            for call in value.find(Call)
+            if ("shfl_xor" in call.name and call is not value)
+            or (call is value and target.parent is not None and getattr(target.parent, "operator", ""))
+        )
         return any(function.text(argument) == function.text(target) for call in calls for argument in call.arguments)
 
     def cast(self, node: Cast) -> Place | Term:
@@ -344,6 +361,11 @@ class Expressions(Memory):
         if any(start <= node.start < end for start, end in self.frame.function.damage):
             for mention in node.mentions:
                 place = self.locate(mention)
-                if isinstance(place, Local) and isinstance(mention, Name) and mention.variable and not mention.variable.type.const:
+                if (
+                    isinstance(place, Local)
+                    and isinstance(mention, Name)
+                    and mention.variable
+                    and not mention.variable.type.const
+                ):
                     self.clobber(place, [], node)
         return self.values.blend(inputs, proven=1)

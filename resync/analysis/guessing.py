@@ -19,15 +19,26 @@ def guess_block(trace: Trace) -> tuple[Geometry, bool]:
     x, y, z = trace.values.geometry.extents
     if x and y and z:
         return Geometry((x, y, z)), True
-    subscripts = list({(e.index, e.extent, tuple(g.term for g in e.guards)): e for e in trace.events if isinstance(e, Subscript) and not e.is_dead}.values())
+    subscripts = list(
+        {
+            (e.index, e.extent, tuple(g.term for g in e.guards)): e
+            for e in trace.events
+            if isinstance(e, Subscript) and not e.is_dead
+        }.values()
+    )
     subscripts = [subscript for subscript in subscripts if subscript.index.likely <= MAX_THREADS]
     if y == 1:
         shapes = [(width, 1, z or 1) for width in ([x] if x else [*range(MAX_THREADS, 0, -WARP), 16, 8])]
     else:
         widths, heights = [x] if x else [32, 16, 64, 128, 256, 8, 4], [y] if y else [32, 16, 8, 4, 2, 1]
-        shapes = sorted(((w, h, z or 1) for w in widths for h in heights if w * h * (z or 1) <= MAX_THREADS), key=lambda shape: -prod(shape))
+        shapes = sorted(
+            ((w, h, z or 1) for w in widths for h in heights if w * h * (z or 1) <= MAX_THREADS),
+            key=lambda shape: -prod(shape),
+        )
     fitting = next((shape for shape in shapes if all(_fits(subscript, shape) for subscript in subscripts)), None)
-    if fitting and (fitting != shapes[0] or any(_at(s.index, fitting, prod(fitting) - 1) == s.extent - 1 for s in subscripts)):
+    if fitting and (
+        fitting != shapes[0] or any(_at(s.index, fitting, prod(fitting) - 1) == s.extent - 1 for s in subscripts)
+    ):
         return Geometry(fitting), True
     default = _UNCONSTRAINED[1 if y == 1 else 2]
     return Geometry((x or default[0], y or max(1, min(default[1], MAX_THREADS // (x or WARP))), z or 1)), y == 1

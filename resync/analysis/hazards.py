@@ -44,7 +44,9 @@ class Hazard:
     @property
     def loop(self) -> Loop | None:
         """The loop, if the two lie in different rounds of one."""
-        differing = next(((a, b) for a, b in zip(self.first.rounds, self.second.rounds, strict=False) if a is not b), None)
+        differing = next(
+            ((a, b) for a, b in zip(self.first.rounds, self.second.rounds, strict=False) if a is not b), None
+        )
         loop = differing[0].loop if differing and differing[0].loop is differing[1].loop else None
         return loop if loop and loop in self.sites[0].ancestors() and loop in self.sites[1].ancestors() else None
 
@@ -70,7 +72,9 @@ class Hazards:
         self.interval = 0
         self.last_load: dict[Term, Access] = {}
         # Until such a barrier is repaired, the order of what it guards is not that of the source.
-        self.unsettled = {g.node for e in trace.events if isinstance(e, Barrier) for g in e.guards if g.term.likely < BLOCK}
+        self.unsettled = {
+            g.node for e in trace.events if isinstance(e, Barrier) for g in e.guards if g.term.likely < BLOCK
+        }
         for event in trace.events:
             if isinstance(event, Access):
                 self.access(event)
@@ -84,7 +88,11 @@ class Hazards:
         self.interval += 1
         conditions = _uniform_conditions(barrier.guards) if isinstance(barrier, Barrier) else set()
         for key, queue in list(self.pending.items()):
-            kept = [e for e in queue if len(e.since) < 2 and not conditions <= _uniform_conditions(e.access.guards)] if conditions else []
+            kept = (
+                [e for e in queue if len(e.since) < 2 and not conditions <= _uniform_conditions(e.access.guards)]
+                if conditions
+                else []
+            )
             for earlier in kept:
                 earlier.since.append(barrier)
             self.pending[key] = deque(kept, maxlen=_WINDOW)
@@ -127,29 +135,58 @@ class Hazards:
             elif isinstance(event, Barrier):
                 return
             else:
-                common = {t for g in first.guards for t in conjuncts(g.term)} & {t for g in second.guards for t in conjuncts(g.term)}
+                common = {t for g in first.guards for t in conjuncts(g.term)} & {
+                    t for g in second.guards for t in conjuncts(g.term)
+                }
                 extra = [t for g in event.guards if not g.exits_kernel for t in conjuncts(g.term) if t not in common]
                 threads = values.geometry.everyone
                 for term in extra:
                     threads &= lanes_of(values, term).must if term.known or term.likely < WARP else threads
                 ordered.append(threads)
         both_write = first.stored is not None and second.stored is not None
-        if (a.region.space == "unknown" and not is_meant) or (both_write and first.stored is second.stored and (first.stored or values.zero).likely == BLOCK):
+        if (a.region.space == "unknown" and not is_meant) or (
+            both_write and first.stored is second.stored and (first.stored or values.zero).likely == BLOCK
+        ):
             return
         offsets = [(values.split(x), values.split(y)) for x, y in zip(a.offsets, b.offsets, strict=False)]
-        if any(x[1] is y[1] and x[0].value is not None and y[0].value is not None and x[0] is not y[0] for x, y in offsets) and len(offsets) > 1:
+        if (
+            any(
+                x[1] is y[1] and x[0].value is not None and y[0].value is not None and x[0] is not y[0]
+                for x, y in offsets
+            )
+            and len(offsets) > 1
+        ):
             return
-        agreement = min((x[1].likely if x[1] is y[1] else 0 for x, y in offsets), default=0) if a.unit == b.unit or None in (a.unit, b.unit) else 0
+        agreement = (
+            min((x[1].likely if x[1] is y[1] else 0 for x, y in offsets), default=0)
+            if a.unit == b.unit or None in (a.unit, b.unit)
+            else 0
+        )
         within = across = None
         if agreement >= WARP:
             within, across = self.witness(first, second, len(offsets), tuple(ordered), "plausible")
         is_unsettled = any(guard.node in self.unsettled for guard in (*first.guards, *second.guards))
-        if across and agreement == BLOCK and self.spans_warps and not (is_doubt or both_write or is_unsettled) and a.region.space == "shared":
+        if (
+            across
+            and agreement == BLOCK
+            and self.spans_warps
+            and not (is_doubt or both_write or is_unsettled)
+            and a.region.space == "shared"
+        ):
             self.add(Hazard(first, second, "warps", across, self.interval))
         elif within:
-            is_quiet = is_doubt or self.is_split_by_barrier(first, second) or (both_write and not is_meant and first.node is second.node)
+            is_quiet = (
+                is_doubt
+                or self.is_split_by_barrier(first, second)
+                or (both_write and not is_meant and first.node is second.node)
+            )
             self.add(Hazard(first, second, "doubt" if is_quiet else "lanes", within, self.interval))
-        elif self.may_still_meet(first, second, ordered, agreement >= WARP and all(x[1].likely >= WARP for x, _ in offsets) and a.region.space == "shared"):
+        elif self.may_still_meet(
+            first,
+            second,
+            ordered,
+            agreement >= WARP and all(x[1].likely >= WARP for x, _ in offsets) and a.region.space == "shared",
+        ):
             is_shown = is_meant and not is_doubt and not both_write and self.looks_exchanged(first, second)
             self.add(Hazard(first, second, "lanes" if is_shown else "doubt", None, self.interval))
 
@@ -157,20 +194,32 @@ class Hazards:
         """They lie in different arms of a branch whose barriers may pair up."""
         theirs = {guard.term for guard in second.guards}
         return any(g.node in self.unsettled and self.values.negate(g.term) in theirs for g in first.guards) or any(
-            g.kind != "branch" and g.kind != "loop" and g.node in self.unsettled and g not in first.guards and any(t in first.guards for t in g.tests) for g in second.guards
+            g.kind != "branch"
+            and g.kind != "loop"
+            and g.node in self.unsettled
+            and g not in first.guards
+            and any(t in first.guards for t in g.tests)
+            for g in second.guards
         )
 
     def may_still_meet(self, first: Access, second: Access, ordered: list[int], is_exact: bool) -> bool:
         """With no witness, whether two lanes of a warp could nevertheless touch one cell."""
         values = self.values
         threads = reaching(values, first.guards).may | reaching(values, second.guards).may
-        if any(not threads & ~covered for covered in ordered) or all(not mask & (mask - 1) for mask in values.geometry.warps(threads)):
+        if any(not threads & ~covered for covered in ordered) or all(
+            not mask & (mask - 1) for mask in values.geometry.warps(threads)
+        ):
             return False
         x, y = first.pointer.offset, second.pointer.offset
         if first.pointer.path == second.pointer.path and is_own_cell(values, first.pointer.offsets):
             return False
         if is_exact and not any(each.is_sample for each in (*first.rounds, *second.rounds)):
-            return self.witness(first, second, min(len(first.pointer.offsets), len(second.pointer.offsets)), tuple(ordered), "may")[0] is not None
+            return (
+                self.witness(
+                    first, second, min(len(first.pointer.offsets), len(second.pointer.offsets)), tuple(ordered), "may"
+                )[0]
+                is not None
+            )
         (mine, rest), (theirs, other) = values.split(x), values.split(y)
         column = gcd(values.alignment(rest, guess=False), values.alignment(other, guess=False))
         cells = values.values(mine)[:WARP]
@@ -186,12 +235,25 @@ class Hazards:
         if x.known and y.known and first.pointer.region.space == "shared":
             return False
         if difference.value is None:
-            return difference.likely < WARP or (first.pointer.region.space == "unknown" and bool(values.split(x)[1].polynomial()) != bool(values.split(y)[1].polynomial()))
+            return difference.likely < WARP or (
+                first.pointer.region.space == "unknown"
+                and bool(values.split(x)[1].polynomial()) != bool(values.split(y)[1].polynomial())
+            )
         writer = first if first.stored is not None else second
         if difference.value == 0:
-            return x.likely >= WARP and x.op != "parameter" and any(g.term.likely < WARP for g in writer.guards if g not in (first if writer is second else second).guards)
+            return (
+                x.likely >= WARP
+                and x.op != "parameter"
+                and any(
+                    g.term.likely < WARP
+                    for g in writer.guards
+                    if g not in (first if writer is second else second).guards
+                )
+            )
         stride = gcd(*(factor for monomial, factor in x.polynomial().items() if monomial))
-        return abs(difference.value) <= WARP and (difference.value % stride == 0 if stride else min(x.value or 0, y.value or 0) < 0)
+        return abs(difference.value) <= WARP and (
+            difference.value % stride == 0 if stride else min(x.value or 0, y.value or 0) < 0
+        )
 
     def cells(self, access: Access, depth: int, threads: int) -> dict[tuple[int, ...], int]:
         """For each cell, the threads that touch it."""
@@ -204,9 +266,14 @@ class Hazards:
             self.owners[key] = owners
         return self.owners[key]
 
-    def witness(self, first: Access, second: Access, depth: int, ordered: tuple[int, ...], lanes: str) -> tuple[Witness | None, Witness | None]:
+    def witness(
+        self, first: Access, second: Access, depth: int, ordered: tuple[int, ...], lanes: str
+    ) -> tuple[Witness | None, Witness | None]:
         """Two threads of one warp that meet at a cell, and two of different warps."""
-        mine, theirs = (self.cells(access, depth, getattr(reaching(self.values, access.guards), lanes)) for access in (first, second))
+        mine, theirs = (
+            self.cells(access, depth, getattr(reaching(self.values, access.guards), lanes))
+            for access in (first, second)
+        )
         writes_too = first.stored is not None and second.stored is None and first.stored.likely >= WARP
         key = (id(mine), id(theirs), ordered, writes_too and (first.stored or self.values.zero).likely)
         if key not in self.witnesses:
@@ -232,15 +299,31 @@ class Hazards:
         assert stored
         if pointer.region.space != "shared" and not pointer.volatile:
             return
-        modifies = load is not None and load.frame is store.frame and load.rounds == store.rounds and _depends_on_load(stored, values.address(pointer))
+        modifies = (
+            load is not None
+            and load.frame is store.frame
+            and load.rounds == store.rounds
+            and _depends_on_load(stored, values.address(pointer))
+        )
         rests = [values.split(offset)[1] for offset in pointer.offsets]
         if any(rest.likely < WARP for rest in rests):
-            if modifies and pointer.volatile and any(is_data(rest) for rest in rests) and not is_own_cell(values, pointer.offsets):
+            if (
+                modifies
+                and pointer.volatile
+                and any(is_data(rest) for rest in rests)
+                and not is_own_cell(values, pointer.offsets)
+            ):
                 self.add(Hazard(store, store, "update", None, self.interval))
             return
-        if pointer.region.space != "shared" or not (modifies or (stored.known and stored.value is None) or (stored.op == "load" and stored.likely < WARP)):
+        if pointer.region.space != "shared" or not (
+            modifies or (stored.known and stored.value is None) or (stored.op == "load" and stored.likely < WARP)
+        ):
             return
-        across_warps = self.spans_warps and all(rest.likely == BLOCK for rest in rests) and all(g.term.known or g.term.likely == BLOCK or is_data(g.term) for g in store.guards)
+        across_warps = (
+            self.spans_warps
+            and all(rest.likely == BLOCK for rest in rests)
+            and all(g.term.known or g.term.likely == BLOCK or is_data(g.term) for g in store.guards)
+        )
         threads = certain(values, [g for g in store.guards if not (modifies and _admits_many(g))])
         for cell, owners in self.cells(store, len(rests), threads).items():
             warps = [mask for mask in values.geometry.warps(owners) if mask]
@@ -256,7 +339,11 @@ class Hazards:
                 return
 
     def differ(self, stored: Term, thread: int, other: int) -> bool:
-        terms = [stored] if stored.known else [self.values.split(offset)[0] for offset in getattr(stored.args[0].args[0], "offsets", ())]
+        terms = (
+            [stored]
+            if stored.known
+            else [self.values.split(offset)[0] for offset in getattr(stored.args[0].args[0], "offsets", ())]
+        )
         return any(self.values.values(term)[thread] != self.values.values(term)[other] for term in terms)
 
 
@@ -272,7 +359,9 @@ def is_own_cell(values: Values, offsets: list[Term]) -> bool:
 
 def _admits_many(guard: Guard) -> bool:
     """A bound or a threshold on data, as opposed to a test that may single out one thread."""
-    return not guard.term.known and all((part.args[0] if part.op == "not" else part).op == "negative" for part in conjuncts(guard.term))
+    return not guard.term.known and all(
+        (part.args[0] if part.op == "not" else part).op == "negative" for part in conjuncts(guard.term)
+    )
 
 
 def _depends_on_load(value: Term, address: Term) -> bool:

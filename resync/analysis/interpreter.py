@@ -15,12 +15,29 @@ from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Local, Values
 from resync.model.calls import fitting
 from resync.model.functions import Function
-from resync.model.nodes import Block, Braces, Case, Declare, Evaluate, If, Jump, Label, Lambda, Loop, Statement, Switch, Type, Variable
+from resync.model.nodes import (
+    Block,
+    Braces,
+    Case,
+    Declare,
+    Evaluate,
+    If,
+    Jump,
+    Label,
+    Lambda,
+    Loop,
+    Statement,
+    Switch,
+    Type,
+    Variable,
+)
 from resync.model.survey import Survey
 from resync.syntax.outline import Declaration
 
 
-def run(survey: Survey, entry: Function, values: Values, settings: dict[str, int], concrete: bool) -> tuple[Trace, dict[Declaration, str]]:
+def run(
+    survey: Survey, entry: Function, values: Values, settings: dict[str, int], concrete: bool
+) -> tuple[Trace, dict[Declaration, str]]:
     """The trace, and the callees that could not be read."""
     frame = Frame(entry, survey.names(entry.declaration.unit))
     frame.settings = {name: values.constant(value) for name, value in settings.items()}
@@ -40,7 +57,9 @@ class Interpreter(Loops):
                 # Members such as a lane number are set there.
                 self.enter(constructor, frame.this, None, [(self.unknown_argument(p, False), None) for p in constructor.parameters], function.body)  # type: ignore[arg-type]
                 self.events.clear()
-        arguments = [(self.unknown_argument(parameter, function.head.is_kernel), None) for parameter in function.parameters]
+        arguments = [
+            (self.unknown_argument(parameter, function.head.is_kernel), None) for parameter in function.parameters
+        ]
         self.run_frame(frame, function.parameters, function.body, arguments)
         called = {id(getattr(event, "callee", frame).closure) for event in self.events}
         for closure in function.body.find(Lambda):
@@ -62,7 +81,11 @@ class Interpreter(Loops):
                     self.execute(statement.setup)
                 then, otherwise = statement.then, statement.otherwise
                 guard = self.decide(statement, statement.condition)
-                self.fork(guard, (then, lambda: self.execute(then)), (otherwise, lambda: self.execute(otherwise) if otherwise else None))
+                self.fork(
+                    guard,
+                    (then, lambda: self.execute(then)),
+                    (otherwise, lambda: self.execute(otherwise) if otherwise else None),
+                )
             case Loop():
                 self.loop(statement)
             case Switch():
@@ -89,7 +112,9 @@ class Interpreter(Loops):
             self.dead, self.exits, self.alive = dead, exits, False
 
     def label(self, label: Label) -> None:
-        mark = self.marks[self.frame.closure.body if self.frame.closure else self.frame.function.body, False, self.frame.depth]
+        mark = self.marks[
+            self.frame.closure.body if self.frame.closure else self.frame.function.body, False, self.frame.depth
+        ]
         before = {key: value for journal in reversed(self.journals[mark.journals :]) for key, value in journal.items()}
         self.rejoin(lambda jump: jump.target is label, before)
         self.frame.labels[label] = len(self.events)
@@ -98,7 +123,9 @@ class Interpreter(Loops):
         value: Term | None = None
         if jump.value:
             returns = Type.read("auto" if self.frame.closure else self.frame.function.head.returns)
-            place = self.locate(jump.value) if returns.reference else self.converted(jump.value, self.canonical(returns))
+            place = (
+                self.locate(jump.value) if returns.reference else self.converted(jump.value, self.canonical(returns))
+            )
             value = place if isinstance(place, Term) else self.values.make("reference", (place,), ())
         self.note(jump, self.values.blend(guard.term for guard in self.guards() if guard.frame is self.frame))
         if jump.kind == "goto" and jump.target in self.frame.labels:
@@ -119,18 +146,23 @@ class Interpreter(Loops):
 
     def is_assigned_between(self, variable: Variable, jump: Jump) -> bool:
         assert jump.target
-        return any(jump.target.start < use.start < jump.start and getattr(use.parent, "target", None) is use for use in variable.uses)
+        return any(
+            jump.target.start < use.start < jump.start and getattr(use.parent, "target", None) is use
+            for use in variable.uses
+        )
 
     def declare(self, variable: Variable) -> None:
         key, initializer = (variable, self.frame.scope), variable.value
         type_, values = self.canonical(variable.type), self.values
-        if variable.storage in ("shared", "static") or type_.is_array and not type_.reference:
+        if variable.storage in ("shared", "static") or (type_.is_array and not type_.reference):
             start = self.allocation(variable, type_)
             if start.region.space == "local":
                 self.set((start.region, 0), self.evaluate(initializer) if initializer else self.undefined)
             self.set(key, self.array(start, type_) if type_.is_array else values.make("reference", (start,), ()))
         elif initializer and type_.reference:
-            place = self.locate(initializer.items[0] if isinstance(initializer, Braces) and initializer.items else initializer)
+            place = self.locate(
+                initializer.items[0] if isinstance(initializer, Braces) and initializer.items else initializer
+            )
             self.set(key, place if isinstance(place, Term) else values.make("reference", (place,), ()))
         elif initializer:
             value = self.converted(initializer, type_)
@@ -148,13 +180,17 @@ class Interpreter(Loops):
     def has_default_constructor(self, type_: Type) -> bool:
         names = self.frame.names
         constructors = names.functions(type_.name)
-        return bool(constructors and names.classes(type_.name) and fitting(names, constructors, [], self.frame.function, {}))
+        return bool(
+            constructors and names.classes(type_.name) and fitting(names, constructors, [], self.frame.function, {})
+        )
 
     def switch(self, switch: Switch) -> None:
         values = self.values
         subject = self.evaluate(switch.condition)
         self.note(switch.condition, subject)
-        matches = {case: [values.binary("==", subject, self.evaluate(label)) for label in case.labels] for case in switch.cases}
+        matches = {
+            case: [values.binary("==", subject, self.evaluate(label)) for label in case.labels] for case in switch.cases
+        }
         unmatched = values.one
         for match_ in (each for listed in matches.values() for each in listed):
             unmatched = values.both(unmatched, values.negate(match_))
@@ -170,12 +206,16 @@ class Interpreter(Loops):
     def case(self, switch: Switch, case: Case, entered: Term) -> bool:
         """Run one case, and say whether it falls through."""
         falls = [False]
-        ends_in_break = bool(case.statements) and isinstance(last := case.statements[-1], Jump) and last.target is switch
+        ends_in_break = (
+            bool(case.statements) and isinstance(last := case.statements[-1], Jump) and last.target is switch
+        )
 
         def body() -> None:
             self.sequence(case.statements[: len(case.statements) - ends_in_break])
             falls[0] = self.alive and not ends_in_break
 
         if self.alive:
-            self.fork(Guard(entered, "branch", switch, self.frame, switch.condition), (case, body), (None, lambda: None))
+            self.fork(
+                Guard(entered, "branch", switch, self.frame, switch.condition), (case, body), (None, lambda: None)
+            )
         return falls[0]

@@ -16,7 +16,12 @@ LEGACY_PTX = re.compile(r"\b(shfl|vote)(?=\.(?:up|down|bfly|idx|all|any|uni|ball
 _BLOCK_BARRIER_PTX = re.compile(r"\b(bar|barrier)(?:\.cta)?\.sync(\.aligned)?\s+0\s*;")
 _MAY_WAIT = re.compile(r"(?i)sync|barrier|wait|arrive")
 # Functions of CUB and CUTLASS that name a thread's group, and that group's size.
-_GROUP_INDEX = {"canonical_warp_group_idx": 128, "canonical_warp_idx": WARP, "canonical_warp_idx_sync": WARP, "WarpId": WARP}
+_GROUP_INDEX = {
+    "canonical_warp_group_idx": 128,
+    "canonical_warp_idx": WARP,
+    "canonical_warp_idx_sync": WARP,
+    "WarpId": WARP,
+}
 _LANE_INDEX = {"LaneId", "canonical_lane_idx", "__lane_id"}
 _TILE_COLLECTIVES = {"shfl", "shfl_up", "shfl_down", "shfl_xor", "any", "all", "ballot", "match_any", "match_all"}
 _WMMA = {"load_matrix_sync", "store_matrix_sync", "mma_sync"}
@@ -93,7 +98,9 @@ class Intrinsics(Expressions):
         data = operands[0] if operands else values.zero
         if name in ("__shfl", "__shfl_sync") and len(operands) > 1:
             width = operands[2] if len(operands) > 2 else values.constant(WARP)
-            proven, likely = min(proven, width.value or 1, operands[1].proven), min(likely, width.value or WARP, operands[1].likely)
+            proven, likely = min(proven, width.value or 1, operands[1].proven), min(
+                likely, width.value or WARP, operands[1].likely
+            )
         elif "shfl" in name or "match_any" in name:
             proven = likely = 1
         result = values.make("ballot" if "ballot" in name else "collective", (event,), ())
@@ -124,13 +131,21 @@ class Intrinsics(Expressions):
             agreed = name in ("any", "all", "ballot", "reduce") or (name == "shfl" and arguments[-1].likely >= WARP)
             return values.symbol(1, size if size > 0 else WARP) if agreed else values.blend(arguments, proven=1)
         elif name == "thread_rank":
-            return values.rank if size == WHOLE_BLOCK else values.binary("%", values.rank, values.constant(size)) if size > 0 else values.symbol(1, 1)
+            return (
+                values.rank
+                if size == WHOLE_BLOCK
+                else values.binary("%", values.rank, values.constant(size)) if size > 0 else values.symbol(1, 1)
+            )
         elif name == "meta_group_rank" and size > 0:
             return values.binary("/", values.rank, values.constant(size))
         elif name == "thread_index":
             return self.builtin_names["threadIdx"]
         elif name in ("size", "num_threads") and size >= 0:
-            return values.constant(size) if size else values.multiply(values.multiply(*values.block_dim[:2]), values.block_dim[2])
+            return (
+                values.constant(size)
+                if size
+                else values.multiply(values.multiply(*values.block_dim[:2]), values.block_dim[2])
+            )
         elif name.endswith("partition"):
             return self.group(SOME_LANES)
         elif _MAY_WAIT.search(name):
@@ -142,7 +157,10 @@ class Intrinsics(Expressions):
         callee = node.callee
         operands = [callee.base, *node.arguments] if isinstance(callee, Member) else [callee, *node.arguments]
         places = [self.locate(operand) for operand in operands]
-        inputs = [p if isinstance(p, Term) else self.read(p) if isinstance(p, Local) else self.values.address(p) for p in places]
+        inputs = [
+            p if isinstance(p, Term) else self.read(p) if isinstance(p, Local) else self.values.address(p)
+            for p in places
+        ]
         self.frame.seen.update(zip(operands, inputs, strict=True))
         holder = 0 if isinstance(callee, Member) else 1
         if inputs[holder:] and inputs[holder].op == "group":
@@ -160,7 +178,9 @@ class Intrinsics(Expressions):
                 variable = place.key[0]
                 if not getattr(getattr(variable, "type", None), "const", False):
                     self.clobber(place, inputs if value.op == "undefined" or self.is_in_view(node) else [], node)
-        contents = [self.get((v.args[0].region, 0)) for v in inputs if v.op == "pointer" and v.args[0].region.space == "local"]
+        contents = [
+            self.get((v.args[0].region, 0)) for v in inputs if v.op == "pointer" and v.args[0].region.space == "local"
+        ]
         return self.values.blend([*inputs, *contents], proven=1)
 
     def writable_arguments(self, node: Call) -> set[int]:
@@ -193,7 +213,9 @@ class Intrinsics(Expressions):
         result = values.blend(inputs, proven=1)
         if barrier := _BLOCK_BARRIER_PTX.search(template):
             alone = not template.replace(barrier[0], "").replace("\\n", "").replace("\\t", "").strip()
-            self.barrier(node, "unaligned" if barrier[1] == "barrier" and not barrier[2] else "plain" if alone else "library")
+            self.barrier(
+                node, "unaligned" if barrier[1] == "barrier" and not barrier[2] else "plain" if alone else "library"
+            )
         elif "bar.warp.sync" in template or "activemask" in template:
             self.emit(WarpCall(node, self.frame, "library", orders_memory="bar." in template))
         elif re.search(r"\b(?:m?bar(?:rier)?\.|wait)", template) and "membar" not in template:

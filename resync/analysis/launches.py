@@ -46,8 +46,12 @@ def launches_of(survey: Survey, kernel: Declaration) -> list[Launch]:
         mentions = [name for name in function.body.find(Name) if name.text == kernel.head.name and not name.variable]
         for name in mentions:
             call = name.parent
-            found.append(reader.launch(call, name) if isinstance(call, Call) and call.launch else Launch(function.span(name)))
-        if not mentions or any(kernel.head.name in function.expansion.text[start:end] for start, end in function.damage):
+            found.append(
+                reader.launch(call, name) if isinstance(call, Call) and call.launch else Launch(function.span(name))
+            )
+        if not mentions or any(
+            kernel.head.name in function.expansion.text[start:end] for start, end in function.damage
+        ):
             found.append(Launch(host.span))
     return found
 
@@ -58,10 +62,16 @@ class _Reader:
     def __init__(self, survey: Survey, function: Function) -> None:
         self.function = function
         self.values = Values(Geometry((1, 1, 1)))
-        self.interpreter = Interpreter(survey, self.values, Frame(function, survey.names(function.declaration.unit)), concrete=True)
+        self.interpreter = Interpreter(
+            survey, self.values, Frame(function, survey.names(function.declaration.unit)), concrete=True
+        )
         self.writes: dict[Variable, list[Expr]] = defaultdict(list)
         for node in function.body.walk():
-            changed = [node.target] if isinstance(node, Assign) else [node.operand] if isinstance(node, Unary) and node.operator == "&" else []
+            changed = (
+                [node.target]
+                if isinstance(node, Assign)
+                else [node.operand] if isinstance(node, Unary) and node.operator == "&" else []
+            )
             if isinstance(node, Call) and not node.launch and survey.takes_reference(function, node):
                 changed = node.arguments
             for place in changed:
@@ -99,7 +109,11 @@ class _Reader:
         if value.op == "record":
             x, y, z = (self.values.field(value, axis).value for axis in "xyz")
             return x, y, z
-        return (value.value, 1, 1) if value.value or (type_ and type_.name in ("int", "unsigned", "size_t", "uint", "uint32_t")) else _UNKNOWN
+        return (
+            (value.value, 1, 1)
+            if value.value or (type_ and type_.name in ("int", "unsigned", "size_t", "uint", "uint32_t"))
+            else _UNKNOWN
+        )
 
     def launch(self, call: Call, name: Name) -> Launch:
         assert call.launch
@@ -112,7 +126,11 @@ class _Reader:
         return Launch(
             self.function.span(call),
             self.extents(call.launch[0]),
-            block if 0 < (block[0] or 1) * (block[1] or 1) * (block[2] or 1) <= MAX_THREADS and 0 not in block else _UNKNOWN,
+            (
+                block
+                if 0 < (block[0] or 1) * (block[1] or 1) * (block[2] or 1) <= MAX_THREADS and 0 not in block
+                else _UNKNOWN
+            ),
             self.number(call.launch[2]) if call.launch[2:] else 0,
             name.template_arguments,
             tuple(self.interpreter.template_value(text).value for text in name.template_arguments),

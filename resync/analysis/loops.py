@@ -57,7 +57,10 @@ class Loops(Calls):
         found = {}
         for variable, update in counters(loop).items():
             key = (variable, self.frame.scope)
-            if self.get(key).op not in ("reference", "record", "undefined") and variable.type.name not in ("float", "double"):
+            if self.get(key).op not in ("reference", "record", "undefined") and variable.type.name not in (
+                "float",
+                "double",
+            ):
                 step = self.evaluate(update.value) if update.value else self.values.one
                 found[key] = step if update.operator == "+" else self.values.subtract(self.values.zero, step)
         return found
@@ -70,7 +73,9 @@ class Loops(Calls):
         values, memo = self.values, self.frame.memo
         strides = self.strides(loop)
         self.skip_rounds(strides, values.symbol(BLOCK, BLOCK, "round"))
-        changing = {(v, self.frame.scope) for v in assigned_variables(loop) if not loop.body.contains(v)} - strides.keys()
+        changing = {
+            (v, self.frame.scope) for v in assigned_variables(loop) if not loop.body.contains(v)
+        } - strides.keys()
         changing = {key for key in changing if self.get(key).op != "reference"}
         first, outer_exits, rounds = len(self.events), list(self.exits), self.rounds
         self.rounds = (*rounds, Round(loop, 0, True))
@@ -84,7 +89,11 @@ class Loops(Calls):
             ends = self.rolled_back(lambda: self.one_pass(loop, heads, tests, leavers))  # noqa: B023
             learnt = dict(memo)
             for key, value in ends.items():
-                if key not in strides and self.is_carried(key, loop) and (key in changing or value is not self.get(key)):
+                if (
+                    key not in strides
+                    and self.is_carried(key, loop)
+                    and (key in changing or value is not self.get(key))
+                ):
                     self.note_drift(loop, key, value)
                     learnt = learnt if key in changing else {}
                     changing.add(key)
@@ -113,12 +122,20 @@ class Loops(Calls):
             if at and not known:
                 return value
             drift = self.values.symbol(*(known or (BLOCK, BLOCK)))
-            return self.values.blend([value, drift]) if value.op in ("undefined", "pointer", "address") else self.values.add(value, drift)
+            return (
+                self.values.blend([value, drift])
+                if value.op in ("undefined", "pointer", "address")
+                else self.values.add(value, drift)
+            )
 
         start = self.get(key)
         if start.op != "record" and (loop, key, ()) in self.frame.memo:
             return widen(start, start, ())
-        fields = {at[0]: self.values.field(start, at[0]) for l, k, at in self.memo_keys() if l is loop and k == key and at and isinstance(at[0], str)}
+        fields = {
+            at[0]: self.values.field(start, at[0])
+            for l, k, at in self.memo_keys()
+            if l is loop and k == key and at and isinstance(at[0], str)
+        }
         start = self.values.record(start, fields) if fields and start.op != "record" else start
         return self.values.combine(start, start, widen)
 
@@ -129,7 +146,12 @@ class Loops(Calls):
         def compare(start: Term, value: Term, at: tuple[object, ...]) -> Term:
             if value is not start:
                 plain = start.op not in ("undefined", "pointer", "address")
-                _lower(self.frame.memo, (loop, key, at), self.values.subtract(value, start) if plain else value, default=not at)
+                _lower(
+                    self.frame.memo,
+                    (loop, key, at),
+                    self.values.subtract(value, start) if plain else value,
+                    default=not at,
+                )
             return start
 
         self.values.combine(self.get(key), end, compare)
@@ -158,14 +180,20 @@ class Loops(Calls):
         if loop.kind == "do" and self.alive:
             tests.append(self.test(loop))
         if tests and tests[0].term.proven < BLOCK:
-            _lower(self.frame.memo, (loop, loop), tests[0].term) if loop.kind == "do" or self.survey.may_synchronize(self.frame.function, loop.condition or loop) else None
+            (
+                _lower(self.frame.memo, (loop, loop), tests[0].term)
+                if loop.kind == "do" or self.survey.may_synchronize(self.frame.function, loop.condition or loop)
+                else None
+            )
         del self.branches[depth:]
         leavers += self.exits[first:]
         journal = self.journals.pop()
         for key, value in journal.items():
             self.journals[-1].setdefault(key, value)
 
-    def finish(self, loop: Loop, heads: Changes, tests: list[Guard], leavers: list[Exit], strides: dict[Key, Term]) -> None:
+    def finish(
+        self, loop: Loop, heads: Changes, tests: list[Guard], leavers: list[Exit], strides: dict[Key, Term]
+    ) -> None:
         """After a loop, what it changed is only as uniform as the round in which threads left it."""
         breaks = [exit_ for exit_ in leavers if exit_.jump.target is loop]
         when = self.values.blend([*(test.term for test in tests), *(exit_.taken for exit_ in breaks)])
@@ -182,7 +210,10 @@ class Loops(Calls):
             self.set(key, value)
         for exit_ in leavers:  # whoever left for further away did so in some round, and so may have changed anything
             if exit_.jump.target is not loop:
-                exit_.changes = {key: self.blurred(value, when, None) if key in heads or key in strides else value for key, value in exit_.changes.items()}
+                exit_.changes = {
+                    key: self.blurred(value, when, None) if key in heads or key in strides else value
+                    for key, value in exit_.changes.items()
+                }
 
     def blurred(self, value: Term, by: Term, unless: Term | None) -> Term:
         """The value plus something as uniform as `by`, in each part that differs from `unless`."""

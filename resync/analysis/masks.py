@@ -34,11 +34,17 @@ def mask_fault(trace: Trace, call: WarpCall) -> MaskFault | None:
         return MaskFault("data")
     if not mask.known:
         made_of = {part.op for part in parts(mask)}
-        if mask.likely == 1 and made_of.isdisjoint(_LANE_SETS) and any(p.op == "load" and p.likely == 1 for p in parts(mask)):
+        if (
+            mask.likely == 1
+            and made_of.isdisjoint(_LANE_SETS)
+            and any(p.op == "load" and p.likely == 1 for p in parts(mask))
+        ):
             return MaskFault("data")
         return _stale_ballot(trace, call, mask) if mask.op == "ballot" else None
     masks = [value & FULL_MASK for value in values.values(mask)]
-    is_sure = values.geometry.is_trusted or (mask.value is not None and all(g.term.likely >= WARP for g in call.guards) and trace.entry.head.is_kernel)
+    is_sure = values.geometry.is_trusted or (
+        mask.value is not None and all(g.term.likely >= WARP for g in call.guards) and trace.entry.head.is_kernel
+    )
     if is_sure and mask.value not in (FULL_MASK, -1):
         for thread in members(certain(values, call.guards)):
             if not masks[thread] >> thread % WARP & 1:
@@ -49,7 +55,11 @@ def mask_fault(trace: Trace, call: WarpCall) -> MaskFault | None:
         return None
     callers = reaching(values, call.guards).may
     for guard in guards:
-        absent = values.geometry.everyone & ~lanes_of(values, guard.term).may & reaching(values, (g for g in call.guards if g.exits_kernel)).may
+        absent = (
+            values.geometry.everyone
+            & ~lanes_of(values, guard.term).may
+            & reaching(values, (g for g in call.guards if g.exits_kernel)).may
+        )
         for thread in members(callers) if absent else ():
             if skipping := masks[thread] & absent >> (thread - thread % WARP):
                 return MaskFault("names", members(skipping)[0], guard)
@@ -72,8 +82,17 @@ def _stale_ballot(trace: Trace, call: WarpCall, mask: Term) -> MaskFault | None:
     voted = set(conjuncts(trace.values.truth(ballot.operands[0]))) - {trace.values.one}
     later = [guard for guard in splitting_guards(call) if guard not in ballot.guards]
     tested = {part for guard in later for part in conjuncts(guard.term)}
-    extra = [g for g in later if g.kind == "branch" and any(p.likely < WARP and p not in voted and mask not in parts(p) for p in conjuncts(g.term))]
-    if extra and {part for part in voted if part.likely < WARP} <= tested and not _is_matched_in_other_arm(trace, call, extra):
+    extra = [
+        g
+        for g in later
+        if g.kind == "branch"
+        and any(p.likely < WARP and p not in voted and mask not in parts(p) for p in conjuncts(g.term))
+    ]
+    if (
+        extra
+        and {part for part in voted if part.likely < WARP} <= tested
+        and not _is_matched_in_other_arm(trace, call, extra)
+    ):
         return MaskFault("names", None, extra[0])
     return None
 
@@ -82,7 +101,10 @@ def _is_matched_in_other_arm(trace: Trace, call: WarpCall, guards: list[Guard]) 
     """Two calls in two arms under one mask are legal."""
     opposite = trace.values.negate(guards[-1].term)
     return len(guards) == 1 and any(
-        isinstance(other, WarpCall) and other.name == call.name and other.mask is call.mask and [(g.node, g.term) for g in splitting_guards(other)] == [(guards[0].node, opposite)]
+        isinstance(other, WarpCall)
+        and other.name == call.name
+        and other.mask is call.mask
+        and [(g.node, g.term) for g in splitting_guards(other)] == [(guards[0].node, opposite)]
         for other in trace.events
     )
 
@@ -119,8 +141,17 @@ def may_read_absent_lane(analysis: Analysis, trace: Trace, call: WarpCall) -> bo
     if not call.operands[1].known:  # it may be a loop's counter
         unrolled = analysis.unrolled(trace)[0]
         sites = [node for _, node in call.sites()]
-        rounds = [(unrolled, e) for e in unrolled.events if isinstance(e, WarpCall) and [node for _, node in e.sites()] == sites] or rounds
-    unknown = [part for guard in splitting_guards(call) for part in conjuncts(guard.term) if not part.known and part.likely < WARP]
+        rounds = [
+            (unrolled, e)
+            for e in unrolled.events
+            if isinstance(e, WarpCall) and [node for _, node in e.sites()] == sites
+        ] or rounds
+    unknown = [
+        part
+        for guard in splitting_guards(call)
+        for part in conjuncts(guard.term)
+        if not part.known and part.likely < WARP
+    ]
     return any(_reads_absent(each_trace, each, unknown, trace) for each_trace, each in rounds)
 
 
@@ -134,7 +165,9 @@ def _reads_absent(trace: Trace, call: WarpCall, unknown: list[Term], general: Tr
     reads = [(lane, source_lane(call.name, lane, operand, width)) for lane, operand in enumerate(operands)]
     for term in unknown:
         is_rising = is_prefix(general.values, term)
-        if any(source // term.likely != lane // term.likely and not (is_rising and source < lane) for lane, source in reads):
+        if any(
+            source // term.likely != lane // term.likely and not (is_rising and source < lane) for lane, source in reads
+        ):
             return True
     return bool(absent_reads(trace, call))
 

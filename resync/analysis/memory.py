@@ -12,7 +12,15 @@ from resync.model.names import size_of
 from resync.model.nodes import Expr, Node, Type, Variable
 from resync.model.survey import Survey
 
-_NARROW = {"char": 0xFF, "uchar": 0xFF, "uint8_t": 0xFF, "int8_t": 0xFF, "short": 0xFFFF, "ushort": 0xFFFF, "uint16_t": 0xFFFF}
+_NARROW = {
+    "char": 0xFF,
+    "uchar": 0xFF,
+    "uint8_t": 0xFF,
+    "int8_t": 0xFF,
+    "short": 0xFFFF,
+    "ushort": 0xFFFF,
+    "uint16_t": 0xFFFF,
+}
 _FLOATING = {"float", "double", "half", "__half"}
 
 
@@ -46,7 +54,12 @@ class Memory(State):
             is_local = variable.storage == "local" and variable.parent is not None
             space = "shared" if variable.storage == "shared" else "local" if is_local else "global"
             self.regions[key] = Region(variable.name, space, variable=variable)  # type: ignore[arg-type]
-        return Pointer(self.regions[key], (self.values.zero,), volatile=type_.volatile and not type_.pointers, unit=self.unit(type_))
+        return Pointer(
+            self.regions[key],
+            (self.values.zero,),
+            volatile=type_.volatile and not type_.pointers,
+            unit=self.unit(type_),
+        )
 
     def pointee(self, address: Term, name: str = "") -> Place:
         if address.op in ("pointer", "address"):
@@ -65,7 +78,13 @@ class Memory(State):
     def element(self, address: Term, index: Term, node: Node) -> Place | Term:
         """`address[index]`: a place, or for a row of a larger array, a pointer to it."""
         start = self.pointee(address)
-        if isinstance(start, Pointer) and start.bound and start.bound.value and start.region.space == "shared" and not self.concrete:
+        if (
+            isinstance(start, Pointer)
+            and start.bound
+            and start.bound.value
+            and start.region.space == "shared"
+            and not self.concrete
+        ):
             self.emit(Subscript(node, self.frame, index, start.bound.value))
         place = self.pointee(self.advanced(address, index))
         if isinstance(place, Pointer) and place.shape:
@@ -82,7 +101,9 @@ class Memory(State):
         if name in _FLOATING and value.known:
             return values.operation("float", value)
         if name in _NARROW and value.known:
-            narrowed = values.binary("&", value, values.constant(_NARROW[name] >> ("unsigned" not in type_.words and name[0] != "u")))
+            narrowed = values.binary(
+                "&", value, values.constant(_NARROW[name] >> ("unsigned" not in type_.words and name[0] != "u"))
+            )
             return value if values.values(narrowed) == values.values(value) else values.blend([value])
         return value
 
@@ -103,7 +124,9 @@ class Memory(State):
             place = place._replace(path=(*place.path, type_.name, self.values.zero))
         shape = tuple(map(self.extent, type_.extents[type_.is_array :]))
         bound = place.bound if unit == place.unit and shape == place.shape else None
-        return self.values.address(Pointer(place.region, place.path, shape, type_.volatile or place.volatile, unit, bound))
+        return self.values.address(
+            Pointer(place.region, place.path, shape, type_.volatile or place.volatile, unit, bound)
+        )
 
     def read(self, place: Local) -> Term:
         return reduce(self.values.field, place.fields, self.get(place.key))
@@ -149,7 +172,11 @@ class Memory(State):
         if isinstance(place, Local):
             old = self.read(place)
             if old.op not in ("pointer", "group", "lambda"):
-                self.store(place, self.values.blend([old, *inputs], proven=1) if old.op != "record" else self.doubted(old), node)
+                self.store(
+                    place,
+                    self.values.blend([old, *inputs], proven=1) if old.op != "record" else self.doubted(old),
+                    node,
+                )
         elif place.region.space == "local":
             place.region.escaped = True
             self.set((place.region, 0), self.values.blend([self.get((place.region, 0)), *inputs], proven=1))

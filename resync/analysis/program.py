@@ -98,12 +98,17 @@ class Analysis:
         found: dict[object, tuple[Geometry, dict[str, int]]] = {}
         for launch in launches_of(self.survey, definition):
             x, y, z = launch.block
-            settings = {n: v for n, v in zip(function.template_parameters, launch.settings, strict=False) if v is not None}
+            settings = {
+                n: v for n, v in zip(function.template_parameters, launch.settings, strict=False) if v is not None
+            }
             geometry = Geometry((x, y or rows, z or rows))
             found[geometry, *settings.items()] = geometry, settings
         if len(found) > _MAX_CONTEXTS:
             geometries = [geometry for geometry, _ in found.values()]
-            x, y, z = (extents[0] if len(set(extents)) == 1 else None for extents in zip(*(g.extents for g in geometries), strict=True))
+            x, y, z = (
+                extents[0] if len(set(extents)) == 1 else None
+                for extents in zip(*(g.extents for g in geometries), strict=True)
+            )
             common = set.intersection(*(set(settings.items()) for _, settings in found.values()))
             return [(Geometry((x, y, z)), dict(common))]
         return list(found.values()) or [(Geometry((None, rows, rows)), {})]
@@ -147,7 +152,10 @@ class Analysis:
         for trace in self.traces:
             stores = (e.pointer for e in trace.events if isinstance(e, Access) and e.stored is not None)
             has_fence = trace.entry.declaration in self.survey.synchronizing
-            if any(p.region.space == "shared" or (p.region.space == "unknown" and (p.volatile or has_fence)) for p in stores):
+            if any(
+                p.region.space == "shared" or (p.region.space == "unknown" and (p.volatile or has_fence))
+                for p in stores
+            ):
                 unrolled, is_bounded = self.unrolled(trace)
                 found += Hazards(unrolled, is_bounded and trace.entry.head.is_kernel).found.values()
         return found
@@ -158,7 +166,9 @@ class Analysis:
         live: dict[Node, list[Outcome]] = defaultdict(list)
         dead: dict[Node, list[Outcome]] = defaultdict(list)
         for trace, decision in self.events(Decision):
-            (dead if decision.is_dead else live)[decision.node].append(Outcome(decision.term, trace.values, decision.frame))
+            (dead if decision.is_dead else live)[decision.node].append(
+                Outcome(decision.term, trace.values, decision.frame)
+            )
         return {**dead, **live}
 
     def likely(self, condition: Node) -> int:

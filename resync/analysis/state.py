@@ -96,7 +96,9 @@ class State:
     def mark_of(self, jump: Jump) -> Mark:
         assert jump.target
         target = self.frame.function.body if jump.kind == "goto" else jump.target
-        return self.marks.get((target, jump.kind == "continue", self.frame.depth)) or Mark(len(self.journals) - 1, len(self.branches))
+        return self.marks.get((target, jump.kind == "continue", self.frame.depth)) or Mark(
+            len(self.journals) - 1, len(self.branches)
+        )
 
     def staying(self, jump: Jump, tests: list[Guard]) -> tuple[Term, Guard]:
         taken = self.values.one
@@ -128,7 +130,9 @@ class State:
         return arrived
 
     def close(self, target: Node, continues: bool = False) -> list[Exit]:
-        arrived = self.rejoin(lambda jump: jump.target is target and (jump.kind == "continue") == continues, self.journals[-1])
+        arrived = self.rejoin(
+            lambda jump: jump.target is target and (jump.kind == "continue") == continues, self.journals[-1]
+        )
         journal = self.journals.pop()
         for key, value in journal.items():
             self.journals[-1].setdefault(key, value)

@@ -79,14 +79,20 @@ class Values(Algebra):
         if not path:
             return value
         base, fields = holder.args if holder.op == "record" else (holder, ())
-        return self.record(base, {**dict(fields), path[0]: self.with_field(self.field(holder, path[0]), path[1:], value)})
+        return self.record(
+            base, {**dict(fields), path[0]: self.with_field(self.field(holder, path[0]), path[1:], value)}
+        )
 
-    def combine(self, a: Term, b: Term, scalars: Callable[[Term, Term, tuple[object, ...]], Term], at: tuple[object, ...] = ()) -> Term:
+    def combine(
+        self, a: Term, b: Term, scalars: Callable[[Term, Term, tuple[object, ...]], Term], at: tuple[object, ...] = ()
+    ) -> Term:
         """Merge two values part by part."""
         if "record" in (a.op, b.op):
             (base, fields), (other, more) = (t.args if t.op == "record" else (t, ()) for t in (a, b))
             names = {name for name, _ in (*fields, *more)}
-            merged = {name: self.combine(self.field(a, name), self.field(b, name), scalars, (*at, name)) for name in names}
+            merged = {
+                name: self.combine(self.field(a, name), self.field(b, name), scalars, (*at, name)) for name in names
+            }
             return self.record(base if base is other else scalars(base, other, at), merged)
         if a.op == b.op == "pointer":
             p, q = a.args[0], b.args[0]

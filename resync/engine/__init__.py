@@ -19,4 +19,22 @@ from resync.engine.rules import load_rules
 from resync.engine.session import Session
 from resync.rewrite.faults import Rule
 
-__all__ = ["Finding", "Fix", "Inputs", "Kernel", "LaunchSite", "Note", "Policy", "Refusal", "Repairs", "Report", "Rule", "Session", "Skipped", "Threads", "Transaction", "Uniformity", "load_rules"]
+__all__ = [
+    "Finding",
+    "Fix",
+    "Inputs",
+    "Kernel",
+    "LaunchSite",
+    "Note",
+    "Policy",
+    "Refusal",
+    "Repairs",
+    "Report",
+    "Rule",
+    "Session",
+    "Skipped",
+    "Threads",
+    "Transaction",
+    "Uniformity",
+    "load_rules",
+]

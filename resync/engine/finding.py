@@ -81,17 +81,40 @@ def findings_of(analysis: Analysis, found: list[Found]) -> list[tuple[Finding, I
     obstacles: dict[tuple[int, Function], str] = {}
     for phase in {each.fault.intent.phase for each in shown if each.fault.intent}:
         intents = [intent for each in shown if (intent := each.fault.intent) and intent.phase == phase]
-        obstacles |= {(phase, function): reason for function, reason in plan(analysis, History(), intents).obstacles.items()}
-    return [(_finding(each, obstacles.get((each.fault.intent.phase, each.function)) if each.fault.intent else None), each.home) for each in shown]
+        obstacles |= {
+            (phase, function): reason for function, reason in plan(analysis, History(), intents).obstacles.items()
+        }
+    return [
+        (
+            _finding(each, obstacles.get((each.fault.intent.phase, each.function)) if each.fault.intent else None),
+            each.home,
+        )
+        for each in shown
+    ]
 
 
 def _finding(found: Found, obstacle: str | None) -> Finding:
     fault = found.fault
     entry = fault.frame.chain()[0].function
-    assumptions = () if entry.head.is_kernel else (f"`{entry.name}` has no caller in view, so the whole block is taken to enter it",)
+    assumptions = (
+        ()
+        if entry.head.is_kernel
+        else (f"`{entry.name}` has no caller in view, so the whole block is taken to enter it",)
+    )
     fix = Fix("unsafe" if fault.obstacle else "safe", fault.title) if fault.intent and not obstacle else None
     notes = tuple(Note(*cause) for cause in dict.fromkeys(fault.causes))
-    return Finding(found.rule, fault.severity, found.span, fault.message, fault.frame.function.name, notes, fix, obstacle or fault.obstacle, assumptions, _threads(fault))
+    return Finding(
+        found.rule,
+        fault.severity,
+        found.span,
+        fault.message,
+        fault.frame.function.name,
+        notes,
+        fix,
+        obstacle or fault.obstacle,
+        assumptions,
+        _threads(fault),
+    )
 
 
 def _threads(fault: Fault) -> Threads | None:
@@ -110,7 +133,10 @@ def _threads(fault: Fault) -> Threads | None:
 def skipped_in(analysis: Analysis) -> list[tuple[Skipped, Identity]]:
     project, survey = analysis.project, analysis.survey
     return [
-        (Skipped(Span(d.unit.path, d.start, d.start), f"`{d.head.name}` was not analysed: {reason}"), project.identity(d))
+        (
+            Skipped(Span(d.unit.path, d.start, d.start), f"`{d.head.name}` was not analysed: {reason}"),
+            project.identity(d),
+        )
         for d, reason in analysis.unread.items()
         if d.head and d.unit.path in project.files and d in survey.relevant
     ]

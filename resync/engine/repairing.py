@@ -17,7 +17,7 @@ from resync.engine.inputs import Inputs
 from resync.engine.results import Finding, Refusal, Repairs
 from resync.engine.transactions import Partition, transactions
 from resync.engine.workers import map_in_order
-from resync.model.project import Identity, Project
+from resync.model.project import Identity
 from resync.model.survey import Survey
 from resync.rewrite.faults import Rule
 from resync.rewrite.plan import History
@@ -46,11 +46,17 @@ class Step:
 
 
 class Repairer:
-    def __init__(self, survey: Survey, inputs: Inputs, rules: Sequence[Rule], wanted: dict[Finding, list[Identity]]) -> None:
+    def __init__(
+        self, survey: Survey, inputs: Inputs, rules: Sequence[Rule], wanted: dict[Finding, list[Identity]]
+    ) -> None:
         self.original, self.rules, self.wanted = survey, rules, wanted
         self.inputs = replace(inputs, progress=lambda done, total: None)
         self.refused: dict[tuple[Identity, str], str] = {}
-        self.goals = {(home, f.rule): bool(f.fix and f.fix.applicability == "unsafe") for f, homes in wanted.items() for home in homes}
+        self.goals = {
+            (home, f.rule): bool(f.fix and f.fix.applicability == "unsafe")
+            for f, homes in wanted.items()
+            for home in homes
+        }
         self.before: Tally = Counter()
         self.history = History()
         self.partition = Partition()
@@ -63,7 +69,11 @@ class Repairer:
                 break
             self.set_aside(failures)
         done = {f: homes for f, homes in self.wanted.items() if all((home, f.rule) in self.goals for home in homes)}
-        refusals = [Refusal(f, next(self.refused[home, f.rule] for home in homes if (home, f.rule) in self.refused)) for f, homes in self.wanted.items() if f not in done]
+        refusals = [
+            Refusal(f, next(self.refused[home, f.rule] for home in homes if (home, f.rule) in self.refused))
+            for f, homes in self.wanted.items()
+            if f not in done
+        ]
         return Repairs(transactions(self.original.project, final.project, self.partition, done, self.inputs), refusals)
 
     def set_aside(self, failures: dict[Identity, str]) -> None:
@@ -109,8 +119,19 @@ class Repairer:
                     self.touched.update(step.edits)
                     for home, own in step.edits.items():
                         edits += own
-                        for edit in (edit for edit in own if not spans[home].start <= edit.start <= spans[home].end or edit.path != home[0]):
-                            self.partition.join(home, next(site for site, span in project.sites(edit.path) if span.start <= edit.start <= span.end))
+                        for edit in (
+                            edit
+                            for edit in own
+                            if not spans[home].start <= edit.start <= spans[home].end or edit.path != home[0]
+                        ):
+                            self.partition.join(
+                                home,
+                                next(
+                                    site
+                                    for site, span in project.sites(edit.path)
+                                    if span.start <= edit.start <= span.end
+                                ),
+                            )
             known |= {member for step in steps for member in step.members}
             if not pending:
                 return survey, failures
@@ -122,7 +143,9 @@ class Repairer:
             survey = Survey(project.with_texts(texts))
             for path in texts:
                 if len(survey.project.sites(path)) != len(project.sites(path)):
-                    return survey, failures | {home: "its rewrite would not parse" for home in self.touched if home[0] == path}
+                    return survey, failures | {
+                        home: "its rewrite would not parse" for home in self.touched if home[0] == path
+                    }
         return survey, failures | dict.fromkeys(pending & self.touched, "its repair does not settle")
 
     def is_due(self, found: Found, tally: Tally) -> bool:
@@ -134,7 +157,12 @@ class Repairer:
             return True
         if key in self.goals:
             return found.is_enabled and (self.goals[key] or not fault.obstacle)
-        return not fault.obstacle and found.home in self.known and tally[key] > self.before[key] and key not in self.refused
+        return (
+            not fault.obstacle
+            and found.home in self.known
+            and tally[key] > self.before[key]
+            and key not in self.refused
+        )
 
     def step(self, survey: Survey, group: list[Declaration]) -> Step:
         analysis, identity = Analysis(survey, group), survey.project.identity
@@ -159,12 +187,18 @@ class Repairer:
         if not due:
             return step
         step.phase, step.is_last = min(step.phases.values()), False
-        planner = plan(analysis, history, (intent for each in due if (intent := each.fault.intent) and intent.phase == step.phase))
+        planner = plan(
+            analysis, history, (intent for each in due if (intent := each.fault.intent) and intent.phase == step.phase)
+        )
         step.failures = {identity(function.declaration): reason for function, reason in planner.obstacles.items()}
         step.edits = {identity(function.declaration): edits for function, edits in planner.edits().items()}
-        step.links += [(identity(a.declaration), identity(b.declaration)) for a, others in planner.needs.items() for b in others]
+        step.links += [
+            (identity(a.declaration), identity(b.declaration)) for a, others in planner.needs.items() for b in others
+        ]
         if not step.edits and not step.failures:
-            step.failures = {each.home: "no change settles it" for each in due if step.phases[each.home, each.rule] == step.phase}
+            step.failures = {
+                each.home: "no change settles it" for each in due if step.phases[each.home, each.rule] == step.phase
+            }
         return step
 
     def verdict(self, step: Step) -> dict[Identity, str]:
@@ -175,5 +209,9 @@ class Repairer:
 def _clashing(steps: Iterable[Step]) -> dict[Identity, str]:
     """The functions that want different things of one macro."""
     edits = sorted((edit, home) for step in steps for home, own in step.edits.items() for edit in own)
-    pairs = [(a, b) for a, b in zip(edits, edits[1:], strict=False) if a[0] != b[0] and a[0].path == b[0].path and b[0].start < a[0].end]
+    pairs = [
+        (a, b)
+        for a, b in zip(edits, edits[1:], strict=False)
+        if a[0] != b[0] and a[0].path == b[0].path and b[0].start < a[0].end
+    ]
     return {home: "its change overlaps another" for pair in pairs for _, home in pair}

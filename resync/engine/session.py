@@ -52,7 +52,9 @@ class Session:
                 # One line of a macro may stand for several calls.
                 self.homes.setdefault(findings.setdefault((finding.rule, finding.span), finding), []).append(home)
             skipped.update(unread)
-        return Report(sorted(findings.values(), key=lambda f: (f.span, f.rule)), sorted(skipped, key=lambda s: (s.span, s.reason)))
+        return Report(
+            sorted(findings.values(), key=lambda f: (f.span, f.rule)), sorted(skipped, key=lambda s: (s.span, s.reason))
+        )
 
     def check_group(self, group: list[Declaration]) -> tuple[list[tuple[Finding, Identity]], list[Skipped]]:
         analysis = Analysis(self.survey, group)
@@ -64,7 +66,9 @@ class Session:
         wanted = [finding for finding in findings if finding.fix]
         if not wanted or not self.report.findings:
             return Repairs()
-        return Repairer(self.survey, self.inputs, self.rules, {finding: self.homes[finding] for finding in wanted}).run()
+        return Repairer(
+            self.survey, self.inputs, self.rules, {finding: self.homes[finding] for finding in wanted}
+        ).run()
 
     def uniformity_at(self, path: Path, offset: int) -> Uniformity | None:
         return queries.uniformity_at(self.survey, path, offset)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from difflib import SequenceMatcher
 from itertools import accumulate
-from pathlib import Path
 
 from resync.engine.inputs import Inputs
 from resync.engine.results import Finding, Transaction
@@ -27,7 +26,9 @@ class Partition:
         self.leaders[self.find(a)] = self.find(b)
 
 
-def transactions(before: Project, after: Project, partition: Partition, findings: dict[Finding, list[Identity]], inputs: Inputs) -> list[Transaction]:
+def transactions(
+    before: Project, after: Project, partition: Partition, findings: dict[Finding, list[Identity]], inputs: Inputs
+) -> list[Transaction]:
     for homes in findings.values():
         for home in homes[1:]:
             partition.join(home, homes[0])
@@ -35,7 +36,10 @@ def transactions(before: Project, after: Project, partition: Partition, findings
     for path in sorted(after.changed):
         old, new = before.source(path).data, after.source(path).data
         position = -1
-        for (site, was), (_, now) in sorted(zip(before.sites(path), after.sites(path), strict=True), key=lambda pair: (pair[0][1].start, -pair[0][1].end)):
+        for (site, was), (_, now) in sorted(
+            zip(before.sites(path), after.sites(path), strict=True),
+            key=lambda pair: (pair[0][1].start, -pair[0][1].end),
+        ):
             if was.start >= position and old[was.start : was.end] != new[now.start : now.end]:
                 edits = _line_edits(was, old[was.start : was.end], new[now.start : now.end])
                 if inputs.policy(path).style == "guarded":
@@ -50,7 +54,11 @@ def transactions(before: Project, after: Project, partition: Partition, findings
     fixed: dict[Identity, list[Finding]] = defaultdict(list)
     for finding, homes in findings.items():
         fixed[partition.find(homes[0])].append(finding)
-    return [Transaction(_title(own), tuple(own), tuple(sorted(set(grouped[leader])))) for leader, own in fixed.items() if grouped[leader]]
+    return [
+        Transaction(_title(own), tuple(own), tuple(sorted(set(grouped[leader]))))
+        for leader, own in fixed.items()
+        if grouped[leader]
+    ]
 
 
 def _title(findings: list[Finding]) -> str:

@@ -19,7 +19,7 @@ def unread_code(survey: Survey) -> Iterator[Skipped]:
         if unit.problem and path in project.files and (path.suffix in (".cu", ".cuh") or "limit" in unit.problem):
             yield Skipped(Span(path, 0, 0), unit.problem)
     for unit, found in project.outlines.items():
-        if unit.path not in project.files or "__s" not in unit.code and "__ballot" not in unit.code:
+        if unit.path not in project.files or ("__s" not in unit.code and "__ballot" not in unit.code):
             continue
         position = 0
         for start, end in [*sorted((d.start, d.end) for d in found.functions), (len(unit.code), 0)]:

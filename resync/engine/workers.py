@@ -35,9 +35,13 @@ def map_in_order(work: Callable[[Group], R], groups: list[Group], inputs: Inputs
 
     _work.append(lambda index: work(groups[index]))
     # Ctrl-C is the parent's to report.
-    pool = ProcessPoolExecutor(inputs.jobs, multiprocessing.get_context("fork"), signal.signal, (signal.SIGINT, signal.SIG_DFL))
+    pool = ProcessPoolExecutor(
+        inputs.jobs, multiprocessing.get_context("fork"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
+    )
     try:
-        futures = {index: pool.submit(_run, index) for index in sorted(range(len(groups)), key=lambda index: -sizes[index])}
+        futures = {
+            index: pool.submit(_run, index) for index in sorted(range(len(groups)), key=lambda index: -sizes[index])
+        }
         for index in range(len(groups)):
             yield futures[index].result()
             inputs.progress(index + 1, len(groups))

@@ -32,7 +32,11 @@ def methods(names: Names, holder: Type | None, name: str, function: Function) ->
         return _in_classes(names, every, classes)
     # The type is a template parameter or cannot be seen, so any class in view might be it. A named one is a library's.
     is_dependent = not holder or len(holder.words) > 1 or names.is_template_parameter(holder.name, function)
-    return every if is_dependent and not (holder and holder.words[:1] in (("cub",), ("cg",), ("cooperative_groups",))) else []
+    return (
+        every
+        if is_dependent and not (holder and holder.words[:1] in (("cub",), ("cg",), ("cooperative_groups",)))
+        else []
+    )
 
 
 def _in_classes(names: Names, pool: list[Declaration], classes: list[Scope]) -> list[Declaration]:
@@ -64,14 +68,21 @@ def _by_name(names: Names, callee: Name, function: Function, bindings: Bindings)
 
 
 def fitting(
-    names: Names, pool: list[Declaration], arguments: list[Expr], function: Function, bindings: Bindings, call: Call | None = None
+    names: Names,
+    pool: list[Declaration],
+    arguments: list[Expr],
+    function: Function,
+    bindings: Bindings,
+    call: Call | None = None,
 ) -> list[Declaration]:
     count = len(arguments)
     found = []
     for definition in pool:
         head = definition.head
         if head and definition.has_body and count <= head.accepted:
-            required = min(d.head.required for d in pool if d.head and (d is definition or is_prototype_of(d, definition)))
+            required = min(
+                d.head.required for d in pool if d.head and (d is definition or is_prototype_of(d, definition))
+            )
             if required <= count:
                 found.append(definition)
     is_builtin = call is not None and (call.name in LEGACY or call.name in MASKED)
@@ -107,10 +118,14 @@ def _score(names: Names, definition: Declaration, types: list[Type | None], agai
             if not wanted.is_value and given.is_value and _is_concrete(names, given) and given.name != "int":
                 return -1
             continue
-        if wanted.is_value != given.is_value or (wanted.name != given.name and not (is_scalar(wanted) and is_scalar(given))):
+        if wanted.is_value != given.is_value or (
+            wanted.name != given.name and not (is_scalar(wanted) and is_scalar(given))
+        ):
             return -1
         # Against a builtin, only a type that it does not take itself speaks for the project's own overload.
-        if wanted.words == given.words and not (against_builtin and is_scalar(wanted) and (index or wanted.name != "double")):
+        if wanted.words == given.words and not (
+            against_builtin and is_scalar(wanted) and (index or wanted.name != "double")
+        ):
             score += 1
     return score
 

@@ -33,7 +33,16 @@ from resync.syntax.limits import MAX_EXPRESSION_DEPTH, Unreadable
 from resync.syntax.vocabulary import SCALAR_BYTES
 
 _CASTS = {"static_cast", "reinterpret_cast", "const_cast", "dynamic_cast"}
-_SPELLED_OUT = {"and": "&&", "or": "||", "not": "!", "xor": "^", "bitand": "&", "bitor": "|", "not_eq": "!=", "compl": "~"}
+_SPELLED_OUT = {
+    "and": "&&",
+    "or": "||",
+    "not": "!",
+    "xor": "^",
+    "bitand": "&",
+    "bitor": "|",
+    "not_eq": "!=",
+    "compl": "~",
+}
 _KEYWORD_VALUES = {"true": 1, "false": 0, "null": 0, "nullptr": 0}
 _NAMES = ("identifier", "field_identifier", "type_identifier")
 
@@ -128,7 +137,9 @@ class ExpressionLowering:
             return "".join(self.source(node).split()), ()
         inside = self.source(arguments)[1:-1]
         joined = any(argument.type == "binary_expression" for argument in arguments.named_children)
-        if (may_be_local and self.lookup(self.source(name))) or (node.parent and node.parent.type == "field_expression" and joined and ("&&" in inside or "||" in inside)):
+        if (may_be_local and self.lookup(self.source(name))) or (
+            node.parent and node.parent.type == "field_expression" and joined and ("&&" in inside or "||" in inside)
+        ):
             self.corrections[arguments.start_byte] = ">"  # `a < s && i > (n - 1)`
         self.note_uses(arguments)
         return self.source(name), tuple(split_commas(inside))
@@ -165,7 +176,9 @@ class ExpressionLowering:
 
     def update(self, node: Syntax) -> Expr:
         postfix = node.children[0].is_named
-        return Assign(node.start_byte, node.end_byte, self.operator(node)[0], self.part(node, "argument"), None, postfix)
+        return Assign(
+            node.start_byte, node.end_byte, self.operator(node)[0], self.part(node, "argument"), None, postfix
+        )
 
     def conditional(self, node: Syntax) -> Expr:
         condition, then, otherwise = (self.part(node, field) for field in ("condition", "consequence", "alternative"))
@@ -199,7 +212,9 @@ class ExpressionLowering:
     def member(self, node: Syntax) -> Expr:
         field = node.children[-1]
         text, arguments = self.templated(field.named_children[-1] if field.type == "dependent_name" else field, False)
-        return Member(node.start_byte, node.end_byte, self.part(node, "argument"), text, self.operator(node) == "->", arguments)
+        return Member(
+            node.start_byte, node.end_byte, self.part(node, "argument"), text, self.operator(node) == "->", arguments
+        )
 
     def cast(self, node: Syntax) -> Expr:
         described = node.child_by_field_name("type")
@@ -220,7 +235,9 @@ class ExpressionLowering:
 
     def size_of(self, node: Syntax) -> Expr:
         operand = self.source(node)[len("sizeof") :].strip("() ")
-        return SizeOf(node.start_byte, node.end_byte, Type.read(operand), self.opaque(node.start_byte, node.end_byte).mentions)
+        return SizeOf(
+            node.start_byte, node.end_byte, Type.read(operand), self.opaque(node.start_byte, node.end_byte).mentions
+        )
 
     def lambda_(self, node: Syntax) -> Expr:
         self.note_uses(node.children[0])
@@ -289,6 +306,17 @@ class ExpressionLowering:
             type_, name = self.declared(self.base_type(child), declarator)
             text, at = (self.source(name), name.start_byte) if name else ("", child.end_byte)
             end = (declarator or child).end_byte
-            found.append(Variable(child.start_byte, child.end_byte, text, type_, at, end, "parameter", default and self.expression(default)))
+            found.append(
+                Variable(
+                    child.start_byte,
+                    child.end_byte,
+                    text,
+                    type_,
+                    at,
+                    end,
+                    "parameter",
+                    default and self.expression(default),
+                )
+            )
             self.scopes[-1][text] = found[-1]
         return found

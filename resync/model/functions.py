@@ -107,7 +107,9 @@ def lower_function(declaration: Declaration, signature_only: bool = False) -> Fu
         for child in definition.children:
             for item in child.named_children if child.type == "field_initializer_list" else ():
                 if item.named_child_count == 2:
-                    function.initializers[lowering.source(item.named_children[0])] = lowering.braces(item.named_children[1])
+                    function.initializers[lowering.source(item.named_children[0])] = lowering.braces(
+                        item.named_children[1]
+                    )
         function.aliases, function.damage = lowering.aliases, lowering.damage
         return function
 

@@ -7,7 +7,22 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from resync.model.functions import Function, lower_members
-from resync.model.nodes import Assign, Binary, Braces, Call, Cast, Conditional, Constant, Expr, Index, Member, Name, Type, Unary, Variable
+from resync.model.nodes import (
+    Assign,
+    Binary,
+    Braces,
+    Call,
+    Cast,
+    Conditional,
+    Constant,
+    Expr,
+    Index,
+    Member,
+    Name,
+    Type,
+    Unary,
+    Variable,
+)
 from resync.model.project import Project
 from resync.syntax.heads import parameter_name
 from resync.syntax.limits import Unreadable
@@ -43,7 +58,9 @@ class Names:
 
     def classes(self, name: str) -> list[Scope]:
         if name not in self._classes:
-            self._classes[name] = [scope for unit, scope in self.project.classes_by_name.get(name, ()) if unit in self.visible]
+            self._classes[name] = [
+                scope for unit, scope in self.project.classes_by_name.get(name, ()) if unit in self.visible
+            ]
         return self._classes[name]
 
     def owner(self, declaration: Declaration) -> Scope | None:
@@ -116,7 +133,9 @@ class Names:
             name == parameter_name(parameter) for scope in scopes if scope for parameter in scope.template_parameters
         )
 
-    def canonical(self, type_: Type, function: Function, bindings: Bindings = _NO_BINDINGS, scope: Scope | None = None) -> Type:
+    def canonical(
+        self, type_: Type, function: Function, bindings: Bindings = _NO_BINDINGS, scope: Scope | None = None
+    ) -> Type:
         """A type with its aliases seen through."""
         scope = scope or self.owner(function.declaration)
         for _ in range(12):
@@ -125,7 +144,11 @@ class Names:
                 break
             target: Found | Type | None = None
             if len(type_.words) > 1:
-                outer = self.canonical(Type(type_.words[-2]), function, bindings, scope) if type_.words[-2] != name else type_
+                outer = (
+                    self.canonical(Type(type_.words[-2]), function, bindings, scope)
+                    if type_.words[-2] != name
+                    else type_
+                )
                 for owner in self.classes(outer.name):
                     if target := self.member(owner, name):
                         scope = owner
@@ -147,7 +170,9 @@ class Names:
             )
         return type_
 
-    def field(self, holder: Type | None, name: str, function: Function, bindings: Bindings = _NO_BINDINGS) -> Type | None:
+    def field(
+        self, holder: Type | None, name: str, function: Function, bindings: Bindings = _NO_BINDINGS
+    ) -> Type | None:
         if holder and holder.name in VECTOR_BYTES:
             return Type("unsigned" if holder.name == "dim3" else holder.name[:-1])
         for scope in self.classes(holder.name) if holder else ():
@@ -173,21 +198,27 @@ class Names:
                 found = self.variable(node, function, bindings)
                 if node.text in _THREAD_VECTORS:
                     return Type("dim3")
-                return found and self.canonical(found.variable.type, function, bindings, found.scope if found.scope.parent else None)
+                return found and self.canonical(
+                    found.variable.type, function, bindings, found.scope if found.scope.parent else None
+                )
             case Member():
                 return self.field(of(node.base), node.text, function, bindings)
             case Index(base=base) | Unary(operator="*", operand=base):
                 return element_of(of(base))
             case Unary(operator="&"):
                 inner = of(node.operand)
-                return inner and replace(inner, pointers=inner.pointers + 1, reference=False, points_to_array=bool(inner.extents))
+                return inner and replace(
+                    inner, pointers=inner.pointers + 1, reference=False, points_to_array=bool(inner.extents)
+                )
             case Cast(type=type_) | Braces(type=Type() as type_):
                 return self.canonical(type_, function, bindings)
             case Assign():
                 return of(node.target)
             case Constant(value=int()):
                 return Type("int")
-            case Binary(operator="+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>", left=a, right=b) | Conditional(then=a, otherwise=b):
+            case Binary(
+                operator="+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>", left=a, right=b
+            ) | Conditional(then=a, otherwise=b):
                 left, right = of(a), of(b)
                 if left and not left.is_value:
                     return left if not right or right.is_value or isinstance(node, Conditional) else None
@@ -195,8 +226,14 @@ class Names:
             case Call(callee=Name() as callee):
                 named = self.canonical(Type(callee.text), function, bindings)
                 if not callee.variable and self.classes(named.name):
-                    return Type(f"{named.base}<{', '.join(callee.template_arguments)}>") if callee.template_arguments else named
-                returns = {d.head.returns for d in self.functions(callee.text) if d.head and not d.head.template_parameters}
+                    return (
+                        Type(f"{named.base}<{', '.join(callee.template_arguments)}>")
+                        if callee.template_arguments
+                        else named
+                    )
+                returns = {
+                    d.head.returns for d in self.functions(callee.text) if d.head and not d.head.template_parameters
+                }
                 if callee.text.startswith("__shfl") and (callee.text in LEGACY or callee.text in MASKED):
                     data = node.arguments[callee.text in MASKED :]
                     return of(data[0]) if data else None
@@ -218,5 +255,7 @@ def is_scalar(type_: Type) -> bool:
 
 def size_of(type_: Type) -> int | None:
     """The bytes in one element of the base type."""
-    sizes = [SCALAR_BYTES.get(word) or VECTOR_BYTES.get(word) for word in type_.words if word not in ("int", "unsigned")]
+    sizes = [
+        SCALAR_BYTES.get(word) or VECTOR_BYTES.get(word) for word in type_.words if word not in ("int", "unsigned")
+    ]
     return sizes[-1] if sizes else 4

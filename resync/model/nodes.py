@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache
 from typing import Literal, TypeVar
 
 from resync.syntax.lexing import IDENTIFIER, closing_angle, split_commas
@@ -13,7 +13,7 @@ from resync.syntax.lexing import IDENTIFIER, closing_angle, split_commas
 _NOT_THE_NAME = {"const", "volatile", "typename", "struct", "class", "union", "enum", "template"}
 
 
-@lru_cache(maxsize=None)
+@cache
 def _read_type(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     arguments: list[str] = []
     while (angle := text.find("<")) >= 0:
@@ -37,7 +37,14 @@ class Type:
         outside = re.sub(r"<.*>", "", text)
         base = re.sub(r"\b(?:const|volatile)\b|[*&]+(?![^<]*>)", " ", text)
         qualifiers = IDENTIFIER.findall(outside)
-        return cls(" ".join(base.split()), outside.count("*"), "&" in outside, (), "const" in qualifiers, "volatile" in qualifiers)
+        return cls(
+            " ".join(base.split()),
+            outside.count("*"),
+            "&" in outside,
+            (),
+            "const" in qualifiers,
+            "volatile" in qualifiers,
+        )
 
     @property
     def words(self) -> tuple[str, ...]:

@@ -24,13 +24,17 @@ _DEVICE_CODE = re.compile(r"__(?:global|device|shared)__|threadIdx|<<<")
 
 
 class Project:
-    def __init__(self, files: Sequence[Path], read: Callable[[Path], bytes | None], flags: Callable[[Path], Flags]) -> None:
+    def __init__(
+        self, files: Sequence[Path], read: Callable[[Path], bytes | None], flags: Callable[[Path], Flags]
+    ) -> None:
         self.files, self.flags, self.read = frozenset(files), flags, read
         self.changed: set[Path] = set()  # since the files were read
         preprocessor = Preprocessor(sorted(files), read)
         # A header reads differently under its includer's macros, so CUDA sources go first and headers last.
         for path in sorted(files, key=lambda path: (path.suffix != ".cu", path.suffix not in _TOP_FILES, path)):
-            if path.suffix not in _TOP_FILES[1:] or (preprocessor.open(path) and _may_hold_cuda(preprocessor.units[path])):
+            if path.suffix not in _TOP_FILES[1:] or (
+                preprocessor.open(path) and _may_hold_cuda(preprocessor.units[path])
+            ):
                 unit = preprocessor.load(path, flags(path))
                 assert unit or path in preprocessor.absent
         self.units = {path: unit for path, unit in preprocessor.units.items() if unit.includer}
@@ -45,7 +49,11 @@ class Project:
         units, read = self.all_units, self.read
 
         def reread(path: Path) -> bytes | None:
-            return texts[path] if path in texts else units[path].text.encode("latin-1") if path in units and not units[path].problem else read(path)
+            return (
+                texts[path]
+                if path in texts
+                else units[path].text.encode("latin-1") if path in units and not units[path].problem else read(path)
+            )
 
         project = Project(sorted(self.files), reread, self.flags)
         project.changed = set(texts)
@@ -81,7 +89,12 @@ class Project:
         marked = {unit for unit in self.units.values() if SYNCHRONIZES.search(unit.text) or SHARES.search(unit.text)}
         wanted: dict[Unit, None] = {}
         for unit in self.units.values():
-            if _may_hold_cuda(unit) and (unit in marked or "<<<" in unit.code or "__global__" in unit.code or not marked.isdisjoint(self.closure(unit))):
+            if _may_hold_cuda(unit) and (
+                unit in marked
+                or "<<<" in unit.code
+                or "__global__" in unit.code
+                or not marked.isdisjoint(self.closure(unit))
+            ):
                 wanted |= self.closure(unit)
         return {unit: outline(unit) for unit in wanted}
 
@@ -107,7 +120,9 @@ class Project:
 
     @cached_property
     def identities(self) -> dict[Declaration, Identity]:
-        return {d: (unit.path, index) for unit, found in self.outlines.items() for index, d in enumerate(found.functions)}
+        return {
+            d: (unit.path, index) for unit, found in self.outlines.items() for index, d in enumerate(found.functions)
+        }
 
     def identity(self, declaration: Declaration) -> Identity:
         """Names a function across the rounds of a repair, which never adds or removes one."""

@@ -41,7 +41,11 @@ _JUMPS: dict[str, Literal["return", "break", "continue", "goto"]] = {
     "continue_statement": "continue",
     "goto_statement": "goto",
 }
-_LOOPS: dict[str, Literal["for", "while", "do"]] = {"for_statement": "for", "while_statement": "while", "do_statement": "do"}
+_LOOPS: dict[str, Literal["for", "while", "do"]] = {
+    "for_statement": "for",
+    "while_statement": "while",
+    "do_statement": "do",
+}
 
 
 class StatementLowering(ExpressionLowering):
@@ -91,7 +95,9 @@ class StatementLowering(ExpressionLowering):
     def statement(self, node: Syntax) -> Statement:
         kind, start, end = node.type, node.start_byte, node.end_byte
         if node.has_error and self.is_damaged(node):
-            self.damage.append((start, len(self.text) if kind == "ERROR" and _CONTROL.search(self.source(node)) else end))
+            self.damage.append(
+                (start, len(self.text) if kind == "ERROR" and _CONTROL.search(self.source(node)) else end)
+            )
             return Evaluate(start, end, self.opaque(start, end))
         if lower := self.lowerers.get(kind):
             return lower(node)
@@ -102,7 +108,9 @@ class StatementLowering(ExpressionLowering):
         if kind in ("case_statement", "try_statement", "function_definition"):
             self.damage.append((start, end))
         self.note_uses(node)
-        return Declare(start, node.next_sibling.end_byte if node.next_sibling and node.next_sibling.type == ";" else end, [])
+        return Declare(
+            start, node.next_sibling.end_byte if node.next_sibling and node.next_sibling.type == ";" else end, []
+        )
 
     def is_damaged(self, node: Syntax) -> bool:
         """The error is this statement's own, not that of one inside it."""
@@ -110,7 +118,9 @@ class StatementLowering(ExpressionLowering):
             return node.children[-1].is_missing
         if node.type in _COMPOUND:
             inside = ("_statement", "_clause", "_loop")
-            return any(c.has_error and (c.type == "condition_clause" or not c.type.endswith(inside)) for c in node.children)
+            return any(
+                c.has_error and (c.type == "condition_clause" or not c.type.endswith(inside)) for c in node.children
+            )
         return "]" not in self.source(node) or not _only_in_lambda_bodies(node)
 
     def evaluate(self, node: Syntax) -> Statement:
@@ -140,17 +150,32 @@ class StatementLowering(ExpressionLowering):
             value: Expr | None = None
             if declarator.type == "function_declarator":  # `Visit visit(a, b);`
                 listed, declarator = declarator.children[1], declarator.children[0]
-                value = Braces(listed.start_byte, listed.end_byte, [self.misread_argument(a) for a in listed.named_children])
+                value = Braces(
+                    listed.start_byte, listed.end_byte, [self.misread_argument(a) for a in listed.named_children]
+                )
             type_, name = self.declared(base, declarator)
             names = [name] if name else [n for n in _descendants(declarator) if n.type == "identifier"]
             initializer = (whole if whole.type == "init_declarator" else node).child_by_field_name("value")
             for bound in names:
-                variable = Variable(whole.start_byte, whole.end_byte, self.source(bound), type_, bound.start_byte, declarator.end_byte, storage, value)
+                variable = Variable(
+                    whole.start_byte,
+                    whole.end_byte,
+                    self.source(bound),
+                    type_,
+                    bound.start_byte,
+                    declarator.end_byte,
+                    storage,
+                    value,
+                )
                 self.scopes[-1][variable.name] = variable
                 variables.append(variable)
                 if initializer:
                     # The names of a structured binding each stand for some part of the whole.
-                    variable.value = self.expression(initializer) if bound is names[0] else self.opaque(initializer.start_byte, initializer.end_byte)
+                    variable.value = (
+                        self.expression(initializer)
+                        if bound is names[0]
+                        else self.opaque(initializer.start_byte, initializer.end_byte)
+                    )
         return Declare(node.start_byte, node.end_byte, variables)
 
     def misread_argument(self, node: Syntax) -> Expr:
@@ -164,7 +189,16 @@ class StatementLowering(ExpressionLowering):
         for item in _descendants(node):
             if item.type == "enumerator":
                 name, value = item.children[0], item.child_by_field_name("value")
-                variable = Variable(item.start_byte, item.end_byte, self.source(name), Type("int", const=True), name.start_byte, name.end_byte, "constant", value and self.expression(value))
+                variable = Variable(
+                    item.start_byte,
+                    item.end_byte,
+                    self.source(name),
+                    Type("int", const=True),
+                    name.start_byte,
+                    name.end_byte,
+                    "constant",
+                    value and self.expression(value),
+                )
                 self.scopes[-1][variable.name] = variable
                 variables.append(variable)
         after = node.next_sibling
@@ -204,21 +238,35 @@ class StatementLowering(ExpressionLowering):
             setup, condition = self.clause(node)
             then, other = self.arm(node.child_by_field_name("consequence")), node.child_by_field_name("alternative")
             otherwise = self.arm(other.named_children[-1]) if other else None
-        return If(node.start_byte, node.end_byte, setup, condition, then, otherwise, node.children[1].type == "constexpr")
+        return If(
+            node.start_byte, node.end_byte, setup, condition, then, otherwise, node.children[1].type == "constexpr"
+        )
 
     def loop(self, node: Syntax) -> Statement:
         with self.scope():
             setup, condition = None, None
             if first := node.child_by_field_name("initializer"):
                 is_declaration = first.type == "declaration"
-                setup = self.declare(first) if is_declaration else Evaluate(first.start_byte, first.end_byte, self.expression(first))
+                setup = (
+                    self.declare(first)
+                    if is_declaration
+                    else Evaluate(first.start_byte, first.end_byte, self.expression(first))
+                )
             if node.child_by_field_name("condition"):
                 declared, condition = self.clause(node)
                 if declared:
                     self.damage.append((node.start_byte, node.end_byte))
             update = node.child_by_field_name("update")
             step = self.expression(update) if update else None
-            return Loop(node.start_byte, node.end_byte, _LOOPS[node.type], setup, condition, step, self.arm(node.child_by_field_name("body")))
+            return Loop(
+                node.start_byte,
+                node.end_byte,
+                _LOOPS[node.type],
+                setup,
+                condition,
+                step,
+                self.arm(node.child_by_field_name("body")),
+            )
 
     def range_loop(self, node: Syntax) -> Statement:
         with self.scope():
@@ -228,7 +276,15 @@ class StatementLowering(ExpressionLowering):
             for variable in setup.variables:
                 variable.value = self.opaque(range_.start, range_.end)
             condition = Opaque(range_.start, range_.end, [range_])
-            return Loop(node.start_byte, node.end_byte, "range", setup, condition, None, self.arm(node.child_by_field_name("body")))
+            return Loop(
+                node.start_byte,
+                node.end_byte,
+                "range",
+                setup,
+                condition,
+                None,
+                self.arm(node.child_by_field_name("body")),
+            )
 
     def switch(self, node: Syntax) -> Statement:
         setup, condition = self.clause(node)
@@ -243,7 +299,11 @@ class StatementLowering(ExpressionLowering):
                 if not cases or cases[-1].statements:
                     cases.append(Case(child.start_byte, child.end_byte, [], [], False, colon.end_byte))
                 case = cases[-1]
-                case.end, case.labels_end, case.is_default = child.end_byte, colon.end_byte, case.is_default or not value
+                case.end, case.labels_end, case.is_default = (
+                    child.end_byte,
+                    colon.end_byte,
+                    case.is_default or not value,
+                )
                 case.labels += [self.expression(value)] if value else []
                 case.statements = self.sequence(child.named_children[bool(value) :])
         return Switch(node.start_byte, node.end_byte, condition, cases)

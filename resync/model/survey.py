@@ -99,7 +99,11 @@ class Survey:
                     if member.end - member.start < 400 and SHARES.search(member.code):
                         variables, _ = self.names(unit).members_of(member)
                         words = {variable.name for variable in variables}
-                        seeds.update(d for d in self.definitions if not words.isdisjoint(self.words[d]) and unit in self.names(d.unit).visible)
+                        seeds.update(
+                            d
+                            for d in self.definitions
+                            if not words.isdisjoint(self.words[d]) and unit in self.names(d.unit).visible
+                        )
         return self.with_callers(seeds)
 
     @cached_property

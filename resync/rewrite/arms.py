@@ -16,15 +16,31 @@ def _inside(node: Node, arm: Sequence[Statement]) -> bool:
     return bool(arm) and arm[0].start <= node.start and node.end <= arm[-1].end
 
 
-def may_exchange(analysis: Analysis, accesses: list[tuple[Node, Trace, Access]], first: Sequence[Statement], second: Sequence[Statement]) -> bool:
+def may_exchange(
+    analysis: Analysis,
+    accesses: list[tuple[Node, Trace, Access]],
+    first: Sequence[Statement],
+    second: Sequence[Statement],
+) -> bool:
     """One arm may touch another thread's cell that the other writes."""
     if all(_calls_unseen_code(analysis, arm) for arm in (first, second)):
         return True
-    mine, theirs = ({(trace, a.pointer, a.stored is not None) for node, trace, a in accesses if _inside(node, arm) and a.pointer.region.space != "local"} for arm in (first, second))
+    mine, theirs = (
+        {
+            (trace, a.pointer, a.stored is not None)
+            for node, trace, a in accesses
+            if _inside(node, arm) and a.pointer.region.space != "local"
+        }
+        for arm in (first, second)
+    )
     for trace, pointer, writes in mine:
         for other_trace, other, other_writes in theirs:
             is_shared = pointer.region.space == "shared"
-            if trace is other_trace and pointer.region is other.region and (writes or other_writes if is_shared else writes != other_writes):
+            if (
+                trace is other_trace
+                and pointer.region is other.region
+                and (writes or other_writes if is_shared else writes != other_writes)
+            ):
                 if pointer.path != other.path or not is_own_cell(trace.values, pointer.offsets):
                     return True
     return False
@@ -32,7 +48,13 @@ def may_exchange(analysis: Analysis, accesses: list[tuple[Node, Trace, Access]],
 
 def _calls_unseen_code(analysis: Analysis, arm: Sequence[Statement]) -> bool:
     calls = (call for statement in arm for call in statement.find(Call))
-    return any(call.arguments and not is_builtin(call) and call not in analysis.calls and call.name not in ("printf", "assert", "sync") for call in calls)
+    return any(
+        call.arguments
+        and not is_builtin(call)
+        and call not in analysis.calls
+        and call.name not in ("printf", "assert", "sync")
+        for call in calls
+    )
 
 
 def are_disjoint(analysis: Analysis, first: Expr, second: Expr) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from resync.analysis.events import Access, Barrier, WarpCall
+from resync.analysis.events import Access, Barrier
 from resync.analysis.geometry import WARP
 from resync.model.functions import Function
 from resync.model.nodes import Jump, Loop, Node
@@ -36,7 +36,9 @@ class UniformBarriers(Intent):
                 raise Obstacle("part of the function does not parse")
             sites: dict[Node, list[Barrier]] = defaultdict(list)
             for node, _, barrier in barriers[function]:
-                if not any(frame.closure and frame.function is function and site is node for frame, site in barrier.sites()):
+                if not any(
+                    frame.closure and frame.function is function and site is node for frame, site in barrier.sites()
+                ):
                     sites[node].append(barrier)
             captured: set[Node] = set()
             while True:  # a jump found late in a loop changes how its start has to be written
@@ -49,7 +51,9 @@ class UniformBarriers(Intent):
                 raise Obstacle("the threads part inside a lambda, or in a way that cannot be undone here")
             returns = [jump for jump in captured if isinstance(jump, Jump) and jump.kind == "return"]
             if returns and function.head.is_kernel:
-                _check_library_calls(planner, function, min(jump.start for jump in returns), max(site.start for site in sites))
+                _check_library_calls(
+                    planner, function, min(jump.start for jump in returns), max(site.start for site in sites)
+                )
                 planner.history.unexited.add(planner.project.identity(function.declaration))
             for helper in gates:
                 planner.draft(helper)
@@ -58,7 +62,21 @@ class UniformBarriers(Intent):
                     gate(planner, helper)
 
         # A helper waits for the next round if a caller is changing it in this one.
-        for function in sorted(functions, key=lambda function: min((depth for depth in (frame.depth for _, _, event in barriers[function] for frame, _ in event.sites() if frame.function is function)), default=0)):
+        for function in sorted(
+            functions,
+            key=lambda function: min(
+                (
+                    depth
+                    for depth in (
+                        frame.depth
+                        for _, _, event in barriers[function]
+                        for frame, _ in event.sites()
+                        if frame.function is function
+                    )
+                ),
+                default=0,
+            ),
+        ):
             if function not in gated:
                 planner.attempt(function, lambda: repair(function))  # noqa: B023
 
@@ -68,6 +86,8 @@ def _check_library_calls(planner: Planner, kernel: Function, first_return: int, 
     for _, call in planner.analysis.warp_calls:
         site = call.site(0)
         if call.name == "library" and call.frame.chain()[0].function is kernel:
-            is_between = first_return < site.start < last_barrier or any(isinstance(a, Loop) and a.end > first_return and a.start < last_barrier for a in site.ancestors())
+            is_between = first_return < site.start < last_barrier or any(
+                isinstance(a, Loop) and a.end > first_return and a.start < last_barrier for a in site.ancestors()
+            )
             if is_between and any(guard.exits_kernel and guard.term.proven < WARP for guard in call.guards):
                 raise Obstacle("lanes that stayed would hang a warp collective whose mask is out of reach")

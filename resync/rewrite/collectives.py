@@ -24,7 +24,9 @@ class Nest(Item):
     def body(self, style: Style) -> list[str]:
         lines: list[str] = []
         for head, items in self.parts:
-            block = style.block(head, render(items, style)) if head else ["{", *style.indented(render(items, style)), "}"]
+            block = (
+                style.block(head, render(items, style)) if head else ["{", *style.indented(render(items, style)), "}"]
+            )
             lines = style.chained(lines, block) if lines else block
         return lines
 
@@ -46,11 +48,21 @@ class CallItem(Item):
         for other, more in reversed(self.takers[:-1]):
             test = joined(other)
             arguments = [a if a == b else f"{test} ? {a} : {b}" for a, b in zip(more, arguments, strict=True)]
-            is_complement = not isinstance(takers, str) and takers[:-1] == other[:-1] and takers[-1:] == (other[-1].opposite,)
-            takers = other[:-1] if is_complement else f"({test}) || ({takers if isinstance(takers, str) else joined(takers)})"
+            is_complement = (
+                not isinstance(takers, str) and takers[:-1] == other[:-1] and takers[-1:] == (other[-1].opposite,)
+            )
+            takers = (
+                other[:-1]
+                if is_complement
+                else f"({test}) || ({takers if isinstance(takers, str) else joined(takers)})"
+            )
         call = self.finish(takers, arguments)
         first = self.results[0].split()[-1] if self.results else ""
-        self.lines = [f"{self.results[0]} = {call};", *(f"{result} = {first};" for result in self.results[1:])] if first else [f"{call};"]
+        self.lines = (
+            [f"{self.results[0]} = {call};", *(f"{result} = {first};" for result in self.results[1:])]
+            if first
+            else [f"{call};"]
+        )
         return self.lines
 
 
@@ -90,9 +102,15 @@ def merge(first: list[Item], second: list[Item]) -> list[Item]:
 def _absorb(item: Item, other: Item) -> None:
     item.lead += [line for line in other.lead if line not in item.lead]
     if other.trail.strip() and other.trail.strip() not in item.trail:
-        item.lead, item.trail = (item.lead + other.trail.strip().split("\n"), item.trail) if item.trail.strip() else (item.lead, other.trail)
+        item.lead, item.trail = (
+            (item.lead + other.trail.strip().split("\n"), item.trail)
+            if item.trail.strip()
+            else (item.lead, other.trail)
+        )
     if isinstance(item, Nest) and isinstance(other, Nest):
-        item.parts = [(head, merge(mine, theirs)) for (head, mine), (_, theirs) in zip(item.parts, other.parts, strict=True)]
+        item.parts = [
+            (head, merge(mine, theirs)) for (head, mine), (_, theirs) in zip(item.parts, other.parts, strict=True)
+        ]
     if isinstance(item, CallItem) and isinstance(other, CallItem):
         item.takers += other.takers
         item.results += other.results

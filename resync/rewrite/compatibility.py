@@ -25,7 +25,11 @@ def compatibility_block(unit: Unit, new_code: bytes) -> list[Edit]:
         return []
     newline = "\r\n" if "\r\n" in unit.text else "\n"
     first_code = len(unit.code) - len(unit.code.lstrip())
-    includes = [m.end() for m in re.finditer(r"(?m)^#\s*include.*\n", unit.text[:first_code]) if not unit.is_conditional(m.start(), 0)]
+    includes = [
+        m.end()
+        for m in re.finditer(r"(?m)^#\s*include.*\n", unit.text[:first_code])
+        if not unit.is_conditional(m.start(), 0)
+    ]
     at = includes[-1] if includes else len(BOM) * unit.text.startswith(BOM)
     lines = ["", *_LINES] if includes else [*_LINES, ""]
     return [Edit(unit.path, at, at, "".join(line + newline for line in lines).encode())]

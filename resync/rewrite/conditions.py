@@ -6,7 +6,7 @@ import re
 
 from resync.analysis.effects import assigned_variables, exposed_variables, is_pure, reads_memory, variables_read
 from resync.model.names import Names
-from resync.model.nodes import Binary, Call, Conditional, Assign, Constant, Expr, Name, Node, Unary, Variable
+from resync.model.nodes import Assign, Binary, Call, Conditional, Constant, Expr, Name, Node, Unary, Variable
 from resync.rewrite.draft import Draft
 from resync.syntax.vocabulary import SCALAR_BYTES
 
@@ -61,15 +61,30 @@ def test_of(draft: Draft, names: Names, node: Expr) -> Test:
     if isinstance(node, Unary) and node.operator == "!" and text.startswith("!"):
         return Test.pair(text, one_line(draft.text(node.operand)), wrap_negated=binds_loosely(node.operand))
     negated = f"!({text})" if isinstance(node, (Binary, Conditional, Assign)) else f"!{text}"
-    return Test.pair(text, _opposite(draft, names, node) or negated, binds_loosely(node), isinstance(node, Binary) and node.operator == "&&" and bool(_opposite(draft, names, node)))
+    return Test.pair(
+        text,
+        _opposite(draft, names, node) or negated,
+        binds_loosely(node),
+        isinstance(node, Binary) and node.operator == "&&" and bool(_opposite(draft, names, node)),
+    )
 
 
 def _opposite(draft: Draft, names: Names, node: Expr) -> str | None:
     """The negation as a person would write it, where that is exact: `!(a < b)` is not `a >= b` for floats."""
-    if not isinstance(node, Binary) or any(draft.function.expansion.trail(at) for at in range(node.left.end, node.right.start)):
+    if not isinstance(node, Binary) or any(
+        draft.function.expansion.trail(at) for at in range(node.left.end, node.right.start)
+    ):
         return None
     if node.operator in ("&&", "||"):
-        sides = [None if side.parenthesized and isinstance(side, Binary) and side.operator in ("&&", "||") or (isinstance(side, Binary) and side.operator in ("&&", "||") and side.operator != node.operator) else _opposite(draft, names, side) for side in (node.left, node.right)]
+        sides = [
+            (
+                None
+                if (side.parenthesized and isinstance(side, Binary) and side.operator in ("&&", "||"))
+                or (isinstance(side, Binary) and side.operator in ("&&", "||") and side.operator != node.operator)
+                else _opposite(draft, names, side)
+            )
+            for side in (node.left, node.right)
+        ]
         return f" {'||' if node.operator == '&&' else '&&'} ".join(filter(None, sides)) if all(sides) else None
     if node.operator not in _OPPOSITES or not (node.operator in ("==", "!=") or _is_integer(draft, names, node)):
         return None
@@ -79,7 +94,7 @@ def _opposite(draft: Draft, names: Names, node: Expr) -> str | None:
 
 
 def _is_integer(draft: Draft, names: Names, node: Expr) -> bool:
-    if isinstance(node, (Binary, Unary)) and node.operator != "*" or isinstance(node, Binary):
+    if (isinstance(node, (Binary, Unary)) and node.operator != "*") or isinstance(node, Binary):
         return all(_is_integer(draft, names, child) for child in node.children() if isinstance(child, Expr))
     if isinstance(node, Name) and node.text == "warpSize":
         return True
@@ -92,7 +107,12 @@ def is_repeatable(draft: Draft, node: Expr, over: Node | None = None) -> bool:
     if not is_pure(node) or reads_memory(node) or not draft.function.expansion.spelling(node.start, node.end):
         return False
     text = draft.text(node)
-    if len(text) > SHORT or "/*" in text or "\n" in text or any(not n.variable and n.text[0].islower() and not _is_builtin(n) for n in node.find(Name)):
+    if (
+        len(text) > SHORT
+        or "/*" in text
+        or "\n" in text
+        or any(not n.variable and n.text[0].islower() and not _is_builtin(n) for n in node.find(Name))
+    ):
         return False
     if over is None:
         return True
@@ -100,19 +120,33 @@ def is_repeatable(draft: Draft, node: Expr, over: Node | None = None) -> bool:
     names = {name.text for name in node.find(Name)}
     shadowed = any(variable.name in names and variable not in read for variable in over.find(Variable))
     exposed = set(exposed_variables(over))
-    return not shadowed and read.isdisjoint(assigned_variables(over)) and read.isdisjoint(exposed) and not any(map(_has_alias, read))
+    return (
+        not shadowed
+        and read.isdisjoint(assigned_variables(over))
+        and read.isdisjoint(exposed)
+        and not any(map(_has_alias, read))
+    )
 
 
 def _is_builtin(name: Name) -> bool:
-    return name.text in ("threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize") or isinstance(name.parent, Call) and name.parent.callee is name
+    return name.text in ("threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize") or (
+        isinstance(name.parent, Call) and name.parent.callee is name
+    )
 
 
 def _has_alias(variable: Variable) -> bool:
     parents = [use.parent for use in variable.uses]
-    return not variable.type.const and any((isinstance(p, Unary) and p.operator == "&") or (isinstance(p, Variable) and p.type.reference) for p in parents)
+    return not variable.type.const and any(
+        (isinstance(p, Unary) and p.operator == "&") or (isinstance(p, Variable) and p.type.reference) for p in parents
+    )
 
 
 def wishes(node: Expr) -> tuple[str, ...]:
     """Names that a person might give a condition."""
-    is_bound = isinstance(node, Binary) and node.operator in ("<", "<=", "&&") and not reads_memory(node) and not isinstance(node.left, Constant)
+    is_bound = (
+        isinstance(node, Binary)
+        and node.operator in ("<", "<=", "&&")
+        and not reads_memory(node)
+        and not isinstance(node.left, Constant)
+    )
     return ("in_range", "selected") if is_bound else ("selected", "chosen")

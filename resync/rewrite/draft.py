@@ -47,7 +47,10 @@ class Draft:
     @cached_property
     def taken(self) -> set[str]:
         declaration = self.function.declaration
-        return {*IDENTIFIER.findall(self.source, declaration.start, declaration.end), *IDENTIFIER.findall(self.function.expansion.text)}
+        return {
+            *IDENTIFIER.findall(self.source, declaration.start, declaration.end),
+            *IDENTIFIER.findall(self.function.expansion.text),
+        }
 
     def fresh(self, *wishes: str) -> str:
         """The first of these names that clashes with nothing, or else the first with a number."""
@@ -96,7 +99,9 @@ class Draft:
     def within(self, start: int, end: int) -> slice:
         first = bisect_left(self.changes, (start,))
         last = first
-        while last < len(self.changes) and self.changes[last][1] <= end and (self.changes[last][0] < end or start == end):
+        while (
+            last < len(self.changes) and self.changes[last][1] <= end and (self.changes[last][0] < end or start == end)
+        ):
             last += 1
         return slice(first, last)
 
@@ -161,7 +166,9 @@ class Draft:
             return
         start, end = self.range(statement)
         indent = self.indent_at(start)
-        if isinstance(statement.parent, Case) and any(re.match(r"(const |unsigned |bool )|\w+ \w+ ?[=;]", line) for line in before):
+        if isinstance(statement.parent, Case) and any(
+            re.match(r"(const |unsigned |bool )|\w+ \w+ ?[=;]", line) for line in before
+        ):
             self.brace_case(statement.parent)
         if before and self.starts_line(start):
             start = self.above_pragmas(start - len(indent))
@@ -197,7 +204,10 @@ class Draft:
         """Change text wherever it is written, which may be in a macro's definition."""
         declaration = self.function.declaration
         if span.path == self.unit.path and declaration.start <= span.start < declaration.end:
-            if not any((start, end, old) == (span.start, span.end, text) for start, end, _, old in self.changes[self.within(span.start, span.end)]):
+            if not any(
+                (start, end, old) == (span.start, span.end, text)
+                for start, end, _, old in self.changes[self.within(span.start, span.end)]
+            ):
                 self.replace_range(span.start, span.end, text)
         else:
             self.elsewhere.append(Edit(*span, text.encode("latin-1")))
@@ -209,5 +219,8 @@ class Draft:
                 merged[-1] = (merged[-1][0], end, merged[-1][2] + text)
             else:
                 merged.append((start, end, text))
-        own = [Edit(self.unit.path, start, end, text.replace("\n", self.style.newline).encode("latin-1")) for start, end, text in merged]
+        own = [
+            Edit(self.unit.path, start, end, text.replace("\n", self.style.newline).encode("latin-1"))
+            for start, end, text in merged
+        ]
         return own + self.elsewhere

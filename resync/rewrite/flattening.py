@@ -7,7 +7,21 @@ from collections.abc import Sequence
 from resync.analysis.effects import assigned_variables, comma_operands, counters, variables_read
 from resync.analysis.geometry import WARP
 from resync.analysis.terms import BLOCK
-from resync.model.nodes import Assign, Binary, Block, Case, Declare, Evaluate, Expr, If, Jump, Loop, Name, Node, Statement, Switch, Variable, statements_in
+from resync.model.nodes import (
+    Assign,
+    Binary,
+    Declare,
+    Evaluate,
+    Expr,
+    If,
+    Jump,
+    Loop,
+    Name,
+    Node,
+    Statement,
+    Switch,
+    Variable,
+)
 from resync.rewrite.arms import are_disjoint, may_exchange, skeleton
 from resync.rewrite.collectives import Nest, can_merge, collectives_of, merge
 from resync.rewrite.conditions import Guard, Test, is_repeatable, joined, one_line, operand, test_of
@@ -32,9 +46,15 @@ class Branches(Sequencer):
         elif isinstance(statement, Loop):
             items = self.loop(statement, guard)
         else:
-            items = self.kept(statement, [statement], guard) if not guard else self.dissolved(statement, guard, self.draft.range(statement)[0])
+            items = (
+                self.kept(statement, [statement], guard)
+                if not guard
+                else self.dissolved(statement, guard, self.draft.range(statement)[0])
+            )
         # A pragma has to stay on top of its loop.
-        pragmas = [line for line in item.lead if "#pragma" in line.replace(" ", "")] if isinstance(statement, Loop) else []
+        pragmas = (
+            [line for line in item.lead if "#pragma" in line.replace(" ", "")] if isinstance(statement, Loop) else []
+        )
         items[0].lead[:0] = [line for line in item.lead if line not in pragmas]
         (collectives_of(items) or items)[-1 if pragmas else 0].lead += pragmas
         items[0].follows = item.follows if items[0].statement is statement else None
@@ -63,7 +83,9 @@ class Branches(Sequencer):
         items[0].lead[:0] = strays
         return self.sequence(items, guard, None)
 
-    def kept(self, statement: Statement, arms: Sequence[Statement], guard: Guard, home: Node | None = None) -> list[Item]:
+    def kept(
+        self, statement: Statement, arms: Sequence[Statement], guard: Guard, home: Node | None = None
+    ) -> list[Item]:
         """A statement that all threads run alike, so that only its contents change."""
         for arm in arms:
             if guard or self.is_affected(arm):
@@ -73,7 +95,11 @@ class Branches(Sequencer):
     def is_affected(self, arm: Statement) -> bool:
         self.capture_jumps(arm, ()) if arm not in self.holders else None
         guards = (g for node in arm.walk() for barrier in self.barriers.get(node, ()) for g in barrier.guards)
-        return any(jump in self.captured for jump in arm.find(Jump)) or any(self.analysis.likely(jump) < BLOCK and self.skips_barrier(jump) for jump in escaping(arm)) or any(g.term.likely < BLOCK and g.frame.function is self.function for g in guards)
+        return (
+            any(jump in self.captured for jump in arm.find(Jump))
+            or any(self.analysis.likely(jump) < BLOCK and self.skips_barrier(jump) for jump in escaping(arm))
+            or any(g.term.likely < BLOCK and g.frame.function is self.function for g in guards)
+        )
 
     def is_uniform(self, condition: Expr, guard: Guard) -> bool:
         """Every thread can evaluate it, and gets the same answer."""
@@ -104,7 +130,9 @@ class Branches(Sequencer):
         if not any(arm in self.holders for arm in arms) and (is_hoisted or self.analysis.likely(condition) < BLOCK):
             self.capture_jumps(branch, guard)
             return [*items, *self.work(Item([], statement=branch), guard, False)]
-        if branch.is_constexpr or (not is_hoisted and self.is_uniform(condition, guard) and not (guard and branch.setup)):
+        if branch.is_constexpr or (
+            not is_hoisted and self.is_uniform(condition, guard) and not (guard and branch.setup)
+        ):
             return self.nest(branch, arms, guard) if guard else self.kept(branch, arms, guard)
         if not guard and self.meet_unaligned(branch):
             return [Item(draft.lines(branch), role="collective", statement=branch)]
@@ -125,20 +153,34 @@ class Branches(Sequencer):
         first[0].lead[:0] = strays
         outside = (*guard, test.opposite)
         if branch.otherwise:
-            second, others = self.dissolved(branch.otherwise, outside, inner_range(draft, branch.then)[1]), [branch.otherwise]
+            second, others = self.dissolved(branch.otherwise, outside, inner_range(draft, branch.then)[1]), [
+                branch.otherwise
+            ]
         elif partners:
             others = [item.statement for item in partners if item.statement]
             del following[-len(partners) :]
             covered += others
-            second = self.sequence([*partners, Item([], statement=None)], outside, None) if not self.declares_for_tail(others) else self.with_tail(partners, following, outside, covered)
+            second = (
+                self.sequence([*partners, Item([], statement=None)], outside, None)
+                if not self.declares_for_tail(others)
+                else self.with_tail(partners, following, outside, covered)
+            )
         else:
             return [*items, *first]
         return [*items, *self.combine(first, second, [branch.then], others)]
 
     def declares_for_tail(self, statements: list[Statement]) -> bool:
-        return any(use.start > statements[-1].end for s in statements if isinstance(s, Declare) for v in s.variables for use in v.uses)
+        return any(
+            use.start > statements[-1].end
+            for s in statements
+            if isinstance(s, Declare)
+            for v in s.variables
+            for use in v.uses
+        )
 
-    def with_tail(self, partners: list[Item], following: list[Item], guard: Guard, covered: list[Statement]) -> list[Item]:
+    def with_tail(
+        self, partners: list[Item], following: list[Item], guard: Guard, covered: list[Statement]
+    ) -> list[Item]:
         tail = following[:0:-1]
         del following[1:]
         covered += [item.statement for item in tail if item.statement]
@@ -146,21 +188,31 @@ class Branches(Sequencer):
 
     def partners(self, branch: If, following: list[Item]) -> list[Item]:
         """The items after a one-armed branch that only the other threads run, if they hold barriers too."""
-        later = [item for item in reversed(following) if item.statement] if always_jumps(branch.then) or len(following) < 64 else [item for item in following[:-9:-1] if item.statement]
+        later = (
+            [item for item in reversed(following) if item.statement]
+            if always_jumps(branch.then) or len(following) < 64
+            else [item for item in following[:-9:-1] if item.statement]
+        )
         holders = [index for index, item in enumerate(later) if item.statement in self.holders]
         if not holders or branch.then not in self.holders:
             return []
         if always_jumps(branch.then):
             return [] if self.has_goto else later[: holders[-1] + 1]
         sibling = later[holders[0]].statement
-        if not isinstance(sibling, If) or sibling.otherwise or not are_disjoint(self.analysis, branch.condition, sibling.condition):
+        if (
+            not isinstance(sibling, If)
+            or sibling.otherwise
+            or not are_disjoint(self.analysis, branch.condition, sibling.condition)
+        ):
             return []
         between = [item.statement for item in later[: holders[0]] if item.statement]
         if between and may_exchange(self.analysis, self.accesses, [branch.then], [sibling.then]):
             raise Obstacle("two branches exchange data through their barriers, with other work between them")
         return [] if between else later[:1]
 
-    def combine(self, first: list[Item], second: list[Item], mine: Sequence[Statement], theirs: Sequence[Statement]) -> list[Item]:
+    def combine(
+        self, first: list[Item], second: list[Item], mine: Sequence[Statement], theirs: Sequence[Statement]
+    ) -> list[Item]:
         if not collectives_of(first) or not collectives_of(second):
             return [*first, *second]
         if can_merge(first, second):
@@ -176,7 +228,13 @@ class Branches(Sequencer):
         sites = [node for node in branch.walk() if node in self.barriers]
         shapes = [skeleton([arm], set(sites), self.holders) for arm in (branch.then, branch.otherwise)]
         in_loops = any(isinstance(a, Loop) and branch.contains(a) for site in sites for a in site.ancestors())
-        is_plain = all(b.node is site and b.kind == "plain" and sum(g.term.likely < BLOCK and g.frame is b.frame for g in b.guards) == 1 for site in sites for b in self.barriers[site])
+        is_plain = all(
+            b.node is site
+            and b.kind == "plain"
+            and sum(g.term.likely < BLOCK and g.frame is b.frame for g in b.guards) == 1
+            for site in sites
+            for b in self.barriers[site]
+        )
         if shapes[0] != shapes[1] or not in_loops or not is_plain or any(map(self.skips_barrier, escaping(branch))):
             return False
         if not may_exchange(self.analysis, self.accesses, [branch.then], [branch.otherwise]):
@@ -187,8 +245,14 @@ class Branches(Sequencer):
 
     def switch(self, switch: Switch, guard: Guard) -> list[Item]:
         draft, items = self.draft, list[Item]()
-        inner_breaks = [j for case in switch.cases for j in case.find(Jump) if j.target is switch and j is not always_jumps(case)]
-        if not guard and self.analysis.likely(switch.condition) == BLOCK and not any(j in self.captured or self.analysis.likely(j) < BLOCK for j in inner_breaks):
+        inner_breaks = [
+            j for case in switch.cases for j in case.find(Jump) if j.target is switch and j is not always_jumps(case)
+        ]
+        if (
+            not guard
+            and self.analysis.likely(switch.condition) == BLOCK
+            and not any(j in self.captured or self.analysis.likely(j) < BLOCK for j in inner_breaks)
+        ):
             self.closers.update(jump for case in switch.cases if (jump := always_jumps(case)) and jump.target is switch)
             return self.kept(switch, switch.cases, guard)
         if self.must_hoist(switch.condition, guard):
@@ -197,7 +261,17 @@ class Branches(Sequencer):
         if not is_repeatable(draft, switch.condition, switch):
             name = draft.fresh("choice")
             value = one_line(draft.text(switch.condition))
-            items.append(Item([f"const auto {name} = {value};" if not guard else f"const long long {name} = {joined(guard)} ? {subject} : 0;"]))
+            items.append(
+                Item(
+                    [
+                        (
+                            f"const auto {name} = {value};"
+                            if not guard
+                            else f"const long long {name} = {joined(guard)} ? {subject} : 0;"
+                        )
+                    ]
+                )
+            )
             subject = name
         elif isinstance(switch.condition, Binary) and switch.condition.operator in "*/%+-":
             subject = one_line(draft.text(switch.condition))
@@ -210,19 +284,49 @@ class Branches(Sequencer):
     def cases(self, switch: Switch, subject: str, guard: Guard) -> list[Item]:
         draft = self.draft
         labels = {case: [f"{subject} == {operand(draft, label)}" for label in case.labels] for case in switch.cases}
-        tests = {case: Test.pair(" || ".join(listed), " && ".join(listed).replace(" == ", " != ") if subject.count("==") == 0 else f"!({' || '.join(listed)})", len(listed) > 1) for case, listed in labels.items() if not case.is_default}
+        tests = {
+            case: Test.pair(
+                " || ".join(listed),
+                (
+                    " && ".join(listed).replace(" == ", " != ")
+                    if subject.count("==") == 0
+                    else f"!({' || '.join(listed)})"
+                ),
+                len(listed) > 1,
+            )
+            for case, listed in labels.items()
+            if not case.is_default
+        }
         position, arms = draft.range(switch.condition)[1], []
         falling: list[Guard] = []
         earlier: list[Test] = []
         for case in switch.cases:
-            own = tuple(test.opposite for test in tests.values()) if case.is_default else (tests[case],) if falling else (*earlier, tests[case])
+            own = (
+                tuple(test.opposite for test in tests.values())
+                if case.is_default
+                else (tests[case],) if falling else (*earlier, tests[case])
+            )
             ways = [*falling, own[-1:] if falling and not case.is_default else own]
-            entry = ways[0] if len(ways) == 1 else (Test.pair(" || ".join(f"({joined(way)})" for way in ways), f"!({' || '.join(f'({joined(way)})' for way in ways)})", True),)
+            entry = (
+                ways[0]
+                if len(ways) == 1
+                else (
+                    Test.pair(
+                        " || ".join(f"({joined(way)})" for way in ways),
+                        f"!({' || '.join(f'({joined(way)})' for way in ways)})",
+                        True,
+                    ),
+                )
+            )
             closer = always_jumps(case)
             if closer and closer.target is switch:
                 self.dropped.add(closer)
             arms.append((case, self.dissolved(case, (*guard, *entry), position), bool(falling)))
-            falling = [] if closer else [way if case.is_default and way is own else way[-1:] if way is own else way for way in ways]
+            falling = (
+                []
+                if closer
+                else [way if case.is_default and way is own else way[-1:] if way is own else way for way in ways]
+            )
             if falling and any(jump in self.captured for jump in case.find(Jump)):
                 raise Obstacle("a case both falls through and jumps")
             earlier += [tests[case].opposite] if case in tests and not falling and len(ways) == 1 else []
@@ -243,7 +347,12 @@ class Branches(Sequencer):
 
 class Flattener(Branches):
     def loop(self, loop: Loop, guard: Guard) -> list[Item]:
-        leavers = [j for j in loop.body.find(Jump) if j in self.captured and j.target and j.target.contains(loop) or j in self.captured and j.kind == "goto" and j in escaping(loop)]
+        leavers = [
+            j
+            for j in loop.body.find(Jump)
+            if (j in self.captured and j.target and j.target.contains(loop))
+            or (j in self.captured and j.kind == "goto" and j in escaping(loop))
+        ]
         breaks = [jump for jump in leavers if jump.target is loop and jump.kind == "break"]
         exits = [jump for jump in leavers if jump.target is not loop]
         inside = self.with_flags(guard, loop)
@@ -259,7 +368,11 @@ class Flattener(Branches):
                 return self.kept(loop, [loop.body], (), loop)
             if not head_holds_barrier and self.is_counted(loop):
                 if is_uniform:
-                    return self.nest(loop, [loop.body], inside, loop) if guard else self.kept(loop, [loop.body], inside, loop)
+                    return (
+                        self.nest(loop, [loop.body], inside, loop)
+                        if guard
+                        else self.kept(loop, [loop.body], inside, loop)
+                    )
                 if rounded := self.rounded_up(loop, inside):
                     return rounded
         return self.voted(loop, guard, inside)
@@ -274,18 +387,37 @@ class Flattener(Branches):
             return False
         steps = comma_operands(loop.step)
         stepped = {step.target.variable for step in steps if isinstance(step, Assign) and isinstance(step.target, Name)}
-        starts = setup.variables if isinstance(setup, Declare) else comma_operands(setup.expression) if isinstance(setup, Evaluate) else []
-        started = {s if isinstance(s, Variable) else getattr(getattr(s, "target", None), "variable", None) for s in starts}
-        if len(stepped) != len(steps) or not stepped <= started or None in started or not all(getattr(s, "value", None) and not getattr(s, "operator", "") for s in starts):
+        starts = (
+            setup.variables
+            if isinstance(setup, Declare)
+            else comma_operands(setup.expression) if isinstance(setup, Evaluate) else []
+        )
+        started = {
+            s if isinstance(s, Variable) else getattr(getattr(s, "target", None), "variable", None) for s in starts
+        }
+        if (
+            len(stepped) != len(steps)
+            or not stepped <= started
+            or None in started
+            or not all(getattr(s, "value", None) and not getattr(s, "operator", "") for s in starts)
+        ):
             return False
         own = {variable for variable in started if variable}
-        if not own.isdisjoint(assigned_variables(loop.body)) or not all(loop.contains(v) or _is_reset_before_each_use(v) for v in own):
+        if not own.isdisjoint(assigned_variables(loop.body)) or not all(
+            loop.contains(v) or _is_reset_before_each_use(v) for v in own
+        ):
             return False
         if not all(lifter.is_safe(value) for start in starts if (value := getattr(start, "value", None))):
             return False
         private, lifter.private = lifter.private, lifter.private - own
-        is_safe = lifter.is_safe(condition) and all(lifter.is_safe(value) for step in steps if (value := getattr(step, "value", None)))
-        ends = not own.isdisjoint(variables_read(condition)) and (not isinstance(condition, Binary) or condition.operator in ("<", ">", "<=", ">=", "&&") or all(getattr(s, "operator", "") in (">>", "/") for s in steps))
+        is_safe = lifter.is_safe(condition) and all(
+            lifter.is_safe(value) for step in steps if (value := getattr(step, "value", None))
+        )
+        ends = not own.isdisjoint(variables_read(condition)) and (
+            not isinstance(condition, Binary)
+            or condition.operator in ("<", ">", "<=", ">=", "&&")
+            or all(getattr(s, "operator", "") in (">>", "/") for s in steps)
+        )
         if not (is_safe and ends):
             lifter.private = private
         return is_safe and ends
@@ -293,11 +425,22 @@ class Flattener(Branches):
     def rounded_up(self, loop: Loop, guard: Guard) -> list[Item] | None:
         """`for (i = base + threadIdx.x; i < n; i += stride)` runs for as long as the block's first thread does."""
         condition, draft = loop.condition, self.draft
-        if not (isinstance(condition, Binary) and condition.operator == "<" and isinstance(condition.left, Name) and isinstance(loop.setup, Declare)):
+        if not (
+            isinstance(condition, Binary)
+            and condition.operator == "<"
+            and isinstance(condition.left, Name)
+            and isinstance(loop.setup, Declare)
+        ):
             return None
         counter = condition.left.variable
         update = counters(loop).get(counter) if counter else None
-        if not counter or not update or update.operator != "+" or counter not in loop.setup.variables or self.names.canonical(counter.type, self.function).name in ("float", "double", "char", "short"):
+        if (
+            not counter
+            or not update
+            or update.operator != "+"
+            or counter not in loop.setup.variables
+            or self.names.canonical(counter.type, self.function).name in ("float", "double", "char", "short")
+        ):
             return None
         for outcome in self.analysis.outcomes.get(condition, ()):
             index, bound = outcome.frame.seen[condition.left], outcome.frame.seen[condition.right]
@@ -324,9 +467,15 @@ class Flattener(Branches):
         running = self.flag_of(breaks[0]).test if breaks else Test.flag(draft.fresh("running", "looping"))
         going = (running, *(test for test in self.with_flags((), loop)))
         start, body_range = draft.range(loop)[0], inner_range(draft, loop.body)
-        strays = stray_comments(draft, start, body_range[0]) + stray_comments(draft, body_range[1], draft.range(loop)[1])
+        strays = stray_comments(draft, start, body_range[0]) + stray_comments(
+            draft, body_range[1], draft.range(loop)[1]
+        )
         items, setup, step = list[Item](), "", ""
-        if isinstance(loop.setup, Declare) and loop.setup not in self.holders and (not guard or lifter.is_free(loop.setup)):
+        if (
+            isinstance(loop.setup, Declare)
+            and loop.setup not in self.holders
+            and (not guard or lifter.is_free(loop.setup))
+        ):
             setup = one_line(draft.text(loop.setup)).rstrip("; ")
         elif loop.setup:
             items = self.moved_out(loop.setup, guard)
@@ -334,7 +483,17 @@ class Flattener(Branches):
         stepped = assigned_variables(loop.step) if loop.step else frozenset()
         steps = comma_operands(loop.step)
         private, lifter.private = lifter.private, lifter.private - stepped
-        if setup and all(loop.contains(v) for v in stepped) and all(isinstance(s, Assign) and isinstance(s.target, Name) and s.operator in ("+", "-", "<<", ">>") and (not s.value or lifter.is_safe(s.value)) for s in steps):
+        if (
+            setup
+            and all(loop.contains(v) for v in stepped)
+            and all(
+                isinstance(s, Assign)
+                and isinstance(s.target, Name)
+                and s.operator in ("+", "-", "<<", ">>")
+                and (not s.value or lifter.is_safe(s.value))
+                for s in steps
+            )
+        ):
             step, steps = one_line(draft.text(loop.step)) if loop.step else "", []
         lifter.private = private
         if loop.step in self.holders:
@@ -345,7 +504,11 @@ class Flattener(Branches):
         vote: list[Item] = []
         if loop.condition and self.must_hoist(loop.condition, going):
             self.hoist(loop.condition, going, vote)
-        tests = (*going, test_of(draft, self.names, loop.condition)) if loop.condition and getattr(loop.condition, "value", None) != 1 else going
+        tests = (
+            (*going, test_of(draft, self.names, loop.condition))
+            if loop.condition and getattr(loop.condition, "value", None) != 1
+            else going
+        )
         vote += [Item(f"{running} = {joined(tests)};".split("\n"))] if tests != (running,) else []
         if loop.kind == "do":
             lines = style.block("do", render([Item([]), *body, *vote], style))
@@ -354,7 +517,10 @@ class Flattener(Branches):
             leave = Item([f"{style.if_(f'!__syncthreads_or({running})')} break;"])
             head = f"for{style.gap}({setup};;{' ' * bool(step)}{step})" if setup else f"while{style.gap}(true)"
             lines = style.block(head, render([*vote, leave, *body], style))
-        return [*items, Item(lines, role="collective", lead=[line for line in strays if line.strip("\0") not in "\n".join(lines)])]
+        return [
+            *items,
+            Item(lines, role="collective", lead=[line for line in strays if line.strip("\0") not in "\n".join(lines)]),
+        ]
 
     def moved_out(self, setup: Statement, guard: Guard) -> list[Item]:
         """A loop's first clause as a statement before it."""
@@ -372,7 +538,11 @@ def _is_reset_before_each_use(variable: Variable) -> bool:
     """A counter declared apart from its loops, in the style of C."""
 
     def resets(loop: Node) -> bool:
-        first = comma_operands(loop.setup.expression) if isinstance(loop, Loop) and isinstance(loop.setup, Evaluate) else []
-        return any(isinstance(e, Assign) and not e.operator and getattr(e.target, "variable", None) is variable for e in first)
+        first = (
+            comma_operands(loop.setup.expression) if isinstance(loop, Loop) and isinstance(loop.setup, Evaluate) else []
+        )
+        return any(
+            isinstance(e, Assign) and not e.operator and getattr(e.target, "variable", None) is variable for e in first
+        )
 
     return all(any(map(resets, use.ancestors())) for use in variable.uses)

@@ -6,12 +6,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from resync.model.names import is_scalar
-from resync.model.nodes import Block, Braces, Case, Constant, If, Jump, Lambda, Loop, Node, Statement, Switch, Type, Unary
-from resync.rewrite.conditions import Test, joined
+from resync.model.nodes import (
+    Block,
+    Braces,
+    Constant,
+    Jump,
+    Lambda,
+    Loop,
+    Node,
+    Statement,
+    Switch,
+    Type,
+    Unary,
+)
+from resync.rewrite.conditions import Test
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.layout import Item, blank_items, fill, interior, render
 
-_NAMES = {"return": ("active", "alive"), "break": ("running", "looping"), "continue": ("in_round", "working"), "goto": ("on_path",)}
+_NAMES = {
+    "return": ("active", "alive"),
+    "break": ("running", "looping"),
+    "continue": ("in_round", "working"),
+    "goto": ("on_path",),
+}
 
 
 @dataclass(eq=False)
@@ -49,7 +66,10 @@ def always_jumps(statement: Statement | None) -> Jump | None:
 def new_flag(draft: Draft, jumps: list[Jump], name: str | None = None) -> Flag:
     flag = Flag(Test.flag(name or draft.fresh(*_NAMES[jumps[0].kind])), jumps)
     values = [jump.value for jump in jumps if jump.value]
-    if values and (len({draft.text(value) for value in values}) > 1 or not all(isinstance(n, (Constant, Unary, Braces)) for n in values[0].walk())):
+    if values and (
+        len({draft.text(value) for value in values}) > 1
+        or not all(isinstance(n, (Constant, Unary, Braces)) for n in values[0].walk())
+    ):
         flag.result = draft.fresh("result", "returned")
     return flag
 
@@ -59,7 +79,12 @@ def result_declaration(draft: Draft, flag: Flag) -> list[str]:
         return []
     returns = draft.function.head.returns
     type_ = Type.read(returns)
-    if type_.reference or "auto" in type_.words or "void" in type_.words and not type_.pointers or any(isinstance(a, Lambda) for a in flag.jumps[0].ancestors()):
+    if (
+        type_.reference
+        or "auto" in type_.words
+        or ("void" in type_.words and not type_.pointers)
+        or any(isinstance(a, Lambda) for a in flag.jumps[0].ancestors())
+    ):
         raise Obstacle("the value that an early `return` gives cannot be kept in a variable")
     return [f"{returns if type_.pointers else type_.base} {flag.result} = {'0' if is_scalar(type_) else '{}'};"]
 
@@ -76,7 +101,9 @@ def divert(draft: Draft, statement: Statement, flags: dict[Jump, Flag], in_break
             return []
         flag = flags[statement]
         lines = [f"{flag.result} = {draft.text(statement.value)};"] if flag.result and statement.value else []
-        draft.replace_lines(statement, "\n".join([*lines, f"{flag.test} = false;", *["break;"] * in_breakable]).split("\n"))
+        draft.replace_lines(
+            statement, "\n".join([*lines, f"{flag.test} = false;", *["break;"] * in_breakable]).split("\n")
+        )
         return [flag]
     if not any(jump in flags for jump in escaping(statement)):
         return []
@@ -84,9 +111,13 @@ def divert(draft: Draft, statement: Statement, flags: dict[Jump, Flag], in_break
         return _divert_block(draft, statement, flags)
     is_breakable = isinstance(statement, (Loop, Switch))
     children = [child for child in statement.children() if isinstance(child, Statement)]
-    cleared = list(dict.fromkeys(flag for child in children for flag in divert(draft, child, flags, in_breakable or is_breakable)))
+    cleared = list(
+        dict.fromkeys(flag for child in children for flag in divert(draft, child, flags, in_breakable or is_breakable))
+    )
     if is_breakable and in_breakable:
-        draft.surround(statement, after=[f"{draft.style.if_(' || '.join(flag.test.opposite for flag in cleared))} break;"])
+        draft.surround(
+            statement, after=[f"{draft.style.if_(' || '.join(flag.test.opposite for flag in cleared))} break;"]
+        )
     return cleared
 
 
@@ -121,7 +152,9 @@ def defer(draft: Draft, statement: Statement, jumps: list[Jump], between: list[s
         groups.setdefault(destination(jump), []).append(jump)
     flags = [new_flag(draft, group) for group in groups.values()]
     before = [line for flag in flags for line in (f"bool {flag.test} = true;", *result_declaration(draft, flag))]
-    again = [f"{draft.style.if_(flag.test.opposite)} {jump_again(draft, flag, draft.text(flag.jumps[0]))}" for flag in flags]
+    again = [
+        f"{draft.style.if_(flag.test.opposite)} {jump_again(draft, flag, draft.text(flag.jumps[0]))}" for flag in flags
+    ]
     divert(draft, statement, {jump: flag for flag in flags for jump in flag.jumps})
     return before, [*between, *again]
 

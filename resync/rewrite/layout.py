@@ -36,14 +36,21 @@ class Item:
         lines = self.body(style)
         if not lines:
             return [*self.lead, *([self.trail.strip()] if self.trail.strip() else [])]
-        return [*self.lead, *lines[:-1], *relative(lines[-1] + self.trail, "")[:1], *(FIXED + rest for rest in self.trail.split("\n")[1:])]
+        return [
+            *self.lead,
+            *lines[:-1],
+            *relative(lines[-1] + self.trail, "")[:1],
+            *(FIXED + rest for rest in self.trail.split("\n")[1:]),
+        ]
 
 
 def interior(draft: Draft, block: Block) -> tuple[int, int]:
     """The range between a block's braces, less a comment on the line of the first."""
     if isinstance(block, Case):
         start = draft.range_of(block.labels_end - 1, block.labels_end)[1]
-        return draft.line_end(start), draft.line_end(draft.range(block.statements[-1])[1] if block.statements else start)
+        return draft.line_end(start), draft.line_end(
+            draft.range(block.statements[-1])[1] if block.statements else start
+        )
     return draft.line_end(draft.range_of(block.start, block.start + 1)[1]), draft.range_of(block.end - 1, block.end)[0]
 
 
@@ -57,7 +64,9 @@ def blank_items(draft: Draft, arm: Statement) -> list[Item]:
     for statement in arm.statements:
         start, stop = draft.range(statement)
         gap = draft.source[position:start].replace("\r\n", "\n")
-        item = Item([], statement=statement, lead=_trivia(gap, draft.indent_at(start)), was_nested=draft.starts_line(start))
+        item = Item(
+            [], statement=statement, lead=_trivia(gap, draft.indent_at(start)), was_nested=draft.starts_line(start)
+        )
         if previous and not gap.strip(" \t"):
             item.follows = (previous, gap)
         position = min(draft.line_end(stop), end)
@@ -81,7 +90,9 @@ def stray_comments(draft: Draft, start: int, end: int) -> list[str]:
     gap = draft.source[start:end].replace("\r\n", "\n")
     if re.search(r"(?m)^\s*#", gap):
         raise Obstacle("a preprocessor directive cuts through the statement")
-    return [line for comment in comments(gap) for line in relative(comment[0], draft.indent_at(start + comment.start()))]
+    return [
+        line for comment in comments(gap) for line in relative(comment[0], draft.indent_at(start + comment.start()))
+    ]
 
 
 def inner_range(draft: Draft, arm: Statement) -> tuple[int, int]:
@@ -95,11 +106,15 @@ def fill(draft: Draft, arm: Statement, lines: list[str]) -> None:
         return
     start, end = interior(draft, arm)
     outer = draft.indent_at(end) if draft.starts_line(end) and not isinstance(arm, Case) else draft.indent(arm)
-    firsts = [start for s in arm.statements if not isinstance(s, Label) and draft.starts_line(start := draft.range(s)[0])]
+    firsts = [
+        start for s in arm.statements if not isinstance(s, Label) and draft.starts_line(start := draft.range(s)[0])
+    ]
     text = "\n" + shifted(lines, draft.indent_at(firsts[0]) if firsts else outer + draft.style.unit)
     start = interior(draft, arm)[0]
     draft.replace_range(start, end, text if isinstance(arm, Case) else f"\n{text[1:]}\n{outer}")
-    if isinstance(arm, Case) and any(re.match(r"[\w:<>]+[ *&]+\w+.*;", line) and not line.startswith(("return", "goto")) for line in lines):
+    if isinstance(arm, Case) and any(
+        re.match(r"[\w:<>]+[ *&]+\w+.*;", line) and not line.startswith(("return", "goto")) for line in lines
+    ):
         draft.brace_case(arm)
 
 
@@ -131,8 +146,15 @@ def render(items: list[Item], style: Style) -> list[str]:
             chain = (*chain, rest[0].opposite) if len(rest) == 1 else None
         else:
             head = style.if_(joined(guard))
-            is_bare = len(body) == 1 and not any(i.was_nested or isinstance(i.statement, (If, Loop, Switch, Declare, Block)) for i in run)
-            is_bare = is_bare and sum(bool(item.lines) for item in run) == 1 and body[0].count(";") == 1 and len(head + body[0]) < _LINE_LIMIT
+            is_bare = len(body) == 1 and not any(
+                i.was_nested or isinstance(i.statement, (If, Loop, Switch, Declare, Block)) for i in run
+            )
+            is_bare = (
+                is_bare
+                and sum(bool(item.lines) for item in run) == 1
+                and body[0].count(";") == 1
+                and len(head + body[0]) < _LINE_LIMIT
+            )
             lines += [""] * min(blanks, 1) + ([f"{head} {body[0]}"] if is_bare else style.block(head, body))
             chain = (guard[0].opposite,) if len(guard) == 1 and not is_bare else None
         chain = None if run[-1].ends_run else chain

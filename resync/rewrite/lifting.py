@@ -7,7 +7,23 @@ import re
 from resync.analysis.effects import is_pure
 from resync.model.calls import fitting
 from resync.model.names import Names, is_scalar
-from resync.model.nodes import Binary, Braces, Call, Cast, Constant, Declare, Expr, Index, Lambda, Member, Name, Node, Type, Unary, Variable
+from resync.model.nodes import (
+    Binary,
+    Braces,
+    Call,
+    Cast,
+    Constant,
+    Declare,
+    Expr,
+    Index,
+    Lambda,
+    Member,
+    Name,
+    Node,
+    Type,
+    Unary,
+    Variable,
+)
 from resync.model.project import Project
 from resync.rewrite.conditions import operand
 from resync.rewrite.draft import Draft, Obstacle
@@ -37,20 +53,34 @@ class Lifter:
             return type_ is not None and type_.is_array and self.has_safe_address(node)
         if isinstance(node, Name):
             variable = node.variable
-            return not variable or not (variable in self.private or variable.type.reference or (variable.storage in ("shared", "static") and not variable.type.is_array))
+            return not variable or not (
+                variable in self.private
+                or variable.type.reference
+                or (variable.storage in ("shared", "static") and not variable.type.is_array)
+            )
         if isinstance(node, Call):
-            return (node.name in _HANDLES or (is_pure(node) and node.name != "__ldg")) and all(map(self.is_safe, node.arguments))
+            return (node.name in _HANDLES or (is_pure(node) and node.name != "__ldg")) and all(
+                map(self.is_safe, node.arguments)
+            )
         if isinstance(node, Binary) and node.operator in ("/", "%") and not self.is_nonzero(node.right):
             return False
         if (isinstance(node, Unary) and node.operator == "*") or (isinstance(node, Member) and node.arrow):
             return False
-        return (not isinstance(node, Expr) or is_pure(node) or any(node.find(Call)) and isinstance(node, (Binary, Cast, Unary, Braces))) and all(map(self.is_safe, node.children()))
+        return (
+            not isinstance(node, Expr)
+            or is_pure(node)
+            or (any(node.find(Call)) and isinstance(node, (Binary, Cast, Unary, Braces)))
+        ) and all(map(self.is_safe, node.children()))
 
     def is_nonzero(self, node: Expr) -> bool:
         if isinstance(node, Name):
             variable = node.variable
-            return not variable or (variable.type.const and variable.value is not None and self.is_nonzero(variable.value))
-        return (isinstance(node, Constant) and node.value != 0) or (isinstance(node, Member) and self.function.text(node.base) in ("blockDim", "gridDim"))
+            return not variable or (
+                variable.type.const and variable.value is not None and self.is_nonzero(variable.value)
+            )
+        return (isinstance(node, Constant) and node.value != 0) or (
+            isinstance(node, Member) and self.function.text(node.base) in ("blockDim", "gridDim")
+        )
 
     def has_safe_address(self, place: Expr) -> bool:
         if isinstance(place, Index):
@@ -59,7 +89,9 @@ class Lifter:
             return self.is_safe(place.base) if place.arrow else self.has_safe_address(place.base)
         if isinstance(place, Unary) and place.operator == "*":
             return self.is_safe(place.operand)
-        return isinstance(place, Name) and not (place.variable and place.variable in self.private and place.variable.type.reference)
+        return isinstance(place, Name) and not (
+            place.variable and place.variable in self.private and place.variable.type.reference
+        )
 
     def is_free(self, declaration: Declare) -> bool:
         """The declaration can leave its guard as it is."""
@@ -81,7 +113,10 @@ class Lifter:
             return False
         constructors = [d for d in self.names.functions(type_.name) if d.has_body]
         count = len(variable.value.items) if isinstance(variable.value, Braces) else int(variable.value is not None)
-        return any(d.head and d.head.required <= count <= d.head.accepted and not re.search(r"\{\s*\}\s*$", d.code) for d in constructors)
+        return any(
+            d.head and d.head.required <= count <= d.head.accepted and not re.search(r"\{\s*\}\s*$", d.code)
+            for d in constructors
+        )
 
     def has_destructor(self, type_: Type, depth: int = 0) -> bool:
         type_ = self.names.canonical(type_, self.function)
@@ -94,25 +129,58 @@ class Lifter:
         return any(self.has_destructor(field.type, depth + 1) for scope in scopes for field in self.names.fields(scope))
 
     def check_destructor(self, variable: Variable) -> None:
-        if self.has_destructor(variable.type) or (variable.value and variable.type.base == "auto" and (type_ := self.names.type_of(variable.value, self.function)) and self.has_destructor(type_)):
+        if self.has_destructor(variable.type) or (
+            variable.value
+            and variable.type.base == "auto"
+            and (type_ := self.names.type_of(variable.value, self.function))
+            and self.has_destructor(type_)
+        ):
             raise Obstacle(f"`{variable.name}` has a destructor, which would run at a different time")
 
     def widen_scope(self, variable: Variable, scope: Node) -> None:
         """Rename a variable if its name would clash in the scope that it moves to."""
-        others = [n for n in self.by_name.get(variable.name, ()) if n is not variable and getattr(n, "variable", None) is not variable]
-        outer = [n for n in others if isinstance(n, Name) and scope.contains(n) and not (n.variable and scope.contains(n.variable) and n.variable.parent and n.variable.parent.parent is not scope)]
-        declared = [n for n in others if isinstance(n, Variable) and (n.storage == "parameter" or (n.parent and n.parent.parent in (scope, scope.parent)))]
+        others = [
+            n
+            for n in self.by_name.get(variable.name, ())
+            if n is not variable and getattr(n, "variable", None) is not variable
+        ]
+        outer = [
+            n
+            for n in others
+            if isinstance(n, Name)
+            and scope.contains(n)
+            and not (
+                n.variable
+                and scope.contains(n.variable)
+                and n.variable.parent
+                and n.variable.parent.parent is not scope
+            )
+        ]
+        declared = [
+            n
+            for n in others
+            if isinstance(n, Variable)
+            and (n.storage == "parameter" or (n.parent and n.parent.parent in (scope, scope.parent)))
+        ]
         is_home = variable.parent is not None and variable.parent.parent is scope
         if not is_home and (outer or declared or variable.name in self.lifted_names):
             name = self.renamed[variable] = self.draft.fresh(variable.name)
             self.respell(variable, name)
-            self.draft.replace_range(*self.draft.range_of(variable.name_start, variable.name_start + len(variable.name)), name)
+            self.draft.replace_range(
+                *self.draft.range_of(variable.name_start, variable.name_start + len(variable.name)), name
+            )
         self.lifted_names.add(variable.name)
 
     def respell(self, variable: Variable, text: str) -> None:
         for use in variable.uses:
             spelling = self.function.expansion.spelling(use.start, use.end)
-            span = spelling.span if spelling and not spelling.macro and self.draft.source[spelling.span.start : spelling.span.end] == variable.name else None
+            span = (
+                spelling.span
+                if spelling
+                and not spelling.macro
+                and self.draft.source[spelling.span.start : spelling.span.end] == variable.name
+                else None
+            )
             if span:
                 self.draft.edit_at(span, text)
             else:
@@ -144,7 +212,9 @@ class Lifter:
                 continue
             declared.append(f"{prefix}{declarator};")
             if value:
-                written = draft.text_of(draft.range_of(variable.declarator_end - 1, variable.declarator_end)[1], draft.range(variable)[1])
+                written = draft.text_of(
+                    draft.range_of(variable.declarator_end - 1, variable.declarator_end)[1], draft.range(variable)[1]
+                )
                 if not written.lstrip().startswith("="):
                     is_copy = isinstance(value, Braces) and len(value.items) == 1 and is_scalar(type_)
                     written = f" = {written.strip()[1:-1]}" if is_copy else f" = {type_.base}{written.strip()}"
@@ -157,7 +227,11 @@ class Lifter:
                 return [f"{target} = {self.draft.text(node)};"]
             if not isinstance(node, Braces):
                 raise Obstacle(f"the array `{name}` cannot be declared first and filled later")
-            return [line for index, item in enumerate(node.items) for line in assignments(f"{target}[{index}]", item, depth - 1)]
+            return [
+                line
+                for index, item in enumerate(node.items)
+                for line in assignments(f"{target}[{index}]", item, depth - 1)
+            ]
 
         is_zeroed = all(isinstance(n, Braces) or (isinstance(n, Constant) and n.value == 0) for n in value.walk())
         lines = [] if is_zeroed else assignments(name, value, len(variable.type.extents))
@@ -166,14 +240,20 @@ class Lifter:
     def deduced(self, variable: Variable) -> str:
         """The type that `auto` stands for, with a space after it."""
         value = variable.value
-        is_plain = isinstance(value, (Name, Index, Member, Cast)) or (isinstance(value, Call) and not value.name.startswith("__"))
+        is_plain = isinstance(value, (Name, Index, Member, Cast)) or (
+            isinstance(value, Call) and not value.name.startswith("__")
+        )
         type_ = self.names.type_of(value, self.function) if value and is_plain else None
         if type_ and not type_.extents and type_.base != "auto":
             keeps = type_.pointers or variable.type.reference
-            qualifiers = "const " * bool(keeps and (type_.const or variable.type.const and variable.type.reference)) + "volatile " * bool(keeps and type_.volatile)
+            qualifiers = "const " * bool(
+                keeps and (type_.const or (variable.type.const and variable.type.reference))
+            ) + "volatile " * bool(keeps and type_.volatile)
             return f"{qualifiers}{type_.base}{'*' * type_.pointers} "
         start = self.draft.range_of(variable.name_start, variable.name_start + 1)[0]
-        answer = self.project.clang(self.draft.unit).variable_type(self.draft.unit.path, start, self.function.declaration.start)
+        answer = self.project.clang(self.draft.unit).variable_type(
+            self.draft.unit.path, start, self.function.declaration.start
+        )
         if not answer or not (answer.is_plain_data or variable.type.reference):
             raise Obstacle(f"the type of `{variable.name}` is `auto`, and cannot be spelled out")
         spelling = answer.spelling.removesuffix("const").rstrip("& ").replace("unsigned int", "unsigned")
@@ -187,11 +267,28 @@ class Lifter:
             return
         classes, constructors = self.names.classes(type_.name), self.names.functions(type_.name)
         if classes:
-            has_default = not constructors or any(d.head and not d.head.required and "delete" not in d.code for d in constructors)
-            is_rigid = any(f.type.reference or (f.type.const and not f.type.pointers) for scope in classes for f in self.names.fields(scope))
-            is_quiet = all(re.search(r"\{\s*\}\s*$", d.code) for d in fitting(self.names, constructors, [], self.function, {}))
-            if has_default and is_quiet and not is_rigid and not any("delete" in d.code for scope in classes for d in scope.functions):
+            has_default = not constructors or any(
+                d.head and not d.head.required and "delete" not in d.code for d in constructors
+            )
+            is_rigid = any(
+                f.type.reference or (f.type.const and not f.type.pointers)
+                for scope in classes
+                for f in self.names.fields(scope)
+            )
+            is_quiet = all(
+                re.search(r"\{\s*\}\s*$", d.code) for d in fitting(self.names, constructors, [], self.function, {})
+            )
+            if (
+                has_default
+                and is_quiet
+                and not is_rigid
+                and not any("delete" in d.code for scope in classes for d in scope.functions)
+            ):
                 return
-        elif not type_.arguments and re.fullmatch(r"\w+_t|[A-Z]\w*|\w*(?:[Ii]nt|[Ff]loat|half)\w*", type_.name) and not isinstance(variable.value, Braces):
+        elif (
+            not type_.arguments
+            and re.fullmatch(r"\w+_t|[A-Z]\w*|\w*(?:[Ii]nt|[Ff]loat|half)\w*", type_.name)
+            and not isinstance(variable.value, Braces)
+        ):
             return  # an alias or enumeration from a header that is not in view
         raise Obstacle(f"`{variable.name}` cannot be declared first and assigned later")

@@ -12,8 +12,25 @@ from resync.analysis.geometry import WARP
 from resync.analysis.hazards import Hazard
 from resync.model.functions import Function
 from resync.model.names import is_scalar
-from resync.model.nodes import Assign, Binary, Block, Call, Conditional, Evaluate, Expr, If, Index, Jump, Loop, Member, Node, Statement, Switch, Unary, statement_of, statements_in
-from resync.rewrite.conditions import binds_loosely, is_repeatable, one_line, operand
+from resync.model.nodes import (
+    Assign,
+    Binary,
+    Block,
+    Conditional,
+    Evaluate,
+    Expr,
+    If,
+    Index,
+    Jump,
+    Loop,
+    Node,
+    Statement,
+    Switch,
+    Unary,
+    statement_of,
+    statements_in,
+)
+from resync.rewrite.conditions import is_repeatable, one_line, operand
 from resync.rewrite.draft import Obstacle
 from resync.rewrite.jumps import defer, defer_in_body, escaping, extend_block
 from resync.rewrite.plan import Intent, Phase, Planner
@@ -43,7 +60,9 @@ class _Placement:
         if any(hazard.kind == "update" for hazard in hazards):
             raise Obstacle("lanes also race to write one cell here, which a `__syncwarp` would only hide")
         shown = {hazard.second.pointer.region for hazard in hazards if hazard.kind == "lanes"}
-        self.hazards = [h for h in hazards if h.kind == "lanes" or (h.kind == "doubt" and h.second.pointer.region in shown)]
+        self.hazards = [
+            h for h in hazards if h.kind == "lanes" or (h.kind == "doubt" and h.second.pointer.region in shown)
+        ]
         self.splits: dict[Statement, Assign] = {}  # load, wait, store
         self.captures: set[If] = set()  # test, wait, branch
         self.after: set[Statement] = set()
@@ -90,7 +109,15 @@ class _Placement:
             self.split(statement_of(second), second, hazard)
 
     def split(self, statement: Statement, store: Node, hazard: Hazard) -> None:
-        if not (isinstance(statement, Evaluate) and statement.expression is store and isinstance(store, Assign) and is_pure(store.target)) or hazard.first.stored is not None:
+        if (
+            not (
+                isinstance(statement, Evaluate)
+                and statement.expression is store
+                and isinstance(store, Assign)
+                and is_pure(store.target)
+            )
+            or hazard.first.stored is not None
+        ):
             raise Obstacle("one expression both stores and loads, in a way that cannot be split")
         self.splits[statement] = store
 
@@ -108,8 +135,16 @@ class _Placement:
         for node in (access, *access.ancestors()):
             if not statement.contains(node) or node is statement.parent:
                 return False
-            later = node.parent.statements[node.parent.statements.index(node) :] if isinstance(node.parent, Block) and isinstance(node, Statement) and node is not statement else [node]
-            if (node in self.round_ends and node.contains(access) or any(each in self.after for each in later) or any(each in self.before or each in self.splits for each in later[1:])) and self.is_reached_by_all(getattr(node, "body", node) if node in self.round_ends else node, statement):
+            later = (
+                node.parent.statements[node.parent.statements.index(node) :]
+                if isinstance(node.parent, Block) and isinstance(node, Statement) and node is not statement
+                else [node]
+            )
+            if (
+                (node in self.round_ends and node.contains(access))
+                or any(each in self.after for each in later)
+                or any(each in self.before or each in self.splits for each in later[1:])
+            ) and self.is_reached_by_all(getattr(node, "body", node) if node in self.round_ends else node, statement):
                 return True
         return False
 
@@ -131,7 +166,11 @@ class _Placement:
         if self.is_ordered_on_exit(statements[i], first):
             return
         stop = next((k for k in range(i, j) if self.parts_lanes(statements[k])), j)
-        if stop == j and (self.has_wait(statements[i + 1 : j]) or self.is_ordered_on_entry(statements[j], second) or statements[j] in self.before):
+        if stop == j and (
+            self.has_wait(statements[i + 1 : j])
+            or self.is_ordered_on_entry(statements[j], second)
+            or statements[j] in self.before
+        ):
             return
         if not any(statement in self.after for statement in statements[i : max(stop, i + 1)]):
             self.after.add(statements[max(stop - 1, i)])
@@ -159,13 +198,21 @@ class _Placement:
         if isinstance(statement, If) and self.split_outside(statement, before, after):
             return
         jumps = self.parts_lanes(statement) if after else []
-        waits = [*self.splits, *self.captures, *self.after, *self.before, *self.round_ends] if jumps or statement in self.round_ends else []
+        waits = (
+            [*self.splits, *self.captures, *self.after, *self.before, *self.round_ends]
+            if jumps or statement in self.round_ends
+            else []
+        )
         has_inner = any(statement.contains(each) and each is not statement for each in waits)
         for child in statement.children():
             if isinstance(child, Statement):
                 self.write(child)
         if isinstance(statement, Loop) and statement in self.round_ends:
-            held = [jump for jump in escaping(statement.body) if jump.kind == "continue" or jump in self.parts_lanes(statement.body)]
+            held = [
+                jump
+                for jump in escaping(statement.body)
+                if jump.kind == "continue" or jump in self.parts_lanes(statement.body)
+            ]
             if held and has_inner:
                 after = []  # the next round of planning places it, once the inner ones are written
             elif held:
@@ -199,7 +246,12 @@ class _Placement:
         value = one_line(draft.text(store.value)) if store.value else "1"
         if store.operator and store.value and isinstance(store.value, (Binary, Conditional, Assign)):
             value = operand(draft, store.value)
-        return written or "auto", name, f"{target} {store.operator} {value}" if store.operator else value, f"{target} = {name}"
+        return (
+            written or "auto",
+            name,
+            f"{target} {store.operator} {value}" if store.operator else value,
+            f"{target} = {name}",
+        )
 
     def written_type(self, place: Expr) -> str | None:
         """The type of a cell, as the function itself spells it."""
@@ -207,18 +259,35 @@ class _Placement:
         while isinstance(root, Index) or (isinstance(root, Unary) and root.operator == "*"):
             root = root.base if isinstance(root, Index) else root.operand
         variable, type_ = getattr(root, "variable", None), self.names.type_of(place, self.function)
-        if variable and type_ and type_.is_value and variable.type.base != "auto" and (variable.type.pointers or variable.type.extents or root is place):
+        if (
+            variable
+            and type_
+            and type_.is_value
+            and variable.type.base != "auto"
+            and (variable.type.pointers or variable.type.extents or root is place)
+        ):
             return str(variable.type.base)
         return type_.base if type_ and type_.is_value and is_scalar(type_) else None
 
     def split_outside(self, branch: If, before: list[str], after: list[str]) -> bool:
         """`if (lane < 8) s[t] += ...` waits outside its guard, which needs no mask of its own."""
         draft, statements = self.draft, statements_in(branch.then)
-        if branch.otherwise or branch.setup or len(statements) != 1 or branch in self.captures or self.analysis.proven(branch.condition) >= WARP:
+        if (
+            branch.otherwise
+            or branch.setup
+            or len(statements) != 1
+            or branch in self.captures
+            or self.analysis.proven(branch.condition) >= WARP
+        ):
             return False
         only = statements[0]
         store = self.splits.get(only)
-        if not store or only in self.after or not self.written_type(store.target) or not is_repeatable(draft, branch.condition, branch):
+        if (
+            not store
+            or only in self.after
+            or not self.written_type(store.target)
+            or not is_repeatable(draft, branch.condition, branch)
+        ):
             return False
         type_, name, value, rest = self.halves(store)
         loaded = f"{draft.style.if_(draft.text(branch.condition))} {name} = {value};"
@@ -228,4 +297,8 @@ class _Placement:
 
 
 def _common(first: Node, second: Node) -> Node:
-    return next(node for node in (first, *first.ancestors()) if node.contains(second) and (node is second or node in second.ancestors()))
+    return next(
+        node
+        for node in (first, *first.ancestors())
+        if node.contains(second) and (node is second or node in second.ancestors())
+    )

@@ -37,20 +37,32 @@ class MaskSites:
         elif node.name in LEGACY:
             self.put(draft, node.callee.end - len(node.name), node.callee.end, f"{node.name}_sync", mask)
             first = node.open + 1
-            gap = draft.function.expansion.text[first : first + 1] == " " and not draft.function.expansion.trail(node.open)
+            gap = draft.function.expansion.text[first : first + 1] == " " and not draft.function.expansion.trail(
+                node.open
+            )
             self.put(draft, node.open, first, f"( {mask}," if gap else f"({mask}, ", mask)
         elif node.arguments:
             argument = node.arguments[0]
-            self.put(draft, argument.start, argument.end, "" if node.name == "__syncwarp" and mask == FULL else mask, mask)
+            self.put(
+                draft, argument.start, argument.end, "" if node.name == "__syncwarp" and mask == FULL else mask, mask
+            )
         elif mask != FULL:
             self.append(draft, node, [mask])
 
     def append(self, draft: Draft, call: Call, arguments: list[str]) -> None:
-        close = draft.range_of(call.end - 1, call.end)[0] if not self.is_spelled_here(draft, call.end - 1) else self.spelled(draft, call.end - 1, call.end).start
+        close = (
+            draft.range_of(call.end - 1, call.end)[0]
+            if not self.is_spelled_here(draft, call.end - 1)
+            else self.spelled(draft, call.end - 1, call.end).start
+        )
         end = close
         while draft.unit.code[end - 1].isspace():
             end -= 1
-        text = (", " if call.arguments else "") + ", ".join(arguments) + draft.source[end : close + 1].replace("\r\n", "\n")
+        text = (
+            (", " if call.arguments else "")
+            + ", ".join(arguments)
+            + draft.source[end : close + 1].replace("\r\n", "\n")
+        )
         draft.edit_at(Span(draft.unit.path, end, close + 1), text)
 
     def is_spelled_here(self, draft: Draft, offset: int) -> bool:
@@ -68,7 +80,9 @@ class MaskSites:
         spelling = expansion.spelling(start, end)
         if spelling and spelling.macro and (mask != FULL or spelling.span.path not in self.planner.project.files):
             if spelling.span.path not in self.planner.project.files and mask == FULL:
-                raise Obstacle(f"the macro `{spelling.macro.name}` would have to change, and it is outside the given paths")
+                raise Obstacle(
+                    f"the macro `{spelling.macro.name}` would have to change, and it is outside the given paths"
+                )
             spelling = None
         if not spelling:
             if draft.function.declaration.generated:
@@ -96,5 +110,10 @@ class MaskSites:
                 raise Obstacle("the PTX statement has no numbered operands to add the mask to")
             end = node.colons[2] if node.colons[2:] else node.end - 1
             end = len(text[:end].rstrip())
-            self.put(draft, end - 1, end, text[end - 1] + (", " if node.inputs else " " if node.colons[1:] else " : ") + f'"r"({mask})', mask)
-
+            self.put(
+                draft,
+                end - 1,
+                end,
+                text[end - 1] + (", " if node.inputs else " " if node.colons[1:] else " : ") + f'"r"({mask})',
+                mask,
+            )

@@ -7,12 +7,26 @@ from dataclasses import dataclass
 from functools import cache
 from typing import ClassVar, Self
 
-from resync.analysis.effects import is_pure
-from resync.analysis.events import Entered, Event, WarpCall
-from resync.analysis.geometry import FULL_MASK, WARP
+from resync.analysis.events import Entered, Event
+from resync.analysis.geometry import WARP
 from resync.analysis.lanes import lanes_of
 from resync.model.functions import Function
-from resync.model.nodes import Binary, Block, Call, Case, Conditional, Declare, Expr, If, Jump, Label, Lambda, Loop, Node, Statement, Switch, statements_in
+from resync.model.nodes import (
+    Binary,
+    Block,
+    Case,
+    Conditional,
+    Declare,
+    Expr,
+    If,
+    Jump,
+    Label,
+    Lambda,
+    Loop,
+    Node,
+    Statement,
+    Switch,
+)
 from resync.rewrite.conditions import Test, is_repeatable, one_line, operand, test_of, wishes
 from resync.rewrite.draft import Obstacle
 from resync.rewrite.jumps import always_jumps, defer, defer_in_body, escaping, extend_block
@@ -36,11 +50,15 @@ class GiveMask(Intent):
         helpers = _thread_through_callers(planner, wanted)
         sites = MaskSites(planner, helpers)
         # Jumps are tidied in a round of their own: the masks of a group change all at once, or not at all.
-        ready = [planner.attempt(f, lambda: _Masks(planner, f, wanted[f], sites).tidy_jumps()) for f in wanted]  # noqa: B023
+        ready = [
+            planner.attempt(f, lambda: _Masks(planner, f, wanted[f], sites).tidy_jumps()) for f in wanted
+        ]  # noqa: B023
         if not all(ready) or planner.edits():
             return
         for function, nodes in wanted.items():
-            if not planner.attempt(function, lambda: _Masks(planner, function, nodes, sites).run(function in helpers)):  # noqa: B023
+            if not planner.attempt(
+                function, lambda: _Masks(planner, function, nodes, sites).run(function in helpers)
+            ):  # noqa: B023
                 if function not in planner.obstacles:  # a macro was written out, and that alone is this round's change
                     planner.drafts = {function: planner.drafts[function]}
                     return
@@ -97,10 +115,18 @@ class _Masks:
             return False
         if jump.kind == "goto":
             first, last = sorted((jump.start, target.start))
-            return any(first < node.start < last for node in self.wanted) or any(isinstance(a, Loop) and a in self.holders and not a.contains(target) for a in jump.ancestors())
-        loops = [a for a in jump.ancestors() if isinstance(a, Loop) and target.contains(a) and not (a is target and jump.kind == "continue")]
+            return any(first < node.start < last for node in self.wanted) or any(
+                isinstance(a, Loop) and a in self.holders and not a.contains(target) for a in jump.ancestors()
+            )
+        loops = [
+            a
+            for a in jump.ancestors()
+            if isinstance(a, Loop) and target.contains(a) and not (a is target and jump.kind == "continue")
+        ]
         is_case_end = isinstance(target, Switch) and any(always_jumps(case) is jump for case in target.cases)
-        return not is_case_end and (self.last.get(target, 0) > jump.start or any(loop in self.holders for loop in loops))
+        return not is_case_end and (
+            self.last.get(target, 0) > jump.start or any(loop in self.holders for loop in loops)
+        )
 
     def is_partial(self, jump: Jump) -> bool:
         """Only some of the lanes that are in its target take it."""
@@ -111,11 +137,23 @@ class _Masks:
                 break
             if isinstance(node, (If, Switch, Loop)) and self.splits(node.condition):
                 return True
-            if isinstance(node, (Loop, Switch)) and any(j is not jump and j.target is node and self.is_partial(j) for j in node.find(Jump)):
+            if isinstance(node, (Loop, Switch)) and any(
+                j is not jump and j.target is node and self.is_partial(j) for j in node.find(Jump)
+            ):
                 return True
         target = jump.target
-        earlier = [j for j in escaping(target.body) if j.start < jump.start and j.kind == "continue"] if isinstance(target, Loop) and jump.kind == "break" else []
-        outer = [j for a in jump.ancestors() if isinstance(a, Loop) and target and target.contains(a) and a is not target for j in escaping(a.body) if j.start < jump.start and j.kind == "continue"]
+        earlier = (
+            [j for j in escaping(target.body) if j.start < jump.start and j.kind == "continue"]
+            if isinstance(target, Loop) and jump.kind == "break"
+            else []
+        )
+        outer = [
+            j
+            for a in jump.ancestors()
+            if isinstance(a, Loop) and target and target.contains(a) and a is not target
+            for j in escaping(a.body)
+            if j.start < jump.start and j.kind == "continue"
+        ]
         return any(map(self.is_partial, (*earlier, *outer)))
 
     def simple_exit(self, statement: Statement) -> tuple[Jump, bool] | None:
@@ -143,9 +181,18 @@ class _Masks:
                 defer_in_body(self.draft, node, [jump for jump in escaping(node.body) if jump.target is node], [])
                 return
         for child in node.children():
-            jumps = [jump for jump in escaping(child) if self.matters(jump)] if isinstance(child, Statement) and _is_body(node, child) else []
+            jumps = (
+                [jump for jump in escaping(child) if self.matters(jump)]
+                if isinstance(child, Statement) and _is_body(node, child)
+                else []
+            )
             is_home = all(_is_home(jump, node, child) for jump in jumps)
-            if jumps and isinstance(child, Statement) and not (is_home and self.simple_exit(child)) and any(_is_home(jump, node, child) for jump in jumps):
+            if (
+                jumps
+                and isinstance(child, Statement)
+                and not (is_home and self.simple_exit(child))
+                and any(_is_home(jump, node, child) for jump in jumps)
+            ):
                 before, after = defer(self.draft, child, jumps, [])
                 self.draft.surround(child, before, after)
             else:
@@ -181,7 +228,10 @@ class _Masks:
 
     def block(self, block: Block, mask: Mask, loop_mask: str | None) -> None:
         for statement in block.statements:
-            if any(jump.target is statement and self.matters(jump) for jump in (block.find(Jump) if isinstance(statement, Label) else ())):
+            if any(
+                jump.target is statement and self.matters(jump)
+                for jump in (block.find(Jump) if isinstance(statement, Label) else ())
+            ):
                 raise Obstacle("a `goto` takes some lanes past it")
             mask = self.statement(statement, mask, loop_mask)
 
@@ -206,7 +256,9 @@ class _Masks:
         draft.replace(condition, name)
         return Test.flag(name)
 
-    def arms(self, condition: Expr, mask: Mask, before: list[str], reach: Callable[[], Test | None], whole: Mask) -> tuple[Mask, Mask, Callable[[], Test]]:
+    def arms(
+        self, condition: Expr, mask: Mask, before: list[str], reach: Callable[[], Test | None], whole: Mask
+    ) -> tuple[Mask, Mask, Callable[[], Test]]:
         """The masks of the lanes that meet a condition and of those that fail it, and the condition as a flag."""
         test = cache(lambda: self.settled(condition, before, reach()))
         if not self.splits(condition):
@@ -216,7 +268,11 @@ class _Masks:
         def lanes(holds: bool) -> str:
             constant, outer = self.constant(condition, holds), mask()
             if constant is not None:
-                return f"{constant & int(outer[:-1], 16):#010x}u" if outer.startswith("0x") and " " not in outer else f"{outer} & {constant:#010x}u"
+                return (
+                    f"{constant & int(outer[:-1], 16):#010x}u"
+                    if outer.startswith("0x") and " " not in outer
+                    else f"{outer} & {constant:#010x}u"
+                )
             if (not holds) in ballots:
                 return f"~{ballots[not holds]}" if outer == FULL else f"{outer} & ~{ballots[not holds]}"
             voted, inside = test(), reach()
@@ -227,7 +283,9 @@ class _Masks:
 
         return cache(lambda: lanes(True)), cache(lambda: lanes(False)), test
 
-    def branch(self, branch: If, mask: Mask, before: list[str], exit_: tuple[Jump, bool] | None, loop_mask: str | None) -> Mask:
+    def branch(
+        self, branch: If, mask: Mask, before: list[str], exit_: tuple[Jump, bool] | None, loop_mask: str | None
+    ) -> Mask:
         if branch.setup and (self.splits(branch.condition) or branch.setup in self.holders):
             raise Obstacle("the branch declares a variable in its condition")
         self.expression(branch.condition, mask, before, None)
@@ -257,7 +315,9 @@ class _Masks:
         if loop.setup:
             self.expression(loop.setup, mask, before, None)
         is_ragged = self.splits(condition)
-        if not is_ragged and not any(jump.kind == "break" and jump.target is loop and self.matters(jump) for jump in escaping(loop.body)):
+        if not is_ragged and not any(
+            jump.kind == "break" and jump.target is loop and self.matters(jump) for jump in escaping(loop.body)
+        ):
             for part in (condition, loop.step):
                 self.head_part(part, mask)
             self.statement(loop.body, mask)
@@ -316,7 +376,14 @@ class _Masks:
             self.block(case, cache(ballot), None)
             falling = [] if always_jumps(case) else falling
 
-    def expression(self, node: Node, mask: Mask, before: list[str], reach: Callable[[], Test | None] | None, whole: Mask | None = None) -> None:
+    def expression(
+        self,
+        node: Node,
+        mask: Mask,
+        before: list[str],
+        reach: Callable[[], Test | None] | None,
+        whole: Mask | None = None,
+    ) -> None:
         """`mask` has the lanes that evaluate the node, and `whole` those that run its statement."""
         if node not in self.holders:
             return
@@ -324,7 +391,11 @@ class _Masks:
         if isinstance(node, Lambda):
             self.statement(node.body, mask)
             return
-        condition = node.condition if isinstance(node, Conditional) else node.left if isinstance(node, Binary) and node.operator in ("&&", "||") else None
+        condition = (
+            node.condition
+            if isinstance(node, Conditional)
+            else node.left if isinstance(node, Binary) and node.operator in ("&&", "||") else None
+        )
         if not condition:
             for child in node.children():
                 self.expression(child, mask, before, reach, whole)
@@ -337,7 +408,11 @@ class _Masks:
 
         def failed() -> Test:
             inside = outer()
-            return Test.pair(f"{inside} && {test().opposite}", f"!({inside} && {test().opposite})") if inside else test().opposite
+            return (
+                Test.pair(f"{inside} && {test().opposite}", f"!({inside} && {test().opposite})")
+                if inside
+                else test().opposite
+            )
 
         for arm in node.children()[1:]:
             is_true_arm = getattr(node, "operator", "") == "&&" or arm is getattr(node, "then", None)
@@ -347,7 +422,9 @@ class _Masks:
 
 
 def _is_body(parent: Node, child: Node) -> bool:
-    return isinstance(parent, Block) or (isinstance(parent, Loop) and child is parent.body and not isinstance(child, Block))
+    return isinstance(parent, Block) or (
+        isinstance(parent, Loop) and child is parent.body and not isinstance(child, Block)
+    )
 
 
 def _is_home(jump: Jump, parent: Node, child: Node) -> bool:

@@ -8,11 +8,32 @@ from resync.analysis.effects import assigned_variables, exposed_variables, varia
 from resync.analysis.events import Access, Barrier, Trace
 from resync.analysis.terms import BLOCK
 from resync.model.functions import Function
-from resync.model.nodes import Block, Case, Declare, If, Jump, Label, Loop, Name, Node, Statement, Switch, Variable, statements_in
+from resync.model.nodes import (
+    Block,
+    Declare,
+    If,
+    Jump,
+    Label,
+    Loop,
+    Name,
+    Node,
+    Statement,
+    Switch,
+    Variable,
+    statements_in,
+)
 from resync.rewrite.barrier_calls import BarrierCalls
-from resync.rewrite.conditions import Guard, Test, is_repeatable, joined, test_of
+from resync.rewrite.conditions import Guard, is_repeatable, joined, test_of
 from resync.rewrite.draft import Obstacle
-from resync.rewrite.jumps import Flag, always_jumps, destination, divert, escaping, jump_again, new_flag, result_declaration
+from resync.rewrite.jumps import (
+    Flag,
+    destination,
+    divert,
+    escaping,
+    jump_again,
+    new_flag,
+    result_declaration,
+)
 from resync.rewrite.layout import Item, blank_items, fill, render
 from resync.rewrite.plan import Planner
 
@@ -56,7 +77,11 @@ class Sequencer(BarrierCalls):
     def run(self) -> None:
         body = self.function.body
         items = self.sequence(blank_items(self.draft, body), (), body)
-        if self.draft.changes or any(item.guard or not item.statement and (item.lines or item.role == "collective") for item in items) or self.captured:
+        if (
+            self.draft.changes
+            or any(item.guard or (not item.statement and (item.lines or item.role == "collective")) for item in items)
+            or self.captured
+        ):
             fill(self.draft, body, render(items, self.style))
 
     def skips_barrier(self, jump: Jump) -> bool:
@@ -64,9 +89,17 @@ class Sequencer(BarrierCalls):
         assert target
         if jump.kind == "goto":
             first, last = sorted((jump.start, target.start))
-            return any(first < site.start < last for site in self.barriers) or any(isinstance(a, Loop) and a in self.holders and not a.contains(target) for a in jump.ancestors())
-        loops = [a for a in jump.ancestors() if isinstance(a, Loop) and target.contains(a) and not (a is target and jump.kind == "continue")]
-        return self.last_barrier.get(target, 0) > jump.start or any(loop in self.holders and not runs_once(loop) for loop in loops)
+            return any(first < site.start < last for site in self.barriers) or any(
+                isinstance(a, Loop) and a in self.holders and not a.contains(target) for a in jump.ancestors()
+            )
+        loops = [
+            a
+            for a in jump.ancestors()
+            if isinstance(a, Loop) and target.contains(a) and not (a is target and jump.kind == "continue")
+        ]
+        return self.last_barrier.get(target, 0) > jump.start or any(
+            loop in self.holders and not runs_once(loop) for loop in loops
+        )
 
     def capture_jumps(self, statement: Statement, guard: Guard) -> None:
         for jump in escaping(statement):
@@ -74,7 +107,9 @@ class Sequencer(BarrierCalls):
             if is_partial and self.skips_barrier(jump) and jump not in self.dropped:
                 self.captured.add(jump)
                 assert jump.target
-                if jump.kind == "goto" and (jump.target.start < jump.start or not (jump.target.parent and jump.target.parent.contains(jump))):
+                if jump.kind == "goto" and (
+                    jump.target.start < jump.start or not (jump.target.parent and jump.target.parent.contains(jump))
+                ):
                     raise Obstacle("a `goto` repeats the barrier, or jumps into a block")
 
     def flag_of(self, jump: Jump, name: str | None = None) -> Flag:
@@ -119,7 +154,11 @@ class Sequencer(BarrierCalls):
             if statement not in self.holders:
                 self.capture_jumps(statement, guard)
             for jump in self.captured_in(statement):
-                is_home = jump.target.parent is statement.parent if jump.kind == "goto" and jump.target else jump.target is home and jump.kind != "break"
+                is_home = (
+                    jump.target.parent is statement.parent
+                    if jump.kind == "goto" and jump.target
+                    else jump.target is home and jump.kind != "break"
+                )
                 if is_home and not (jump in self.flags and self.flags[jump].is_declared):
                     guard = self.declare_flag(jump, item, guard, done)
                     own = own if jump.kind == "goto" else self.flags[jump]
@@ -134,7 +173,9 @@ class Sequencer(BarrierCalls):
         for variable in self.twins:
             declares = re.compile(rf"(?:const\s+)?{re.escape(variable.type.base)}\s+(?={variable.name}\s*=)")
             for item in done:
-                item.lead = [declares.sub("", line, 1) if declares.match(line.lstrip("\0 \t")) else line for line in item.lead]
+                item.lead = [
+                    declares.sub("", line, 1) if declares.match(line.lstrip("\0 \t")) else line for line in item.lead
+                ]
         return _free_directives(done)
 
     def may_jump_again(self, flag: Flag) -> bool:
@@ -144,7 +185,11 @@ class Sequencer(BarrierCalls):
     def check_dead_code(self, item: Item, guard: Guard) -> None:
         """Arms for other targets stay as they are, so they must not need the same repair."""
         text = "\n".join(line for line in item.lead if not line.lstrip("\0 \t").startswith(("//", "/*", "*")))
-        if guard and re.search(r"(?m)^\0?\s*#\s*(?:el|if(?!\s+0\b))", text) and re.search(r"\b(?:__syncthreads|return|goto)\b", re.sub(r"//.*", "", text)):
+        if (
+            guard
+            and re.search(r"(?m)^\0?\s*#\s*(?:el|if(?!\s+0\b))", text)
+            and re.search(r"\b(?:__syncthreads|return|goto)\b", re.sub(r"//.*", "", text))
+        ):
             raise Obstacle("an `#if` arm for another target has a barrier or a jump of its own")
 
     def label(self, item: Item, label: Label, guard: Guard, done: list[Item]) -> Guard:
@@ -161,14 +206,29 @@ class Sequencer(BarrierCalls):
     def declare_flag(self, jump: Jump, item: Item, guard: Guard, done: list[Item]) -> Guard:
         statement, jumps = item.statement, self.jumps.get(destination(jump), [jump])
         inherited = () if self.has_goto else guard
-        is_bare = isinstance(statement, If) and not statement.setup and not statement.otherwise and statements_in(statement.then) == [jump] and statement not in self.holders
+        is_bare = (
+            isinstance(statement, If)
+            and not statement.setup
+            and not statement.otherwise
+            and statements_in(statement.then) == [jump]
+            and statement not in self.holders
+        )
         if isinstance(statement, If) and is_bare and not re.search(r"//|/\*|#", self.draft.text(statement)):
             test = test_of(self.draft, self.names, statement.condition).opposite
             rest = statement.parent
-            is_named = test.bare.isidentifier() and len(jumps) == 1 and not guard and is_repeatable(self.draft, statement.condition, rest)
+            is_named = (
+                test.bare.isidentifier()
+                and len(jumps) == 1
+                and not guard
+                and is_repeatable(self.draft, statement.condition, rest)
+            )
             flag = self.flag_of(jump, test.bare if is_named else None)
             if not flag.result:
-                declaration = f"{'const ' * (len(jumps) == 1)}bool {flag.test} = {joined((*guard, test))};" if inherited == guard else f"bool {flag.test} = !({joined((*guard, test.opposite))});"
+                declaration = (
+                    f"{'const ' * (len(jumps) == 1)}bool {flag.test} = {joined((*guard, test))};"
+                    if inherited == guard
+                    else f"bool {flag.test} = !({joined((*guard, test.opposite))});"
+                )
                 item.lines, item.statement, flag.is_declared = [] if is_named else declaration.split("\n"), None, True
                 done.append(item)
                 self.lifter.private |= assigned_variables(statement) if guard else set()
@@ -185,10 +245,27 @@ class Sequencer(BarrierCalls):
         cut: int | None = None
         for statement in reversed(statements):
             if isinstance(statement, Declare) and cut is not None:
-                is_used = any(v in needed or any(use.start >= cut for use in v.uses) or self.is_pointed_at(v) or self.lifter.has_destructor(v.type) for v in statement.variables)
+                is_used = any(
+                    v in needed
+                    or any(use.start >= cut for use in v.uses)
+                    or self.is_pointed_at(v)
+                    or self.lifter.has_destructor(v.type)
+                    for v in statement.variables
+                )
                 if is_used or not statement.variables:
                     found.add(statement)
-                    needed |= variables_read(statement) if self.lifter.is_free(statement) else {name.variable for v in statement.variables for extent in v.type.extents if extent for name in extent.find(Name) if name.variable}
+                    needed |= (
+                        variables_read(statement)
+                        if self.lifter.is_free(statement)
+                        else {
+                            name.variable
+                            for v in statement.variables
+                            for extent in v.type.extents
+                            if extent
+                            for name in extent.find(Name)
+                            if name.variable
+                        }
+                    )
             if statement in self.holders or isinstance(statement, Label):
                 cut = statement.start
             elif self.captured_in(statement):
@@ -198,8 +275,15 @@ class Sequencer(BarrierCalls):
     def is_pointed_at(self, variable: Variable) -> bool:
         """A pointer or reference to it may be used after the cut."""
         parents = [use.parent for use in variable.uses]
-        decays = variable.type.is_array and any(isinstance(p, Variable) or getattr(p, "operator", None) in ("", "+") for p in parents)
-        return decays or any((getattr(p, "operator", None) == "&" and len(p.children()) == 1) or (isinstance(p, Variable) and p.type.reference) for p in parents if p)
+        decays = variable.type.is_array and any(
+            isinstance(p, Variable) or getattr(p, "operator", None) in ("", "+") for p in parents
+        )
+        return decays or any(
+            (getattr(p, "operator", None) == "&" and len(p.children()) == 1)
+            or (isinstance(p, Variable) and p.type.reference)
+            for p in parents
+            if p
+        )
 
     def work(self, item: Item, guard: Guard, crosses: bool) -> list[Item]:
         statement = item.statement
@@ -229,21 +313,33 @@ class Sequencer(BarrierCalls):
     def exposed(self, statement: Node) -> list[Variable]:
         """The scalars that a statement may change other than by name."""
         passed = [v for v in exposed_variables(statement) if not v.type.is_array]
-        return [v for v in passed if self.is_pointed_at(v) or any(self.may_bind(use) for use in v.uses if statement.contains(use))]
+        return [
+            v
+            for v in passed
+            if self.is_pointed_at(v) or any(self.may_bind(use) for use in v.uses if statement.contains(use))
+        ]
 
     def may_bind(self, use: Name) -> bool:
         call = next((a for a in use.ancestors() if a in self.analysis.calls or isinstance(a, Statement)), None)
         callees = self.analysis.calls.get(call) if call else None
-        return not callees or any(p.type.reference and not p.type.const for callee in callees for p in callee.parameters) or use.parent is not call
+        return (
+            not callees
+            or any(p.type.reference and not p.type.const for callee in callees for p in callee.parameters)
+            or use.parent is not call
+        )
 
     def lift(self, item: Item, declaration: Declare) -> list[Item]:
         lifter = self.lifter
         for variable in declaration.variables:
             lifter.check_destructor(variable)
             lifter.widen_scope(variable, self.scope)
-        is_conditional = self.draft.unit.is_conditional(self.draft.range(declaration)[0], self.function.declaration.start)
+        is_conditional = self.draft.unit.is_conditional(
+            self.draft.range(declaration)[0], self.function.declaration.start
+        )
         if lifter.is_free(declaration) and not is_conditional:
-            lifter.private.update(v for v in declaration.variables if not v.value and v.storage == "local" and not v.type.is_array)
+            lifter.private.update(
+                v for v in declaration.variables if not v.value and v.storage == "local" and not v.type.is_array
+            )
             item.lines, item.guard, item.role = self.draft.lines(declaration), (), "early"
             return [item]
         if not declaration.variables or any(variable.storage != "local" for variable in declaration.variables):

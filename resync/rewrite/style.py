@@ -57,7 +57,9 @@ def relative(text: str, indent: str, starts_line: bool = False) -> list[str]:
     for index in range(not starts_line, len(lines)):
         line = lines[index]
         is_continued = index > 0 and lines[index - 1].endswith("\\")
-        if line and (is_continued or not line.startswith(indent) or line == indent or (line[0] == "#" and bool(indent))):
+        if line and (
+            is_continued or not line.startswith(indent) or line == indent or (line[0] == "#" and bool(indent))
+        ):
             lines[index] = FIXED + line
         elif line:
             lines[index] = line[len(indent) :]

@@ -7,12 +7,16 @@ from typing import NamedTuple
 
 from resync.syntax.lexing import IDENTIFIER, blank, closing, closing_angle, split_commas
 
-ATTRIBUTES = "__launch_bounds__|__attribute__|__align__|alignas|__declspec|__cluster_dims__|__maxnreg__|_Pragma|__pragma"
+ATTRIBUTES = (
+    "__launch_bounds__|__attribute__|__align__|alignas|__declspec|__cluster_dims__|__maxnreg__|_Pragma|__pragma"
+)
 _NOT_A_NAME = re.compile(rf"{ATTRIBUTES}|decltype|sizeof|noexcept|throw|static_assert|requires|void|int")
 _TEMPLATE = re.compile(r"\btemplate\s*<")
 _MARK = re.compile(r"\boperator\b\s*(?:\(\s*\)|[^(]*)|[(<=]")
 _NAME_BEFORE = re.compile(r"((?:\w+\s*::\s*)*)(~?\s*[A-Za-z_]\w*)?\s*$")
-_AFTER_PARAMETERS = re.compile(r"\s*(?:$|[:=&]|->|(?:const|volatile|noexcept|throw|override|final|requires|try)\b|__attr|[A-Z_]+\s*$)")
+_AFTER_PARAMETERS = re.compile(
+    r"\s*(?:$|[:=&]|->|(?:const|volatile|noexcept|throw|override|final|requires|try)\b|__attr|[A-Z_]+\s*$)"
+)
 _SPECIFIER = re.compile(
     r"\b(?:static|inline|extern|friend|virtual|explicit|constexpr|__(?:device|host|global|forceinline|noinline|inline)__)\b"
     r'|"C"|\[\[.*?\]\]'

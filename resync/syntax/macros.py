@@ -183,7 +183,11 @@ class _Expander:
         depth = 0
         while (token := self.take()).text != ")" or depth:
             depth += (token.text == "(") - (token.text == ")")
-            if token.text == "," and not depth and not (macro.variadic and len(arguments) == len(macro.parameters or ())):
+            if (
+                token.text == ","
+                and not depth
+                and not (macro.variadic and len(arguments) == len(macro.parameters or ()))
+            ):
                 arguments.append([])
             else:
                 arguments[-1].append(token)

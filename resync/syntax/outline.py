@@ -130,7 +130,9 @@ class _Scanner:
             start = position
         self.read_head(min(start, end), end, scope, namespaces)
 
-    def read_braces(self, head: str, start: int, end: int, scope: Scope, namespaces: tuple[str, ...], depth: int) -> None:
+    def read_braces(
+        self, head: str, start: int, end: int, scope: Scope, namespaces: tuple[str, ...], depth: int
+    ) -> None:
         """A class, an enumeration or an initializer. The declaration goes on to its semicolon."""
         parameters, rest = split_template(head)
         if not (found := class_head(rest)):
@@ -173,7 +175,9 @@ class _Scanner:
                 start = lead.end() if lead else stop
         return start, expansion.text[after:]
 
-    def add(self, start: int, end: int, scope: Scope, head: Head | None, body: bool, namespaces: tuple[str, ...]) -> None:
+    def add(
+        self, start: int, end: int, scope: Scope, head: Head | None, body: bool, namespaces: tuple[str, ...]
+    ) -> None:
         declaration = Declaration(self.unit, scope, start, end, head, body, namespaces)
         if self.origin:
             expansion, declaration.start, declaration.end = self.origin

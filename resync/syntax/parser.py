@@ -13,7 +13,9 @@ from resync.syntax.lexing import blank, closing
 from resync.syntax.limits import MAX_NESTING, Unreadable
 
 _ATTRIBUTE = re.compile(rf"(?:{ATTRIBUTES})\s*\(")
-_NOISE = re.compile(r"__(?:restrict__|restrict|grid_constant__|device__|host__|managed__)\b|(?:register|typename)\b(?<!\w.{8})")
+_NOISE = re.compile(
+    r"__(?:restrict__|restrict|grid_constant__|device__|host__|managed__)\b|(?:register|typename)\b(?<!\w.{8})"
+)
 # An unknown macro in front of a loop can only be a pragma.
 _LOOP_HINT = re.compile(r"(?<=[;{})])\s*+[A-Z][A-Z_\d]{3,}\s+(?=(?:for|while)\b)")
 _TO_ASCII = bytes(range(128)) + b"_" * 128

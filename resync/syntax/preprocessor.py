@@ -85,7 +85,10 @@ class Preprocessor:
     def load(self, path: Path, flags: Flags) -> Unit | None:
         """Read a file as the top of a translation unit, unless some other file has included it."""
         if path not in self.units and self.open(path):
-            definitions = [*predefined(flags.arch), *(d.replace("=", " ", 1) if "=" in d else f"{d} 1" for d in flags.defines)]
+            definitions = [
+                *predefined(flags.arch),
+                *(d.replace("=", " ", 1) if "=" in d else f"{d} 1" for d in flags.defines),
+            ]
             macros = {macro.name: macro for macro in map(define, definitions) if macro}
             self.process(self.units[path], macros, flags, [], set())
         return self.units.get(path)

@@ -9,7 +9,9 @@ UNALIGNED_BARRIERS = frozenset({"__barrier_sync", "__barrier_sync_count"})
 LEGACY = frozenset({"__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__ballot", "__any", "__all"})
 _REDUCTIONS = {f"__reduce_{name}_sync" for name in ("add", "min", "max", "and", "or", "xor")}
 MASKED = frozenset(
-    {f"{name}_sync" for name in LEGACY} | _REDUCTIONS | {"__syncwarp", "__uni_sync", "__match_any_sync", "__match_all_sync"}
+    {f"{name}_sync" for name in LEGACY}
+    | _REDUCTIONS
+    | {"__syncwarp", "__uni_sync", "__match_any_sync", "__match_all_sync"}
 )
 FENCES = frozenset({"__threadfence", "__threadfence_block", "__threadfence_system"})
 
@@ -43,5 +45,11 @@ VECTOR_BYTES["dim3"] = 12
 def predefined(arch: int) -> list[str]:
     """What a current nvcc and its headers define in a device pass."""
     versions = [f"{name} 13000" for name in ("CUDA_VERSION", "CUDART_VERSION", "__CUDART_API_VERSION")]
-    compiler = ["__CUDACC__ 1", "__NVCC__ 1", "__CUDACC_VER_MAJOR__ 13", "__CUDACC_VER_MINOR__ 0", "__cplusplus 201703L"]
+    compiler = [
+        "__CUDACC__ 1",
+        "__NVCC__ 1",
+        "__CUDACC_VER_MAJOR__ 13",
+        "__CUDACC_VER_MINOR__ 0",
+        "__cplusplus 201703L",
+    ]
     return [f"__CUDA_ARCH__ {arch * 10}", "__GNUC__ 12", "__linux__ 1", "__LP64__ 1", *versions, *compiler]
