@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +29,7 @@ class Actions:
     def offered(self, selection: types.Range, context: types.CodeActionContext) -> list[types.CodeAction]:
         """Every action that was asked for. One that cannot be carried out is disabled, and says why."""
         findings = self._on_lines(selection)
-        actions = list(self._quick_fixes(findings)) if _wanted(QUICK_FIX, context) else []
+        actions = self._quick_fixes(findings) if _wanted(QUICK_FIX, context) else []
         # Editors ask at each move of the cursor, and repairing the whole file is too much work for that.
         in_menu = bool(findings) and context.trigger_kind != types.CodeActionTriggerKind.Automatic
         if _wanted(FIX_ALL, context) and (context.only or in_menu):
@@ -48,10 +48,9 @@ class Actions:
         ]
         return sorted(on_lines, key=lambda finding: finding.span.end < start or end < finding.span.start)
 
-    def _quick_fixes(self, findings: list[Finding]) -> Iterator[types.CodeAction]:
+    def _quick_fixes(self, findings: list[Finding]) -> list[types.CodeAction]:
         fixes = [self._fix(finding, finding.fix) for finding in findings if finding.fix]
-        suppressions = [self._suppress(finding) for finding in findings]
-        yield from _distinct([*fixes, *filter(None, suppressions)])
+        return _distinct([*fixes, *map(self._suppress, findings)])
 
     def _fix(self, finding: Finding, fix: Fix) -> types.CodeAction:
         safe = fix.applicability == "safe"
@@ -82,13 +81,12 @@ class Actions:
             return types.CodeAction(title, kind, edit=self._workspace_edit(edits))
         return types.CodeAction(title, kind, disabled=types.CodeActionDisabled("; ".join(obstacles)))
 
-    def _suppress(self, finding: Finding) -> types.CodeAction | None:
-        edit = _suppression(self.review.document, finding)
-        return edit and types.CodeAction(
+    def _suppress(self, finding: Finding) -> types.CodeAction:
+        return types.CodeAction(
             title=f"resync: ignore {finding.rule} on this line",
             kind=QUICK_FIX,
             diagnostics=[finding_diagnostic(self.review, finding)],
-            edit=self._workspace_edit([edit]),
+            edit=self._workspace_edit([_suppression(self.review.document, finding)]),
         )
 
     def _workspace_edit(self, edits: Iterable[Edit]) -> types.WorkspaceEdit:
@@ -121,16 +119,18 @@ def _distinct(actions: list[types.CodeAction]) -> list[types.CodeAction]:
     return kept
 
 
-def _suppression(document: File, finding: Finding) -> Edit | None:
+def _suppression(document: File, finding: Finding) -> Edit:
     """A comment on a line of its own above the finding, or one more name in the comment that is there."""
     line, rule = document.line(finding.span.start), finding.rule.encode()
-    above = document.line_bytes(line - 1) if line else b""
+    text, above = document.line_bytes(line), document.line_bytes(line - 1) if line else b""
     if above.rstrip().endswith(b"\\"):
-        return None  # a line comment would end the macro
+        # The line is continued from the one above, and a new line between them would break the two apart.
+        offset = document.line_start(line) + len(text.rstrip().removesuffix(b"\\").rstrip())
+        return Edit(document.path, offset, offset, b" /* resync: ignore[%s] */" % rule)
     if existing := SUPPRESSION.match(above):
         offset = document.line_start(line - 1) + existing.end()
         return Edit(document.path, offset, offset, b", " + rule)
-    text, offset = document.line_bytes(line), document.line_start(line)
+    offset = document.line_start(line)
     indent = text[: len(text) - len(text.lstrip(b" \t"))]
     line_end = b"\r\n" if (above or text).endswith(b"\r\n") else b"\n"
     return Edit(document.path, offset, offset, b"%s// resync: ignore[%s]%s" % (indent, rule, line_end))

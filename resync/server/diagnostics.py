@@ -57,9 +57,9 @@ def _skipped_diagnostic(review: Review, skipped: list[Skipped]) -> types.Diagnos
     """One quiet line for them all: while a brace is still to be typed, every later function may be unreadable."""
     first, *others = skipped
     document = review.document
-    line_end = document.offset(types.Position(document.line(first.span.start), len(document.data)))
+    line_end = document.line_end(document.line(first.span.start))
     return types.Diagnostic(
-        range=document.range(first.span._replace(end=min(first.span.end, max(line_end, first.span.start)))),
+        range=document.range(first.span._replace(end=line_end)),
         message=f"not analysed: {first.reason}" + (f" (and {len(others)} more in this file)" if others else ""),
         severity=types.DiagnosticSeverity.Information,
         source=SOURCE,

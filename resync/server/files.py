@@ -47,6 +47,9 @@ class File:
     def line_start(self, line: int) -> int:
         return self.line_starts[line] if line < len(self.line_starts) else len(self.data)
 
+    def line_end(self, line: int) -> int:
+        return self.line_start(line) + len(self.line_bytes(line).rstrip(b"\r\n"))
+
     def line_bytes(self, line: int) -> bytes:
         return self.data[self.line_start(line) : self.line_start(line + 1)]
 
@@ -59,7 +62,7 @@ class File:
         return types.Range(self.position(span.start), self.position(span.end))
 
     def offset(self, position: types.Position) -> int:
-        text = self.line_bytes(position.line).rstrip(b"\r\n").decode(errors="replace")
+        text = self.data[self.line_start(position.line) : self.line_end(position.line)].decode(errors="replace")
         on_line = types.Position(0, min(position.character, self.codec.client_num_units(text)))
         column = self.codec.position_from_client_units([text], on_line).character
         return self.line_start(position.line) + len(text[:column].encode())

@@ -7,6 +7,7 @@ analyses. Work on a snapshot is thrown away if the editor has moved on by the ti
 from __future__ import annotations
 
 import asyncio
+import gc
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -183,4 +184,7 @@ def serve() -> None:
     server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(did_change_folders)
     server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([QUICK_FIX, FIX_ALL]))(code_actions)
     server.feature(types.TEXT_DOCUMENT_HOVER)(hover_at)
+    # An analysis makes many small objects, and the collector's default pace would take a third of its time.
+    gc.freeze()
+    gc.set_threshold(100_000)
     server.start_io()

@@ -12,6 +12,7 @@ from pygls.workspace import PositionCodec
 from resync.engine import Finding, Repairs, Report, Session
 from resync.project import Baselines, Workspace
 from resync.server.files import File
+from resync.server.reuse import Results, ReusingSession
 
 TRANSLATION_UNITS = {".cu", ".cpp", ".cc", ".cxx", ".c"}
 
@@ -27,7 +28,7 @@ class Snapshot:
 
 
 class Review:
-    def __init__(self, snapshot: Snapshot, path: Path, includers: Sequence[Path]) -> None:
+    def __init__(self, snapshot: Snapshot, path: Path, includers: Sequence[Path], earlier: Review | None) -> None:
         self.snapshot = snapshot
         self.document = snapshot.buffers[path]
         self.includers = includers
@@ -35,6 +36,8 @@ class Review:
         self.read: dict[Path, bytes | None] = {}
         self._files = dict(snapshot.buffers)
         self._repairs: dict[tuple[Finding, ...], Repairs] = {}
+        same_settings = earlier and earlier.snapshot.workspace is snapshot.workspace
+        self.results: dict[tuple[Path, ...], Results] = dict(earlier.results) if earlier and same_settings else {}
         self._given = [path, *includers]
         self.session = self._session(self._given)
         report = Report() if snapshot.workspace.excludes(path) else self._check(self.session)
@@ -85,14 +88,18 @@ class Review:
     def _session(self, files: Sequence[Path]) -> Session:
         workspace = self.snapshot.workspace
         inputs = workspace.inputs(files, {path: buffer.data for path, buffer in self.snapshot.buffers.items()})
+        seen = self.read  # not `self`: the session outlives this review, and would keep every earlier one alive
 
         def read(path: Path) -> bytes | None:
-            if path not in self.read:
-                self.read[path] = inputs.read(path)
-            return self.read[path]
+            if path not in seen:
+                seen[path] = inputs.read(path)
+            return seen[path]
 
         # One job: forking a process that has threads is unsafe.
-        return Session(replace(inputs, read=read, jobs=1), workspace.rules)
+        inputs_here = replace(inputs, read=read, jobs=1)
+        session = ReusingSession(inputs_here, workspace.rules, self.results.get(tuple(files)))
+        self.results[tuple(files)] = session.results
+        return session
 
     def _check(self, session: Session) -> Report:
         whole, path = session.check(), self.document.path
@@ -113,7 +120,7 @@ class Reviews:
         self._latest = {file: review for file, review in self._latest.items() if file in snapshot.buffers}
         includers = self._includers(path)
         if path not in self._latest or not self._latest[path].holds_for(snapshot, includers):
-            self._latest[path] = Review(snapshot, path, includers)
+            self._latest[path] = Review(snapshot, path, includers, self._latest.get(path))
         return self._latest[path]
 
     def _includers(self, header: Path) -> list[Path]:

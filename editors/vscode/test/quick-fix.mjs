@@ -118,7 +118,7 @@ try {
   const address = await addressOf(server);
   // Chromium's sandbox does not start as root.
   browser = await chromium.launch({ executablePath, args: BROWSER_FLAGS, chromiumSandbox: process.getuid?.() !== 0 });
-  const page = await browser.newPage({ viewport: { width: 900, height: 600 }, deviceScaleFactor: 1.5 });
+  const page = await browser.newPage({ viewport: { width: 900, height: 588 }, deviceScaleFactor: 1.5 });
   page.setDefaultTimeout(TIMEOUT_MS);
   await page.route((url) => url.origin !== address, (route) => route.abort());
   const payload = JSON.stringify([["openFile", `vscode-remote://${new URL(address).host}${inEditor}`]]);
@@ -130,7 +130,7 @@ try {
 } finally {
   await browser?.close();
   if (server?.exitCode === null && server.signalCode === null) {
-    process.kill(-server.pid); // the whole group, with the extension host and the language server
+    process.kill(-server.pid, "SIGKILL"); // the whole group, with the extension host and the language server
     await once(server, "exit");
   }
   fs.rmSync(home, { recursive: true, force: true, maxRetries: 5 });
