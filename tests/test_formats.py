@@ -124,3 +124,10 @@ def test_the_html_report_in_a_browser(review):
         page.select_option("[name=rule]", ""), page.select_option("[name=file]", NAME)
         assert HOSTILE in shown.text_content() and "threadIdx" in shown.locator(".excerpt").text_content()
         assert (requests, complaints) == ([address], [])
+
+
+def test_html_pictures_the_threads_that_reach_a_barrier():
+    source = GUARDED.replace(b"i < n", b"threadIdx.x < 72") + b"void run(int* p) { mirror<<<1, 128>>>(p, p, 0); }\n"
+    page = rendered("html", k=source)
+    assert "72 of 128 threads reach it" in page
+    assert '<path d="M0.1 0.5h31.8M0.1 1.5h31.8M0.1 2.5h7.8" class="reaching">' in page

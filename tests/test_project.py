@@ -123,6 +123,7 @@ def test_a_legacy_build_does_not_set_the_target():
         ("[", "not valid JSON"),
         ("{}", "must hold a list"),
         ('[{"file": "k.cu"}]', "entry 1 needs"),
+        ('[{"directory": ".", "file": "k.cu", "command": ""}]', "entry 1 needs"),
         ('[{"directory": ".", "file": "k.cu", "command": "nvcc \'"}]', "No closing quotation"),
         ('[{"directory": ".", "file": "k.cu", "command": "nvcc @loop.rsp"}]', "nest more than"),
     ],

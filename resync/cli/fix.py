@@ -51,7 +51,11 @@ def _validated(plan: Plan) -> Plan:
     passed = plan.only(passing_transactions(plan.review.workspace, plan.review.session, list(plan.transactions)))
     failed = set(plan.fixed) - set(passed.fixed)
     return replace(
-        passed, refusals=[*plan.refusals, *(Refusal(each, "its fix did not pass validation") for each in failed)]
+        passed,
+        refusals=[
+            *plan.refusals,
+            *(Refusal(each, "validation faulted the fix, or could not run it") for each in failed),
+        ],
     )
 
 

@@ -51,9 +51,12 @@ def diff_stat(patch: bytes) -> DiffStat:
 
 def hunks(change: Change) -> list[Hunk]:
     found: list[Hunk] = []
-    old_line = new_line = 1
+    start = min((edit.start for edit in change.edits), default=0)
+    for _ in range(CONTEXT + 1):
+        start = change.old.rfind(b"\n", 0, max(start, 0))
+    old_line = new_line = change.old.count(b"\n", 0, start + 1) + 1
     before: list[bytes] = []
-    for unchanged, group in groupby(_marked_lines(change), key=lambda line: line.startswith(b" ")):
+    for unchanged, group in groupby(_marked_lines(change, start + 1), key=lambda line: line.startswith(b" ")):
         lines = list(group)
         if unchanged:
             before = lines
@@ -71,14 +74,14 @@ def hunks(change: Change) -> list[Hunk]:
     return found
 
 
-def _marked_lines(change: Change) -> Iterator[bytes]:
-    position = 0
+def _marked_lines(change: Change, position: int) -> Iterator[bytes]:
+    """From the position to just past the last edit, so that one fix in a large file costs little."""
     for start, end, edits in _stretches(change):
         yield from (b" " + line for line in _lines(change.old[position:start]))
         moved = [edit._replace(start=edit.start - start, end=edit.end - start) for edit in edits]
         yield from _compare(_lines(change.old[start:end]), _lines(apply_edits(change.old[start:end], moved)))
         position = end
-    yield from (b" " + line for line in _lines(change.old[position:]))
+    yield from (b" " + line for line in islice(io.BytesIO(change.old[position:]), CONTEXT))
 
 
 def _stretches(change: Change) -> Iterator[tuple[int, int, list[Edit]]]:

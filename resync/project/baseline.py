@@ -104,6 +104,6 @@ def _load(path: Path) -> Counter[Entry]:
         raise ConfigError(f"there is no baseline {path}; create it with `resync check --write-baseline`") from error
     except OSError as error:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, TypeError, KeyError) as error:
+    except (ValueError, TypeError, KeyError, OverflowError) as error:
         cause = f"it lacks the key {error}" if isinstance(error, KeyError) else error
         raise ConfigError(f"{path} is not a resync baseline: {cause}") from error

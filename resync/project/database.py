@@ -78,4 +78,4 @@ def _is_entry(entry: object) -> bool:
         return False
     words = entry.get("arguments") or [entry.get("command")]
     texts = [entry.get("directory"), entry.get("file")]
-    return isinstance(words, list) and all(isinstance(text, str) for text in texts + words)
+    return isinstance(words, list) and all(isinstance(text, str) for text in texts + words) and bool(words[0])
