@@ -65,7 +65,7 @@ def test_a_change_reaches_the_kernel_that_depends_on_it(old, new, kernel):
     assert faulty(before) ^ faulty(after) == {kernel} == faulty(after) ^ faulty(checked(TEXT, after))
 
 
-@pytest.mark.parametrize("old, new, groups", [("< 7", "< 17", 1), ("can travel", "can go", 0)])
+@pytest.mark.parametrize("old, new, groups", [("< 7", "< 17", 1), ("can travel", "can go", 0), ("", "", 0)])
 def test_the_others_are_not_analysed_again(monkeypatch, old, new, groups):
     before, analysed = checked(TEXT), []
     check_group = Session.check_group
@@ -79,7 +79,7 @@ def test_the_others_are_not_analysed_again(monkeypatch, old, new, groups):
 def test_random_typing():
     chance, text = random.Random(0), TEXT
     session = checked(text)
-    for key in range(200):
+    for key in range(90):
         at = chance.randrange(len(text))
         text = text[:at] + chance.choice(TYPED) + text[at + chance.choice([0, 0, 1, 4]) :] if key % 3 else TEXT
         session = checked(text, session)

@@ -71,6 +71,8 @@ class ReusingSession(Session):
 
 
 def _still_true(earlier: Results, survey: Survey) -> dict[tuple[Identity, ...], Found]:
+    if _texts(earlier.survey) == _texts(survey):
+        return earlier.by_group
     change = _only_change(earlier.survey, survey)
     if change is None or (affected := _affected(earlier.survey, survey, change)) is None:
         return {}
@@ -79,6 +81,10 @@ def _still_true(earlier: Results, survey: Survey) -> dict[tuple[Identity, ...], 
         for group, found in earlier.by_group.items()
         if affected.isdisjoint(group)
     }
+
+
+def _texts(survey: Survey) -> dict[Path, str]:
+    return {path: unit.text for path, unit in survey.project.all_units.items()}
 
 
 def _only_change(before: Survey, after: Survey) -> Change | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pygls.workspace import PositionCodec
 
-from resync.engine import Finding, Repairs, Report, Session
+from resync.engine import Finding, Policy, Repairs, Report, Session
 from resync.project import Baselines, Workspace
 from resync.server.files import File
 from resync.server.reuse import Results, ReusingSession
@@ -36,8 +36,7 @@ class Review:
         self.read: dict[Path, bytes | None] = {}
         self._files = dict(snapshot.buffers)
         self._repairs: dict[tuple[Finding, ...], Repairs] = {}
-        same_settings = earlier and earlier.snapshot.workspace is snapshot.workspace
-        self.results: dict[tuple[Path, ...], Results] = dict(earlier.results) if earlier and same_settings else {}
+        self.results: dict[tuple[tuple[Path, Policy], ...], Results] = dict(earlier.results) if earlier else {}
         self._given = [path, *includers]
         self.session = self._session(self._given)
         report = Report() if snapshot.workspace.excludes(path) else self._check(self.session)
@@ -95,10 +94,11 @@ class Review:
                 seen[path] = inputs.read(path)
             return seen[path]
 
+        key = tuple((file, inputs.policy(file)) for file in files)
         # One job: forking a process that has threads is unsafe.
         inputs_here = replace(inputs, read=read, jobs=1)
-        session = ReusingSession(inputs_here, workspace.rules, self.results.get(tuple(files)))
-        self.results[tuple(files)] = session.results
+        session = ReusingSession(inputs_here, workspace.rules, self.results.get(key))
+        self.results[key] = session.results
         return session
 
     def _check(self, session: Session) -> Report:
