@@ -76,7 +76,7 @@ def test_verdict(case, backend):
     fields, arguments = write_case(case)
     verdict, _, detail = fields.get(backend, fields["expect"]).partition(":")
     (result,) = results(*arguments, "--backend", backend)
-    assert result["verdict"] == verdict and detail.strip() in result["detail"], result
+    assert result["verdict"] == verdict and detail.strip() in result["detail"], json.dumps(result)
 
 
 class TestLaunches:
@@ -125,6 +125,18 @@ class TestProjects:
         before = Path("our common/step.cuh").read_bytes()
         assert verdicts("--backend", "cpu") == ["same"]
         assert Path("our common/step.cuh").read_bytes() == before
+
+    def test_a_header_runs_within_the_file_that_includes_it(self):
+        write(
+            "mirror.cuh", GUARDED.replace("128", "TILE") + "void run(int* a, int* b) { mirror<<<2, 128>>>(a, b, 200); }"
+        )
+        write("main.cu", '#define TILE 128\n#include "mirror.cuh"\n')
+        assert [(each["path"], each["verdict"]) for each in results("--backend", "cpu")] == [("main.cu", "same")]
+
+    def test_each_overload_needs_its_own_launch(self):
+        write("kernel.cu", GUARDED + GUARDED.replace("int*", "float*")), write("resync.toml", LAUNCH + "overload = 2")
+        found = [(each["subject"], each["verdict"]) for each in results("--backend", "cpu")]
+        assert found == [("mirror (overload 2)", "same"), ("mirror (overload 1)", "not-run")]
 
     def test_a_fix_that_no_kernel_uses_is_no_pass(self):
         write("helper.cu", GUARDED.replace("__global__", "__device__"))

@@ -87,7 +87,10 @@ class Program:
         if not overloads:
             known = ", ".join(dict.fromkeys(map(qualified_name, self.kernels()))) or "none"
             raise NotRun(f"{shown(self.version.file)} defines no kernel `{launch.kernel}`; its kernels are: {known}")
-        kernel = min(overloads, key=lambda each: len(launch.args.keys() ^ {name for _, name in self._listed(each)}))
+        chosen = launch.choose_overload([[name for _, name in self._listed(each)] for each in overloads])
+        if chosen is None:
+            raise NotRun(f"`{launch.kernel}` has {len(overloads)} overloads; say which with `overload`, from 1")
+        kernel = overloads[chosen]
         prototypes = [found for found in self.declarations if "__global__" in found.head and not found.body]
         rivals = {*overloads, *prototypes} - {kernel}
         named = Tokens(" ".join([*(launch.template_arguments or ()), *launch.globals])).words

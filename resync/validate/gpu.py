@@ -24,6 +24,7 @@ from resync.validate.processes import scratch
 from resync.validate.toolchain import device, legacy_nvcc
 
 EMULATED_THREADS = 1 << 15
+EMULATED_SECONDS = 20
 PASCAL, SHIMMED, UNCHANGED = "compute_60 build", "shimmed build", "unchanged build"
 
 
@@ -66,7 +67,7 @@ def build(pair: Pair, folder: Path, limit: float) -> Built | Outcome:
         return build_failure(pair, error, lambda: _build_reference(pair, original, divergent_barriers=False))
     prepare(pair.launch, pair.rewrite, rewrite.with_suffix(".cubin"), folder)
     try:
-        emulation = emulate(pair, limit, EMULATED_THREADS)
+        emulation = emulate(pair, min(limit, EMULATED_SECONDS), EMULATED_THREADS)
     except NotRun as reason:
         emulation = Emulation(Outcome.not_run(reason))
     emulated = emulation.outcome

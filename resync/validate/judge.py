@@ -11,9 +11,11 @@ from resync.project.options import ConfigError
 from resync.validate.compare import agreement, first_difference
 from resync.validate.extract import Extract
 from resync.validate.launch import Launch
-from resync.validate.memory import Setup
+from resync.validate.memory import Setup, suggested_config
 from resync.validate.outcomes import DoesNotCompile, Fault, NotRun, Outcome
 from resync.validate.values import read_signature
+
+ADVICE = {"memory": "check that the launch fits the kernel", "hang": "try a smaller launch or a longer --timeout"}
 
 
 class Pair(NamedTuple):
@@ -38,18 +40,22 @@ def build_failure(pair: Pair, error: DoesNotCompile, build_original: Callable[[]
         build_original()
         if set(pair.rewrite.outside_headers) <= set(pair.original.outside_headers):
             return Outcome("failed", f"the rewrite does not compile: {error}")
+    if str(error).startswith("launch of"):  # the source's arguments often name a parameter of the host's template
+        detail = f"its template arguments or variables do not compile: {error}"
+        return Outcome("not-run", detail, config=suggested_config(pair.launch, pair.rewrite))
     own = [name for name in pair.rewrite.outside_headers if name.endswith((".h", ".cuh", ".hpp"))]
     hint = f"not found in the project: {', '.join(own[:12])}; give -I for any that is part of it"
     return Outcome("not-run", f"the kernel does not build here: {error}", notes=(hint,) if own else ())
 
 
 def judge_fault(setup: Setup, fault: Fault, run_original: Callable[[], object]) -> Outcome:
-    if fault.kind == "memory":
+    """The launch is to blame where the original, too, leaves its buffers or runs out of time."""
+    if fault.kind in ADVICE:
         try:
             run_original()
         except Fault as other:
-            if other.kind == "memory":
-                detail = f"{fault}; the original fails too, so check that the launch fits the kernel"
+            if other.kind == fault.kind:
+                detail = f"{fault}; the original fails too, so {ADVICE[fault.kind]}"
                 return Outcome("not-run", detail, notes=tuple(setup.notes))
         except NotRun:
             pass

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -24,6 +24,7 @@ class Launch:
     file: Path
     kernel: str
     name: str | None = None
+    overload: int | None = None  # counted from 1
     grid: Extent | None = None
     block: Extent | None = None
     shared_bytes: int | None = None
@@ -39,7 +40,14 @@ class Launch:
     @property
     def label(self) -> str:
         arguments = f"<{', '.join(self.template_arguments)}>" if self.template_arguments else ""
-        return self.name or self.kernel + arguments
+        return self.name or self.kernel + arguments + (f" (overload {self.overload})" if self.overload else "")
+
+    def choose_overload(self, parameter_names: Sequence[Collection[str]]) -> int | None:
+        """The index of the one that is asked for, or else of the only one that has all the parameters in `args`."""
+        if self.overload:
+            return self.overload - 1 if self.overload <= len(parameter_names) else None
+        fitting = [index for index, names in enumerate(parameter_names) if self.args.keys() <= set(names)]
+        return 0 if len(parameter_names) == 1 else fitting[0] if len(fitting) == 1 else None
 
 
 def _is_extent(value: Any) -> bool:
@@ -65,6 +73,7 @@ SHAPES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "file": TEXT,
     "kernel": TEXT,
     "name": TEXT,
+    "overload": ("a whole number from 1 up", lambda value: type(value) is int and value >= 1),
     "grid": ("one to three sizes from 1 up", _is_extent),
     "block": (
         f"one to three sizes that make at most {MAX_BLOCK} threads",

@@ -56,7 +56,8 @@ def require_complete(launch: Launch, extract: Extract) -> None:
     lacking = [key for key, value in (("grid", launch.grid), ("block", launch.block)) if value is None]
     if launch.shared_bytes is None and _has_dynamic_shared(extract):
         lacking.append("shared-bytes")
-    if launch.template_arguments is None and any("=" not in text for text, _ in extract.template_parameters):
+    needed = [text for text, _ in extract.template_parameters if "=" not in text and ". . ." not in text]
+    if len(launch.template_arguments or ()) < len(needed):
         lacking.append("template-arguments")
     if lacking:
         raise NotRun(f"no launch gives its {', '.join(lacking)}", suggested_config(launch, extract))
@@ -83,12 +84,16 @@ def suggested_config(launch: Launch, extract: Extract) -> str:
         return str(default if extent is None else extent[0] if extent[1:] == (1, 1) else list(extent))
 
     def example(text: str, name: str) -> Value:
-        return launch.args.get(name, "4096:0..9" if "*" in text or "[" in text else 1)
+        scalar = 1000 if {"int", "unsigned", "long", "size_t"} & set(text.split()) else 1
+        return launch.args.get(name, "4096:0..9" if "*" in text or "[" in text else scalar)
 
     lines = ["[[launch]]", f"file = {json.dumps(os.path.relpath(launch.file, launch.folder), ensure_ascii=False)}"]
     lines.append(f'kernel = "{launch.kernel}"')
+    if launch.overload:
+        lines.append(f"overload = {launch.overload}")
     if extract.template_parameters:
-        names = launch.template_arguments or [name for _, name in extract.template_parameters]
+        given = launch.template_arguments or ()
+        names = [*given, *(name for text, name in extract.template_parameters[len(given) :] if "=" not in text)]
         lines.append(f"template-arguments = {json.dumps(names)}")
     lines += [f"grid = {sizes(launch.grid, 4)}", f"block = {sizes(launch.block, 256)}"]
     if _has_dynamic_shared(extract):

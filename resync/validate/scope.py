@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,8 @@ from resync.source import Edit
 from resync.validate.extract import names_match
 from resync.validate.launch import Launch, read_launch
 from resync.validate.preprocess import Version
+
+INCLUDE = re.compile(rb"""(?m)^[^\n/#]*#[ \t]*include[ \t]*["<](?:[^">\n]*/)?([^">\n]+)""")
 
 
 @dataclass(frozen=True)
@@ -40,60 +45,99 @@ class Scope:
     @cached_property
     def kernels(self) -> list[Kernel]:
         """The kernels in view that may use an edited function or macro."""
-        files = dict.fromkeys([*self.files, *(launch.file for launch in self.configured)])
-        kernels = (kernel for file in files for kernel in self.session.kernels(file))
-        return [kernel for kernel in kernels if reaches(kernel, self.edits)]
+        return [kernel for kernels in self._defined.values() for kernel in kernels if reaches(kernel, self.edits)]
 
     def launches(self) -> list[Launch]:
         """Those in the config that may matter, and one from the source for each kernel that has none there."""
         wanted = self.stated.get("kernel")
-        kernels = [kernel for kernel in self.kernels if not wanted or names_match(kernel.name, wanted)]
-        launches = []
-        for launch in self.configured:
-            if not wanted or names_match(launch.kernel, wanted) or names_match(wanted, launch.kernel):
-                launches.append(self._completed(launch, self.kernel_of(launch)))
-        covered = [self.kernel_of(launch) for launch in launches]
-        for kernel in kernels:
-            if kernel not in covered:
-                site = _fullest_site(kernel)
-                file = site.span.path if site else kernel.span.path
-                config = self.workspace.settings(file).config
-                launch = Launch(file, kernel.name, folder=config.parent if config else Path.cwd())
-                launches.append(self._completed(launch, kernel))
-        if wanted and not any(covered) and not kernels:  # a macro may define it, out of the engine's sight
-            units = [file for file in self.rewritten if all(launch.file != file for launch in launches)]
-            launches += [self._completed(Launch(file, wanted), None) for file in units[:1]]
-        return launches
+        launches = [
+            launch
+            for launch in self.configured
+            if not wanted or names_match(launch.kernel, wanted) or names_match(wanted, launch.kernel)
+        ]
+        covered = list(map(self.kernel_of, launches))
+        for kernel in self.kernels:
+            if kernel not in covered and (not wanted or names_match(kernel.name, wanted)):
+                launches.append(self._bare_launch(kernel))
+        if wanted and not launches:  # a macro may define it, out of the engine's sight
+            launches = [Launch(file, wanted) for file in self.units()[:1]]
+        return list(map(self._completed, launches))
 
     def kernel_of(self, launch: Launch) -> Kernel | None:
-        """Programs in one tree reuse names, so the launch's file has to define or launch it."""
-        named = [kernel for kernel in self.kernels if names_match(kernel.name, launch.kernel)]
-        related = (kernel for kernel in named if launch.file in _files_of(kernel))
-        in_headers = (kernel for kernel in named if kernel.span.path.suffix != ".cu")
-        return next(related, None) or next(in_headers, None)
+        """Programs in one tree reuse names, so it has to be in the launch's file or in what that includes."""
+        named = [
+            kernel
+            for file in self._included(launch.file)
+            for kernel in self._defined.get(file, ())
+            if names_match(kernel.name, launch.kernel)
+        ]
+        chosen = launch.choose_overload([[name for _, name in kernel.parameters] for kernel in named])
+        return None if chosen is None else named[chosen]
 
     def units(self) -> list[Path]:
         """Files whose compilation may take in an edit. A header is the last resort."""
         files = [*self.rewritten, *(file for kernel in self.kernels for file in _files_of(kernel))]
-        files += [launch.file for launch in self.configured if self.kernel_of(launch)]
+        files += [*map(self._unit_for, files), *(each.file for each in self.configured if self.kernel_of(each))]
         return sorted(dict.fromkeys(files), key=lambda file: file.suffix != ".cu")
 
     def unreached(self, transactions: Sequence[Transaction]) -> Iterator[Transaction]:
         return (each for each in transactions if not any(reaches(kernel, each.edits) for kernel in self.kernels))
 
+    @cached_property
+    def _defined(self) -> dict[Path, list[Kernel]]:
+        files = dict.fromkeys([*self.files, *(launch.file for launch in self.configured)])
+        return {file: self.session.kernels(file) for file in files}
+
+    @cached_property
+    def _included(self) -> Callable[[Path], list[Path]]:
+        """A file, and the files in view that it may include, going by their names alone."""
+        by_name = defaultdict(list)
+        for file in self._defined:
+            by_name[file.name].append(file)
+
+        @cache
+        def directly(file: Path) -> list[Path]:
+            names = (os.fsdecode(name) for name in INCLUDE.findall(self.session.source(file).data))
+            groups = (by_name[name] for name in names if name in by_name)
+            return [max(group, key=lambda each: len(os.path.commonpath([file, each]))) for group in groups]
+
+        @cache
+        def included(file: Path) -> list[Path]:
+            found = [file]
+            for each in found:
+                found += [header for header in dict.fromkeys(directly(each)) if header not in found]
+            return found
+
+        return included
+
+    def _unit_for(self, file: Path) -> Path:
+        """Many headers compile only after what their includer puts before them."""
+        includers = (each for each in self.files if each.suffix == ".cu" and file in self._included(each))
+        return file if file.suffix == ".cu" else next(includers, file)
+
+    def _bare_launch(self, kernel: Kernel) -> Launch:
+        site, home = _fullest_site(kernel), kernel.span.path
+        # The file of a launch may know only the kernel's prototype.
+        file = self._unit_for(site.span.path if site and home in self._included(site.span.path) else home)
+        rivals = [each for path in self._included(file) for each in self._defined.get(path, ())]
+        rivals = [each for each in rivals if each.name == kernel.name]
+        config = self.workspace.settings(file).config
+        overload = rivals.index(kernel) + 1 if len(rivals) > 1 else None
+        return Launch(file, kernel.name, overload=overload, folder=config.parent if config else Path.cwd())
+
     def _version(self, file: Path, overlay: Mapping[Path, bytes]) -> Version:
         settings = self.workspace.settings(file)
         return Version(file, overlay, settings.compiler_flags, settings.policy.flags.arch)
 
-    def _completed(self, launch: Launch, kernel: Kernel | None) -> Launch:
+    def _completed(self, launch: Launch) -> Launch:
         """The command line outranks the config, which outranks the source."""
         stated = {key: value for key, value in self.stated.items() if key != "kernel"}
         for key in ("args", "globals"):
             stated[key] = {**getattr(launch, key), **stated.get(key, {})}
         launch = replace(launch, **stated)
+        kernel = self.kernel_of(launch)
         if not kernel or not (site := _fullest_site(kernel)):
             return launch
-        # Past a null pointer, a constant passed for a buffer says nothing of its length.
         constants = {
             name: value
             for (type, name), value in zip(kernel.parameters, site.arguments, strict=False)
