@@ -6,7 +6,13 @@ from resync.analysis.causes import guard_causes
 from resync.analysis.events import WarpCall
 from resync.analysis.geometry import WARP, members
 from resync.analysis.lanes import reaching
-from resync.analysis.masks import absent_reads, has_data_guard, may_read_absent_lane, splitting_guards
+from resync.analysis.masks import (
+    absent_reads,
+    has_data_guard,
+    is_matched_in_other_arm,
+    may_read_absent_lane,
+    splitting_guards,
+)
 from resync.analysis.program import Analysis
 from resync.model.nodes import Assign, Call, Evaluate, Name, root_variable, statement_of
 from resync.rewrite.faults import Fault, Rule
@@ -32,6 +38,8 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
             or call.is_uncertain
             or isinstance(call.node.parent, Evaluate)
         ):
+            continue
+        if is_matched_in_other_arm(trace, call, guards):
             continue
         reads = dict(absent_reads(trace, call) or ()) if trace.values.geometry.is_trusted else {}
         first = next(iter(members(reaching(trace.values, guards).may)), None)

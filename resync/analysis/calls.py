@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from resync.analysis.events import Barrier, Entered, Frame, Gap, Guard
+from resync.analysis.events import Barrier, Entered, Event, Frame, Gap, Guard
+from resync.analysis.geometry import WARP
 from resync.analysis.intrinsics import SOME_LANES, WHOLE_BLOCK, Intrinsics
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Local, Place, Pointer
@@ -145,6 +146,12 @@ class Calls(Intrinsics):
             return self.values.blend([p for p, _ in arguments if isinstance(p, Term)], proven=1)
         if len(candidates) == 1:
             return self.enter(functions[0], this, holder, arguments, node)
+        if self.has_visited(node):
+            self.emit(Gap(node, self.frame))
+            for place, _ in arguments:
+                if isinstance(place, Local):
+                    self.clobber(place, [], node)
+            return self.values.symbol(1, BLOCK)
         results: list[Term] = []
         frames: list[tuple[Frame, bool]] = []
 
@@ -169,6 +176,19 @@ class Calls(Intrinsics):
             return results[0]
         return self.values.symbol(min(r.proven for r in results), max(r.likely for r in results))
 
+    def has_visited(self, node: Expr) -> bool:
+        """An ambiguous call is followed once for each kind of context. Following it always would take exponential time."""
+        guards = self.guards()
+        own, above = ([g.term for g in guards if (g.frame is self.frame) == is_own] for is_own in (True, False))
+        spreads = [min(((t.proven, t.likely) for t in terms), default=None) for terms in (own, above)]
+        key = (node, self.concrete, self.dead, *((s[0] < WARP, s[1] < BLOCK) if s else (False, False) for s in spreads))
+        if visit := self.visits.get(key):
+            events, index, marker = visit
+            if events[index : index + 1] == [marker]:  # a loop's later pass discards the events of the earlier
+                return True
+        self.visits[key] = self.events, len(self.events), self.emit(Event(node, self.frame))
+        return False
+
     def enter(
         self, function: Function, this: Place | None, holder: Expr | None, arguments: list[Argument], node: Expr
     ) -> Place | Term:
@@ -186,8 +206,13 @@ class Calls(Intrinsics):
         return self.run_frame(frame, function.parameters, function.body, arguments)
 
     def recurse(self, function: Function, active: list[Frame], arguments: list[Argument], node: Expr) -> Term:
-        waits = any(isinstance(e, Barrier) and any(f in active for f, _ in e.sites()) for e in self.events[-2000:])
-        if waits and not function.template_parameters and not function.declaration.scope.template_parameters:
+        is_template = function.template_parameters or function.declaration.scope.template_parameters
+        if (
+            active
+            and not is_template
+            and self.survey.may_synchronize(function, function.body)
+            and "__syncthreads" in function.expansion.text
+        ):
             self.barrier(node, "recursive")
         return self.values.blend([p if isinstance(p, Term) else self.load(p, node) for p, _ in arguments], proven=1)
 

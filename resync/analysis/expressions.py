@@ -70,6 +70,7 @@ class Expressions(Memory):
             "NULL": values.zero,
             PENDING_MASK: values.make("pending", (), ()),
         }
+        self.static_types: dict[object, Type | None] = {}
         self.resolving: set[Variable] = set()
 
     def call(self, node: Call) -> Place | Term:
@@ -102,7 +103,11 @@ class Expressions(Memory):
         return self.frame.names.canonical(type_, self.frame.function, self.frame.types)
 
     def type_of(self, node: Expr) -> Type | None:
-        return self.frame.names.type_of(node, self.frame.function, self.frame.types)
+        frame = self.frame
+        key = (node, *(type_.base for type_ in frame.types.values()))
+        if key not in self.static_types:
+            self.static_types[key] = frame.names.type_of(node, frame.function, frame.types)
+        return self.static_types[key]
 
     def decide(self, node: Node, condition: Expr, kind: Any = "branch") -> Guard:
         term = self.values.truth(self.evaluate(condition))

@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from resync.analysis.events import Frame, Guard, Trace
 from resync.analysis.loops import Loops
+from resync.analysis.state import Visits
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Local, Values
 from resync.model.calls import fitting
@@ -36,12 +37,13 @@ from resync.syntax.outline import Declaration
 
 
 def run(
-    survey: Survey, entry: Function, values: Values, settings: dict[str, int], concrete: bool
+    survey: Survey, entry: Function, values: Values, settings: dict[str, int], concrete: bool, visits: Visits
 ) -> tuple[Trace, dict[Declaration, str]]:
     """The trace, and the callees that could not be read."""
     frame = Frame(entry, survey.names(entry.declaration.unit))
     frame.settings = {name: values.constant(value) for name, value in settings.items()}
     interpreter = Interpreter(survey, values, frame, concrete)
+    interpreter.visits = visits
     interpreter.start()
     return Trace(entry, values, interpreter.events), interpreter.unread
 

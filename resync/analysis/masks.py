@@ -51,7 +51,7 @@ def mask_fault(trace: Trace, call: WarpCall) -> MaskFault | None:
                 return MaskFault("omits", thread % WARP)
     group = max(map(_group_size, set(masks)))
     guards = splitting_guards(call, group)
-    if not guards or _is_matched_in_other_arm(trace, call, guards):
+    if not guards or is_matched_in_other_arm(trace, call, guards):
         return None
     callers = reaching(values, call.guards).may
     for guard in guards:
@@ -81,6 +81,8 @@ def _stale_ballot(trace: Trace, call: WarpCall, mask: Term) -> MaskFault | None:
         return None
     voted = set(conjuncts(trace.values.truth(ballot.operands[0]))) - {trace.values.one}
     later = [guard for guard in splitting_guards(call) if guard not in ballot.guards]
+    if ragged := next((guard for guard in later if guard.kind == "loop"), None):
+        return MaskFault("names", None, ragged)
     tested = {part for guard in later for part in conjuncts(guard.term)}
     extra = [
         g
@@ -91,13 +93,13 @@ def _stale_ballot(trace: Trace, call: WarpCall, mask: Term) -> MaskFault | None:
     if (
         extra
         and {part for part in voted if part.likely < WARP} <= tested
-        and not _is_matched_in_other_arm(trace, call, extra)
+        and not is_matched_in_other_arm(trace, call, extra)
     ):
         return MaskFault("names", None, extra[0])
     return None
 
 
-def _is_matched_in_other_arm(trace: Trace, call: WarpCall, guards: list[Guard]) -> bool:
+def is_matched_in_other_arm(trace: Trace, call: WarpCall, guards: list[Guard]) -> bool:
     """Two calls in two arms under one mask are legal."""
     opposite = trace.values.negate(guards[-1].term)
     return len(guards) == 1 and any(

@@ -49,7 +49,8 @@ class Memory(State):
     def allocation(self, variable: Variable, type_: Type) -> Pointer:
         """Where a variable that lives in memory starts. All dynamic shared arrays start at one place."""
         is_dynamic = variable.storage == "shared" and type_.extents[:1] == (None,)
-        key = "dynamic" if is_dynamic else variable
+        instance = (*self.frame.settings.values(), *self.frame.types.values()) if variable.parent else ()
+        key = "dynamic" if is_dynamic else (variable, instance)
         if key not in self.regions:
             is_local = variable.storage == "local" and variable.parent is not None
             space = "shared" if variable.storage == "shared" else "local" if is_local else "global"

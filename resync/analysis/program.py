@@ -11,9 +11,10 @@ from typing import TypeVar
 from resync.analysis.events import Access, Decision, Entered, Event, Frame, Trace, WarpCall
 from resync.analysis.geometry import Geometry
 from resync.analysis.guessing import guess_block
-from resync.analysis.hazards import Hazard, Hazards
+from resync.analysis.hazards import Hazard, find_hazards, suspect_regions
 from resync.analysis.interpreter import run
 from resync.analysis.launches import launches_of
+from resync.analysis.state import Visits
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Values
 from resync.model.functions import Function
@@ -64,6 +65,7 @@ class Analysis:
         self.settings: dict[Trace, dict[str, int]] = {}
         self.algebras: dict[Geometry, Values] = {}
         self.unrolled_traces: dict[Trace, tuple[Trace, bool]] = {}
+        self.visits: Visits = {}
         self.entered: set[Declaration] = set()
         # Kernels go first, then callers before their callees: a function is an entry only if nothing has entered it.
         for definition in self.callers_first(group):
@@ -116,7 +118,7 @@ class Analysis:
     def run(self, function: Function, geometry: Geometry, settings: dict[str, int], concrete: bool) -> Trace:
         if geometry not in self.algebras:
             self.algebras[geometry] = Values(geometry)
-        trace, unread = run(self.survey, function, self.algebras[geometry], settings, concrete)
+        trace, unread = run(self.survey, function, self.algebras[geometry], settings, concrete, self.visits)
         self.unread |= unread
         return trace
 
@@ -150,14 +152,9 @@ class Analysis:
     def hazards(self) -> list[Hazard]:
         found = []
         for trace in self.traces:
-            stores = (e.pointer for e in trace.events if isinstance(e, Access) and e.stored is not None)
-            has_fence = trace.entry.declaration in self.survey.synchronizing
-            if any(
-                p.region.space == "shared" or (p.region.space == "unknown" and (p.volatile or has_fence))
-                for p in stores
-            ):
+            if suspects := {region.name for region in suspect_regions(trace)}:
                 unrolled, is_bounded = self.unrolled(trace)
-                found += Hazards(unrolled, is_bounded and trace.entry.head.is_kernel).found.values()
+                found += find_hazards(unrolled, suspects, is_bounded and trace.entry.head.is_kernel)
         return found
 
     @cached_property

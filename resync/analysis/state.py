@@ -18,6 +18,8 @@ MAX_STEPS = 300_000
 
 E = TypeVar("E", bound=Event)
 Changes = dict[Key, Term]
+# The ambiguous calls that have been followed: the events of that run, and the first of them with its index.
+Visits = dict[object, tuple[list[Event], int, Event]]
 
 
 @dataclass(eq=False, slots=True)
@@ -54,6 +56,7 @@ class State:
         self.events: list[Event] = []
         self.unread: dict[Declaration, str] = {}
         self.jump_tests: dict[Jump, tuple[Guard, ...]] = {}
+        self.visits: Visits = {}
         self.alive = True
         self.dead = False
         self.steps = 0

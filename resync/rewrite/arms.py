@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from resync.analysis.effects import is_builtin
 from resync.analysis.events import Access, Trace
-from resync.analysis.hazards import is_own_cell
+from resync.analysis.cells import is_own_cell
 from resync.analysis.lanes import lanes_of
 from resync.analysis.program import Analysis
 from resync.model.nodes import Call, Expr, If, Loop, Node, Statement

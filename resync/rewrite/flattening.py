@@ -130,9 +130,8 @@ class Branches(Sequencer):
         if not any(arm in self.holders for arm in arms) and (is_hoisted or self.analysis.likely(condition) < BLOCK):
             self.capture_jumps(branch, guard)
             return [*items, *self.work(Item([], statement=branch), guard, False)]
-        if branch.is_constexpr or (
-            not is_hoisted and self.is_uniform(condition, guard) and not (guard and branch.setup)
-        ):
+        is_kept = not is_hoisted and branch not in self.captured and self.is_uniform(condition, guard)
+        if branch.is_constexpr or (is_kept and not (guard and branch.setup)):
             return self.nest(branch, arms, guard) if guard else self.kept(branch, arms, guard)
         if not guard and self.meet_unaligned(branch):
             return [Item(draft.lines(branch), role="collective", statement=branch)]
@@ -218,7 +217,11 @@ class Branches(Sequencer):
         if can_merge(first, second):
             return merge(first, second)
         if may_exchange(self.analysis, self.accesses, mine, theirs):
-            raise Obstacle("the arms exchange data through barriers that do not match")
+            # The barriers may match once the uniform branches around some of them are split too.
+            inner = {b for arm in (*mine, *theirs) for b in arm.find(If) if b in self.holders and not b.is_constexpr}
+            if inner <= self.captured:
+                raise Obstacle("the arms exchange data through barriers that do not match")
+            self.captured |= inner
         return [*first, *second]
 
     def meet_unaligned(self, branch: If) -> bool:

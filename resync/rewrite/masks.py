@@ -72,23 +72,25 @@ def _is_partial(event: Event, depth: int) -> bool:
 def _thread_through_callers(planner: Planner, wanted: dict[Function, set[Node]]) -> set[Function]:
     """The helpers that need a mask parameter. Their calls are added to what is wanted."""
     helpers: set[Function] = set()
-    calls = planner.analysis.calls
-    for _, event in planner.analysis.warp_calls:
-        if event.node in wanted.get(event.frame.function, ()):
-            for frame, _ in event.sites():
-                if frame.caller and _is_partial(event, frame.depth):
-                    if frame.closure:
-                        planner.obstacles[frame.function] = "only some lanes call the lambda that holds it"
-                    else:
-                        helpers.add(frame.function)
-    while siblings := {f for callees in calls.values() if not helpers.isdisjoint(callees) for f in callees} - helpers:
-        helpers |= siblings  # the call may mean any of these overloads, so all must take the argument
-    for _, entered in planner.analysis.events(Entered):
-        if entered.callee.function in helpers and not entered.callee.closure:
-            wanted.setdefault(entered.frame.function, set()).add(entered.node)
-            wanted.setdefault(entered.callee.function, set())
-            planner.needs.setdefault(entered.callee.function, set()).add(entered.frame.function)
-            planner.needs.setdefault(entered.frame.function, set()).add(entered.callee.function)
+    analysis = planner.analysis
+    entries = [entered for _, entered in analysis.events(Entered) if not entered.callee.closure]
+    events: list[Event] = [*(call for _, call in analysis.warp_calls), *entries]
+    count = -1
+    while count < len(helpers):
+        count = len(helpers)
+        for event in (event for event in events if event.node in wanted.get(event.frame.function, ())):
+            for frame in (frame for frame, _ in event.sites() if frame.caller and _is_partial(event, frame.depth)):
+                if frame.closure:
+                    planner.obstacles[frame.function] = "only some lanes call the lambda that holds it"
+                else:
+                    helpers.add(frame.function)
+        # A call may mean any of its overloads, so all must take the argument.
+        helpers.update(*(callees for callees in analysis.calls.values() if not helpers.isdisjoint(callees)))
+        for entered in (entered for entered in entries if entered.callee.function in helpers):
+            caller, callee = entered.frame.function, entered.callee.function
+            wanted.setdefault(caller, set()).add(entered.node)
+            wanted.setdefault(callee, set())
+            planner.needs.setdefault(callee, set()).add(caller)
     return helpers
 
 

@@ -266,10 +266,8 @@ class Sequencer(BarrierCalls):
                             if name.variable
                         }
                     )
-            if statement in self.holders or isinstance(statement, Label):
+            if statement in self.holders or isinstance(statement, Label) or self.captured_in(statement):
                 cut = statement.start
-            elif self.captured_in(statement):
-                cut = statement.end
         return found
 
     def is_pointed_at(self, variable: Variable) -> bool:

@@ -1,0 +1,126 @@
+"""Which threads touch which cells, and two that meet at one."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from math import gcd
+from typing import NamedTuple
+
+from resync.analysis.events import Access
+from resync.analysis.geometry import FULL_MASK, WARP, members
+from resync.analysis.lanes import conjuncts, reaching
+from resync.analysis.terms import BLOCK, Term
+from resync.analysis.values import Values
+
+Cell = tuple[int, ...]
+
+
+class Witness(NamedTuple):
+    first: int  # the thread that makes the first access
+    second: int
+
+
+class Meeting(NamedTuple):
+    within_warp: Witness | None = None
+    across_warps: Witness | None = None
+
+
+class Footprint:
+    """An access, with each offset as a part that is known for every thread and a rest."""
+
+    def __init__(self, values: Values, access: Access) -> None:
+        self.access, self.pointer = access, access.pointer
+        self.writes = access.stored is not None
+        self.known, self.rests = zip(*map(values.split, access.pointer.offsets), strict=True)
+        self.lanes = reaching(values, access.guards)
+        self.tests = {term for guard in access.guards for term in conjuncts(guard.term)}
+        self.conditions = uniform_only(self.tests)
+
+    def agreement(self, other: Footprint) -> int:
+        """Across how many threads the unknown parts of the two addresses are equal. 0 if they differ."""
+        units = (self.pointer.unit, other.pointer.unit)
+        if units[0] != units[1] and None not in units:
+            return 0
+        return min(a.likely if a is b else 0 for a, b in zip(self.rests, other.rests, strict=False))
+
+    def is_apart_from(self, other: Footprint) -> bool:
+        """They are in different fields, or in different rows on the way to one."""
+        if any(a != b for a, b in zip(self.pointer.path[1::2], other.pointer.path[1::2], strict=False)):
+            return True
+        pairs = zip(self.pointer.offsets, other.pointer.offsets, strict=False)
+        return any(a.value is not None and b.value is not None and a is not b for a, b in pairs)
+
+
+def uniform_only(terms: set[Term]) -> set[Term]:
+    return {term for term in terms if term.likely == BLOCK and term.value is None}
+
+
+def lowest(threads: int) -> int:
+    return (threads & -threads).bit_length() - 1
+
+
+def warp_of(thread: int) -> int:
+    return FULL_MASK << (thread - thread % WARP)
+
+
+def is_own_cell(values: Values, offsets: list[Term], threads: int = WARP) -> bool:
+    """No two of the first threads get one cell from these offsets."""
+    columns = []
+    for offset in offsets:
+        known, rest = values.split(offset)
+        step = values.alignment(rest, guess=False) if rest.likely < WARP else 0
+        columns.append([cell % step if step else cell for cell in values.values(known)[:threads]])
+    return len(set(zip(*columns, strict=True))) == len(columns[0])
+
+
+def keeps_to_own_column(values: Values, a: Footprint, b: Footprint) -> bool:
+    """As in `counts[digit][tid]` and `counts[0][tid]`: the unknown parts move a lane by whole rows."""
+    row = gcd(values.alignment(a.rests[-1], guess=False), values.alignment(b.rests[-1], guess=False))
+    mine, theirs = ([cell % row if row else cell for cell in values.values(f.known[-1])[:WARP]] for f in (a, b))
+    return mine == theirs and len(set(mine)) == len(mine)
+
+
+class Cells:
+    def __init__(self, values: Values) -> None:
+        self.values = values
+        self.tables: dict[tuple[tuple[Term, ...], int], dict[Cell, int]] = {}
+        self.meetings: dict[object, Meeting] = {}
+
+    def owners(self, known: tuple[Term, ...], threads: int) -> dict[Cell, int]:
+        """For each cell, the threads that touch it."""
+        if (known, threads) not in self.tables:
+            cells = list(zip(*map(self.values.values, known), strict=True))
+            table: dict[Cell, int] = defaultdict(int)
+            for thread in members(threads):
+                table[cells[thread]] |= 1 << thread
+            self.tables[known, threads] = table
+        return self.tables[known, threads]
+
+    def meeting(self, first: Footprint, second: Footprint, ordered: tuple[int, ...], on_doubt: bool) -> Meeting:
+        """`ordered` has the sets of threads within which a warp barrier lies between the two."""
+        depth = min(len(first.known), len(second.known))
+        sides = tuple((f.known[:depth], f.lanes.may if on_doubt else f.lanes.plausible) for f in (first, second))
+        # A thread that has itself stored the value that all store reads the same whenever it reads.
+        stored = first.access.stored
+        is_unanimous = stored is not None and not second.writes and stored.likely >= WARP
+        key = (sides, ordered, is_unanimous)
+        if key not in self.meetings:
+            self.meetings[key] = _meet(self.owners(*sides[0]), self.owners(*sides[1]), ordered, is_unanimous)
+        return self.meetings[key]
+
+
+def _meet(mine: dict[Cell, int], theirs: dict[Cell, int], ordered: tuple[int, ...], is_unanimous: bool) -> Meeting:
+    within = across = None
+    for cell in sorted(mine.keys() & theirs.keys()):
+        later = theirs[cell] & ~mine[cell] if is_unanimous else theirs[cell]
+        while later and not (within and across):
+            thread = lowest(later)
+            later &= later - 1
+            others = mine[cell] & ~(1 << thread)
+            near, far = others & warp_of(thread), others & ~warp_of(thread)
+            for covered in ordered:
+                if covered >> thread & 1:
+                    near &= ~covered
+            within = within or (Witness(lowest(near), thread) if near else None)
+            across = across or (Witness(lowest(far), thread) if far else None)
+    return Meeting(within, across)
