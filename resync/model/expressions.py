@@ -165,7 +165,22 @@ class ExpressionLowering:
 
     def binary(self, node: Syntax) -> Expr:
         left, right = self.part(node, "left"), self.part(node, "right")
+        if self.operator(node) == ">" and right.parenthesized and (call := self.misread_call(node, left, right)):
+            return call
         return Binary(node.start_byte, node.end_byte, self.operator(node), left, right)
+
+    def misread_call(self, node: Syntax, left: Expr, argument: Expr) -> Call | None:
+        """`cg::tiled_partition<32>(block)`, taken for two comparisons."""
+        if not isinstance(left, Binary) or left.operator != "<" or left.parenthesized:
+            return None
+        callee, open_ = left.left, node.children[-1].start_byte
+        if not isinstance(callee, (Name, Member)) or (isinstance(callee, Name) and callee.variable):
+            return None
+        callee.template_arguments, callee.end = (self.text[left.right.start : left.right.end],), open_
+        arguments = [argument]
+        while isinstance(arguments[0], Binary) and arguments[0].operator == ",":
+            arguments[:1] = arguments[0].left, arguments[0].right
+        return Call(node.start_byte, node.end_byte, callee, arguments, open_)
 
     def unary(self, node: Syntax) -> Expr:
         return Unary(node.start_byte, node.end_byte, self.operator(node), self.part(node, "argument"))
@@ -285,7 +300,8 @@ class ExpressionLowering:
         while node and node.type not in _NAMES:
             kind = node.type
             if "pointer" in kind:
-                type_ = replace(type_, pointers=type_.pointers + 1, points_to_array=bool(type_.extents))
+                is_grouped = self.text[max(0, node.start_byte - 8) : node.start_byte].rstrip().endswith("(") and "[" in self.source(node)
+                type_ = replace(type_, pointers=type_.pointers + 1, points_to_array=bool(type_.extents) or is_grouped)
             elif "reference" in kind:
                 type_ = replace(type_, reference=True)
             elif "array" in kind:

@@ -134,19 +134,19 @@ class Names:
         )
 
     def canonical(
-        self, type_: Type, function: Function, bindings: Bindings = _NO_BINDINGS, scope: Scope | None = None
+        self, type_: Type, function: Function, bindings: Bindings = _NO_BINDINGS, scope: Scope | None = None, depth: int = 3
     ) -> Type:
         """A type with its aliases seen through."""
         scope = scope or self.owner(function.declaration)
-        for _ in range(12):
+        for _ in range(2 * depth + 2):
             name = type_.name
             if name in SCALAR_BYTES or name in VECTOR_BYTES or not name:
                 break
             target: Found | Type | None = None
             if len(type_.words) > 1:
                 outer = (
-                    self.canonical(Type(type_.words[-2]), function, bindings, scope)
-                    if type_.words[-2] != name
+                    self.canonical(Type(type_.words[-2]), function, bindings, scope, depth - 1)
+                    if type_.words[-2] != name and depth
                     else type_
                 )
                 for owner in self.classes(outer.name):

@@ -18,6 +18,8 @@ _NOISE = re.compile(
 )
 # An unknown macro in front of a loop can only be a pragma.
 _LOOP_HINT = re.compile(r"(?<=[;{})])\s*+[A-Z][A-Z_\d]{3,}\s+(?=(?:for|while)\b)")
+# `float (*rows)[32] = ...` would be read as a call. Lowering sees the parentheses in the original text.
+_POINTER_TO_ARRAY = re.compile(r"(?<=[;{}])(\s*+(?:\w+\s+)*\w+\s*)(\(?\s*\(\s*\*\s*\w+\s*\)(?:\s*\[[^\]]*\])+\s*\)?)(?=\s*=\s*[^\s\d])")
 _TO_ASCII = bytes(range(128)) + b"_" * 128
 
 
@@ -38,7 +40,15 @@ def tidy(text: str) -> str:
         text = blank(text, attribute.start(), min(closing(text, attribute.end() - 1) + 1, len(text)))
     for pattern in (_NOISE, _LOOP_HINT):
         text = pattern.sub(lambda match: " " * len(match[0]), text)
+    if "(*" in text:
+        text = _POINTER_TO_ARRAY.sub(_without_grouping, text)
     return text.replace("__volatile__", "volatile    ").replace("__constant__", "extern      ")
+
+
+def _without_grouping(match: re.Match[str]) -> str:
+    if match[1].split()[-1] in ("else", "return", "do"):
+        return match[0]
+    return match[1] + re.sub(r"\[[^\]]*\]|[()]", lambda part: part[0] if part[0][0] == "[" else " ", match[2])
 
 
 def parse(text: str) -> Node:
