@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
@@ -76,7 +75,6 @@ class Runner:
             each for each in launches if self.backend in each.backends or (each.file, each.kernel) not in usable
         ]
         programs = _Programs(scope)
-        finished = count(1)
 
         def take(index: int) -> Value | Outcome | None:
             try:
@@ -84,10 +82,8 @@ class Runner:
                 return work(pair, index) if isinstance(pair, Pair) else pair
             except NotRun as reason:
                 return Outcome.not_run(reason)
-            finally:
-                self.progress(next(finished), len(launches))
 
-        values = in_parallel(take, range(len(launches)), self.jobs)
+        values = in_parallel(take, range(len(launches)), self.jobs, self.progress)
         return [(launches[index], index, value) for index, value in enumerate(values) if value is not None]
 
     def _pair(self, programs: _Programs, launch: Launch) -> Pair | Outcome | None:

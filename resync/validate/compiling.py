@@ -56,7 +56,6 @@ def compile_edits(scope: Scope, jobs: int, progress: Callable[[int, int], None])
     units = scope.units()
 
     def inspect(unit: Path) -> None:
-        progress(units.index(unit), len(units))
         own = [index for index, change in enumerate(changes) if change.path == unit]
         # A header may not stand alone, so it is compiled only for what no other file has shown.
         if unit.suffix == ".cu" or any(_best(sightings[index]).kind != "compiled" for index in own):
@@ -68,7 +67,7 @@ def compile_edits(scope: Scope, jobs: int, progress: Callable[[int, int], None])
                     sightings[index].append(Sighting("unused", Outcome.not_run(reason)))
 
     for is_header in (False, True):
-        in_parallel(inspect, [unit for unit in units if (unit.suffix != ".cu") == is_header], jobs)
+        in_parallel(inspect, [unit for unit in units if (unit.suffix != ".cu") == is_header], jobs, progress)
     return [
         Result(change.path, f"line {change.line}", "compile", _best(seen).outcome)
         for change, seen in zip(changes, sightings, strict=True)

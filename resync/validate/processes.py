@@ -9,7 +9,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -20,6 +20,7 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 KEPT_OUTPUT_BYTES = 1 << 20
+PROGRESS_SECONDS = 0.5
 _interrupted = threading.Event()
 
 
@@ -62,13 +63,20 @@ def run(command: Sequence[str | Path], limit: float, cwd: Path | None = None) ->
         return Finished(status, _ends_of(folder / "output"), _ends_of(folder / "errors"), time.monotonic() - began)
 
 
-def in_parallel(work: Callable[[Item], Value], items: Sequence[Item], jobs: int) -> list[Value]:
+def in_parallel(
+    work: Callable[[Item], Value], items: Sequence[Item], jobs: int, progress: Callable[[int, int], None]
+) -> list[Value]:
     """Only the main thread hears Ctrl-C, so it tells the others to end what they run."""
-    if jobs == 1 or len(items) < 2:
-        return [work(item) for item in items]
     pool = ThreadPoolExecutor(jobs)
     try:
-        return list(pool.map(work, items))
+        futures = [pool.submit(work, item) for item in items]
+        waiting = set(futures)
+        while waiting:
+            done, waiting = wait(waiting, PROGRESS_SECONDS, FIRST_COMPLETED)
+            for future in done:
+                future.result()  # an error ends the rest at once
+            progress(len(items) - len(waiting), len(items))
+        return [future.result() for future in futures]
     except BaseException:
         _interrupted.set()
         raise
