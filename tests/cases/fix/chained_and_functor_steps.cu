@@ -1,0 +1,25 @@
+// launch: grid=3 block=64 n=0
+// Reduction steps hide their reads and writes in chained assignments and in a functor call.
+struct Smaller {
+    __device__ int operator()(int a, int b) const { return a < b ? a : b; }
+};
+
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ volatile int sums[64], lows[64];
+    int t = threadIdx.x;
+    int sum = in[blockIdx.x * 64 + t];
+    sums[t] = sum;
+    lows[t] = sum;
+    __syncthreads();
+    if (t < 32) {
+        sums[t] = sum = sum + sums[t + 32];
+        sums[t] = sum = sum + sums[t + 16];
+        sums[t] = sum = sum + sums[t + 8];
+        Smaller pick;
+        for (int gap = 32; gap >= 8; gap /= 2) {
+            lows[t] = pick(lows[t], lows[t + gap]);
+        }
+    }
+    // The block is an 8 by 8 tile; these are the sum and the minimum of each column.
+    if (t < 8) out[blockIdx.x * 8 + t] = sums[t] * 1000 + lows[t];
+}

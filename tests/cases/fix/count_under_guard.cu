@@ -1,0 +1,15 @@
+// launch: grid=2 block=128 n=165
+// Only the threads in range reach a counting barrier, so only they may vote.
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ int row[128];
+    const int tid = threadIdx.x;
+    const int i = blockIdx.x * blockDim.x + tid;
+    int value = 0;
+    if (i < n) {
+        value = in[i];
+        row[tid] = value;
+        int small = __syncthreads_count(value < 500);
+        value = row[tid / 2] + small * 1000;
+    }
+    out[i] = value;
+}

@@ -1,0 +1,17 @@
+// launch: grid=2 block=128 n=100
+// The local that crosses the guarded barrier hides an outer variable that is used afterwards.
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ int scaled[128];
+    const int tid = threadIdx.x;
+    const int gid = blockIdx.x * blockDim.x + tid;
+    int gain = in[gid] % 7 + 1;
+    int level = 0;
+    if (tid < n) {
+        level = gain;
+        int gain = in[gid + 512] % 5 + 10;
+        scaled[tid] = in[gid] * gain;
+        __syncthreads();
+        level += scaled[n - 1 - tid] / gain;
+    }
+    out[gid] = level * 8 + gain;
+}

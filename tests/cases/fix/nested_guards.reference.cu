@@ -1,0 +1,25 @@
+// The barrier sits under a data test inside a bounds check, with work around it at both levels.
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ int excess[128];
+    const int tid = threadIdx.x;
+    const int i = blockIdx.x * blockDim.x + tid;
+    int score = -1;
+    excess[tid] = 0;
+    __syncthreads();
+    int sample;
+    if (i < n) {
+        sample = in[i];
+        score = sample / 10;
+        if (sample >= 250) {
+            excess[tid] = sample - 250;
+        }
+    }
+    __syncthreads();
+    if (i < n) {
+        if (sample >= 250) {
+            score += excess[blockDim.x - 1 - tid];
+        }
+        score = score * 2 + sample % 10;
+    }
+    out[i] = score;
+}

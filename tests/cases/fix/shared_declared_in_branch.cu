@@ -1,0 +1,15 @@
+// launch: grid=2 block=128 n=11
+// The shared array is declared inside the divergent branch that holds its barrier.
+__global__ void kernel(const int* in, int* out, int n) {
+    const int tid = threadIdx.x;
+    const int* matrix = in + blockIdx.x * 64;
+    int* transposed = out + blockIdx.x * blockDim.x;
+    if (tid < 64) {
+        __shared__ int tile[8][9];  // one column of padding
+        tile[tid / 8][tid % 8] = matrix[tid] * n;
+        __syncthreads();
+        transposed[tid] = tile[tid % 8][tid / 8];
+    } else {
+        transposed[tid] = -1;
+    }
+}

@@ -1,0 +1,23 @@
+// launch: grid=2 block=128 n=0
+// A templated helper finishes a reduction over volatile shared memory with nothing between its steps.
+template <unsigned blockSize>
+__device__ void warpReduce(volatile int* cells, unsigned tid) {
+    if (blockSize >= 64) cells[tid] += cells[tid + 32];
+    if (blockSize >= 32) cells[tid] += cells[tid + 16];
+    if (blockSize >= 16) cells[tid] += cells[tid + 8];
+    if (blockSize >= 8) cells[tid] += cells[tid + 4];
+    if (blockSize >= 4) cells[tid] += cells[tid + 2];
+    if (blockSize >= 2) cells[tid] += cells[tid + 1];
+}
+
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ int squares[128];
+    unsigned tid = threadIdx.x;
+    int v = in[blockIdx.x * 128 + tid];
+    squares[tid] = v * v;
+    __syncthreads();
+    if (tid < 64) squares[tid] += squares[tid + 64];
+    __syncthreads();
+    if (tid < 32) warpReduce<128>(squares, tid);
+    if (tid == 0) out[blockIdx.x] = squares[0];
+}

@@ -1,0 +1,16 @@
+// launch: grid=2 block=64 n=0
+// A loaded value is passed as the mask, and the lane that the shuffle reads is outside the branch.
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ int margins[64];
+    int tid = threadIdx.x;
+    int lane = tid & 31;
+    int gid = blockIdx.x * blockDim.x + tid;
+    int price = in[gid];
+    int cost = in[gid + 128];
+    if (lane < 16) {
+        cost += __shfl_sync(price, cost, 31);
+    }
+    margins[tid] = price - cost;
+    __syncthreads();
+    out[gid] = margins[63 - tid];
+}

@@ -1,0 +1,12 @@
+import pytest
+
+pytest.register_assert_rewrite("kernel_cases")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--seeds", type=int, default=8, help="how many seeds each random test takes")
+
+
+def pytest_generate_tests(metafunc):
+    if "random_seed" in metafunc.fixturenames:
+        metafunc.parametrize("random_seed", range(metafunc.config.getoption("seeds")))
