@@ -30,13 +30,11 @@ def methods(names: Names, holder: Type | None, name: str, function: Function) ->
     every = [d for d in names.functions(name) if names.owner(d)]
     if holder and (classes := names.classes(holder.name)):
         return _in_classes(names, every, classes)
-    # The type is a template parameter or cannot be seen, so any class in view might be it. A named one is a library's.
+    if holder and holder.words[:1] in (("cub",), ("cg",), ("cooperative_groups",)):
+        return []
+    # Any class in view might be a type that is a template parameter or cannot be seen. A named one is a library's.
     is_dependent = not holder or len(holder.words) > 1 or names.is_template_parameter(holder.name, function)
-    return (
-        every
-        if is_dependent and not (holder and holder.words[:1] in (("cub",), ("cg",), ("cooperative_groups",)))
-        else []
-    )
+    return every if is_dependent else []
 
 
 def _in_classes(names: Names, pool: list[Declaration], classes: list[Scope]) -> list[Declaration]:
@@ -76,15 +74,8 @@ def fitting(
     call: Call | None = None,
 ) -> list[Declaration]:
     count = len(arguments)
-    found = []
-    for definition in pool:
-        head = definition.head
-        if head and definition.has_body and count <= head.accepted:
-            required = min(
-                d.head.required for d in pool if d.head and (d is definition or is_prototype_of(d, definition))
-            )
-            if required <= count:
-                found.append(definition)
+    prototypes = [d for d in pool if not d.has_body and _takes(d, count)]  # they may hold the default arguments
+    found = [d for d in pool if d.has_body and (_takes(d, count) or any(is_prototype_of(p, d) for p in prototypes))]
     is_builtin = call is not None and (call.name in LEGACY or call.name in MASKED)
     if len(found) > 1 or (found and is_builtin):
         types = [names.type_of(argument, function, bindings) for argument in arguments]
@@ -94,6 +85,10 @@ def fitting(
         found = [d for d in found if d.unit in names.near] or found
         found = [d for d in found if d.head and d.head.on_device] or found
     return found
+
+
+def _takes(function: Declaration, count: int) -> bool:
+    return function.head is not None and function.head.required <= count <= function.head.accepted
 
 
 def is_prototype_of(prototype: Declaration, definition: Declaration) -> bool:
@@ -118,14 +113,12 @@ def _score(names: Names, definition: Declaration, types: list[Type | None], agai
             if not wanted.is_value and given.is_value and _is_concrete(names, given) and given.name != "int":
                 return -1
             continue
-        if wanted.is_value != given.is_value or (
-            wanted.name != given.name and not (is_scalar(wanted) and is_scalar(given))
-        ):
+        converts = wanted.name == given.name or (is_scalar(wanted) and is_scalar(given))
+        if wanted.is_value != given.is_value or not converts:
             return -1
         # Against a builtin, only a type that it does not take itself speaks for the project's own overload.
-        if wanted.words == given.words and not (
-            against_builtin and is_scalar(wanted) and (index or wanted.name != "double")
-        ):
+        suits_builtin = against_builtin and is_scalar(wanted) and (index > 0 or wanted.name != "double")
+        if wanted.words == given.words and not suits_builtin:
             score += 1
     return score
 

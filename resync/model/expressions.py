@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -24,13 +25,14 @@ from resync.model.nodes import (
     Name,
     Opaque,
     SizeOf,
+    Storage,
     Type,
     Unary,
     Variable,
 )
-from resync.syntax.lexing import IDENTIFIER, integer, split_commas
+from resync.syntax.lexing import IDENTIFIER, integer, split_commas, words_in
 from resync.syntax.limits import MAX_EXPRESSION_DEPTH, Unreadable
-from resync.syntax.vocabulary import SCALAR_BYTES
+from resync.syntax.vocabulary import SCALAR_BYTES, THREAD_VECTORS
 
 _CASTS = {"static_cast", "reinterpret_cast", "const_cast", "dynamic_cast"}
 _SPELLED_OUT = {
@@ -47,7 +49,15 @@ _KEYWORD_VALUES = {"true": 1, "false": 0, "null": 0, "nullptr": 0}
 _NAMES = ("identifier", "field_identifier", "type_identifier")
 
 
-class ExpressionLowering:
+def required(node: Syntax, field: str) -> Syntax:
+    """A part that only the parser's recovery from an error can leave out."""
+    child = node.child_by_field_name(field)
+    if not child:
+        raise Unreadable("it does not parse")
+    return child
+
+
+class ExpressionLowering(ABC):
     def __init__(self, text: str) -> None:
         self.text = text
         self.scopes: list[dict[str, Variable]] = [{}]
@@ -81,8 +91,9 @@ class ExpressionLowering:
             "gnu_asm_expression": self.asm,
         }
 
+    @abstractmethod
     def block(self, node: Syntax) -> Block:
-        raise NotImplementedError
+        """The body of a lambda."""
 
     def source(self, node: Syntax) -> str:
         return self.text[node.start_byte : node.end_byte]
@@ -92,6 +103,12 @@ class ExpressionLowering:
             if name in scope:
                 return scope[name]
         return None
+
+    def bring_in(self, whole: Syntax, name: Syntax | None, type_: Type, end: int, storage: Storage) -> Variable:
+        """A new variable of the innermost scope, whose declarator stops at `end`."""
+        text, start = (self.source(name), name.start_byte) if name else ("", whole.end_byte)
+        variable = self.scopes[-1][text] = Variable(whole.start_byte, whole.end_byte, text, type_, start, end, storage)
+        return variable
 
     def part(self, node: Syntax, field: str) -> Expr:
         child = node.child_by_field_name(field)
@@ -128,21 +145,38 @@ class ExpressionLowering:
         while last.type in ("qualified_identifier", "dependent_name"):
             last = last.child_by_field_name("name") or last.named_children[-1]
         qualifier = self.text[start : last.start_byte].rpartition("::")[0].strip()
-        text, arguments = self.templated(last, node.type == "template_function")
+        text, arguments = self.templated(last, is_plain=node.type == "template_function")
         return Name(start, end, text, None, qualifier, arguments)
 
-    def templated(self, node: Syntax, may_be_local: bool) -> tuple[str, tuple[str, ...]]:
+    def templated(self, node: Syntax, is_plain: bool = False) -> tuple[str, tuple[str, ...]]:
+        """A name and its template arguments. A plain name is neither qualified nor a member's."""
         name, arguments = node.child_by_field_name("name"), node.child_by_field_name("arguments")
         if not name or not arguments:
             return "".join(self.source(node).split()), ()
-        inside = self.source(arguments)[1:-1]
-        joined = any(argument.type == "binary_expression" for argument in arguments.named_children)
-        if (may_be_local and self.lookup(self.source(name))) or (
-            node.parent and node.parent.type == "field_expression" and joined and ("&&" in inside or "||" in inside)
-        ):
-            self.corrections[arguments.start_byte] = ">"  # `a < s && i > (n - 1)`
+        if (is_plain and self.lookup(self.source(name))) or self.joins_comparisons(arguments):
+            self.corrections[arguments.start_byte] = ">"
         self.note_uses(arguments)
-        return self.source(name), tuple(split_commas(inside))
+        return self.source(name), tuple(split_commas(self.source(arguments)[1:-1]))
+
+    def joins_comparisons(self, arguments: Syntax) -> bool:
+        """`a < s && i > (n - 1)` is no template, if `s && i` is not a constant."""
+        if arguments.named_child_count != 1 or not any(joint in self.source(arguments) for joint in ("&&", "||")):
+            return False
+        return any(map(self.varies, words_in(self.source(arguments))))
+
+    def varies(self, word: str) -> bool:
+        """It is certain not to name a constant expression."""
+        pending, seen = [word], {word}
+        while pending:
+            word = pending.pop()
+            variable = self.lookup(word)
+            if word in THREAD_VECTORS or (variable and (variable.storage == "parameter" or not variable.type.const)):
+                return True
+            if variable and variable.value and variable.storage != "constant":
+                new = words_in(self.text[variable.value.start : variable.value.end]) - seen
+                seen |= new
+                pending += new
+        return False
 
     def note_uses(self, node: Syntax) -> None:
         """Locals named inside a type still count as used there."""
@@ -165,9 +199,10 @@ class ExpressionLowering:
 
     def binary(self, node: Syntax) -> Expr:
         left, right = self.part(node, "left"), self.part(node, "right")
-        if self.operator(node) == ">" and right.parenthesized and (call := self.misread_call(node, left, right)):
+        operator = self.operator(node)
+        if operator == ">" and right.parenthesized and (call := self.misread_call(node, left, right)):
             return call
-        return Binary(node.start_byte, node.end_byte, self.operator(node), left, right)
+        return Binary(node.start_byte, node.end_byte, operator, left, right)
 
     def misread_call(self, node: Syntax, left: Expr, argument: Expr) -> Call | None:
         """`cg::tiled_partition<32>(block)`, taken for two comparisons."""
@@ -190,10 +225,8 @@ class ExpressionLowering:
         return Assign(node.start_byte, node.end_byte, self.operator(node)[:-1], target, value)
 
     def update(self, node: Syntax) -> Expr:
-        postfix = node.children[0].is_named
-        return Assign(
-            node.start_byte, node.end_byte, self.operator(node)[0], self.part(node, "argument"), None, postfix
-        )
+        target, postfix = self.part(node, "argument"), node.children[0].is_named
+        return Assign(node.start_byte, node.end_byte, self.operator(node)[0], target, None, postfix)
 
     def conditional(self, node: Syntax) -> Expr:
         condition, then, otherwise = (self.part(node, field) for field in ("condition", "consequence", "alternative"))
@@ -207,12 +240,10 @@ class ExpressionLowering:
             return Cast(start, end, Type(self.source(function)), arguments[0])
         callee = self.expression(function)
         if isinstance(callee, Name) and not callee.variable and len(arguments) == 1:
-            if callee.text in _CASTS:
+            if callee.text in _CASTS and callee.template_arguments:
                 return Cast(start, end, self.type_descriptor(function.children[-1].named_children[0]), arguments[0])
-            if callee.text in SCALAR_BYTES or callee.parenthesized:
-                is_type = callee.text in SCALAR_BYTES or not callee.text.startswith("__")
-                if is_type:
-                    return Cast(start, end, Type(callee.text), arguments[0])
+            if callee.text in SCALAR_BYTES or (callee.parenthesized and not callee.text.startswith("__")):
+                return Cast(start, end, Type(callee.text), arguments[0])
         launch = None
         if node.child_count == 3 and node.children[1].type == "kernel_call_syntax":
             launch = [self.expression(item) for item in node.children[1].named_children]
@@ -226,14 +257,12 @@ class ExpressionLowering:
 
     def member(self, node: Syntax) -> Expr:
         field = node.children[-1]
-        text, arguments = self.templated(field.named_children[-1] if field.type == "dependent_name" else field, False)
-        return Member(
-            node.start_byte, node.end_byte, self.part(node, "argument"), text, self.operator(node) == "->", arguments
-        )
+        text, arguments = self.templated(field.named_children[-1] if field.type == "dependent_name" else field)
+        base, arrow = self.part(node, "argument"), self.operator(node) == "->"
+        return Member(node.start_byte, node.end_byte, base, text, arrow, arguments)
 
     def cast(self, node: Syntax) -> Expr:
-        described = node.child_by_field_name("type")
-        assert described
+        described = required(node, "type")
         if self.lookup(self.source(described)):  # `(n) - 1`
             self.corrections |= {node.start_byte: " ", node.children[2].start_byte: " "}
         return Cast(node.start_byte, node.end_byte, self.type_descriptor(described), self.part(node, "value"))
@@ -249,24 +278,21 @@ class ExpressionLowering:
         return self.part(node, "value")
 
     def size_of(self, node: Syntax) -> Expr:
-        operand = self.source(node)[len("sizeof") :].strip("() ")
-        return SizeOf(
-            node.start_byte, node.end_byte, Type.read(operand), self.opaque(node.start_byte, node.end_byte).mentions
-        )
+        start, end = node.start_byte, node.end_byte
+        operand = self.source(node).removeprefix("sizeof").strip("() ")
+        return SizeOf(start, end, Type.read(operand), self.opaque(start, end).mentions)
 
     def lambda_(self, node: Syntax) -> Expr:
         self.note_uses(node.children[0])
         self.scopes.append({})
-        declarator, body = node.child_by_field_name("declarator"), node.child_by_field_name("body")
-        assert body
+        declarator, body = node.child_by_field_name("declarator"), required(node, "body")
         parameters = self.parameters(declarator.child_by_field_name("parameters") if declarator else None)
         lowered = Lambda(node.start_byte, node.end_byte, parameters, self.block(body))
         self.scopes.pop()
         return lowered
 
     def asm(self, node: Syntax) -> Expr:
-        code = node.child_by_field_name("assembly_code")
-        assert code
+        code = required(node, "assembly_code")
         literals = code.named_children if code.type == "concatenated_string" else [code]
         strings = [(part.start_byte + 1, part.end_byte - 1) for part in literals if part.type == "string_literal"]
         lists = [child for child in node.named_children if child.type.endswith("_list")]
@@ -300,8 +326,8 @@ class ExpressionLowering:
         while node and node.type not in _NAMES:
             kind = node.type
             if "pointer" in kind:
-                is_grouped = self.text[max(0, node.start_byte - 8) : node.start_byte].rstrip().endswith("(") and "[" in self.source(node)
-                type_ = replace(type_, pointers=type_.pointers + 1, points_to_array=bool(type_.extents) or is_grouped)
+                to_array = bool(type_.extents) or self.lost_its_grouping(node)
+                type_ = replace(type_, pointers=type_.pointers + 1, points_to_array=to_array)
             elif "reference" in kind:
                 type_ = replace(type_, reference=True)
             elif "array" in kind:
@@ -313,6 +339,11 @@ class ExpressionLowering:
             node = inner
         return type_, node
 
+    def lost_its_grouping(self, pointer: Syntax) -> bool:
+        """The parser saw `*rows[32]`, where the text has `(*rows)[32]`."""
+        before = self.text[max(0, pointer.start_byte - 8) : pointer.start_byte]
+        return before.rstrip().endswith("(") and "[" in self.source(pointer)
+
     def parameters(self, node: Syntax | None) -> list[Variable]:
         found = []
         for child in node.named_children if node else ():
@@ -320,19 +351,7 @@ class ExpressionLowering:
                 continue
             declarator, default = child.child_by_field_name("declarator"), child.child_by_field_name("default_value")
             type_, name = self.declared(self.base_type(child), declarator)
-            text, at = (self.source(name), name.start_byte) if name else ("", child.end_byte)
-            end = (declarator or child).end_byte
-            found.append(
-                Variable(
-                    child.start_byte,
-                    child.end_byte,
-                    text,
-                    type_,
-                    at,
-                    end,
-                    "parameter",
-                    default and self.expression(default),
-                )
-            )
-            self.scopes[-1][text] = found[-1]
+            variable = self.bring_in(child, name, type_, (declarator or child).end_byte, "parameter")
+            variable.value = self.expression(default) if default else None
+            found.append(variable)
         return found

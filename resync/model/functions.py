@@ -4,36 +4,50 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from tree_sitter import Node as Syntax
 
-from resync.model.nodes import Block, Braces, Declare, Evaluate, Expr, Node, Opaque, Type, Variable
-from resync.model.statements import StatementLowering, link
+from resync.model.links import link
+from resync.model.nodes import Block, Braces, Declare, Evaluate, Expr, Node, Opaque, Statement, Type, Variable
+from resync.model.statements import StatementLowering
 from resync.source import Span
 from resync.syntax.heads import Head, function_head, parameter_name
-from resync.syntax.lexing import blank, closing
-from resync.syntax.limits import Unreadable
+from resync.syntax.lexing import closing
+from resync.syntax.limits import MAX_HEAD_BYTES, Unreadable
 from resync.syntax.macros import Expansion
 from resync.syntax.outline import Declaration
 from resync.syntax.parser import parse, tidy
 
+_MAX_CORRECTIONS = 20
+_AFTER_HEAD = re.compile(r"(?<!:):(?!:)|[({;]")
+
 T = TypeVar("T")
 
 
-@dataclass(eq=False)
-class Function:
-    declaration: Declaration
+class Lowered(NamedTuple):
+    """All that follows from a function's expanded text alone."""
+
     head: Head
-    expansion: Expansion
     parameters: list[Variable]
     parameters_end: int  # the offset of the closing parenthesis
     body: Block
-    initializers: dict[str, Braces] = field(default_factory=dict)  # of a constructor
-    aliases: dict[str, Type] = field(default_factory=dict)
-    damage: list[tuple[int, int]] = field(default_factory=list)
+    initializers: dict[str, Braces]  # of a constructor
+    aliases: dict[str, Type]
+    damage: list[tuple[int, int]]
+
+
+class Members(NamedTuple):
+    variables: list[Variable]  # enumerators too
+    aliases: dict[str, Type]
+
+
+class Function:
+    def __init__(self, declaration: Declaration, expansion: Expansion, lowered: Lowered) -> None:
+        self.declaration, self.expansion, self.lowered = declaration, expansion, lowered
+        self.head, self.parameters, self.parameters_end, self.body = lowered[:4]
+        self.initializers, self.aliases, self.damage = lowered[4:]
 
     @property
     def name(self) -> str:
@@ -56,11 +70,68 @@ class Function:
         return " ".join(self.expansion.text[node.start : node.end].split())
 
 
+def lower_function(declaration: Declaration, signature_only: bool, earlier: Function | None) -> Function:
+    """An `earlier` version lends its nodes if its expanded text is the same, wherever in the file it stood."""
+    assert declaration.head
+    expansion, start, end = declaration.expansion()
+    is_alone = earlier and not declaration.generated and not earlier.declaration.generated
+    if earlier and is_alone and earlier.expansion.text == expansion.text:
+        return Function(declaration, expansion, earlier.lowered)
+    text = expansion.text[:end]
+    head, open_, close = _locate_head(text, start, declaration.head)
+    initializers, brace = _body_start(text, close + 1)
+    body = text[brace:] if declaration.has_body and not signature_only else "{}"
+    # Only the parameters and the body go to the parser: whatever else a head holds could only confuse it.
+    parsed = ("f".rjust(open_) + text[open_ : close + 1]).ljust(initializers) + text[initializers:brace] + body
+    lowered = _lower(expansion.text, tidy(parsed), lambda lowering, root: _definition(lowering, root, head, close))
+    link(lowered.body)
+    return Function(declaration, expansion, lowered)
+
+
+def _locate_head(text: str, start: int, outlined: Head) -> tuple[Head, int, int]:
+    """The head, and its two parentheses. The outline has read it already, though perhaps with other spacing."""
+    head: Head | None = outlined
+    if text[start + outlined.open :][:1] != "(" or closing(text, start + outlined.open) != start + outlined.close:
+        head = function_head(re.split(r"[{;]", text[start : start + MAX_HEAD_BYTES], maxsplit=1)[0])
+    if not head:
+        raise Unreadable("its parameters were not found")
+    return head, start + head.open, start + head.close
+
+
+def _body_start(text: str, position: int) -> tuple[int, int]:
+    """Where a constructor's initializers start, if it has any, and the brace that opens the body."""
+    colon = None
+    while stop := _AFTER_HEAD.search(text, position):
+        if stop[0] == ":":
+            colon, position = colon or stop.start(), stop.end()
+            continue
+        follows_member = colon and text[position : stop.start()].strip(" \t\r\n.")  # as in `member{value}`
+        if stop[0] == ";" or (stop[0] == "{" and not follows_member):
+            return colon or stop.start(), stop.start()
+        position = closing(text, stop.start()) + 1
+    raise Unreadable("its body was not found")
+
+
+def _definition(lowering: StatementLowering, root: Syntax, head: Head, close: int) -> Lowered:
+    definition = root.children[0] if root.child_count == 1 else root
+    declarator, body = definition.child_by_field_name("declarator"), definition.child_by_field_name("body")
+    if definition.type != "function_definition" or not declarator or not body:
+        raise Unreadable("it does not parse")
+    parameters = lowering.parameters(declarator.child_by_field_name("parameters"))
+    lists = (child for child in definition.children if child.type == "field_initializer_list")
+    items = (item.named_children for listed in lists for item in listed.named_children if item.named_child_count == 2)
+    initializers = {lowering.source(member): lowering.braces(value) for member, value in items}
+    return Lowered(head, parameters, close, lowering.block(body), initializers, lowering.aliases, lowering.damage)
+
+
 def _lower(text: str, parsed: str, build: Callable[[StatementLowering, Syntax], T]) -> T:
     """Parse and lower, and do so again for as long as lowering can correct the parser."""
-    for _ in range(20):
+    for _ in range(_MAX_CORRECTIONS):
         lowering = StatementLowering(text)
-        result = build(lowering, parse(parsed))
+        try:
+            result = build(lowering, parse(parsed))
+        except RecursionError:
+            raise Unreadable("its statements and expressions nest too deeply") from None
         if not lowering.corrections:
             return result
         characters = list(parsed)
@@ -70,70 +141,14 @@ def _lower(text: str, parsed: str, build: Callable[[StatementLowering, Syntax], 
     raise Unreadable("its comparisons cannot be told from templates")
 
 
-def _body_start(text: str, position: int) -> int:
-    """The brace that opens a body, past any `member{value}` of a constructor."""
-    initializes = re.compile(r"[^{]*?(?<!:):(?!:)").match(text, position) is not None
-    while stop := re.compile(r"[({;]").search(text, position):
-        before = text[: stop.start()].rstrip()[-1:]
-        if stop[0] == ";" or (stop[0] == "{" and not (initializes and before not in ")}.")):
-            return stop.start()
-        position = closing(text, stop.start()) + 1
-    raise Unreadable("its body was not found")
+def _lower_statements(text: str) -> tuple[list[Statement], dict[str, Type]]:
+    """Of a piece of code outside any function. One that cannot be read has none."""
 
-
-def lower_function(declaration: Declaration, signature_only: bool = False) -> Function:
-    assert declaration.head
-    expansion, start, end = declaration.expansion()
-    text = expansion.text
-    stop = re.compile(r"[{;]").search(text, min(start + declaration.head.close, end - 1))
-    head = function_head(text[start : stop.start() if stop else end]) or declaration.head
-    open_, close = start + head.open, start + head.close
-    brace = _body_start(text, close + 1)
-    # Only the parameters and the body go to the parser: whatever else a head holds could only confuse it.
-    parsed = " " * (open_ - 1) + "f" + text[open_:end]
-    colon = re.compile(r"(?<!:):(?!:)").search(text, close, brace)
-    parsed = blank(parsed, close + 1, colon.start() if colon else brace)
-    if signature_only or not declaration.has_body:
-        parsed = parsed[:brace] + "{}"
-
-    def build(lowering: StatementLowering, root: Syntax) -> Function:
-        definition = root.children[0]
-        declarator, body = definition.child_by_field_name("declarator"), definition.child_by_field_name("body")
-        if definition.type != "function_definition" or not declarator or not body or root.child_count > 1:
-            raise Unreadable("it does not parse")
-        listed = declarator.child_by_field_name("parameters")
-        parameters = lowering.parameters(listed)
-        function = Function(declaration, head, expansion, parameters, close, lowering.block(body))
-        for child in definition.children:
-            for item in child.named_children if child.type == "field_initializer_list" else ():
-                if item.named_child_count == 2:
-                    function.initializers[lowering.source(item.named_children[0])] = lowering.braces(
-                        item.named_children[1]
-                    )
-        function.aliases, function.damage = lowering.aliases, lowering.damage
-        return function
-
-    function = _lower(text, tidy(parsed), build)
-    link(function.body)
-    return function
-
-
-@lru_cache(maxsize=20_000)
-def lower_members(text: str) -> tuple[list[Variable], dict[str, Type]]:
-    """The variables, enumerators and aliases that one declaration outside a function brings in."""
-    if (brace := text.find("{")) >= 0 and not text.lstrip().startswith(("enum", "typedef enum")):
-        # A table's contents are of no use, and a class's own members are in its scope.
-        close = closing(text, brace)
-        kept = re.search(r"\b(?:struct|class|union)\s*$", text[:brace])
-        name = re.compile(r"\}\s*(\w*)").match(text, close)
-        text = text[:brace].rstrip("= \t\r\n") + (f" {name[1]}" if kept and name else "") + " " + text[close + 1 :]
-    text = "f(){" + re.sub(r"^\s*typedef(?=\s+enum\b)|\bmutable\b", "", text) + "}"
-
-    def build(lowering: StatementLowering, root: Syntax) -> tuple[list[Variable], dict[str, Type]]:
+    def build(lowering: StatementLowering, root: Syntax) -> tuple[list[Statement], dict[str, Type]]:
         body = root.children[0].child_by_field_name("body")
-        statements = lowering.block(body).statements if body else []
-        return [v for s in statements if isinstance(s, Declare) for v in s.variables], lowering.aliases
+        return lowering.block(body).statements if body else [], lowering.aliases
 
+    text = f"f(){{{text}}}"
     try:
         return _lower(text, tidy(text), build)
     except Unreadable:
@@ -141,9 +156,20 @@ def lower_members(text: str) -> tuple[list[Variable], dict[str, Type]]:
 
 
 @lru_cache(maxsize=20_000)
+def lower_members(text: str) -> Members:
+    """What one declaration outside a function brings in."""
+    if (brace := text.find("{")) >= 0 and not text.lstrip().startswith(("enum", "typedef enum")):
+        # A table's contents are of no use, and a class's own members are in its scope.
+        before, after = text[:brace].rstrip("= \t\r\n"), text[closing(text, brace) + 1 :]
+        declarator = re.match(r"\s*\w+", after)
+        is_unnamed = before.split()[-1:] in (["struct"], ["class"], ["union"])
+        text = f"{before} {declarator[0] if is_unnamed and declarator else ''} {after}"
+    statements, aliases = _lower_statements(re.sub(r"^\s*typedef(?=\s+enum\b)|\bmutable\b", "", text))
+    return Members([v for each in statements if isinstance(each, Declare) for v in each.variables], aliases)
+
+
+@lru_cache(maxsize=20_000)
 def lower_expression(text: str) -> Expr:
     """A template argument as an expression."""
-    text = f"f(){{({text});}}"
-    body = parse(text).children[0].child_by_field_name("body")
-    statements = StatementLowering(text).block(body).statements if body else []
+    statements, _ = _lower_statements(f"({text});")
     return statements[0].expression if statements and isinstance(statements[0], Evaluate) else Opaque(0, 0, [])

@@ -1,4 +1,4 @@
-"""Resolves names, types and calls through a file's includes."""
+"""Resolves names and types through a file's includes."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from resync.model.functions import Function, lower_members
+from resync.model.functions import Function, Members, lower_members
 from resync.model.nodes import (
     Assign,
     Binary,
@@ -28,11 +28,13 @@ from resync.syntax.heads import parameter_name
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration, Scope
 from resync.syntax.preprocessor import Unit
-from resync.syntax.vocabulary import LEGACY, MASKED, SCALAR_BYTES, VECTOR_BYTES
+from resync.syntax.vocabulary import LEGACY, MASKED, SCALAR_BYTES, THREAD_VECTORS, VECTOR_BYTES
 
 Bindings = Mapping[str, Type]  # template parameters that stand for known types
 _NO_BINDINGS: Bindings = {}
-_THREAD_VECTORS = ("threadIdx", "blockIdx", "blockDim", "gridDim")
+_ARITHMETIC = ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")
+_MAX_ALIASES = 12  # in a chain
+_LONG_MEMBER = 2000  # bytes; a longer one is a table, whose macros are not worth expanding
 
 
 class Found(NamedTuple):
@@ -46,10 +48,13 @@ class Names:
     def __init__(self, project: Project, unit: Unit) -> None:
         self.project = project
         self.near = project.closure(unit)
-        self.visible = {u: None for u in (*self.near, *project.closure(unit.includer or unit)) if u in project.outlines}
+        around = project.closure(project.units[unit.includer] if unit.includer else unit)
+        self.visible = {each: None for each in (*self.near, *around) if each in project.outlines}
         self._functions: dict[str, list[Declaration]] = {}
         self._classes: dict[str, list[Scope]] = {}
         self._members: dict[tuple[Scope | None, str], Found | Type | None] = {}
+        self._resolving: set[str] = set()  # aliases may refer to each other
+        self._deduced: dict[object, Type | None] = {}
 
     def functions(self, name: str) -> list[Declaration]:
         if name not in self._functions:
@@ -85,18 +90,18 @@ class Names:
                     return Found(variable, scope)
         return None
 
-    def members_of(self, member: Declaration) -> tuple[list[Variable], dict[str, Type]]:
+    def members_of(self, member: Declaration) -> Members:
         try:
-            if member.end - member.start > 2000:
+            if member.end - member.start > _LONG_MEMBER:
                 return lower_members(member.code)
             expansion, start, end = member.expansion()
         except Unreadable:
-            return [], {}
+            return Members([], {})
         return lower_members(expansion.text[start:end])
 
     def fields(self, scope: Scope) -> list[Variable]:
         members = (m for m in scope.members if not m.code.startswith(("static", "enum", "friend")))
-        return [variable for member in members for variable in self.members_of(member)[0]]
+        return [variable for member in members for variable in self.members_of(member).variables]
 
     def member(self, scope: Scope | None, name: str) -> Found | Type | None:
         """A variable or alias in a class and its bases, or with no class, at the top of a visible file."""
@@ -134,41 +139,39 @@ class Names:
         )
 
     def canonical(
-        self, type_: Type, function: Function, bindings: Bindings = _NO_BINDINGS, scope: Scope | None = None, depth: int = 3
+        self, type_: Type, function: Function, bindings: Bindings = _NO_BINDINGS, scope: Scope | None = None
     ) -> Type:
         """A type with its aliases seen through."""
         scope = scope or self.owner(function.declaration)
-        for _ in range(2 * depth + 2):
+        for _ in range(_MAX_ALIASES):
             name = type_.name
             if name in SCALAR_BYTES or name in VECTOR_BYTES or not name:
                 break
-            target: Found | Type | None = None
             if len(type_.words) > 1:
-                outer = (
-                    self.canonical(Type(type_.words[-2]), function, bindings, scope, depth - 1)
-                    if type_.words[-2] != name and depth
-                    else type_
-                )
-                for owner in self.classes(outer.name):
-                    if target := self.member(owner, name):
-                        scope = owner
-                        break
+                target, scope = self._nested_alias(type_, function, bindings, scope)
             else:
                 target = function.aliases.get(name) or bindings.get(name)
                 if not target and not self.is_template_parameter(name, function):
                     target = self.lookup(scope, name)
             if not isinstance(target, Type) or target.base == type_.base:
                 break
-            type_ = Type(
-                target.base,
-                type_.pointers + target.pointers,
-                type_.reference,
-                type_.extents + target.extents,
-                type_.const or target.const,
-                type_.volatile or target.volatile,
-                type_.points_to_array or bool(target.extents and type_.pointers),
-            )
+            type_ = _substitute(type_, target)
         return type_
+
+    def _nested_alias(
+        self, type_: Type, function: Function, bindings: Bindings, scope: Scope | None
+    ) -> tuple[Found | Type | None, Scope | None]:
+        """What `Outer::Name` stands for, and the class that says so."""
+        outer = type_.words[-2]
+        if outer != type_.name and outer not in self._resolving:
+            self._resolving.add(outer)
+            named = self.canonical(Type(outer), function, bindings, scope).name
+            self._resolving.remove(outer)
+            outer = named
+        for owner in self.classes(outer):
+            if target := self.member(owner, type_.name):
+                return target, owner
+        return None, scope
 
     def field(
         self, holder: Type | None, name: str, function: Function, bindings: Bindings = _NO_BINDINGS
@@ -188,57 +191,75 @@ class Names:
 
         match node:
             case Name(variable=Variable() as variable):
-                if variable.type.base == "auto" and variable.value:
-                    return None if any(map(variable.contains, variable.uses[:1])) else of(variable.value)
-                return self.canonical(variable.type, function, bindings)
+                return self._type_of_local(variable, function, bindings)
             case Name(text="this"):
                 owner = self.owner(function.declaration)
-                return owner and Type(owner.name, pointers=1)
-            case Name():
-                found = self.variable(node, function, bindings)
-                if node.text in _THREAD_VECTORS:
-                    return Type("dim3")
-                return found and self.canonical(
-                    found.variable.type, function, bindings, found.scope if found.scope.parent else None
-                )
+                return Type(owner.name, pointers=1) if owner else None
+            case Name() if node.text in THREAD_VECTORS:
+                return Type("dim3")
+            case Name() if found := self.variable(node, function, bindings):
+                scope = found.scope if found.scope.parent else None
+                return self.canonical(found.variable.type, function, bindings, scope)
             case Member():
                 return self.field(of(node.base), node.text, function, bindings)
             case Index(base=base) | Unary(operator="*", operand=base):
                 return element_of(of(base))
-            case Unary(operator="&"):
-                inner = of(node.operand)
-                return inner and replace(
-                    inner, pointers=inner.pointers + 1, reference=False, points_to_array=bool(inner.extents)
-                )
+            case Unary(operator="&") if inner := of(node.operand):
+                return replace(inner, pointers=inner.pointers + 1, reference=False, points_to_array=bool(inner.extents))
             case Cast(type=type_) | Braces(type=Type() as type_):
                 return self.canonical(type_, function, bindings)
             case Assign():
                 return of(node.target)
             case Constant(value=int()):
                 return Type("int")
-            case Binary(
-                operator="+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>", left=a, right=b
-            ) | Conditional(then=a, otherwise=b):
-                left, right = of(a), of(b)
-                if left and not left.is_value:
-                    return left if not right or right.is_value or isinstance(node, Conditional) else None
-                return left if left and right and (left.base == right.base or isinstance(b, Constant)) else None
+            case Binary() if node.operator in _ARITHMETIC:
+                left, right = of(node.left), of(node.right)
+                is_difference = left and right and not left.is_value and not right.is_value
+                return None if is_difference else _common_type(left, right, node.right)
+            case Conditional():
+                return _common_type(of(node.then), of(node.otherwise), node.otherwise)
             case Call(callee=Name() as callee):
-                named = self.canonical(Type(callee.text), function, bindings)
-                if not callee.variable and self.classes(named.name):
-                    return (
-                        Type(f"{named.base}<{', '.join(callee.template_arguments)}>")
-                        if callee.template_arguments
-                        else named
-                    )
-                returns = {
-                    d.head.returns for d in self.functions(callee.text) if d.head and not d.head.template_parameters
-                }
-                if callee.text.startswith("__shfl") and (callee.text in LEGACY or callee.text in MASKED):
-                    data = node.arguments[callee.text in MASKED :]
-                    return of(data[0]) if data else None
-                return self.canonical(Type.read(returns.pop()), function, bindings) if len(returns) == 1 else None
+                return self._type_of_call(node, callee, function, bindings)
         return None
+
+    def _type_of_local(self, variable: Variable, function: Function, bindings: Bindings) -> Type | None:
+        if variable.type.base != "auto" or not variable.value:
+            return self.canonical(variable.type, function, bindings)
+        key = (variable, *bindings.items())
+        if key not in self._deduced:
+            self._deduced[key] = None  # for an initializer that mentions its own variable
+            self._deduced[key] = self.type_of(variable.value, function, bindings)
+        return self._deduced[key]
+
+    def _type_of_call(self, call: Call, callee: Name, function: Function, bindings: Bindings) -> Type | None:
+        named = self.canonical(Type(callee.text), function, bindings)
+        if not callee.variable and self.classes(named.name):
+            arguments = ", ".join(callee.template_arguments)
+            return Type(f"{named.base}<{arguments}>") if arguments else named
+        if callee.text.startswith("__shfl") and (callee.text in LEGACY or callee.text in MASKED):
+            data = call.arguments[1:] if callee.text in MASKED else call.arguments
+            return self.type_of(data[0], function, bindings) if data else None
+        returns = {d.head.returns for d in self.functions(callee.text) if d.head and not d.head.template_parameters}
+        return self.canonical(Type.read(returns.pop()), function, bindings) if len(returns) == 1 else None
+
+
+def _substitute(type_: Type, target: Type) -> Type:
+    """A type whose base is an alias of `target`."""
+    return Type(
+        target.base,
+        type_.pointers + target.pointers,
+        type_.reference,
+        type_.extents + target.extents,
+        type_.const or target.const,
+        type_.volatile or target.volatile,
+        type_.points_to_array or bool(target.extents and type_.pointers),
+    )
+
+
+def _common_type(left: Type | None, right: Type | None, right_operand: Expr) -> Type | None:
+    if left and not left.is_value:
+        return left
+    return left if left and right and (left.base == right.base or isinstance(right_operand, Constant)) else None
 
 
 def element_of(type_: Type | None) -> Type | None:

@@ -2,77 +2,29 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Literal, TypeVar
+from typing import ClassVar, Literal, TypeVar, dataclass_transform
 
-from resync.syntax.lexing import IDENTIFIER, closing_angle, split_commas
+from resync.model.types import Type as Type
 
-_NOT_THE_NAME = {"const", "volatile", "typename", "struct", "class", "union", "enum", "template"}
-
-
-@cache
-def _read_type(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    arguments: list[str] = []
-    while (angle := text.find("<")) >= 0:
-        close = closing_angle(text, angle)
-        text, arguments = f"{text[:angle]} {text[close + 1 :]}", split_commas(text[angle + 1 : close])
-    return tuple(word for word in IDENTIFIER.findall(text) if word not in _NOT_THE_NAME), tuple(arguments)
+N = TypeVar("N", bound="Node")
+Storage = Literal["local", "parameter", "shared", "static", "constant"]
 
 
-@dataclass(frozen=True, slots=True)
-class Type:
-    base: str  # as written, without qualifiers
-    pointers: int = 0
-    reference: bool = False
-    extents: tuple[Expr | None, ...] = ()  # of the array, or of the array pointed to
-    const: bool = False  # of the base
-    volatile: bool = False
-    points_to_array: bool = False
-
-    @classmethod
-    def read(cls, text: str) -> Type:
-        outside = re.sub(r"<.*>", "", text)
-        base = re.sub(r"\b(?:const|volatile)\b|[*&]+(?![^<]*>)", " ", text)
-        qualifiers = IDENTIFIER.findall(outside)
-        return cls(
-            " ".join(base.split()),
-            outside.count("*"),
-            "&" in outside,
-            (),
-            "const" in qualifiers,
-            "volatile" in qualifiers,
-        )
-
-    @property
-    def words(self) -> tuple[str, ...]:
-        return _read_type(self.base)[0]
-
-    @property
-    def name(self) -> str:
-        """`Tile` in `ns::Tile<32>`."""
-        return self.words[-1] if self.words else ""
-
-    @property
-    def arguments(self) -> tuple[str, ...]:
-        return _read_type(self.base)[1]
-
-    @property
-    def is_array(self) -> bool:
-        return bool(self.extents) and not self.points_to_array
-
-    @property
-    def is_value(self) -> bool:
-        return not self.pointers and not self.extents
+@dataclass_transform(eq_default=False, field_specifiers=(field,))
+def _node(kind: type[N]) -> type[N]:
+    # Making up a docstring and a repr would be most of the cost of importing this module.
+    kind.__doc__ = kind.__doc__ or kind.__name__
+    return dataclass(eq=False, repr=False, slots=True)(kind)
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Node:
     start: int
     end: int
-    parent: Node | None = field(default=None, init=False, repr=False)
+    parent: Node | None = field(default=None, init=False)
+    parts: ClassVar[tuple[str, ...]] = ()  # the fields that hold its children
 
     def children(self) -> list[Node]:
         found: list[Node] = []
@@ -83,8 +35,6 @@ class Node:
             elif part is not None:
                 found.append(part)
         return found
-
-    parts = ()  # type: tuple[str, ...]
 
     def walk(self) -> Iterator[Node]:
         """This node and all below it, in source order."""
@@ -108,20 +58,17 @@ class Node:
         return self.start <= other.start and other.end <= self.end
 
 
-N = TypeVar("N", bound=Node)
-
-
-@dataclass(eq=False, slots=True)
+@_node
 class Expr(Node):
-    parenthesized: bool = field(default=False, init=False, repr=False)
+    parenthesized: bool = field(default=False, init=False)
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Constant(Expr):
     value: int | None  # None for a float or a string
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Name(Expr):
     text: str
     variable: Variable | None = None
@@ -129,14 +76,14 @@ class Name(Expr):
     template_arguments: tuple[str, ...] = ()
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Unary(Expr):
     operator: str
     operand: Expr
     parts = ("operand",)
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Binary(Expr):
     operator: str
     left: Expr
@@ -144,7 +91,7 @@ class Binary(Expr):
     parts = ("left", "right")
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Assign(Expr):
     """`target = value`, `target += value`, or with no value `++target` and its kin."""
 
@@ -155,7 +102,7 @@ class Assign(Expr):
     parts = ("target", "value")
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Conditional(Expr):
     condition: Expr
     then: Expr
@@ -163,7 +110,7 @@ class Conditional(Expr):
     parts = ("condition", "then", "otherwise")
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Call(Expr):
     callee: Expr
     arguments: list[Expr]
@@ -176,14 +123,14 @@ class Call(Expr):
         return self.callee.text if isinstance(self.callee, (Name, Member)) else ""
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Index(Expr):
     base: Expr
     index: Expr
     parts = ("base", "index")
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Member(Expr):
     base: Expr
     text: str
@@ -192,14 +139,14 @@ class Member(Expr):
     parts = ("base",)
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Cast(Expr):
     type: Type
     operand: Expr
     parts = ("operand",)
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Braces(Expr):
     """`{a, b}`, `Pair{a, b}`, or the `(a, b)` of a declarator."""
 
@@ -208,21 +155,21 @@ class Braces(Expr):
     parts = ("items",)
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class SizeOf(Expr):
     type: Type
     operands: list[Expr]  # never evaluated
     parts = ("operands",)
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Lambda(Expr):
     parameters: list[Variable]
     body: Block
     parts = ("parameters", "body")
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Asm(Expr):
     strings: list[tuple[int, int]]  # the contents of each literal
     template: str
@@ -233,7 +180,7 @@ class Asm(Expr):
     parts = ("outputs", "inputs")
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Opaque(Expr):
     """Something that is not modelled. It may read and write what it mentions."""
 
@@ -241,7 +188,7 @@ class Opaque(Expr):
     parts = ("mentions",)
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Variable(Node):
     """A declarator, with its initializer."""
 
@@ -249,36 +196,36 @@ class Variable(Node):
     type: Type
     name_start: int
     declarator_end: int
-    storage: Literal["local", "parameter", "shared", "static", "constant"]
+    storage: Storage
     value: Expr | None = None
-    uses: list[Name] = field(default_factory=list, repr=False)
+    uses: list[Name] = field(default_factory=list)
     parts = ("value",)
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Statement(Node):
     """Also stands for a statement with nothing to run, such as `;`."""
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Block(Statement):
     statements: list[Statement]
-    parts = ("statements",)
+    parts: ClassVar[tuple[str, ...]] = ("statements",)
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Evaluate(Statement):
     expression: Expr
     parts = ("expression",)
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Declare(Statement):
     variables: list[Variable]  # none for a typedef or the like
     parts = ("variables",)
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class If(Statement):
     setup: Statement | None
     condition: Expr
@@ -288,7 +235,7 @@ class If(Statement):
     parts = ("setup", "condition", "then", "otherwise")
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Loop(Statement):
     kind: Literal["for", "while", "do", "range"]
     setup: Statement | None
@@ -298,7 +245,7 @@ class Loop(Statement):
     parts = ("setup", "condition", "body", "step")
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Case(Block):
     """The statements after a run of labels. They have no braces of their own."""
 
@@ -308,24 +255,24 @@ class Case(Block):
     parts = ("labels", "statements")
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Switch(Statement):
     condition: Expr
     cases: list[Case]
     parts = ("condition", "cases")
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Label(Statement):
     name: str
 
 
-@dataclass(eq=False, slots=True)
+@_node
 class Jump(Statement):
     kind: Literal["return", "break", "continue", "goto"]
     value: Expr | None = None
     label: str = ""
-    target: Node | None = field(default=None, repr=False)  # a loop, a switch, a label, or the body that it returns from
+    target: Node | None = None  # a loop, a switch, a label, or the body that it returns from
     parts = ("value",)
 
 

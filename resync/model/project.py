@@ -2,61 +2,80 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from resync.model.functions import Function, lower_function
 from resync.source import Flags, Source, Span
-from resync.syntax.clang import ClangView
+from resync.syntax.files import File, Files, Read
 from resync.syntax.limits import Unreadable
 from resync.syntax.macros import Macro
-from resync.syntax.outline import Declaration, Outline, Scope, outline
+from resync.syntax.outline import Declaration, Outline, Scope
 from resync.syntax.preprocessor import Preprocessor, Unit
-from resync.syntax.vocabulary import SHARES, SYNCHRONIZES
+from resync.syntax.scanner import outline_of
+from resync.syntax.vocabulary import DEVICE_CODE, SHARES, SYNCHRONIZES
+
+if TYPE_CHECKING:
+    from resync.syntax.clang import ClangView
 
 Identity = tuple[Path, int]
 
-_TOP_FILES = (".cu", ".cpp", ".cc", ".cxx", ".c")
-_DEVICE_CODE = re.compile(r"__(?:global|device|shared)__|threadIdx|<<<")
+_HOST_SOURCES = (".cpp", ".cc", ".cxx", ".c")
 
 
 class Project:
+    """Reads as it would with no `earlier` project, but takes over that one's work on whatever has not changed."""
+
     def __init__(
-        self, files: Sequence[Path], read: Callable[[Path], bytes | None], flags: Callable[[Path], Flags]
+        self, files: Iterable[Path], read: Read, flags: Callable[[Path], Flags], earlier: Project | None = None
     ) -> None:
         self.files, self.flags, self.read = frozenset(files), flags, read
         self.changed: set[Path] = set()  # since the files were read
-        preprocessor = Preprocessor(sorted(files), read)
-        # A header reads differently under its includer's macros, so CUDA sources go first and headers last.
-        for path in sorted(files, key=lambda path: (path.suffix != ".cu", path.suffix not in _TOP_FILES, path)):
-            if path.suffix not in _TOP_FILES[1:] or (
-                preprocessor.open(path) and _may_hold_cuda(preprocessor.units[path])
-            ):
-                unit = preprocessor.load(path, flags(path))
-                assert unit or path in preprocessor.absent
-        self.units = {path: unit for path, unit in preprocessor.units.items() if unit.includer}
-        self.all_units = preprocessor.units
+        ordered = sorted(self.files, key=_reading_order)
+        self._opened: Files = Files(ordered, read, earlier._opened if earlier else None)
+        preprocessor = Preprocessor(self._opened, earlier.units if earlier else {})
+        for path in ordered:
+            file = self._opened.open(path)
+            if file and (path.suffix not in _HOST_SOURCES or _may_hold_cuda(file)):
+                preprocessor.load(file, flags(path))
+        self.units: dict[Path, Unit] = preprocessor.units
+        self.all_units = {path: self.units.get(path) or Unit(f) for path, f in self._opened.opened.items() if f}
+        self._outlined: dict[Unit, Outline] = {}
+        self._functions: dict[tuple[Declaration, bool], Function | Unreadable] = {}
+        self._earlier_functions: dict[tuple[Identity, bool], Function] = {}
         self._sources: dict[Path, Source] = {}
         self._closures: dict[Unit, dict[Unit, None]] = {}
-        self._functions: dict[tuple[Declaration, bool], Function | Unreadable] = {}
         self._clang: dict[Unit, ClangView] = {}
+        if earlier:
+            self._take_over(earlier)
+
+    def _take_over(self, earlier: Project) -> None:
+        kept = set(self.units.values())
+        self._outlined = {unit: outline for unit, outline in earlier._outlined.items() if unit in kept}
+        self._earlier_functions = dict(earlier._earlier_functions)
+        for (declaration, signature_only), function in earlier._functions.items():
+            if declaration.unit in kept:
+                self._functions[declaration, signature_only] = function
+            elif isinstance(function, Function):
+                self._earlier_functions[earlier.identity(declaration), signature_only] = function
 
     def with_texts(self, texts: Mapping[Path, bytes]) -> Project:
         """The same project with some files changed. The others are not read again."""
-        units, read = self.all_units, self.read
+        opened, read = self._opened.opened, self.read
 
         def reread(path: Path) -> bytes | None:
-            return (
-                texts[path]
-                if path in texts
-                else units[path].text.encode("latin-1") if path in units and not units[path].problem else read(path)
-            )
+            if path in texts:
+                return texts[path]
+            if path not in opened:
+                return read(path)
+            file = opened[path]
+            return file.data if file else None
 
-        project = Project(sorted(self.files), reread, self.flags)
-        project.changed = set(texts)
+        project = Project(self.files, reread, self.flags, self)
+        project.changed, project.read = set(texts), read
         return project
 
     def sites(self, path: Path) -> list[tuple[Identity, Span]]:
@@ -68,15 +87,20 @@ class Project:
 
     def source(self, path: Path) -> Source:
         if path not in self._sources:
-            self._sources[path] = Source(path, self.all_units[path].text.encode("latin-1"))
+            file = self.all_units[path].file
+            self._sources[path] = Source(path, b"" if file.problem else file.data)
         return self._sources[path]
+
+    @cached_property
+    def _includes(self) -> dict[Unit, list[Unit]]:
+        return {unit: [self.units[path] for path in unit.includes] for unit in self.all_units.values()}
 
     def closure(self, unit: Unit) -> dict[Unit, None]:
         """A file and all that it includes."""
         if unit not in self._closures:
             found, stack = {unit: None}, [unit]
             while stack:
-                for header in stack.pop().includes:
+                for header in self._includes[stack.pop()]:
                     if header not in found:
                         found[header] = None
                         stack.append(header)
@@ -85,26 +109,24 @@ class Project:
 
     @cached_property
     def outlines(self) -> dict[Unit, Outline]:
-        """Of the files that share a program with something that synchronizes."""
-        marked = {unit for unit in self.units.values() if SYNCHRONIZES.search(unit.text) or SHARES.search(unit.text)}
+        """Of the files that share a program with a kernel, a launch, or something that synchronizes."""
+        units = self.units.values()
+        marked = {unit for unit in units if unit.file.shows(SHARES) or unit.file.shows(SYNCHRONIZES)}
         wanted: dict[Unit, None] = {}
-        for unit in self.units.values():
-            if _may_hold_cuda(unit) and (
-                unit in marked
-                or "<<<" in unit.code
-                or "__global__" in unit.code
-                or not marked.isdisjoint(self.closure(unit))
+        for unit in units:
+            if _may_hold_cuda(unit.file) and (
+                not marked.isdisjoint(self.closure(unit)) or "<<<" in unit.code or "__global__" in unit.code
             ):
                 wanted |= self.closure(unit)
-        return {unit: outline(unit) for unit in wanted}
+        self._outlined = {unit: self._outlined.get(unit) or outline_of(unit) for unit in wanted}
+        return self._outlined
 
     @cached_property
     def functions_by_name(self) -> dict[str, list[Declaration]]:
         index = defaultdict(list)
         for found in self.outlines.values():
             for declaration in found.functions:
-                assert declaration.head
-                index[declaration.head.name].append(declaration)
+                index[declaration.name].append(declaration)
         return dict(index)
 
     @cached_property
@@ -128,39 +150,35 @@ class Project:
         """Names a function across the rounds of a repair, which never adds or removes one."""
         return self.identities[declaration]
 
-    def macros_used(self, unit: Unit, offset: int, words: Iterable[str]) -> list[Macro]:
-        """The macros that these words may expand, directly or not."""
-        found: dict[str, Macro] = {}
-        stack = [*(unit.macros.keys() & words), *(unit.history.keys() & words)]
-        while stack:
-            name = stack.pop()
-            if name not in found and (macro := unit.macro(name, offset) or _any_definition(unit, name)):
-                found[name] = macro
-                stack += macro.words
-        return list(found.values())
+    def macros_used(self, unit: Unit, offset: int, words: frozenset[str]) -> list[Macro]:
+        return unit.macros_used(offset, words)
 
     def function(self, declaration: Declaration, signature_only: bool = False) -> Function:
         key = (declaration, signature_only)
         if key not in self._functions:
+            earlier = self._earlier_functions.pop((self.identity(declaration), signature_only), None)
             try:
-                self._functions[key] = lower_function(declaration, signature_only)
+                self._functions[key] = lower_function(declaration, signature_only, earlier)
             except Unreadable as problem:
-                self._functions[key] = problem
+                self._functions[key] = problem.with_traceback(None)
         function = self._functions[key]
         if isinstance(function, Unreadable):
             raise Unreadable(str(function))
         return function
 
     def clang(self, unit: Unit) -> ClangView:
+        from resync.syntax.clang import ClangView
+
         if unit not in self._clang:
-            texts = {header.path: header.text.encode("latin-1") for header in self.closure(unit)}
+            texts = {header.path: self.source(header.path).data for header in self.closure(unit)}
             self._clang[unit] = ClangView(unit.path, texts, self.flags(unit.path))
         return self._clang[unit]
 
 
-def _may_hold_cuda(unit: Unit) -> bool:
-    return unit.path.suffix in (".cu", ".cuh") or bool(_DEVICE_CODE.search(unit.text) or SYNCHRONIZES.search(unit.text))
+def _reading_order(path: Path) -> tuple[bool, bool, tuple[str, ...]]:
+    """A header reads differently under its includer's macros, so CUDA sources go first and headers last."""
+    return path.suffix != ".cu", path.suffix not in _HOST_SOURCES, path.parts
 
 
-def _any_definition(unit: Unit, name: str) -> Macro | None:
-    return next((macro for _, macro in unit.history.get(name, ()) if macro), None)
+def _may_hold_cuda(file: File) -> bool:
+    return file.path.suffix in (".cu", ".cuh") or file.shows(DEVICE_CODE) or file.shows(SYNCHRONIZES)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
 
@@ -10,16 +10,14 @@ from resync.model.functions import Function
 from resync.model.names import Names
 from resync.model.nodes import Call, Node
 from resync.model.project import Project
-from resync.syntax.lexing import IDENTIFIER
+from resync.syntax.lexing import IDENTIFIER, words_in
 from resync.syntax.limits import Unreadable
 from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration
 from resync.syntax.preprocessor import Unit
-from resync.syntax.vocabulary import SHARES, SYNCHRONIZES
+from resync.syntax.vocabulary import SHARES, SYNCHRONIZES, USES_ROWS, USES_THREAD, Cue
 
-_ROWS = re.compile(r"threadIdx\s*(?!\.\s*x)(?=[^\s.]|\.)|%tid\.[yz]")
-_JUMP = re.compile(r"\b(?:return|break|continue|goto)\b")
-_THREAD = re.compile(r"threadIdx|%%?(?:laneid|warpid|tid|lanemask)|thread_rank")
+_JUMPS = {"return", "break", "continue", "goto"}
 
 
 class Survey:
@@ -27,29 +25,24 @@ class Survey:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._names: dict[Unit, Names] = {}
-        self.resolved: dict[object, list[Declaration]] = {}  # a cache for calls
         self.definitions = list(project.definitions())
-        self.macros: dict[Declaration, list[Macro]] = {}
-        self.words: dict[Declaration, frozenset[str]] = {}
-        for definition in self.definitions:
-            self.macros[definition] = macros = project.macros_used(definition.unit, definition.start, definition.words)
-            self.words[definition] = definition.words.union(*(macro.words for macro in macros))
+        self.words = {definition: definition.all_words for definition in self.definitions}
+        self.resolved: dict[object, list[Declaration]] = {}  # a cache for calls
+        self._names: dict[Unit, Names] = {}
+        self._callers: dict[Declaration, list[Declaration]] = {}
+        self._synchronizing_spans: dict[Function, list[tuple[int, int]]] = {}
+
+    @cached_property
+    def macros(self) -> dict[Declaration, list[Macro]]:
+        return {definition: definition.macros for definition in self.definitions}
 
     def names(self, unit: Unit) -> Names:
         if unit not in self._names:
             self._names[unit] = Names(self.project, unit)
         return self._names[unit]
 
-    def mentioning(self, pattern: re.Pattern[str]) -> set[Declaration]:
-        verdicts: dict[Macro, bool] = {}
-
-        def in_macro(macro: Macro) -> bool:
-            if macro not in verdicts:
-                verdicts[macro] = bool(pattern.search(macro.body))
-            return verdicts[macro]
-
-        return {d for d in self.definitions if pattern.search(d.code) or any(map(in_macro, self.macros[d]))}
+    def showing(self, cue: Cue) -> set[Declaration]:
+        return {definition for definition in self.definitions if definition.shows(cue)}
 
     @cached_property
     def users(self) -> dict[str, list[Declaration]]:
@@ -62,14 +55,18 @@ class Survey:
         return index
 
     def callers(self, callee: Declaration) -> list[Declaration]:
-        assert callee.head
-        name = callee.head.name
-        word = callee.scope.name or callee.head.qualifier if name.startswith(("operator", "~")) else name
-        near = [d for d in self.users.get(word, ()) if d is not callee and callee.unit in self.names(d.unit).visible]
-        if name == "operator()":  # a functor is called by whatever it is handed to
-            handed = {d for user in near for word in self.words[user] for d in self.names(user.unit).functions(word)}
-            near += [d for d in handed if d.has_body and d.head and d.head.template_parameters]
-        return near
+        if callee not in self._callers:
+            users = self.users.get(_mentioned_as(callee), ())
+            found = [d for d in users if d is not callee and callee.unit in self.names(d.unit).visible]
+            if callee.name == "operator()":  # a functor is called by whatever it is handed to
+                found += dict.fromkeys(template for user in found for template in self._templates_called_by(user))
+            self._callers[callee] = found
+        return self._callers[callee]
+
+    def _templates_called_by(self, user: Declaration) -> list[Declaration]:
+        words = sorted(self.project.functions_by_name.keys() & self.words[user])
+        called = (function for word in words for function in self.names(user.unit).functions(word))
+        return [d for d in called if d.has_body and d.head and d.head.template_parameters]
 
     def with_callers(self, seeds: set[Declaration]) -> set[Declaration]:
         found, stack = set(seeds), list(seeds)
@@ -82,37 +79,36 @@ class Survey:
         return found
 
     @cached_property
-    def synchronizing_directly(self) -> set[Declaration]:
-        return self.mentioning(SYNCHRONIZES)
-
-    @cached_property
     def synchronizing(self) -> set[Declaration]:
-        return self.with_callers(self.synchronizing_directly)
+        return self.with_callers(self.showing(SYNCHRONIZES))
 
     @cached_property
     def sharing(self) -> set[Declaration]:
         """Functions that may touch shared memory, other than through a plain pointer that they are given."""
-        seeds = self.mentioning(SHARES)
-        for unit, found in self.project.outlines.items():
-            for scope in (found.scope, *found.classes):
-                for member in scope.members:
-                    if member.end - member.start < 400 and SHARES.search(member.code):
-                        variables, _ = self.names(unit).members_of(member)
-                        words = {variable.name for variable in variables}
-                        seeds.update(
-                            d
-                            for d in self.definitions
-                            if not words.isdisjoint(self.words[d]) and unit in self.names(d.unit).visible
-                        )
+        homes = self._shared_variables()
+        seeds = self.showing(SHARES)
+        for definition, words in self.words.items():
+            for word in homes.keys() & words:
+                if not self.names(definition.unit).visible.keys().isdisjoint(homes[word]):
+                    seeds.add(definition)
         return self.with_callers(seeds)
+
+    def _shared_variables(self) -> dict[str, set[Unit]]:
+        """The files that declare each shared or volatile variable outside a function."""
+        homes = defaultdict(set)
+        for unit, outline in self.project.outlines.items():
+            for member in outline.members_showing(SHARES):
+                for variable in self.names(unit).members_of(member).variables:
+                    homes[variable.name].add(unit)
+        return homes
 
     @cached_property
     def using_rows(self) -> set[Declaration]:
-        return self.with_callers(self.mentioning(_ROWS))
+        return self.with_callers(self.showing(USES_ROWS))
 
     @cached_property
     def using_threads(self) -> set[Declaration]:
-        return self.with_callers(self.mentioning(_THREAD))
+        return self.with_callers(self.showing(USES_THREAD))
 
     @cached_property
     def relevant(self) -> set[Declaration]:
@@ -129,39 +125,44 @@ class Survey:
         return hidden and "<<<" not in definition.code
 
     @cached_property
-    def synchronizing_names(self) -> set[str]:
-        return {d.head.name for d in self.synchronizing if d.head}
+    def _synchronizing_names(self) -> set[str]:
+        return {definition.name for definition in self.synchronizing}
 
     def may_synchronize(self, function: Function, node: Node) -> bool:
-        return self.text_may_synchronize(function.expansion.text[node.start : node.end])
+        return self._synchronizes_within(function, node.start, node.end)
 
-    def text_may_synchronize(self, text: str) -> bool:
-        return bool(SYNCHRONIZES.search(text)) or not self.synchronizing_names.isdisjoint(IDENTIFIER.findall(text))
+    def _synchronizes_within(self, function: Function, start: int, end: int) -> bool:
+        if function not in self._synchronizing_spans:
+            text = function.expansion.text
+            calls = [word.span() for word in IDENTIFIER.finditer(text) if word[0] in self._synchronizing_names]
+            self._synchronizing_spans[function] = sorted(calls + SYNCHRONIZES.spans(text))
+        spans = self._synchronizing_spans[function]
+        first = bisect_left(spans, (start, 0))
+        return first < len(spans) and spans[first][1] <= end
 
     def readable(self, declaration: Declaration, signature_only: bool = False) -> Function:
         """A function, unless a part of it that matters does not parse."""
         function = self.project.function(declaration, signature_only)
+        expansion = function.expansion
         for start, end in function.damage:
-            text = function.expansion.text[start:end]
-            if self.text_may_synchronize(text) or _JUMP.search(text):
-                line = self.project.source(declaration.unit.path).line(function.expansion.outer(start, start + 1).start)
+            if self._synchronizes_within(function, start, end) or words_in(expansion.text[start:end]) & _JUMPS:
+                line = self.project.source(declaration.unit.path).line(expansion.outer(start, start + 1).start)
                 raise Unreadable(f"line {line} does not parse")
         return function
 
     def launchers(self, kernel: Declaration) -> list[Declaration]:
         """The functions that mention a kernel, and not a namesake of their own."""
-        assert kernel.head
         found = []
-        for user in self.users.get(kernel.head.name, ()):
-            names = self.names(user.unit)
-            defined = [d for d in names.functions(kernel.head.name) if d.has_body]
-            if user.head and user.head.name != kernel.head.name and (kernel in defined or not defined):
-                found.append(user)
+        for user in self.users.get(kernel.name, ()):
+            if user.name != kernel.name:
+                defined = [d for d in self.names(user.unit).functions(kernel.name) if d.has_body]
+                if kernel in defined or not defined:
+                    found.append(user)
         return found
 
     def takes_reference(self, function: Function, call: Call) -> bool:
         candidates = self.names(function.declaration.unit).functions(call.name)
-        return any(d.head and "&" in d.code.partition("{")[0] for d in candidates)
+        return any("&" in candidate.code.partition("{")[0] for candidate in candidates)
 
     def reached_from(self, root: Declaration) -> list[Declaration]:
         names, found = self.names(root.unit), {root: None}
@@ -173,3 +174,10 @@ class Survey:
                 found |= dict.fromkeys(new)
                 stack += new
         return list(found)
+
+
+def _mentioned_as(function: Declaration) -> str:
+    """An operator or destructor is called without its name, by code that names its class."""
+    if function.head and function.name.startswith(("operator", "~")):
+        return function.scope.name or function.head.qualifier
+    return function.name

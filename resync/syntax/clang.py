@@ -47,13 +47,3 @@ class ClangView:
         canonical = cursor.type.get_canonical()
         unnamed = any(mark in canonical.spelling for mark in ("auto", "type-parameter", "(", "dependent"))
         return None if unnamed else Typed(canonical.spelling, canonical.is_pod())
-
-    def callee(self, path: Path, offset: int, function_start: int) -> tuple[Path, int] | None:
-        """Where the function that overload resolution picks for the name at an offset is declared."""
-        cursor = self.cursor(path, offset, function_start)
-        chosen = cursor and cursor.referenced
-        kinds = self.cindex.CursorKind
-        if not chosen or chosen.kind not in (kinds.FUNCTION_DECL, kinds.CXX_METHOD) or not chosen.location.file:
-            return None
-        place = (chosen.get_definition() or chosen).location
-        return Path(place.file.name), place.offset

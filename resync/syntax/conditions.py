@@ -6,12 +6,12 @@ import re
 from collections.abc import Mapping
 
 from resync.syntax.arithmetic import BINARY, PRECEDENCE, UNARY
-from resync.syntax.lexing import TOKEN, closing, integer
+from resync.syntax.lexing import TOKEN, integer
 from resync.syntax.limits import Unreadable
 from resync.syntax.macros import Macro, expand_text
 
 _DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
-_UNKNOWN_CALL = re.compile(r"\b[A-Za-z_]\w*\s*\(")
+_HALF_RANGE = 2**64  # wide enough for both signed and unsigned 64-bit values
 
 
 def holds(condition: str, macros: Mapping[str, Macro]) -> bool:
@@ -22,8 +22,6 @@ def holds(condition: str, macros: Mapping[str, Macro]) -> bool:
 
     try:
         text = resolve_defined(expand_text(resolve_defined(condition), lambda name, _: macros.get(name)))
-        while call := _UNKNOWN_CALL.search(text):
-            text = f"{text[: call.start()]}0{text[closing(text, call.end() - 1) + 1 :]}"
         return bool(_conditional([match[0] for match in TOKEN.finditer(text)][::-1]))
     except (IndexError, RecursionError, Unreadable):
         return False
@@ -45,6 +43,7 @@ def _binary(tokens: list[str], floor: int) -> int:
     while tokens and PRECEDENCE.get(tokens[-1], 0) > floor:
         operator = tokens.pop()
         left = BINARY[operator](left, _binary(tokens, PRECEDENCE[operator]))
+        left = (left + _HALF_RANGE) % (2 * _HALF_RANGE) - _HALF_RANGE
     return left
 
 
@@ -56,4 +55,14 @@ def _operand(tokens: list[str]) -> int:
         value = _conditional(tokens)
         tokens.pop()
         return value
+    if tokens[-1:] == ["("]:  # `__has_include(...)` and the like
+        _skip_arguments(tokens)
     return integer(token) or int(token == "true")
+
+
+def _skip_arguments(tokens: list[str]) -> None:
+    tokens.pop()
+    depth = 1
+    while depth:
+        token = tokens.pop()
+        depth += (token == "(") - (token == ")")

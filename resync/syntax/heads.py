@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
-from resync.syntax.lexing import IDENTIFIER, blank, closing, closing_angle, split_commas
+from resync.syntax.lexing import IDENTIFIER, angle_lists, blank, blank_all, closing, closing_angle, split_commas
+from resync.syntax.vocabulary import ATTRIBUTES, CONTROL_WORDS
 
-ATTRIBUTES = (
-    "__launch_bounds__|__attribute__|__align__|alignas|__declspec|__cluster_dims__|__maxnreg__|_Pragma|__pragma"
-)
-_NOT_A_NAME = re.compile(rf"{ATTRIBUTES}|decltype|sizeof|noexcept|throw|static_assert|requires|void|int")
-_TEMPLATE = re.compile(r"\btemplate\s*<")
-_MARK = re.compile(r"\boperator\b\s*(?:\(\s*\)|[^(]*)|[(<=]")
-_NAME_BEFORE = re.compile(r"((?:\w+\s*::\s*)*)(~?\s*[A-Za-z_]\w*)?\s*$")
+_ANY_NUMBER = 1000  # of arguments
+_NOT_NAMES = ATTRIBUTES | CONTROL_WORDS
+_NOT_NAMES |= {"", "decltype", "sizeof", "noexcept", "throw", "static_assert", "requires", "void", "int"}
+_SPECIFIERS = {"static", "inline", "extern", "friend", "virtual", "explicit", "constexpr", '"C"'}
+_SPECIFIERS |= {"__device__", "__host__", "__global__", "__forceinline__", "__noinline__", "__inline__"}
+
+_TEMPLATE = re.compile(r"template(?<!\wtemplate)\s*<")
+_MARK = re.compile(r"operator(?<!\woperator)\b\s*(?:\(\s*\)|[^(]*)|\(|<|=")
+_REVERSED_NAME = re.compile(r"\s*(\w+(?:\s*~)?)?((?:\s*::\s*\w+)*)")
 _AFTER_PARAMETERS = re.compile(
-    r"\s*(?:$|[:=&]|->|(?:const|volatile|noexcept|throw|override|final|requires|try)\b|__attr|[A-Z_]+\s*$)"
+    r"\s*+(?:$|[:=&]|->|(?:const|volatile|noexcept|throw|override|final|requires|try)\b|__attr|[A-Z_]+\s*$)"
 )
-_SPECIFIER = re.compile(
-    r"\b(?:static|inline|extern|friend|virtual|explicit|constexpr|__(?:device|host|global|forceinline|noinline|inline)__)\b"
-    r'|"C"|\[\[.*?\]\]'
-)
-_CLASS = re.compile(r"(?<!enum )\b(struct|class|union)\b([^=]*)$")
+_WORD_OR_ATTRIBUTE = re.compile(r'\w+|"C"|\[\[[^][]*\]\]')
+_CLASS = re.compile(r"(?<!enum )\b(?:struct|class|union)\b")
 
 
 class Head(NamedTuple):
@@ -39,70 +40,105 @@ class Head(NamedTuple):
     awaits_initializer: bool  # the head stops at a member's name, as in `Pair() : first`
 
 
-def split_template(head: str) -> tuple[tuple[str, ...], str]:
+class ClassHead(NamedTuple):
+    name: str
+    bases: tuple[str, ...]
+    template_parameters: tuple[str, ...]
+    is_specialization: bool
+
+
+def parameter_name(parameter: str) -> str:
+    words: list[str] = IDENTIFIER.findall(parameter.partition("=")[0])
+    return words[-1] if words else ""
+
+
+@lru_cache(maxsize=20_000)
+def function_head(text: str) -> Head | None:
+    template_parameters, written = _split_template(text)
+    if written.lstrip().startswith(("typedef", "using")):
+        return None
+    head, position = written, 0  # `head` loses the template arguments passed on the way, and `written` the attributes
+    while (mark := _MARK.search(head, position)) and mark[0] != "=":
+        if mark[0] == "<":
+            position = closing_angle(head, mark.start()) + 1
+            head = blank(head, mark.start(), position)
+            continue
+        is_operator = mark[0] != "("
+        open_ = head.find("(", mark.end()) if is_operator else mark.start()
+        if open_ < 0:
+            break
+        close = closing(head, open_)
+        position = close + 1
+        name, qualifier, name_start = _name_before(head, mark.start())
+        if is_operator:
+            name_start = mark.start() if name else name_start
+            name, qualifier = "".join(mark[0].split()), "" if name else qualifier
+        tail = head[position:].strip()
+        if name in _NOT_NAMES or close == len(head) or not _AFTER_PARAMETERS.match(tail):
+            written = blank(written, name_start, position)
+            continue
+        parameters = [item for item in split_commas(head[open_ + 1 : close]) if item != "void"]
+        return Head(
+            name=name,
+            qualifier=qualifier,
+            template_parameters=template_parameters,
+            returns=_without_specifiers(written[:name_start]),
+            is_kernel="__global__" in head,
+            on_device="__device__" in head or "__global__" in head,
+            required=sum("=" not in item and "..." not in item for item in parameters),
+            accepted=_ANY_NUMBER if any("..." in item for item in parameters) else len(parameters),
+            name_start=name_start,
+            open=open_,
+            close=close,
+            awaits_initializer=tail.startswith(":") and not tail.endswith((")", "}", ".")),
+        )
+    return None
+
+
+def class_head(text: str) -> ClassHead | None:
+    template_parameters, written = _split_template(text)
+    written = " ".join(blank_attributes(written).split())
+    head = blank_all(written, angle_lists(written))
+    keyword = _CLASS.search(head)
+    if not keyword or "=" in head[keyword.end() :]:
+        return None
+    name, *bases = map(parameter_name, re.split(r"(?<!:):(?!:)|,", re.sub(r"\bfinal\b", "", head[keyword.end() :])))
+    is_specialization = bool(name) and any(f" {name}{gap}<" in written for gap in ("", " "))
+    return ClassHead(name, tuple(bases), template_parameters, is_specialization)
+
+
+def blank_attributes(text: str) -> str:
+    for attribute in ATTRIBUTES:
+        ranges, end = [], 0
+        while (start := text.find(attribute, end)) >= 0:
+            end = start + len(attribute)
+            if call := re.compile(r"\s*\(").match(text, end):
+                end = closing(text, call.end() - 1) + 1
+                ranges.append((start, end))
+        text = blank_all(text, ranges) if ranges else text
+    return text
+
+
+def _split_template(head: str) -> tuple[tuple[str, ...], str]:
     """The template parameters, and the head with them blanked."""
     parameters: list[str] = []
     while template := _TEMPLATE.search(head):
         close = closing_angle(head, template.end() - 1)
         parameters = split_commas(head[template.end() : close])
-        head = blank(head, template.start(), min(close + 1, len(head)))
+        head = blank(head, template.start(), close + 1)
     return tuple(parameters), head
 
 
-def parameter_name(parameter: str) -> str:
-    return str(["", *IDENTIFIER.findall(parameter.split("=")[0])][-1])
+def _name_before(head: str, end: int) -> tuple[str, str, int]:
+    """The name that ends here, its nearest qualifier, and where they start. Matching backwards needs just one try."""
+    match = _REVERSED_NAME.match(head[:end][::-1])
+    assert match
+    name = "".join((match[1] or "")[::-1].split())
+    return name, parameter_name(match[2][::-1]), end - match.end()
 
 
-def function_head(text: str) -> Head | None:
-    template_parameters, head = split_template(text)
-    if head.lstrip().startswith(("typedef", "using")):
-        return None
-    written, position = head, 0
-    while mark := _MARK.search(head, position):
-        if mark[0] == "=":
-            return None
-        if mark[0] == "<":
-            position = min(closing_angle(head, mark.start()) + 1, len(head))
-            head = blank(head, mark.start(), position)
-            continue
-        open_ = mark.start() if mark[0] == "(" else head.find("(", mark.end())
-        if open_ < 0:
-            return None
-        close = closing(head, open_)
-        position = close + 1
-        before = _NAME_BEFORE.search(head, max(0, len(head[: mark.start()].rstrip()) - 200), mark.start())
-        assert before
-        name = "".join((before[2] or "").split()) if mark[0] == "(" else "".join(mark[0].split())
-        if not name or _NOT_A_NAME.fullmatch(name) or not _AFTER_PARAMETERS.match(head, min(position, len(head))):
-            written = blank(written, before.start(2) if before[2] else open_, min(position, len(head)))
-            continue
-        parameters = [item for item in split_commas(head[open_ + 1 : close]) if item != "void"]
-        variadic = any("..." in item for item in parameters)
-        name_start = before.start() if mark[0] == "(" or not before[2] else mark.start()
-        tail = head[position:].strip()
-        return Head(
-            name,
-            ["", *IDENTIFIER.findall(before[1])][-1],
-            template_parameters,
-            " ".join(_SPECIFIER.sub(" ", written[:name_start]).split()),
-            "__global__" in head,
-            "__device__" in head or "__global__" in head,
-            sum("=" not in item and "..." not in item for item in parameters),
-            1000 if variadic else len(parameters),
-            name_start,
-            open_,
-            close,
-            tail.startswith(":") and not tail.endswith((")", "}", ".")),
-        )
-    return None
+def _without_specifiers(text: str) -> str:
+    def keep(match: re.Match[str]) -> str:
+        return " " if match[0] in _SPECIFIERS or match[0][0] == "[" else match[0]
 
-
-def class_head(head: str) -> tuple[str, tuple[str, ...]] | None:
-    """The name and bases."""
-    head = re.sub(rf"\b(?:{ATTRIBUTES})\s*\((?:[^()]|\([^()]*\))*\)|\bfinal\b", " ", " ".join(head.split()))
-    while (angle := head.find("<")) >= 0:
-        head = head[:angle] + head[closing_angle(head, angle) + 1 :]
-    if not (match := _CLASS.search(head)):
-        return None
-    name, *bases = re.split(r"(?<!:):(?!:)|,", match[2])
-    return parameter_name(name), tuple(map(parameter_name, bases))
+    return " ".join(_WORD_OR_ATTRIBUTE.sub(keep, text).split())

@@ -1,44 +1,86 @@
-"""Comments, tokens and brackets."""
+"""Comments, tokens and brackets. Each function takes linear time, whatever is left unclosed."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
+from functools import cache
 
-LITERAL = r"""R"(?P<fence>\w{0,16})\((?s:.*?)\)(?P=fence)"|"(?:\\[\s\S]|[^"\\\n])*+"|'(?:\\.\w{0,8}|[^'\\\n])'"""
-IDENTIFIER = re.compile(r"\b[A-Za-z_]\w*", re.ASCII)
-TOKEN = re.compile(
-    rf"{LITERAL}|[A-Za-z_]\w*|\.?\d(?:[eEpP][-+]|[\w.'])*|<<<|>>>|<<=|>>=|\.\.\.|##|::|->|\+\+|--|<<|>>|&&|\|\||"
-    r"[-+*/%&|^<>=!]=|[^\s\\]",
-    re.ASCII,
-)
-_COMMENT_OR_LITERAL = re.compile(rf"//[^\n]*+(?:(?:(?<=\\)|(?<=\\\r))\n[^\n]*+)*+|/\*(?s:.*?)(?:\*/|\Z)|{LITERAL}")
-_BRACKETS = {pair[0]: re.compile(rf"[{re.escape(pair)}]|{LITERAL}") for pair in ("()", "{}", "[]")}
-_NESTING = re.compile(rf"{LITERAL}|->|<<|[<>]=|[][(){{}}<>,]")
 BOM = "\xef\xbb\xbf"
 
+# Every branch of a pattern that scans whole files starts with a plain character, so that `re` can skip to the next.
+_RAW_STRING = r'"(?<=R")(?P<fence>\w{0,16})\((?s:.*?)(?:\)(?P=fence)"|\Z)'
+_STRING = r'"(?:[^"\\\n]++|\\\r?[\s\S])*+"?'
+_CHARACTER = r"'(?:\\.\w{0,8}|[^'\\\n])'"
+LITERAL = f"{_RAW_STRING}|{_STRING}|{_CHARACTER}"
 
-def blank_comments(text: str) -> str:
-    """Spaces in place of comments and a byte order mark."""
-    if text.startswith(BOM):
-        text = "   " + text[3:]
-    return _COMMENT_OR_LITERAL.sub(lambda match: " " * len(match[0]) if match[0][0] == "/" else match[0], text)
+IDENTIFIER = re.compile(r"\b[A-Za-z_]\w*", re.ASCII)
+TOKEN = re.compile(
+    rf"""(?:(?:u8|[LuU])?R?(?=["']))?(?:{LITERAL})|[A-Za-z_]\w*|\.?\d(?:[eEpP][-+]|[\w.'])*"""
+    r"|<<<|>>>|<<=|>>=|\.\.\.|##|::|->|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^<>=!]=|[^\s\\]",
+    re.ASCII,
+)
+_COMMENT_OR_LITERAL = re.compile(
+    rf"//[^\n]*+(?:(?:(?<=\\)|(?<=\\\r))\n[^\n]*+)*+|/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/)?|{LITERAL}"
+)
+_NESTING = re.compile(rf"{LITERAL}|->|<<|<=|>=|<|>|,|\(|\)|\[|\]|\{{|\}}")
+_DEPTH_CHANGE = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+_CLOSERS = {"(": ")", "{": "}", "[": "]"}
+_ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
+
+
+def words_in(text: str) -> frozenset[str]:
+    """The names and numbers in a text. This is several times faster than a pattern."""
+    return frozenset(text.encode("latin-1", "replace").translate(_ONLY_WORDS).decode().split())
 
 
 def comments(text: str) -> list[re.Match[str]]:
     return [match for match in _COMMENT_OR_LITERAL.finditer(text) if match[0][0] == "/"]
 
 
-def closing(text: str, opening: int) -> int:
-    """The index of the bracket that closes the one at `opening`, or the text's length."""
+def blank_comments(text: str) -> str:
+    """Spaces in place of comments and a byte order mark."""
+    mark = [(0, len(BOM))] if text.startswith(BOM) else []
+    return blank_all(text, [*mark, *(comment.span() for comment in comments(text))])
+
+
+def blank(text: str, start: int, end: int) -> str:
+    return blank_all(text, [(start, end)])
+
+
+def blank_all(text: str, ranges: Iterable[tuple[int, int]]) -> str:
+    """Spaces in place of some ranges, which are in order and do not overlap."""
+    pieces, position = [], 0
+    for start, end in ranges:
+        end = min(end, len(text))
+        pieces += [text[position:start], " " * (end - start)]
+        position = end
+    return "".join([*pieces, text[position:]])
+
+
+@cache
+def _brackets(opener: str) -> re.Pattern[str]:
+    return re.compile(rf"\{opener}|\{_CLOSERS[opener]}|{LITERAL}")
+
+
+def closing(text: str, opening: int, end: int | None = None) -> int:
+    """The index of the bracket that closes the one at `opening` before `end`, or the text's length."""
     opener, depth = text[opening], 0
-    for match in _BRACKETS[opener].finditer(text, opening):
+    for match in _brackets(opener).finditer(text, opening, end or len(text)):
         if match[0] == opener:
             depth += 1
-        elif len(match[0]) == 1:
+        elif match[0] == _CLOSERS[opener]:
             depth -= 1
             if not depth:
                 return match.start()
     return len(text)
+
+
+def braces(text: str, start: int, end: int) -> Iterator[tuple[int, bool]]:
+    """Where each brace outside a literal is, and whether it opens."""
+    for match in _brackets("{").finditer(text, start, end):
+        if (token := match[0]) in ("{", "}"):
+            yield match.start(), token == "{"
 
 
 def closing_angle(text: str, opening: int) -> int:
@@ -46,7 +88,7 @@ def closing_angle(text: str, opening: int) -> int:
     angles = others = 0
     for match in _NESTING.finditer(text, opening):
         token = match[0]
-        others += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        others += _DEPTH_CHANGE.get(token, 0)
         if not others:
             angles += (token == "<") - (token[0] == ">")
             if not angles:
@@ -54,12 +96,20 @@ def closing_angle(text: str, opening: int) -> int:
     return len(text)
 
 
+def angle_lists(text: str) -> Iterator[tuple[int, int]]:
+    """The range of each outermost `<...>`, with its brackets."""
+    end = 0
+    while (start := text.find("<", end)) >= 0:
+        end = closing_angle(text, start) + 1
+        yield start, end
+
+
 def split_commas(text: str) -> list[str]:
     """The items of a list of parameters or template arguments."""
     items, start, angles, others = [], 0, 0, 0
     for match in _NESTING.finditer(text):
         token = match[0]
-        others += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        others += _DEPTH_CHANGE.get(token, 0)
         if not others:
             angles = max(0, angles + (token == "<") - (token == ">"))
             if token == "," and not angles:
@@ -69,14 +119,10 @@ def split_commas(text: str) -> list[str]:
     return [*items, last] if last else items
 
 
-def blank(text: str, start: int, end: int, filler: str = "") -> str:
-    return text[:start] + filler.ljust(end - start) + text[end:]
-
-
 def integer(token: str) -> int | None:
     """The value of an integer literal."""
     digits = token.replace("'", "").rstrip("uUlL")
     try:
-        return int(digits, 8 if re.fullmatch(r"0\d+", digits) else 0)
+        return int(digits, 8 if digits.startswith("0") and digits.isdigit() else 0)
     except ValueError:
         return None

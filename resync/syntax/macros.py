@@ -5,25 +5,30 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from resync.source import Span
-from resync.syntax.lexing import IDENTIFIER, TOKEN
-from resync.syntax.limits import MAX_EXPANDED_TOKENS, Unreadable
+from resync.syntax.lexing import IDENTIFIER, LITERAL, TOKEN, words_in
+from resync.syntax.limits import MAX_EXPANDED_TOKENS, MAX_NESTING, Unreadable
+from resync.syntax.vocabulary import Cue
 
 BODY = -1
 
+_DEFINITION = re.compile(r"[\s\\]*([A-Za-z_]\w*)(?:\(([^)]*)\))?", re.ASCII)
 
-@dataclass(eq=False)
+
 class Macro:
-    name: str
-    parameters: tuple[str, ...] | None  # None for an object-like macro
-    variadic: bool
-    body: str
-    span: Span | None = None  # of the body; None for one that comes from flags
+    def __init__(self, name: str, listed: str | None, body: str, span: Span | None) -> None:
+        self.name, self.body = name, body
+        self.span = span  # of the body; None for one that comes from flags
+        self.variadic = "..." in (listed or "")
+        self.parameters: tuple[str, ...] | None = None  # for an object-like macro
+        if listed is not None:
+            named = re.sub(r"(^|,)[\s\\]*\.\.\.", ",__VA_ARGS__", listed) if self.variadic else listed
+            self.parameters = tuple(IDENTIFIER.findall(named))
+        self._cues: dict[Cue, bool] = {}
 
     @cached_property
     def tokens(self) -> list[tuple[str, int]]:
@@ -31,19 +36,29 @@ class Macro:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(IDENTIFIER.findall(self.body)).difference(self.parameters or ())
+        return words_in(self.body).difference(self.parameters or ())
+
+    def shows(self, cue: Cue) -> bool:
+        if cue not in self._cues:
+            self._cues[cue] = cue.search(self.body)
+        return self._cues[cue]
+
+
+def define(text: str, at: Span | None = None) -> Macro | None:
+    """Read what follows `#define`."""
+    head = _DEFINITION.match(text)
+    return head and Macro(head[1], head[2], text[head.end() :], at and Span(at.path, at.start + head.end(), at.end))
 
 
 Lookup = Callable[[str, int], Macro | None]
 
 
-@dataclass(eq=False, slots=True)
 class Invocation:
-    macro: Macro
-    name: Token
-    last: Token
-    start: int  # in the expanded text
-    end: int = -1
+    __slots__ = ("end", "last", "macro", "name", "start")
+
+    def __init__(self, macro: Macro, name: Token, last: Token, start: int) -> None:
+        self.macro, self.name, self.last = macro, name, last
+        self.start, self.end = start, -1  # in the expanded text
 
 
 # How a token got here: through the body, or the numbered argument, of each invocation in turn.
@@ -66,15 +81,15 @@ class Spelling(NamedTuple):
     trail: Trail
 
 
-@dataclass
 class Expansion:
     """A range of a file with its macros expanded."""
 
-    path: Path
-    text: str = ""
-    starts: list[int] = field(default_factory=list)
-    pieces: list[Token] = field(default_factory=list)  # a run of plain text is one piece
-    invocations: list[Invocation] = field(default_factory=list)
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.text = ""
+        self.starts: list[int] = []
+        self.pieces: list[Token] = []  # a run of plain text is one piece
+        self.invocations: list[Invocation] = []
 
     def piece(self, offset: int) -> tuple[Token, int]:
         index = bisect_right(self.starts, offset) - 1
@@ -117,7 +132,7 @@ def expand_text(text: str, lookup: Lookup) -> str:
 
 
 _NOTHING: frozenset[str] = frozenset()
-_WORD_OR_STRING = re.compile(r'\b[A-Za-z_]\w*|"(?:\\.|[^"\\\n])*+"', re.ASCII)
+_WORD_OR_STRING = re.compile(rf"\w+|{LITERAL}", re.ASCII)
 
 
 class _Expander:
@@ -219,6 +234,8 @@ class _Expander:
             tokens += new
             operator, produced = "", bool(new) or (produced and bool(operator))
         self.budget += len(tokens) + len(trail)
+        if len(trail) > MAX_NESTING:
+            raise Unreadable(f"macros nest deeper than the limit of {MAX_NESTING}")
         if self.budget > MAX_EXPANDED_TOKENS:
             raise Unreadable(f"macro expansion passes the limit of {MAX_EXPANDED_TOKENS:,} tokens")
         self.pending.append(call)

@@ -1,60 +1,54 @@
-"""Finds a file's declarations by their brackets alone.
-
-Parsing one declaration at a time keeps a misreading inside it, and skips the many that cannot matter.
-"""
+"""A file's declarations, unparsed."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
 from functools import cached_property
 
 from resync.source import Span
-from resync.syntax.heads import Head, class_head, function_head, split_template
-from resync.syntax.lexing import IDENTIFIER, LITERAL, closing
-from resync.syntax.limits import MAX_NESTING, Unreadable
-from resync.syntax.macros import Expansion, expand
+from resync.syntax.heads import ClassHead, Head
+from resync.syntax.lexing import words_in
+from resync.syntax.macros import Expansion, Macro, expand
 from resync.syntax.preprocessor import Unit
+from resync.syntax.vocabulary import Cue
 
-_STOP = re.compile(rf"[{{}};]|{LITERAL}")
-_NAMESPACE = re.compile(r'(?:\bnamespace\b\s*([\w:\s]*)|\bextern\s*"C(?:\+\+)?"\s*)$')
-_LEAD = re.compile(r"(?:[\s\\]|(?:public|private|protected)\s*:(?!:))*")
-_DECLARED = re.compile(r"\b([A-Za-z_]\w*)\s*(?=[=\[;,{}(:])")
+_SHORT_MEMBER = 400  # bytes; a longer one is a table or a class
+_FILE = ClassHead("", (), (), False)
 
 
-@dataclass(eq=False)
 class Scope:
     """A file, or a class in it. Namespaces are only remembered as part of a function's name."""
 
-    name: str = ""
-    parent: Scope | None = None
-    bases: tuple[str, ...] = ()
-    template_parameters: tuple[str, ...] = ()
-    is_specialization: bool = False
-    members: list[Declaration] = field(default_factory=list)  # whatever is no function
-    functions: list[Declaration] = field(default_factory=list)
+    def __init__(self, head: ClassHead = _FILE, parent: Scope | None = None) -> None:
+        self.name, self.bases, self.template_parameters, self.is_specialization = head
+        self.parent = parent
+        self.members: list[Declaration] = []  # whatever is no function
+        self.functions: list[Declaration] = []
 
     @cached_property
     def members_by_word(self) -> dict[str, list[Declaration]]:
         """For each word, the members that might declare it."""
         index = defaultdict(list)
         for member in self.members:
-            for word in set(_DECLARED.findall(member.code)):
+            for word in member.declared_words():
                 index[word].append(member)
         return index
 
 
-@dataclass(eq=False)
 class Declaration:
-    unit: Unit
-    scope: Scope
-    start: int
-    end: int
-    head: Head | None = None  # for a function
-    has_body: bool = False
-    namespaces: tuple[str, ...] = ()
-    generated: tuple[Expansion, int, int] | None = None  # where a macro wrote it: the expansion, and its range there
+    """A function, a prototype, or anything else that ends in a semicolon."""
+
+    def __init__(self, unit: Unit, scope: Scope, start: int, end: int, namespaces: tuple[str, ...]) -> None:
+        self.unit, self.scope, self.start, self.end, self.namespaces = unit, scope, start, end, namespaces
+        self.head: Head | None = None  # for a function
+        self.has_body = False
+        self.generated: tuple[Expansion, int, int] | None = None  # where a macro wrote it: the range of its expansion
+        self._cues: dict[Cue, bool] = {}
+
+    @property
+    def name(self) -> str:
+        return self.head.name if self.head else ""
 
     @property
     def span(self) -> Span:
@@ -69,7 +63,30 @@ class Declaration:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(IDENTIFIER.findall(self.code))
+        return words_in(self.code)
+
+    @cached_property
+    def macros(self) -> list[Macro]:
+        """Those that it may expand, directly or not."""
+        return self.unit.macros_used(self.start, self.words)
+
+    @cached_property
+    def all_words(self) -> frozenset[str]:
+        """Its own, and those of its macros."""
+        return self.words.union(*(macro.words for macro in self.macros)) if self.macros else self.words
+
+    def shows(self, cue: Cue) -> bool:
+        """In its own text, or in that of a macro."""
+        if cue not in self._cues:
+            self._cues[cue] = cue.search(self.code) or any(macro.shows(cue) for macro in self.macros)
+        return self._cues[cue]
+
+    def declared_words(self) -> set[str]:
+        code = self.code
+        table = re.search(r"=\s*\{", code)
+        if table and not code.startswith(("enum", "typedef", "struct", "class", "union", "template")):
+            code = code[: table.end()] + code[code.rfind("}") :]
+        return set(re.findall(r"\b([A-Za-z_]\w*+)\s*+(?=[=\[;,{}(:])", code))
 
     def expansion(self) -> tuple[Expansion, int, int]:
         if self.generated:
@@ -78,112 +95,12 @@ class Declaration:
         return expansion, 0, len(expansion.text)
 
 
-@dataclass
 class Outline:
-    scope: Scope = field(default_factory=Scope)
-    functions: list[Declaration] = field(default_factory=list)  # definitions and prototypes, members too
-    classes: list[Scope] = field(default_factory=list)
-    unread: list[tuple[int, int]] = field(default_factory=list)  # braces that belong to nothing known
+    def __init__(self) -> None:
+        self.scope = Scope()
+        self.functions: list[Declaration] = []  # definitions and prototypes, members too
+        self.classes: list[Scope] = []
 
-
-def outline(unit: Unit) -> Outline:
-    result = Outline()
-    _Scanner(unit, result, unit.code, None).scan(0, len(unit.code), result.scope, (), 0)
-    return result
-
-
-@dataclass
-class _Scanner:
-    unit: Unit
-    result: Outline
-    code: str
-    origin: tuple[Expansion, int, int] | None  # when scanning an expansion: it, and the range of its invocation
-
-    def scan(self, start: int, end: int, scope: Scope, namespaces: tuple[str, ...], depth: int) -> None:
-        code, position = self.code, start
-        if depth > MAX_NESTING:
-            self.result.unread.append((start, end))
-            return
-        while stop := _STOP.search(code, position, end):
-            position = stop.end()
-            if stop[0] == "}":
-                start = position
-            if stop[0] not in ("{", ";"):
-                continue
-            start, head = self.read_head(start, stop.start(), scope, namespaces)
-            function = function_head(head) if "(" in head else None
-            if stop[0] == ";":
-                self.add(start, position, scope, function, False, namespaces)
-                start = position
-                continue
-            close = min(closing(code, stop.start()), end)
-            position = close + 1
-            if head.count("(") > head.count(")") or (function and function.awaits_initializer):
-                continue
-            if namespace := _NAMESPACE.search(head):
-                self.scan(stop.end(), close, scope, (*namespaces, *IDENTIFIER.findall(namespace[1] or "")), depth + 1)
-            elif function:
-                self.add(start, min(position, end), scope, function, True, namespaces)
-            else:
-                self.read_braces(head, stop.end(), close, scope, namespaces, depth)
-                continue
-            start = position
-        self.read_head(min(start, end), end, scope, namespaces)
-
-    def read_braces(
-        self, head: str, start: int, end: int, scope: Scope, namespaces: tuple[str, ...], depth: int
-    ) -> None:
-        """A class, an enumeration or an initializer. The declaration goes on to its semicolon."""
-        parameters, rest = split_template(head)
-        if not (found := class_head(rest)):
-            if self.origin is None:
-                self.result.unread.append((start, end))
-            return
-        name, bases = found
-        after = re.compile(r"\}\s*(\w*)").match(self.code, end)
-        declarator = after[1] if after else ""
-        if not name and not declarator:
-            self.scan(start, end, scope, namespaces, depth + 1)
-            return
-        inner = Scope(name or declarator, scope, bases, parameters, bool(name and re.search(rf"\b{name}\s*<", rest)))
-        self.result.classes.append(inner)
-        self.scan(start, end, inner, namespaces, depth + 1)
-
-    def read_head(self, start: int, end: int, scope: Scope, namespaces: tuple[str, ...]) -> tuple[int, str]:
-        """Where a declaration starts, and its text up to `end` with macros expanded."""
-        lead = _LEAD.match(self.code, start, end)
-        start = lead.end() if lead else start
-        head = self.code[start:end]
-        unit = self.unit
-        if self.origin or len(head) > 20_000:
-            return start, head
-        words = IDENTIFIER.findall(head)
-        if unit.macros.keys().isdisjoint(words) and unit.history.keys().isdisjoint(words):
-            return start, head
-        try:
-            expansion = expand(unit.path, self.code, start, end, unit.macro)
-        except Unreadable:
-            return start, head
-        after = 0
-        for call in expansion.invocations:
-            text = expansion.text[call.start : call.end].rstrip()
-            if not call.name.trail and text.endswith(("{", "}", ";")):
-                after, stop = call.end + 1, call.last.offset + len(call.last.text)
-                origin = (expansion, call.name.offset, stop)
-                _Scanner(unit, self.result, expansion.text, origin).scan(call.start, call.end, scope, namespaces, 0)
-                lead = _LEAD.match(self.code, stop, end)
-                start = lead.end() if lead else stop
-        return start, expansion.text[after:]
-
-    def add(
-        self, start: int, end: int, scope: Scope, head: Head | None, body: bool, namespaces: tuple[str, ...]
-    ) -> None:
-        declaration = Declaration(self.unit, scope, start, end, head, body, namespaces)
-        if self.origin:
-            expansion, declaration.start, declaration.end = self.origin
-            declaration.generated = (expansion, start, end)
-        if head:
-            self.result.functions.append(declaration)
-            scope.functions.append(declaration)
-        elif end - start > 1:
-            scope.members.append(declaration)
+    def members_showing(self, cue: Cue) -> list[Declaration]:
+        members = (member for scope in (self.scope, *self.classes) for member in scope.members)
+        return [member for member in members if member.end - member.start < _SHORT_MEMBER and member.shows(cue)]

@@ -8,18 +8,25 @@ from functools import cache
 import tree_sitter_cuda
 from tree_sitter import Language, Node, Parser
 
-from resync.syntax.heads import ATTRIBUTES
-from resync.syntax.lexing import blank, closing
+from resync.syntax.heads import blank_attributes
+from resync.syntax.lexing import braces
 from resync.syntax.limits import MAX_NESTING, Unreadable
+from resync.syntax.vocabulary import CONTROL_WORDS
 
-_ATTRIBUTE = re.compile(rf"(?:{ATTRIBUTES})\s*\(")
 _NOISE = re.compile(
-    r"__(?:restrict__|restrict|grid_constant__|device__|host__|managed__)\b|(?:register|typename)\b(?<!\w.{8})"
+    r"__(?:restrict__|restrict|grid_constant__|device__|host__|managed__)\b"
+    r"|register\b(?<!\wregister)|typename\b(?<!\wtypename)"
 )
-# An unknown macro in front of a loop can only be a pragma.
-_LOOP_HINT = re.compile(r"(?<=[;{})])\s*+[A-Z][A-Z_\d]{3,}\s+(?=(?:for|while)\b)")
+# A macro that is not in view and has no semicolon: a pragma in front of a loop, or a statement on a line of its own.
+# The grammar would take the second for a type, and so `PROFILE_HERE __syncthreads();` for a declaration.
+_BARE_MACRO = re.compile(
+    r"([;{})]\s*+)[A-Z][A-Z_\d]{3,}+(?=\s+(?:for|while)\b)"
+    r"|([;{}]\s*+)[A-Z][A-Z\d]*+_[A-Z_\d]++(?=[ \t\r]*+\n\s*+[\w}])"
+)
 # `float (*rows)[32] = ...` would be read as a call. Lowering sees the parentheses in the original text.
-_POINTER_TO_ARRAY = re.compile(r"(?<=[;{}])(\s*+(?:\w+\s+)*\w+\s*)(\(?\s*\(\s*\*\s*\w+\s*\)(?:\s*\[[^\]]*\])+\s*\)?)(?=\s*=\s*[^\s\d])")
+_POINTER_TO_ARRAY = re.compile(
+    r"([;{}]\s*+(?:\w++\s*+)++)((?:\(\s*+)?\(\s*\*\s*\w+\s*\)(?:\s*\[[^][]*\])+\s*+\)?)(?=\s*=\s*[^\s\d])"
+)
 _TO_ASCII = bytes(range(128)) + b"_" * 128
 
 
@@ -30,25 +37,30 @@ def _parser() -> Parser:
 
 def tidy(text: str) -> str:
     """Blank what the grammar trips over and the analysis has no use for. The length is kept."""
-    if text.count("{") > MAX_NESTING:
-        depth = 0
-        for brace in re.finditer(r"[{}]", text):
-            depth += 1 if brace[0] == "{" else -1
-            if depth > MAX_NESTING:
-                raise Unreadable(f"blocks nest deeper than the limit of {MAX_NESTING}")
-    for attribute in _ATTRIBUTE.finditer(text):
-        text = blank(text, attribute.start(), min(closing(text, attribute.end() - 1) + 1, len(text)))
-    for pattern in (_NOISE, _LOOP_HINT):
-        text = pattern.sub(lambda match: " " * len(match[0]), text)
+    _check_braces(text)
+    text = _NOISE.sub(lambda match: " " * len(match[0]), blank_attributes(text))
+    text = _BARE_MACRO.sub(lambda match: (match[1] or match[2]).ljust(len(match[0])), text)
     if "(*" in text:
         text = _POINTER_TO_ARRAY.sub(_without_grouping, text)
     return text.replace("__volatile__", "volatile    ").replace("__constant__", "extern      ")
 
 
 def _without_grouping(match: re.Match[str]) -> str:
-    if match[1].split()[-1] in ("else", "return", "do"):
+    if match[1][1:].split()[-1] in CONTROL_WORDS:
         return match[0]
-    return match[1] + re.sub(r"\[[^\]]*\]|[()]", lambda part: part[0] if part[0][0] == "[" else " ", match[2])
+    return match[1] + re.sub(r"(\[[^]]*\])|[()]", lambda part: part[1] or " ", match[2])
+
+
+def _check_braces(text: str) -> None:
+    depth = 0
+    for _, opens in braces(text, 0, len(text)):
+        depth += 1 if opens else -1
+        if depth > MAX_NESTING:
+            raise Unreadable(f"blocks nest deeper than the limit of {MAX_NESTING}")
+        if depth < 0:
+            break
+    if depth:
+        raise Unreadable("its braces do not pair up")
 
 
 def parse(text: str) -> Node:

@@ -5,185 +5,184 @@ A header is read once, under the macros of the first file that includes it. Late
 
 from __future__ import annotations
 
-import os
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from functools import lru_cache
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Mapping
+from functools import cache, cached_property
+from operator import itemgetter
 from pathlib import Path
 
-from resync.source import Flags, Span
+from resync.source import Flags
 from resync.syntax.conditions import holds
-from resync.syntax.lexing import IDENTIFIER, blank_comments
-from resync.syntax.limits import MAX_FILE_BYTES, MAX_INCLUDE_DEPTH
-from resync.syntax.macros import Macro
+from resync.syntax.files import Directive, File, Files
+from resync.syntax.lexing import IDENTIFIER, blank_all
+from resync.syntax.limits import MAX_INCLUDE_DEPTH
+from resync.syntax.macros import Macro, define
 from resync.syntax.vocabulary import RESERVED, predefined
 
-_DIRECTIVE = re.compile(r"#[ \t]*(\w*)((?:[^\n\\]++|\\\r?\n|\\)*+)")
-_DEFINITION = re.compile(r"[\s\\]*([A-Za-z_]\w*)(?:\(([^)]*)\))?", re.ASCII)
-_INCLUDED = re.compile(r'["<]([^">]+)[">]')
+_OPENERS = ("if", "ifdef", "ifndef")
+_ALTERNATIVES = ("elif", "elifdef", "elifndef", "else")
 
 
-@dataclass(eq=False)
 class Unit:
-    """One file as the compiler sees it."""
+    """One file as the compiler sees it. It does not change once the preprocessor is through with it."""
 
-    path: Path
-    text: str
-    code: str = ""  # the text with comments, directives and dead arms blanked
-    problem: str | None = None  # why the file was not read
-    includes: list[Unit] = field(default_factory=list)
-    includer: Unit | None = None  # the top file through which it was first reached
-    dead: list[tuple[int, int]] = field(default_factory=list)
-    defined: list[Macro] = field(default_factory=list)
-    history: dict[str, list[tuple[int, Macro | None]]] = field(default_factory=dict)  # from which offset on
-    macros: dict[str, Macro] = field(default_factory=dict)  # at the end of the file
-    exports: dict[str, Macro | None] = field(default_factory=dict)
+    def __init__(self, file: File) -> None:
+        self.file, self.path, self.text, self.problem = file, file.path, file.text, file.problem
+        self.includes: list[Path] = []
+        self.includer: Path | None = None  # the top file through which it was first reached
+        self.hidden: list[tuple[int, int]] = []  # directives and dead arms
+        self.defined: list[Macro] = []
+        self.history: dict[str, list[tuple[int, Macro | None]]] = {}  # what a name means, from which offset on
+        self.macros: dict[str, Macro] = {}  # at the end of the file
+        self.exports: dict[str, Macro | None] = {}  # what including it defines and undefines
+
+    @cached_property
+    def code(self) -> str:
+        """The text with comments, directives and dead arms blanked."""
+        return blank_all(self.file.uncommented, self.hidden) if self.includer else ""
+
+    def reads_like(self, other: Unit) -> bool:
+        return all(
+            getattr(self, name) == getattr(other, name)
+            for name in ("file", "includer", "includes", "hidden", "history", "macros", "exports")
+        )
 
     def is_conditional(self, offset: int, since: int) -> bool:
         """An `#if` that opens after `since` is still open at the offset."""
-        keywords = re.findall(r"(?m)^[ \t]*#[ \t]*(if|endif)", self.text[since:offset])
-        return keywords.count("if") > keywords.count("endif")
+        directives = self.file.directives
+        first, last = (bisect_left(directives, at, key=lambda directive: directive.start) for at in (since, offset))
+        return sum((d.keyword in _OPENERS) - (d.keyword == "endif") for d in directives[first:last]) > 0
 
     def macro(self, name: str, offset: int) -> Macro | None:
         changes = self.history.get(name)
         if changes is None:
             return self.macros.get(name)
-        return next(macro for start, macro in reversed(changes) if start <= offset)
+        return changes[bisect_right(changes, offset, key=itemgetter(0)) - 1][1]
 
+    def may_expand(self, words: Collection[str]) -> bool:
+        return not (self.macros.keys().isdisjoint(words) and self.history.keys().isdisjoint(words))
 
-@lru_cache(maxsize=4096)
-def _scan(text: str) -> tuple[str, list[re.Match[str]]]:
-    code = blank_comments(text)
-    starts_line = lambda start: not code[code.rfind("\n", 0, start) + 1 : start].strip()  # noqa: E731
-    return code, [match for match in _DIRECTIVE.finditer(code) if starts_line(match.start())]
+    def macros_used(self, offset: int, words: frozenset[str]) -> list[Macro]:
+        """The macros that these words, at or after the offset, may expand, directly or not."""
+        found: dict[str, Macro] = {}
+        stack = [words]
+        while stack:
+            words = stack.pop()
+            for name in (self.macros.keys() & words) | (self.history.keys() & words):
+                if name not in found and (macro := self.macro(name, offset) or self._next_definition(name, offset)):
+                    found[name] = macro
+                    stack.append(macro.words)
+        return list(found.values())
 
-
-def define(text: str, at: Span | None = None) -> Macro | None:
-    """Read what follows `#define`."""
-    head = _DEFINITION.match(text)
-    if not head:
-        return None
-    parameters, variadic = None, False
-    if head[2] is not None:
-        variadic = "..." in head[2]
-        parameters = tuple(IDENTIFIER.findall(re.sub(r"(?<![\w.])\.\.\.", "__VA_ARGS__", head[2])))
-    span = at and Span(at.path, at.start + head.end(), at.end)
-    return Macro(head[1], parameters, variadic, text[head.end() :], span)
+    def _next_definition(self, name: str, offset: int) -> Macro | None:
+        changes = self.history[name]
+        later = range(bisect_right(changes, offset, key=itemgetter(0)), len(changes))
+        return next(filter(None, (changes[index][1] for index in later)), None)
 
 
 class Preprocessor:
-    def __init__(self, known: Iterable[Path], read: Callable[[Path], bytes | None]) -> None:
-        self.read = read
+    """A unit that comes out as it did `earlier` is replaced by that one, which keeps all the work done on it."""
+
+    def __init__(self, files: Files, earlier: Mapping[Path, Unit]) -> None:
+        self.files, self._earlier = files, earlier
         self.units: dict[Path, Unit] = {}
-        self.absent: set[Path] = set()
-        self.by_name: dict[str, list[Path]] = defaultdict(list)
-        for path in known:
-            self.by_name[path.name].append(path)
+        # Of the translation unit in hand:
+        self._flags = Flags()
+        self._macros: dict[str, Macro] = {}
+        self._stack: list[Path] = []
+        self._seen: set[Path] = set()
 
-    def load(self, path: Path, flags: Flags) -> Unit | None:
+    def load(self, file: File, flags: Flags) -> None:
         """Read a file as the top of a translation unit, unless some other file has included it."""
-        if path not in self.units and self.open(path):
-            definitions = [
-                *predefined(flags.arch),
-                *(d.replace("=", " ", 1) if "=" in d else f"{d} 1" for d in flags.defines),
-            ]
-            macros = {macro.name: macro for macro in map(define, definitions) if macro}
-            self.process(self.units[path], macros, flags, [], set())
-        return self.units.get(path)
+        if file.path not in self.units:
+            self._flags, self._macros, self._seen = flags, dict(_initial_macros(flags)), set()
+            self._process(file)
 
-    def open(self, path: Path) -> bool:
-        if path not in self.units and path not in self.absent:
-            data = self.read(path)
-            if data is None:
-                self.absent.add(path)
-            elif len(data) > MAX_FILE_BYTES:
-                self.units[path] = Unit(path, "", problem=f"the file passes the limit of {MAX_FILE_BYTES >> 20} MiB")
-            elif b"\0" in data:
-                self.units[path] = Unit(path, "", problem="the file is binary, or saved as UTF-16")
+    def _process(self, file: File) -> None:
+        unit = self.units[file.path] = Unit(file)
+        self._seen.add(file.path)
+        self._stack.append(file.path)
+        unit.includer = self._stack[0]
+        arms, position = _Arms(), 0
+        for directive in file.directives:
+            unit.hidden.append((directive.start if arms.is_live else position, directive.end))
+            position = directive.end
+            arms.follow(directive, self._macros)
+            if arms.is_live and directive.macro:
+                self._define(unit, directive, directive.macro)
+            elif arms.is_live and directive.keyword == "include":
+                self._include(unit, directive)
+        if not arms.is_live:
+            unit.hidden.append((position, len(file.text)))
+        self._stack.pop()
+        unit.macros = dict(self._macros)
+        if (earlier := self._earlier.get(file.path)) and unit.reads_like(earlier):
+            self.units[file.path] = earlier
+
+    def _define(self, unit: Unit, directive: Directive, macro: Macro) -> None:
+        meaning = macro if directive.keyword == "define" else None
+        if meaning:
+            unit.defined.append(macro)
+        if macro.name in RESERVED:
+            return  # a stand-in for editors or host builds, which nvcc never sees
+        unit.history.setdefault(macro.name, [(0, self._macros.get(macro.name))]).append((directive.end, meaning))
+        unit.exports[macro.name] = meaning
+        self._apply({macro.name: meaning})
+
+    def _include(self, unit: Unit, directive: Directive) -> None:
+        header = self.files.included(directive, unit.path, self._flags)
+        if not header or header is unit.file:
+            return
+        if header.path not in self.units:
+            if len(self._stack) > MAX_INCLUDE_DEPTH:
+                return
+            self._process(header)
+        elif header.path not in self._seen:
+            self._seen.add(header.path)
+            self._apply(self.units[header.path].exports)
+        unit.includes.append(header.path)
+        unit.exports.update(self.units[header.path].exports)
+
+    def _apply(self, changes: Mapping[str, Macro | None]) -> None:
+        for name, macro in changes.items():
+            if macro:
+                self._macros[name] = macro
             else:
-                self.units[path] = Unit(path, data.decode("latin-1"))
-        return path in self.units
-
-    def find(self, name: str, quoted: bool, includer: Path, flags: Flags) -> Unit | None:
-        name = os.fsdecode(name.encode("latin-1")).replace("\\", "/")
-        for folder in (includer.parent, *flags.include_dirs)[not quoted :]:
-            if self.open(path := Path(os.path.normpath(folder / name))):
-                return self.units[path]
-        # With no -I to go by, the nearest file of the project that ends in this name is the one.
-        tail = "/" + re.sub(r"^(\.\.?/)+", "", name)
-        matches = [path for path in self.by_name.get(name.rsplit("/")[-1], ()) if path.as_posix().endswith(tail)]
-        nearest = max(matches, key=lambda path: len(os.path.commonpath([path, includer])), default=None)
-        return self.units[nearest] if nearest and self.open(nearest) else None
-
-    def process(self, unit: Unit, macros: dict[str, Macro], flags: Flags, stack: list[Unit], seen: set[Unit]) -> None:
-        seen.add(unit)
-        unit.includer = stack[0] if stack else unit
-        code, directives = _scan(unit.text)
-        pieces, position = [], 0
-        groups: list[bool] = []  # for each open `#if`: has an arm been taken?
-        dead_depth = 0
-        for directive in directives:
-            keyword, rest = directive[1], directive[2]
-            if dead_depth:
-                pieces.append(" " * (directive.end() - position))
-                unit.dead.append((position, directive.start()))
-            else:
-                pieces += [code[position : directive.start()], " " * len(directive[0])]
-            position = directive.end()
-            if keyword in ("if", "ifdef", "ifndef"):
-                groups.append(bool(dead_depth))
-            if keyword in ("if", "ifdef", "ifndef", "elif", "elifdef", "elifndef", "else") and groups:
-                if dead_depth in (0, len(groups)):
-                    taken = not groups[-1] and _arm_holds(keyword, rest, macros)
-                    groups[-1] |= taken
-                    dead_depth = 0 if taken else len(groups)
-            elif keyword == "endif" and groups:
-                dead_depth = 0 if dead_depth == len(groups) else dead_depth
-                groups.pop()
-            elif dead_depth:
-                continue
-            elif keyword in ("define", "undef") and (macro := define(rest, Span(unit.path, *directive.span(2)))):
-                if keyword == "define":
-                    unit.defined.append(macro)
-                _record(unit, macros, macro.name, macro if keyword == "define" else None, position)
-            elif keyword == "include" and len(stack) < MAX_INCLUDE_DEPTH and (name := _INCLUDED.search(rest)):
-                header = self.find(name[1], name[0][0] == '"', unit.path, flags)
-                if header and header is not unit:
-                    self.include(unit, header, macros, flags, [*stack, unit], seen)
-        pieces.append(" " * (len(code) - position) if dead_depth else code[position:])
-        unit.code, unit.macros = "".join(pieces), macros if not stack else dict(macros)
-
-    def include(
-        self, unit: Unit, header: Unit, macros: dict[str, Macro], flags: Flags, stack: list[Unit], seen: set[Unit]
-    ) -> None:
-        unit.includes.append(header)
-        if header.includer is None:
-            self.process(header, macros, flags, stack, seen)
-        elif header not in seen:
-            seen.add(header)
-            for name, macro in header.exports.items():
-                if macro:
-                    macros[name] = macro
-                else:
-                    macros.pop(name, None)
-        unit.exports.update(header.exports)
+                self._macros.pop(name, None)
 
 
-def _arm_holds(keyword: str, rest: str, macros: dict[str, Macro]) -> bool:
-    if keyword.endswith("def"):
-        name = IDENTIFIER.search(rest)
-        return name is not None and (name[0] in macros) != keyword.endswith("ndef")
-    return keyword == "else" or holds(rest, macros)
+class _Arms:
+    """The `#if` groups that are open."""
+
+    def __init__(self) -> None:
+        self.settled: list[bool] = []  # for each: no later arm can be taken
+        self.dead_depth = 0  # of the outermost group whose current arm is dead
+        self.is_live = True
+
+    def follow(self, directive: Directive, macros: Mapping[str, Macro]) -> None:
+        keyword = directive.keyword
+        if keyword in _OPENERS:
+            self.settled.append(not self.is_live)
+        depth = len(self.settled)
+        is_in_charge = depth and self.dead_depth in (0, depth)
+        if is_in_charge and (keyword in _OPENERS or keyword in _ALTERNATIVES):
+            is_taken = not self.settled[-1] and _arm_holds(directive, macros)
+            self.settled[-1] |= is_taken
+            self.dead_depth = 0 if is_taken else depth
+        elif keyword == "endif" and depth:
+            self.dead_depth = 0 if is_in_charge else self.dead_depth
+            self.settled.pop()
+        self.is_live = not self.dead_depth
 
 
-def _record(unit: Unit, macros: dict[str, Macro], name: str, macro: Macro | None, offset: int) -> None:
-    if name in RESERVED:
-        return  # a stand-in for editors or host builds, which nvcc never sees
-    unit.history.setdefault(name, [(0, macros.get(name))]).append((offset, macro))
-    unit.exports[name] = macro
-    if macro:
-        macros[name] = macro
-    else:
-        macros.pop(name, None)
+def _arm_holds(directive: Directive, macros: Mapping[str, Macro]) -> bool:
+    if directive.keyword.endswith("def"):
+        name = IDENTIFIER.search(directive.rest)
+        return name is not None and (name[0] in macros) != directive.keyword.endswith("ndef")
+    return directive.keyword == "else" or holds(directive.rest, macros)
+
+
+@cache
+def _initial_macros(flags: Flags) -> dict[str, Macro]:
+    given = (text.replace("=", " ", 1) if "=" in text else f"{text} 1" for text in flags.defines)
+    return {macro.name: macro for macro in map(define, (*predefined(flags.arch), *given)) if macro}
