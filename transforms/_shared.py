@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from resync.analysis.barriers import divergences
 from resync.analysis.causes import Cause, guard_causes
@@ -70,7 +70,7 @@ def gather(hazards: list[Hazard], kind: str) -> list[list[Hazard]]:
     return list(stretches.values())
 
 
-def access_notes(hazards: list[Hazard]) -> list[Cause]:
+def access_notes(hazards: list[Hazard], doubts: Sequence[Hazard] = ()) -> list[Cause]:
     first = hazards[0]
     notes = [Cause(first.first.frame.function.span(first.first.node), f"the other thread {verb(first.first)} it here")]
     if first.second.frame is not first.frame:
@@ -78,9 +78,11 @@ def access_notes(hazards: list[Hazard]) -> list[Cause]:
             Cause(first.second.frame.function.span(first.second.node), f"the call {verb(first.second)} it here")
         )
     seen = {first.frame.function.span(first.sites[1]), notes[0].span}
-    for hazard in hazards[1:]:
+    for hazard in (*hazards[1:], *doubts):
         span = hazard.frame.function.span(hazard.sites[1])
         if not any(other.start <= span.end and span.start <= other.end for other in seen if other.path == span.path):
             seen.add(span)
-            notes.append(Cause(span, "this access is not ordered either"))
+            notes.append(
+                Cause(span, f"this access {'may not be' if hazard.kind == 'doubt' else 'is not'} ordered either")
+            )
     return notes[:_MAX_NOTES]

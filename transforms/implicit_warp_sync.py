@@ -21,12 +21,14 @@ There is none if lanes exchange between two arms of a branch, or also race to wr
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     for hazards in gather(analysis.hazards, "lanes"):
         hazard, function = hazards[0], hazards[0].frame.function
+        stretch = (hazard.frame, hazard.second.pointer.region, hazard.interval, "doubt")
+        doubts = [h for h in analysis.hazards if (h.frame, h.second.pointer.region, h.interval, h.kind) == stretch]
         message = f"{describe(hazard)}, with no `__syncwarp` between"
         fault = Fault(
             hazard.frame,
             hazard.sites[1],
             message,
-            access_notes(hazards),
+            access_notes(hazards, doubts),
             OrderLanes(function),
             "order the accesses with `__syncwarp`",
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from resync.analysis.events import Barrier, Entered, Event, Frame, Gap, Guard
 from resync.analysis.geometry import WARP
@@ -40,7 +41,7 @@ class Calls(Intrinsics):
         return bool(self.resolve(node))
 
     def writable_arguments(self, node: Call) -> set[int]:
-        signatures = [f for d in self.resolve(node) if (f := self.readable(d, signature_only=True))]
+        signatures = self.signatures(node)
         if not signatures:
             return set() if node.name in ("printf", "assert") else set(range(len(node.arguments)))
         return {i for f in signatures for i, p in enumerate(f.parameters) if p.type.reference and not p.type.const}
@@ -81,11 +82,9 @@ class Calls(Intrinsics):
             if isinstance(callee, Member)
             else callee if candidates[0].head and candidates[0].head.name == "operator()" else None
         )
-        worthwhile = [d for d in candidates if d in self.survey.relevant]
-        if len(candidates) > 1 and not worthwhile and not self.passes_shared(node):
-            return self.unseen(node)
-        if not worthwhile and not self.is_worth_following(candidates[0], node):
-            return self.unseen(node)
+        if not any(candidate in self.survey.relevant for candidate in candidates):
+            if not self.is_worth_following(candidates, node):
+                return self.unseen(node)
         this: Place | None = self.frame.this
         if holder:
             this = (
@@ -96,26 +95,47 @@ class Calls(Intrinsics):
         return self.call_any(candidates, this, holder, self.arguments(node.arguments), node)
 
     def passes_shared(self, node: Call) -> bool:
-        """Whether an operand is rooted in memory that threads may share. Nothing is evaluated."""
-        for name in node.find(Name):
-            value = self.get((name.variable, self.frame.scope)) if name.variable else self.undefined
-            stack = [value]
-            while stack:
-                value = stack.pop()
-                if value.op == "record":
-                    stack += [field for _, field in value.args[1]]
-                elif value.op in ("pointer", "reference"):
-                    place = value.args[0]
-                    if isinstance(place, Pointer) and place.region.space in ("shared", "unknown"):
-                        return True
+        """Whether an operand may lead to memory that threads share. Nothing is evaluated."""
+        stack = [self.get((name.variable, self.frame.scope)) for name in node.find(Name) if name.variable]
+        while stack:
+            value = stack.pop()
+            if value.op == "record":
+                stack += [field for _, field in value.args[1]]
+            elif value.op in ("pointer", "reference"):
+                place = value.args[0]
+                if isinstance(place, Pointer) and place.region.space in ("shared", "unknown"):
+                    return True
         return False
 
-    def is_worth_following(self, callee: Declaration, node: Call) -> bool:
-        if callee.end - callee.start < _SMALL and self.frame.depth < 8:
+    def is_worth_following(self, candidates: list[Declaration], node: Call) -> bool:
+        """For a callee that neither synchronizes nor names shared memory."""
+        callee = candidates[0]
+        size = callee.end - callee.start
+        if callee not in self.survey.using_threads and not callee.scope.parent and self.takes_only_data(node):
+            return False
+        if len(candidates) == 1 and size < _SMALL * (
+            8 if callee in self.survey.using_threads else self.frame.depth < 8
+        ):
             return True
-        return (callee in self.survey.using_threads and callee.end - callee.start < 8 * _SMALL) or self.passes_shared(
-            node
+        takes_address = any(
+            not p.type.is_value or p.type.reference and not p.type.const
+            for f in self.signatures(node)
+            for p in f.parameters
         )
+        return (takes_address or callee.scope.parent is not None) and self.passes_shared(node)
+
+    def takes_only_data(self, node: Call) -> bool:
+        """It is handed per-thread data and no memory, so its result can only be more of the same."""
+        variables = [name.variable for name in node.find(Name) if name.variable]
+        given = [self.get((variable, self.frame.scope)) for variable in variables]
+        has_data = any(
+            value.likely == 1 and (value.op in ("symbol", "load") or value.depth > 3 and not value.known)
+            for value in given
+        )
+        return has_data and not self.passes_shared(node)
+
+    def signatures(self, node: Call) -> list[Function]:
+        return [f for d in self.resolve(node)[:_MAX_CANDIDATES] if (f := self.readable(d, signature_only=True))]
 
     def materialize(self, node: Expr) -> Place:
         place = self.locate(node)
@@ -144,8 +164,11 @@ class Calls(Intrinsics):
         if not functions:
             self.emit(Gap(node, self.frame))
             return self.values.blend([p for p, _ in arguments if isinstance(p, Term)], proven=1)
-        if len(candidates) == 1:
-            return self.enter(functions[0], this, holder, arguments, node)
+        if len(candidates) == 1 or self.survey.synchronizing.isdisjoint(candidates):
+            result = self.enter(functions[0], this, holder, arguments, node)
+            if len(candidates) > 1 and isinstance(result, Term) and result.op != "pointer":
+                return self.values.blend([result], proven=1)  # one stands for all, which proves nothing
+            return result
         if self.has_visited(node):
             self.emit(Gap(node, self.frame))
             for place, _ in arguments:
@@ -239,8 +262,14 @@ class Calls(Intrinsics):
                 deduced = type_ if parameter.type.is_value else element_of(type_)
                 if deduced and deduced.is_value:
                     frame.types[parameter.type.base] = Type(deduced.base)
-        if isinstance(callee, (Name, Member)) and callee.template_arguments:
-            settings, types = self.bind_template(function.head.template_parameters, callee.template_arguments)
+        if isinstance(callee, (Name, Member)) and function.template_parameters:
+            given = callee.template_arguments
+            defaults = (text.partition("=")[2].strip() for text in function.head.template_parameters[len(given) :])
+            given += tuple(takewhile(bool, defaults))
+            settings, types = self.bind_template(function.head.template_parameters, given)
+            types = {
+                name: type_ for name, type_ in types.items() if name not in frame.types or callee.template_arguments
+            }
             frame.settings |= settings
             frame.types |= types
 
@@ -250,7 +279,7 @@ class Calls(Intrinsics):
         caller, function = self.frame, frame.function
         given: list[Term] = []
         for parameter, (place, node) in zip(parameters, arguments, strict=False):
-            by_reference = parameter.type.reference and not isinstance(place, Term)
+            by_reference = not isinstance(place, Term) and self.binds(parameter, place, frame)
             value = (
                 place
                 if isinstance(place, Term)
@@ -262,9 +291,13 @@ class Calls(Intrinsics):
                 caller.seen[node] = self.read(place) if isinstance(place, Local) else value
             given.append(value)
         if frame.call:
+            # A call in a loop is run once in each pass, and what its own loops taught the last pass still holds.
+            frame.loops = caller.callees[frame.call].loops if frame.call in caller.callees else frame.loops
+            frame.callees = caller.callees[frame.call].callees if frame.call in caller.callees else frame.callees
             caller.callees[frame.call] = frame
             self.emit(Entered(frame.call, caller, frame))
         self.frame = frame
+        self.journals.append({})
         for index, parameter in enumerate(parameters):
             value = given[index] if index < len(given) else self.default(function, parameter, index)
             if value.op == "reference" and parameter.type.volatile and isinstance(value.args[0], Pointer):
@@ -283,9 +316,19 @@ class Calls(Intrinsics):
                 result = self.values.choose(exit_.taken, exit_.value, result) if result else exit_.value
         self.exits = [exit_ for exit_ in self.exits if exit_.frame is not frame]
         self.alive, self.frame = True, caller
+        self.fold_journal(dropping=frame.depth if frame.caller else None)
         if result and result.op == "reference":
             return result.args[0]  # type: ignore[no-any-return]
         return result or self.values.zero
+
+    def binds(self, parameter: Variable, place: Place, frame: Frame) -> bool:
+        """A constant reference to a cell is as good as its value, which is then read at the call."""
+        type_ = parameter.type
+        if not type_.const or isinstance(place, Local) or type_.volatile:
+            return type_.reference
+        return type_.reference and bool(
+            frame.names.classes(frame.names.canonical(type_, frame.function, frame.types).name)
+        )
 
     def default(self, function: Function, parameter: Variable, index: int) -> Term:
         value = parameter.value

@@ -41,7 +41,7 @@ class Footprint:
         units = (self.pointer.unit, other.pointer.unit)
         if units[0] != units[1] and None not in units:
             return 0
-        return min(a.likely if a is b else 0 for a, b in zip(self.rests, other.rests, strict=False))
+        return min(a.proven if a is b else 0 for a, b in zip(self.rests, other.rests, strict=False))
 
     def is_apart_from(self, other: Footprint) -> bool:
         """They are in different fields, or in different rows on the way to one."""

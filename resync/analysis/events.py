@@ -4,13 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from resync.analysis.terms import Term
-from resync.analysis.values import Place, Pointer, Values
+from resync.analysis.values import Key, Place, Pointer, Values
 from resync.model.functions import Function
 from resync.model.names import Names
 from resync.model.nodes import Expr, Lambda, Loop, Node, Type, Variable
+
+
+@dataclass(eq=False, slots=True)
+class LoopMemory:
+    """What earlier passes over a loop have learnt."""
+
+    # For each variable that it changes, and each part of that, the proven and the likely spread of the change.
+    drifts: dict[Key, dict[tuple[object, ...], tuple[int, int]]] = field(default_factory=dict)
+    leavers: dict[Node, Guard] = field(default_factory=dict)  # the ways in which only some threads leave it
 
 
 @dataclass(eq=False, slots=True)
@@ -32,7 +41,7 @@ class Frame:
     causes: dict[Variable, list[tuple[Node, Term, Guard | None]]] = field(default_factory=dict)  # assignments
     callees: dict[Node, Frame] = field(default_factory=dict)
     labels: dict[Node, int] = field(default_factory=dict)  # how many events came before each
-    memo: dict[Any, tuple[int, int]] = field(default_factory=dict)  # what earlier passes over its loops learnt
+    loops: dict[Loop, LoopMemory] = field(default_factory=dict)
 
     def chain(self) -> list[Frame]:
         """From the entry down to this call."""
@@ -100,7 +109,6 @@ class WarpCall(Event):
     mask: Term | None = None
     operands: tuple[Term, ...] = ()
     orders_memory: bool = False
-    result: Term | None = None
 
 
 @dataclass(eq=False, slots=True)

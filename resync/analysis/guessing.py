@@ -14,7 +14,7 @@ _UNCONSTRAINED = {1: (256, 1, 1), 2: (WARP, 8, 1)}
 Shape = tuple[int, int, int]
 
 
-def guess_block(trace: Trace) -> tuple[Geometry, bool]:
+def guess_block(trace: Trace, most: int) -> tuple[Geometry, bool]:
     """The largest block that keeps each shared subscript within its dimension, and whether anything bounded it."""
     x, y, z = trace.values.geometry.extents
     if x and y and z:
@@ -35,7 +35,10 @@ def guess_block(trace: Trace) -> tuple[Geometry, bool]:
             ((w, h, z or 1) for w in widths for h in heights if w * h * (z or 1) <= MAX_THREADS),
             key=lambda shape: -prod(shape),
         )
-    fitting = next((shape for shape in shapes if all(_fits(subscript, shape) for subscript in subscripts)), None)
+    fitting = next(
+        (shape for shape in shapes if prod(shape) <= most and all(_fits(subscript, shape) for subscript in subscripts)),
+        None,
+    )
     if fitting and (
         fitting != shapes[0] or any(_at(s.index, fitting, prod(fitting) - 1) == s.extent - 1 for s in subscripts)
     ):

@@ -1,6 +1,6 @@
 """Pairs of shared-memory accesses that nothing orders.
 
-A pair is reported with a witness, or where `volatile` or a fence shows that an exchange was meant. Once an array has
+A pair is reported with a witness, or where `volatile` or a fence shows that an exchange was meant. Once a kernel has
 such a pair, every other that cannot be ruled out is kept as a doubt, so that a repair orders those too.
 """
 
@@ -15,7 +15,7 @@ from resync.analysis.cells import Cells, Footprint, Meeting, Witness, is_own_cel
 from resync.analysis.events import Access, Barrier, Event, Fence, Frame, Gap, Trace, WarpCall
 from resync.analysis.geometry import WARP
 from resync.analysis.lanes import conjuncts, lanes_of
-from resync.analysis.terms import BLOCK, Term
+from resync.analysis.terms import BLOCK, Term, operands_of
 from resync.analysis.updates import clash
 from resync.analysis.values import Region
 from resync.model.nodes import Loop, Node
@@ -98,8 +98,9 @@ def _may_meet(trace: Trace, accesses: list[Access]) -> bool:
 def find_hazards(trace: Trace, names: set[str], spans_warps: bool) -> list[Hazard]:
     """Search an unrolled trace, in the arrays with these names."""
     found = _Search(trace, names, spans_warps, keeps_doubts=False).found
-    shown = {hazard.second.pointer.region.name for hazard in found.values() if hazard.kind == "lanes"}
-    return list((found | _Search(trace, shown, spans_warps, keeps_doubts=True).found if shown else found).values())
+    if any(hazard.kind == "lanes" for hazard in found.values()):
+        found |= _Search(trace, names, spans_warps, keeps_doubts=True).found
+    return list(found.values())
 
 
 @dataclass(eq=False)
@@ -261,8 +262,9 @@ class _Search:
             return False
         difference = self.values.subtract(x, y)
         if difference.value is None:
-            is_broadcast = not is_shared and first.writes and x.value is None and y.op in ("constant", "setting")
-            return difference.likely < WARP or is_broadcast
+            is_broadcast = x.proven < WARP and y.proven == BLOCK
+            is_neighbour = all(part.op == "setting" for part in operands_of(difference) or [difference])
+            return difference.likely < WARP or (not is_shared and first.writes and (is_broadcast or is_neighbour))
         if difference.value == 0:  # a mailbox: some lanes fill it, and all read it
             writer, reader = (first, second) if first.writes else (second, first)
             return (

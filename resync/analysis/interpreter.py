@@ -144,7 +144,7 @@ class Interpreter(Loops):
             event.guards = (*event.guards, guard)
         for key in [key for key in self.variables if isinstance(key[0], Variable) and key[1] == self.frame.scope]:
             if self.get(key).op != "reference" and any(jump.target.start < use.start < jump.start for use in key[0].uses):  # type: ignore[attr-defined]
-                self.variables[key] = self.blurred(self.get(key), guard.term, None) if self.is_assigned_between(key[0], jump) else self.get(key)  # type: ignore[arg-type]
+                self.variables[key] = self.blurred(self.get(key), guard.term) if self.is_assigned_between(key[0], jump) else self.get(key)  # type: ignore[arg-type]
 
     def is_assigned_between(self, variable: Variable, jump: Jump) -> bool:
         assert jump.target

@@ -7,7 +7,7 @@ import re
 from resync.analysis.events import Barrier, Fence, Gap, WarpCall
 from resync.analysis.expressions import Expressions
 from resync.analysis.geometry import FULL_MASK, WARP
-from resync.analysis.terms import BLOCK, Term, spread_of
+from resync.analysis.terms import BLOCK, Term, operands_of, spread_of
 from resync.analysis.values import Local, Place, Pointer
 from resync.model.nodes import Asm, Call, Member, Name, Node, Type
 from resync.syntax.vocabulary import BARRIERS, FENCES, LEGACY, MASKED, PURE, UNALIGNED_BARRIERS
@@ -109,8 +109,19 @@ class Intrinsics(Expressions):
             result.proven, result.likely = max(proven, min(data.proven, WARP)), max(likely, data.likely)
             if data.proven >= WARP:
                 result = data
-        event.result = result
+        if likely == WARP and result.likely == WARP and all(self.is_same_in_all_warps(each) for each in operands):
+            result = values.symbol(result.proven, BLOCK) if "ballot" not in name else result
         return result
+
+    def is_same_in_all_warps(self, term: Term) -> bool:
+        """It depends on the lane alone, as `totals[tid % 32]` does."""
+        if term.likely == BLOCK:
+            return True
+        if term.known:
+            values = self.values.values(term)
+            return values[WARP:] == values[:-WARP]
+        inputs = term.args[0].offsets if term.op == "pointer" else operands_of(term)
+        return bool(inputs) and term.depth < 8 and all(map(self.is_same_in_all_warps, inputs))
 
     def agreement(self, mask: Term | None) -> tuple[int, int]:
         """Across how many lanes a vote under this mask gives one answer."""
@@ -158,8 +169,7 @@ class Intrinsics(Expressions):
         operands = [callee.base, *node.arguments] if isinstance(callee, Member) else [callee, *node.arguments]
         places = [self.locate(operand) for operand in operands]
         inputs = [
-            p if isinstance(p, Term) else self.read(p) if isinstance(p, Local) else self.values.address(p)
-            for p in places
+            p if isinstance(p, Term) else self.load(p, operand) for p, operand in zip(places, operands, strict=True)
         ]
         self.frame.seen.update(zip(operands, inputs, strict=True))
         holder = 0 if isinstance(callee, Member) else 1

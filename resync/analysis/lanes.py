@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from resync.analysis.events import Guard
 from resync.analysis.geometry import WARP
-from resync.analysis.terms import Term
+from resync.analysis.terms import Term, operands_of
 from resync.analysis.values import Values
 
 
@@ -52,7 +52,7 @@ def certain(values: Values, guards: Iterable[Guard]) -> int:
     """The threads that get here whenever any of their warp does."""
     threads = values.geometry.everyone
     for term in (part for guard in guards for part in conjuncts(guard.term)):
-        if term.known or term.likely < WARP:
+        if term.known or term.proven < WARP:
             threads &= lanes_of(values, term).must
     return threads
 
@@ -67,8 +67,7 @@ def parts(term: Term) -> Iterator[Term]:
     while stack:
         term = stack.pop()
         yield term
-        inner = [atom for monomial, _ in term.args for atom in monomial] if term.op == "sum" else term.args
-        new = [arg for arg in inner if isinstance(arg, Term) and arg not in seen]
+        new = [operand for operand in operands_of(term) if operand not in seen]
         seen.update(new)
         stack += new
 

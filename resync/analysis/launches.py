@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from resync.model.functions import Function
 from resync.model.nodes import Assign, Braces, Call, Expr, Member, Name, Unary, Variable, root_variable
 from resync.model.survey import Survey
 from resync.source import Span
+from resync.syntax.lexing import closing, split_commas
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
 
@@ -44,7 +46,7 @@ def launches_of(survey: Survey, kernel: Declaration) -> list[Launch]:
             continue
         reader = _Reader(survey, function)
         mentions = [name for name in function.body.find(Name) if name.text == kernel.head.name and not name.variable]
-        for name in mentions:
+        for name in (name for name in mentions if not _is_only_configured(name)):
             call = name.parent
             found.append(
                 reader.launch(call, name) if isinstance(call, Call) and call.launch else Launch(function.span(name))
@@ -54,6 +56,19 @@ def launches_of(survey: Survey, kernel: Declaration) -> list[Launch]:
         ):
             found.append(Launch(host.span))
     return found
+
+
+def _is_only_configured(mention: Name) -> bool:
+    call = next((node for node in mention.ancestors() if isinstance(node, Call)), None)
+    return call is not None and call.name.startswith(("cudaFunc", "cudaOccupancy"))
+
+
+def launch_bound(survey: Survey, kernel: Function) -> int | None:
+    """The most threads that `__launch_bounds__` allows."""
+    text = kernel.expansion.text[: kernel.body.start]
+    attribute = re.search(r"__launch_bounds__\s*\(", text)
+    arguments = split_commas(text[attribute.end() : closing(text, attribute.end() - 1)]) if attribute else []
+    return _Reader(survey, kernel).interpreter.template_value(arguments[0]).value if arguments else None
 
 
 class _Reader:

@@ -130,7 +130,10 @@ class Memory(State):
         )
 
     def read(self, place: Local) -> Term:
-        return reduce(self.values.field, place.fields, self.get(place.key))
+        return self.read_path(self.get(place.key), place.fields) if place.fields else self.get(place.key)
+
+    def read_path(self, holder: Term, fields: tuple[str, ...]) -> Term:
+        return reduce(self.values.field, fields, holder)
 
     def load(self, place: Place, node: Node) -> Term:
         if isinstance(place, Local):
@@ -159,7 +162,10 @@ class Memory(State):
         self.record(place, value, node)
         if place.region.space == "local":
             key = (place.region, 0)
-            self.set(key, self.values.blend([self.get(key), value, *place.offsets]))
+            contents = self.values.blend([self.get(key), value, *place.offsets])
+            if place.offset.op == "round":  # a loop that sweeps the array probably leaves nothing of what it held
+                contents.likely = value.likely
+            self.set(key, contents)
         else:
             self.memory_version += 1
 

@@ -9,11 +9,11 @@ from functools import cached_property
 from typing import TypeVar
 
 from resync.analysis.events import Access, Decision, Entered, Event, Frame, Trace, WarpCall
-from resync.analysis.geometry import Geometry
+from resync.analysis.geometry import MAX_THREADS, Geometry
 from resync.analysis.guessing import guess_block
 from resync.analysis.hazards import Hazard, find_hazards, suspect_regions
 from resync.analysis.interpreter import run
-from resync.analysis.launches import launches_of
+from resync.analysis.launches import launch_bound, launches_of
 from resync.analysis.state import Visits
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Values
@@ -132,7 +132,7 @@ class Analysis:
     def unrolled(self, trace: Trace) -> tuple[Trace, bool]:
         """The same entry run round by round in a definite block, and whether that block's size has any evidence."""
         if trace not in self.unrolled_traces:
-            geometry, is_bounded = guess_block(trace)
+            geometry, is_bounded = guess_block(trace, launch_bound(self.survey, trace.entry) or MAX_THREADS)
             try:
                 unrolled = self.run(trace.entry, geometry, self.settings[trace], concrete=True)
             except (Unreadable, RecursionError) as problem:

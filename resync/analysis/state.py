@@ -55,7 +55,6 @@ class State:
         self.rounds: tuple[Round, ...] = ()
         self.events: list[Event] = []
         self.unread: dict[Declaration, str] = {}
-        self.jump_tests: dict[Jump, tuple[Guard, ...]] = {}
         self.visits: Visits = {}
         self.alive = True
         self.dead = False
@@ -136,10 +135,15 @@ class State:
         arrived = self.rejoin(
             lambda jump: jump.target is target and (jump.kind == "continue") == continues, self.journals[-1]
         )
+        self.fold_journal()
+        return arrived
+
+    def fold_journal(self, dropping: int | None = None) -> None:
+        """Keep what the innermost construct changed, as changes of the one around it, less the locals of a call."""
         journal = self.journals.pop()
         for key, value in journal.items():
-            self.journals[-1].setdefault(key, value)
-        return arrived
+            if key[1] != dropping:
+                self.journals[-1].setdefault(key, value)
 
     def arm(self, guard: Guard, run: Callable[[], object]) -> tuple[Changes | None, list[Exit]]:
         """Run one arm of a branch. Gives its changes unless it always jumps, and its exits."""

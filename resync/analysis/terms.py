@@ -30,7 +30,7 @@ class Term:
         self.depth = 0
 
     def __repr__(self) -> str:
-        return str(self.value) if self.value is not None else f"{self.op}{self.args or self.serial}"
+        return f"{self.op}#{self.serial}" if self.value is None else str(self.value)
 
     def polynomial(self) -> Polynomial:
         if self.op == "sum":
@@ -48,3 +48,9 @@ def spread_of(values: list[int]) -> int:
             return spread
         values, spread = even, spread * 2
     return BLOCK
+
+
+def operands_of(term: Term) -> list[Term]:
+    if term.op == "sum":
+        return [atom for monomial, _ in term.args for atom in monomial]
+    return [arg for arg in term.args if isinstance(arg, Term)]

@@ -21,7 +21,7 @@ def clash(cells: Cells, store: Footprint, spans_warps: bool) -> Clash | None:
     assert stored
     address = values.address(pointer)
     modifies = any(part.op == "load" and part.args[0] is address for part in parts(stored))
-    if any(rest.likely < WARP for rest in store.rests):
+    if any(rest.proven < WARP for rest in store.rests):
         # With no witness to be had, `volatile` shows that lanes were meant to meet here.
         is_contended = pointer.volatile and any(map(is_data, store.rests)) and not is_own_cell(values, pointer.offsets)
         return Clash(None) if modifies and is_contended else None
