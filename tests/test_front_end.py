@@ -249,3 +249,12 @@ def test_a_repair_sees_the_macro_that_it_changed_in_every_file():
     assert [text.decode() for text in plan.contents().values()] == [
         header.replace("__shfl(", "__shfl_sync(0xffffffffu, ")
     ]
+
+
+def test_tokens_are_pasted_as_the_compiler_pastes_them():
+    macros = """\
+#define JOIN(a, b, c) a##b##c
+#define CALL(f, ...) f(1, ##__VA_ARGS__)
+"""
+    checked = review(macros + kernel("if (i < n) JOIN(__sync, , threads)();\nif (i > n) CALL(__syncthreads_or);"))
+    assert found_in(checked) == [("kernel", "conditional-barrier")] * 2

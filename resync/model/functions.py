@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
@@ -10,7 +11,7 @@ from typing import NamedTuple, TypeVar
 from tree_sitter import Node as Syntax
 
 from resync.model.links import link
-from resync.model.nodes import Block, Braces, Declare, Evaluate, Expr, Node, Opaque, Statement, Type, Variable
+from resync.model.nodes import Block, Braces, Declare, Evaluate, Expr, Name, Node, Opaque, Statement, Type, Variable
 from resync.model.statements import StatementLowering
 from resync.source import Span
 from resync.syntax.heads import Head, function_head, parameter_name
@@ -61,6 +62,15 @@ class Function:
     def constants(self) -> list[Variable]:
         """The locals that a template argument could name."""
         return [v for v in self.body.find(Variable) if v.storage == "constant" or (v.type.const and v.type.is_value)]
+
+    @cached_property
+    def outside_names(self) -> dict[str, list[Name]]:
+        """Each mention of something that is no local, by its name."""
+        index = defaultdict(list)
+        for name in self.body.find(Name):
+            if not name.variable:
+                index[name.text].append(name)
+        return dict(index)
 
     def span(self, node: Node) -> Span:
         return self.expansion.outer(node.start, node.end)

@@ -53,6 +53,7 @@ class Names:
         self._functions: dict[str, list[Declaration]] = {}
         self._classes: dict[str, list[Scope]] = {}
         self._members: dict[tuple[Scope | None, str], Found | Type | None] = {}
+        self._template_parameters: dict[Function, set[str]] = {}
         self._resolving: set[str] = set()  # aliases may refer to each other
         self._deduced: dict[object, Type | None] = {}
 
@@ -118,7 +119,10 @@ class Names:
         yield None
 
     def lookup(self, scope: Scope | None, name: str) -> Found | Type | None:
-        return next(filter(None, (self.member(each, name) for each in self.enclosing(scope))), None)
+        for each in self.enclosing(scope):
+            if found := self.member(each, name):
+                return found
+        return None
 
     def variable(self, name: Name, function: Function, bindings: Bindings = _NO_BINDINGS) -> Found | None:
         """What a name that is no local stands for."""
@@ -133,15 +137,18 @@ class Names:
         return found if isinstance(found, Found) else None
 
     def is_template_parameter(self, name: str, function: Function) -> bool:
-        scopes = self.enclosing(self.owner(function.declaration))
-        return name in function.template_parameters or any(
-            name == parameter_name(parameter) for scope in scopes if scope for parameter in scope.template_parameters
-        )
+        if function not in self._template_parameters:
+            classes = filter(None, self.enclosing(self.owner(function.declaration)))
+            inherited = {parameter_name(parameter) for scope in classes for parameter in scope.template_parameters}
+            self._template_parameters[function] = inherited.union(function.template_parameters)
+        return name in self._template_parameters[function]
 
     def canonical(
         self, type_: Type, function: Function, bindings: Bindings = _NO_BINDINGS, scope: Scope | None = None
     ) -> Type:
         """A type with its aliases seen through."""
+        if type_.base in SCALAR_BYTES:
+            return type_
         scope = scope or self.owner(function.declaration)
         for _ in range(_MAX_ALIASES):
             name = type_.name

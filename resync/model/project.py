@@ -46,6 +46,7 @@ class Project:
         self._outlined: dict[Unit, Outline] = {}
         self._functions: dict[tuple[Declaration, bool], Function | Unreadable] = {}
         self._earlier_functions: dict[tuple[Identity, bool], Function] = {}
+        self._sites: dict[Path, list[tuple[Identity, Span]]] = {}
         self._sources: dict[Path, Source] = {}
         self._closures: dict[Unit, dict[Unit, None]] = {}
         self._clang: dict[Unit, ClangView] = {}
@@ -80,10 +81,12 @@ class Project:
 
     def sites(self, path: Path) -> list[tuple[Identity, Span]]:
         """The places in a file that a repair can change: its functions, and the bodies of its macros."""
-        unit = self.all_units[path]
-        functions = self.outlines[unit].functions if unit in self.outlines else []
-        macros = [((path, -1 - index), macro.span) for index, macro in enumerate(unit.defined) if macro.span]
-        return [*(((path, index), declaration.span) for index, declaration in enumerate(functions)), *macros]
+        if path not in self._sites:
+            unit = self.all_units[path]
+            functions = self.outlines[unit].functions if unit in self.outlines else []
+            self._sites[path] = [((path, index), function.span) for index, function in enumerate(functions)]
+            self._sites[path] += [((path, -1 - index), m.span) for index, m in enumerate(unit.defined) if m.span]
+        return self._sites[path]
 
     def source(self, path: Path) -> Source:
         if path not in self._sources:

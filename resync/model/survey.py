@@ -8,7 +8,7 @@ from functools import cached_property
 
 from resync.model.functions import Function
 from resync.model.names import Names
-from resync.model.nodes import Call, Node
+from resync.model.nodes import Assign, Call, Expr, Node, Unary, Variable, root_variable
 from resync.model.project import Project
 from resync.syntax.lexing import IDENTIFIER, words_in
 from resync.syntax.limits import Unreadable
@@ -30,6 +30,7 @@ class Survey:
         self.resolved: dict[object, list[Declaration]] = {}  # a cache for calls
         self._names: dict[Unit, Names] = {}
         self._callers: dict[Declaration, list[Declaration]] = {}
+        self._writes: dict[Function, dict[Variable, list[Expr]]] = {}
         self._synchronizing_spans: dict[Function, list[tuple[int, int]]] = {}
 
     @cached_property
@@ -159,6 +160,25 @@ class Survey:
                 if kernel in defined or not defined:
                     found.append(user)
         return found
+
+    def writes(self, function: Function) -> dict[Variable, list[Expr]]:
+        """The places where each local may be changed: assigned to, or given away by address or reference."""
+        if function not in self._writes:
+            found = defaultdict(list)
+            for node in function.body.walk():
+                for place in self._changed_by(function, node):
+                    if variable := root_variable(place):
+                        found[variable].append(place)
+            self._writes[function] = dict(found)
+        return self._writes[function]
+
+    def _changed_by(self, function: Function, node: Node) -> list[Expr]:
+        match node:
+            case Assign(target=place) | Unary(operator="&", operand=place):
+                return [place]
+            case Call(launch=None) if self.takes_reference(function, node):
+                return node.arguments
+        return []
 
     def takes_reference(self, function: Function, call: Call) -> bool:
         candidates = self.names(function.declaration.unit).functions(call.name)

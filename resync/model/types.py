@@ -55,7 +55,8 @@ class Type:
     @property
     def name(self) -> str:
         """`Tile` in `ns::Tile<32>`."""
-        return self.words[-1] if self.words else ""
+        words = _read_type(self.base)[0]
+        return words[-1] if words else ""
 
     @property
     def arguments(self) -> tuple[str, ...]:

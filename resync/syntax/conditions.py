@@ -6,9 +6,10 @@ import re
 from collections.abc import Mapping
 
 from resync.syntax.arithmetic import BINARY, PRECEDENCE, UNARY
+from resync.syntax.expander import expand_text
 from resync.syntax.lexing import TOKEN, integer
 from resync.syntax.limits import Unreadable
-from resync.syntax.macros import Macro, expand_text
+from resync.syntax.macros import Macro
 
 _DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _HALF_RANGE = 2**64  # wide enough for both signed and unsigned 64-bit values

@@ -7,9 +7,10 @@ from collections import defaultdict
 from functools import cached_property
 
 from resync.source import Span
+from resync.syntax.expander import expand
 from resync.syntax.heads import ClassHead, Head
 from resync.syntax.lexing import words_in
-from resync.syntax.macros import Expansion, Macro, expand
+from resync.syntax.macros import Expansion, Macro
 from resync.syntax.preprocessor import Unit
 from resync.syntax.vocabulary import Cue
 

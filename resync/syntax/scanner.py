@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from resync.source import Span
 from resync.syntax.braces import Braces
+from resync.syntax.expander import expand
 from resync.syntax.heads import Head, class_head, function_head
 from resync.syntax.lexing import IDENTIFIER, LITERAL, closing, words_in
 from resync.syntax.limits import MAX_HEAD_BYTES, MAX_NESTING, Unreadable
-from resync.syntax.macros import Expansion, expand
+from resync.syntax.macros import Expansion
 from resync.syntax.outline import Declaration, Outline, Scope
 from resync.syntax.preprocessor import Unit
 
