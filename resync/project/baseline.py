@@ -6,7 +6,6 @@ still matches after lines move or are indented anew.
 
 from __future__ import annotations
 
-import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -87,11 +86,15 @@ def _squeezed(code: str) -> str:
 
 
 def _dump(entries: Counter[Entry]) -> bytes:
+    import json
+
     known = [{**entry._asdict(), "count": count} for entry, count in sorted(entries.items())]
     return json.dumps({"version": FORMAT_VERSION, "known": known}, indent=2).encode() + b"\n"
 
 
 def _load(path: Path) -> Counter[Entry]:
+    import json
+
     try:
         document = json.loads(path.read_bytes())
         if (version := document["version"]) != FORMAT_VERSION:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import shlex
 from pathlib import Path
@@ -57,6 +56,8 @@ class CompileCommands:
         return flags
 
     def _load(self) -> list[dict[str, Any]]:
+        import json
+
         try:
             entries = json.loads(self.path.read_bytes())
         except OSError as error:
