@@ -21,7 +21,17 @@ _BARRIER = ["__syncthreads();"]
 
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
-    for hazards in gather(analysis.hazards, "warps"):
+    races = [hazard.second for hazard in analysis.hazards if hazard.kind == "update"]
+    contended = {(race.pointer.region, race.node) for race in races}
+    # An update that races with itself is another rule's finding.
+    others = [
+        h
+        for h in analysis.hazards
+        if contended.isdisjoint(
+            (h.second.pointer.region, node) for a in (h.first, h.second) for node in (a.node, a.node.parent)
+        )
+    ]
+    for hazards in gather(others, "warps"):
         hazard = hazards[0]
         fault = Fault(
             hazard.frame,

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from resync.analysis.causes import Cause, guard_causes
-from resync.analysis.events import Barrier, Frame, Guard, Trace
+from resync.analysis.events import Access, Barrier, Frame, Guard, Trace
 from resync.analysis.geometry import WARP
 from resync.analysis.lanes import lanes_of, reaching
 from resync.analysis.program import Analysis
@@ -28,7 +28,38 @@ class Divergence:
     @property
     def causes(self) -> list[Cause]:
         inside = [Cause(self.barrier.frame.function.span(self.barrier.node), "the barrier is here")]
-        return [*guard_causes(self.guard), *(inside if self.site is not self.barrier.node else ())]
+        return [
+            *guard_causes(self.guard),
+            *(inside if self.site is not self.barrier.node else ()),
+            *self.unfilled_tile(),
+        ]
+
+    def unfilled_tile(self) -> list[Cause]:
+        """Threads that return early never store their share of a tile, which is a second bug if others read it."""
+        if self.kind != "exit" or self.guard.kind != "return":
+            return []
+        events = [
+            e
+            for e in self.trace.events
+            if e is self.barrier or (isinstance(e, Access) and e.pointer.region.space == "shared")
+        ]
+        middle = events.index(self.barrier)
+        before, after = ([e for e in part if isinstance(e, Access)] for part in (events[:middle], events[middle:]))
+        filled = {e.pointer.region for e in before if e.stored is not None and self.guard not in e.guards}
+        stores = {e.pointer.region: e for e in before if e.stored is not None and e.pointer.offset.likely < BLOCK}
+        for load in after:
+            store = stores.get(load.pointer.region)
+            if (
+                load.stored is None
+                and store
+                and load.pointer.region not in filled
+                and load.pointer.path != store.pointer.path
+            ):
+                message = (
+                    "threads that returned never store their share here; if others read it, the fix does not cure that"
+                )
+                return [Cause(store.frame.function.span(store.node), message)]
+        return []
 
 
 @lru_cache(maxsize=2)

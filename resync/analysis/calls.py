@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -37,14 +38,16 @@ class Calls(Intrinsics):
             found = self.survey.resolved[key] = callees(frame.names, node, frame.function, frame.types)
         return found
 
-    def is_in_view(self, node: Call) -> bool:
-        return bool(self.resolve(node))
-
-    def writable_arguments(self, node: Call) -> set[int]:
+    def writable_arguments(self, node: Call) -> dict[int, bool]:
         signatures = self.signatures(node)
         if not signatures:
-            return set() if node.name in ("printf", "assert") else set(range(len(node.arguments)))
-        return {i for f in signatures for i, p in enumerate(f.parameters) if p.type.reference and not p.type.const}
+            return {} if node.name in ("printf", "assert") else dict.fromkeys(range(len(node.arguments)), False)
+        return {
+            index: len(signatures) == 1 and _assigns(signature, parameter)
+            for signature in signatures
+            for index, parameter in enumerate(signature.parameters)
+            if parameter.type.reference and not parameter.type.const
+        }
 
     def readable(self, declaration: Declaration, signature_only: bool = False) -> Function | None:
         try:
@@ -427,3 +430,9 @@ class Calls(Intrinsics):
             return value
         place = self.pointee(value, parameter.name)
         return place if type_.is_value else self.values.address(place)
+
+
+def _assigns(function: Function, parameter: Variable) -> bool:
+    """Judged from the text, since the body has not been parsed."""
+    assignment = rf"\b{parameter.name}\b[.\w]*\s*(?:[-+*/%&|^]?=(?!=)|<<=|>>=|\+\+|--)"
+    return re.search(assignment, function.declaration.code.partition("{")[2]) is not None

@@ -32,6 +32,7 @@ class Footprint:
         self.access, self.pointer = access, access.pointer
         self.writes = access.stored is not None
         self.known, self.rests = zip(*map(values.split, access.pointer.offsets), strict=True)
+        self.is_fixed = all(offset.likely == BLOCK and offset.proven == BLOCK for offset in access.pointer.offsets)
         self.lanes = reaching(values, access.guards)
         self.tests = {term for guard in access.guards for term in conjuncts(guard.term)}
         self.conditions = uniform_only(self.tests)
@@ -41,6 +42,10 @@ class Footprint:
         units = (self.pointer.unit, other.pointer.unit)
         if units[0] != units[1] and None not in units:
             return 0
+        if self.pointer.region.space == "unknown" and self.is_fixed and other.is_fixed:  # it may be each thread's own
+            return 0
+        if len(self.rests) == 1:
+            return self.rests[0].proven if self.rests[0] is other.rests[0] else 0
         return min(a.proven if a is b else 0 for a, b in zip(self.rests, other.rests, strict=False))
 
     def is_apart_from(self, other: Footprint) -> bool:

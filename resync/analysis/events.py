@@ -43,6 +43,11 @@ class Frame:
     labels: dict[Node, int] = field(default_factory=dict)  # how many events came before each
     loops: dict[Loop, LoopMemory] = field(default_factory=dict)
 
+    calls: tuple[Node, ...] = field(init=False)  # from the entry down to here
+
+    def __post_init__(self) -> None:
+        self.calls = (*self.caller.calls, self.call) if self.caller and self.call else ()
+
     def chain(self) -> list[Frame]:
         """From the entry down to this call."""
         return [*self.caller.chain(), self] if self.caller else [self]
@@ -71,6 +76,7 @@ class Round:
     loop: Loop
     number: int
     is_sample: bool = False
+    is_symbolic: bool = False  # its number is unknown
 
 
 @dataclass(eq=False, slots=True)

@@ -6,7 +6,7 @@ such a pair, every other that cannot be ruled out is kept as a doubt, so that a 
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from dataclasses import dataclass, field
 from math import gcd
 from typing import Literal
@@ -51,8 +51,8 @@ class Hazard:
         return None
 
 
-def suspect_regions(trace: Trace) -> set[Region]:
-    """A quick look at a generalized trace: the arrays in which threads may meet between two barriers."""
+def suspect_accesses(trace: Trace) -> list[Access]:
+    """A quick look at a generalized trace: the accesses at which threads may meet between two barriers."""
     has_fence = any(isinstance(event, Fence) for event in trace.events)
     stretches: dict[object, dict[Region, list[Access]]] = defaultdict(lambda: defaultdict(list))
     interval, first_interval = 0, dict[object, int]()
@@ -69,7 +69,9 @@ def suspect_regions(trace: Trace) -> set[Region]:
         wrapped = [each for each in access.rounds if interval in (first_interval[each], last_interval[each])]
         for stretch in (interval, *wrapped):
             stretches[stretch][access.pointer.region].append(access)
-    return {region for stretch in stretches.values() for region, own in stretch.items() if _may_meet(trace, own)}
+    return [
+        access for stretch in stretches.values() for own in stretch.values() if _may_meet(trace, own) for access in own
+    ]
 
 
 def _may_be_shared(access: Access, has_fence: bool) -> bool:
@@ -123,7 +125,7 @@ class _Search:
         self.values, self.spans_warps, self.keeps_doubts = trace.values, spans_warps, keeps_doubts
         self.cells = Cells(trace.values)
         self.found: dict[object, Hazard] = {}
-        self.pending: dict[tuple[Region, bool], deque[_Pending]] = defaultdict(lambda: deque(maxlen=_WINDOW))
+        self.pending: dict[tuple[Region, bool], dict[object, _Pending]] = defaultdict(dict)
         self.interval = 0
         barriers = (event for event in trace.events if isinstance(event, Barrier))
         # Until such a guard is repaired, the order of what it guards is not that of the source.
@@ -151,28 +153,33 @@ class _Search:
         is_whole = isinstance(event, Barrier) or (
             isinstance(event, WarpCall) and not self.spans_warps and all(g.term.likely >= WARP for g in event.guards)
         )
-        for key, queue in list(self.pending.items()):
-            kept = [
-                e for e in queue if len(e.since) < patience and not (is_whole and conditions <= e.footprint.conditions)
-            ]
-            for earlier in kept:
+        for queue in self.pending.values():
+            for key, earlier in list(queue.items()):
+                if len(earlier.since) >= patience or (is_whole and conditions <= earlier.footprint.conditions):
+                    del queue[key]
                 earlier.since.append(event)
-            self.pending[key] = deque(kept, maxlen=_WINDOW)
 
     def access(self, footprint: Footprint) -> None:
         if not footprint.lanes.may:
             return
         region, access = footprint.pointer.region, footprint.access
-        for earlier in (*self.pending[region, True], *(self.pending[region, False] if footprint.writes else ())):
-            self.compare(earlier, footprint)
+        for writes in (True, False) if footprint.writes else (True,):
+            for earlier in self.pending[region, writes].values():
+                self.compare(earlier, footprint)
         if footprint.writes and not self.keeps_doubts and (found := clash(self.cells, footprint, self.spans_warps)):
             self.add(access, access, "update", found.witness)
-        self.pending[region, footprint.writes].append(_Pending(footprint))
+        # Whatever orders this access against a later one orders an earlier one just like it too.
+        queue, key = self.pending[region, footprint.writes], (footprint.pointer, access.guards)
+        queue.pop(key, None)
+        queue[key] = _Pending(footprint)
+        if len(queue) > _WINDOW:
+            del queue[next(iter(queue))]
 
     def add(self, first: Access, second: Access, kind: Kind, witness: Witness | None) -> None:
-        hazard = Hazard(first, second, kind, witness, self.interval)
-        calls = tuple(node for access in (first, second) for _, node in access.sites())
-        self.found.setdefault((calls, kind, hazard.loop), hazard)
+        loop = next((a.loop for a, b in zip(first.rounds, second.rounds, strict=False) if a is not b), None)
+        key = (first.node, first.frame.calls, second.node, second.frame.calls, kind, loop)
+        if key not in self.found:
+            self.found[key] = Hazard(first, second, kind, witness, self.interval)
 
     def between(self, events: list[Event], first: Footprint, second: Footprint) -> _Between | None:
         """None if a barrier lies between, or the two never run in one pass."""
@@ -206,7 +213,9 @@ class _Search:
         if agreement < WARP and not (is_meant or earlier.since or self.keeps_doubts):
             return
         both_write, stored = first.writes and second.writes, first.access.stored
-        if first.is_apart_from(second) or (stored and stored is second.access.stored and stored.likely == BLOCK):
+        if (len(first.known) > 1 and first.is_apart_from(second)) or (
+            stored and stored is second.access.stored and stored.likely == BLOCK
+        ):
             return
         between = self.between(earlier.since, first, second)
         if not between or not (is_shared or is_meant or between.has_fence):
@@ -214,6 +223,8 @@ class _Search:
         meeting = self.cells.meeting(first, second, between.ordered, on_doubt=False) if agreement >= WARP else Meeting()
         is_sure = not between.may_be_ordered and not (both_write and not is_meant)
         pair = first.access, second.access
+        # In a round that stands for any, guards may be taken together that no real round takes together.
+        is_sure &= is_meant or not any(each.is_symbolic for access in pair for each in access.rounds)
         if meeting.across_warps and agreement == BLOCK and is_sure and not both_write and self.crosses_warps(*pair):
             self.add(*pair, "warps", meeting.across_warps)
         elif meeting.within_warp and is_sure and not self.is_split_by_barrier(*pair):
@@ -245,7 +256,7 @@ class _Search:
         values, threads = self.values, first.lanes.may | second.lanes.may
         if any(not threads & ~covered for covered in ordered):
             return False
-        if all(not mask & (mask - 1) for mask in values.geometry.warps(threads)):
+        if not threads & threads >> 1 and all(not mask & (mask - 1) for mask in values.geometry.warps(threads)):
             return False
         if first.pointer.path == second.pointer.path and is_own_cell(values, first.pointer.offsets):
             return False

@@ -37,18 +37,20 @@ from resync.syntax.outline import Declaration
 
 
 def run(
-    survey: Survey, entry: Function, values: Values, settings: dict[str, int], concrete: bool, visits: Visits
+    survey: Survey, entry: Function, values: Values, settings: dict[str, int], unroll_until: int | None, visits: Visits
 ) -> tuple[Trace, dict[Declaration, str]]:
     """The trace, and the callees that could not be read."""
     frame = Frame(entry, survey.names(entry.declaration.unit))
     frame.settings = {name: values.constant(value) for name, value in settings.items()}
-    interpreter = Interpreter(survey, values, frame, concrete)
-    interpreter.visits = visits
+    interpreter = Interpreter(survey, values, frame, concrete=unroll_until is not None)
+    interpreter.visits, interpreter.horizon = visits, unroll_until
     interpreter.start()
     return Trace(entry, values, interpreter.events), interpreter.unread
 
 
 class Interpreter(Loops):
+    horizon: int | None = None  # the offset in the entry past which nothing is of interest
+
     def start(self) -> None:
         frame, function = self.frame, self.frame.function
         if owner := frame.names.owner(function.declaration):
@@ -97,6 +99,8 @@ class Interpreter(Loops):
 
     def sequence(self, statements: list[Statement]) -> None:
         for index, statement in enumerate(statements):
+            if self.horizon and statement.start > self.horizon and not (self.frame.depth or self.rounds):
+                return
             if isinstance(statement, Label):
                 self.label(statement)
             elif self.alive:

@@ -187,16 +187,14 @@ class Intrinsics(Expressions):
             elif isinstance(place, Local) and (index - 1 in writable or (index == 0 and isinstance(callee, Member))):
                 variable = place.key[0]
                 if not getattr(getattr(variable, "type", None), "const", False):
-                    self.clobber(place, inputs if value.op == "undefined" or self.is_in_view(node) else [], node)
+                    self.clobber(place, inputs if value.op == "undefined" or writable.get(index - 1) else [], node)
         contents = [
             self.get((v.args[0].region, 0)) for v in inputs if v.op == "pointer" and v.args[0].region.space == "local"
         ]
         return self.values.blend([*inputs, *contents], proven=1)
 
-    def writable_arguments(self, node: Call) -> set[int]:
-        raise NotImplementedError
-
-    def is_in_view(self, node: Call) -> bool:
+    def writable_arguments(self, node: Call) -> dict[int, bool]:
+        """The positions that a call may write to, each with whether it is seen to."""
         raise NotImplementedError
 
     def call_unseen_lambda(self, value: Term, node: Call) -> None:

@@ -32,6 +32,8 @@ def mask_fault(trace: Trace, call: WarpCall) -> MaskFault | None:
         return None
     if "shfl" in call.name and len(call.operands) < 2:
         return MaskFault("data")
+    if mask.value == FULL_MASK and not splitting_guards(call):
+        return None
     if not mask.known:
         made_of = {part.op for part in parts(mask)}
         if (

@@ -11,7 +11,7 @@ from typing import TypeVar
 from resync.analysis.events import Access, Decision, Entered, Event, Frame, Trace, WarpCall
 from resync.analysis.geometry import MAX_THREADS, Geometry
 from resync.analysis.guessing import guess_block
-from resync.analysis.hazards import Hazard, find_hazards, suspect_regions
+from resync.analysis.hazards import Hazard, find_hazards, suspect_accesses
 from resync.analysis.interpreter import run
 from resync.analysis.launches import launch_bound, launches_of
 from resync.analysis.state import Visits
@@ -64,7 +64,7 @@ class Analysis:
         self.unread: dict[Declaration, str] = {}
         self.settings: dict[Trace, dict[str, int]] = {}
         self.algebras: dict[Geometry, Values] = {}
-        self.unrolled_traces: dict[Trace, tuple[Trace, bool]] = {}
+        self.unrolled_traces: dict[tuple[Trace, int | None], tuple[Trace, bool]] = {}
         self.visits: Visits = {}
         self.entered: set[Declaration] = set()
         # Kernels go first, then callers before their callees: a function is an entry only if nothing has entered it.
@@ -115,31 +115,34 @@ class Analysis:
             return [(Geometry((x, y, z)), dict(common))]
         return list(found.values()) or [(Geometry((None, rows, rows)), {})]
 
-    def run(self, function: Function, geometry: Geometry, settings: dict[str, int], concrete: bool) -> Trace:
+    def run(
+        self, function: Function, geometry: Geometry, settings: dict[str, int], unroll_until: int | None = None
+    ) -> Trace:
         if geometry not in self.algebras:
             self.algebras[geometry] = Values(geometry)
-        trace, unread = run(self.survey, function, self.algebras[geometry], settings, concrete, self.visits)
+        trace, unread = run(self.survey, function, self.algebras[geometry], settings, unroll_until, self.visits)
         self.unread |= unread
         return trace
 
     def analyse(self, function: Function) -> None:
         for geometry, settings in self.contexts(function):
-            trace = self.run(function, geometry, settings, concrete=False)
+            trace = self.run(function, geometry, settings)
             self.traces.append(trace)
             self.settings[trace] = settings
-            self.entered.update(e.callee.function.declaration for e in trace.events if isinstance(e, Entered))
+            entries = (e for e in trace.events if isinstance(e, Entered) and not e.is_dead and not e.callee.uncertain)
+            self.entered.update(entry.callee.function.declaration for entry in entries if not entry.is_uncertain)
 
-    def unrolled(self, trace: Trace) -> tuple[Trace, bool]:
-        """The same entry run round by round in a definite block, and whether that block's size has any evidence."""
-        if trace not in self.unrolled_traces:
+    def unrolled(self, trace: Trace, until: int | None = None) -> tuple[Trace, bool]:
+        """The entry run round by round in a definite block, up to an offset, and whether that block has any evidence."""
+        if (trace, until) not in self.unrolled_traces:
             geometry, is_bounded = guess_block(trace, launch_bound(self.survey, trace.entry) or MAX_THREADS)
             try:
-                unrolled = self.run(trace.entry, geometry, self.settings[trace], concrete=True)
+                unrolled = self.run(trace.entry, geometry, self.settings[trace], until or trace.entry.body.end)
             except (Unreadable, RecursionError) as problem:
                 self.unread[trace.entry.declaration] = str(problem)
                 unrolled = Trace(trace.entry, trace.values, [])
-            self.unrolled_traces[trace] = unrolled, is_bounded
-        return self.unrolled_traces[trace]
+            self.unrolled_traces[trace, until] = unrolled, is_bounded
+        return self.unrolled_traces[trace, until]
 
     def events(self, kind: type[E]) -> Iterator[tuple[Trace, E]]:
         return ((trace, event) for trace in self.traces for event in trace.events if isinstance(event, kind))
@@ -152,9 +155,10 @@ class Analysis:
     def hazards(self) -> list[Hazard]:
         found = []
         for trace in self.traces:
-            if suspects := {region.name for region in suspect_regions(trace)}:
-                unrolled, is_bounded = self.unrolled(trace)
-                found += find_hazards(unrolled, suspects, is_bounded and trace.entry.head.is_kernel)
+            if suspects := suspect_accesses(trace):
+                unrolled, is_bounded = self.unrolled(trace, until=max(access.site(0).end for access in suspects))
+                names = {access.pointer.region.name for access in suspects}
+                found += find_hazards(unrolled, names, is_bounded and trace.entry.head.is_kernel)
         return found
 
     @cached_property

@@ -8,8 +8,8 @@ from resync.analysis.effects import assigned_variables
 from resync.analysis.events import Barrier, Gap, Round, WarpCall
 from resync.analysis.rounds import Rounds
 from resync.analysis.state import Changes
-from resync.analysis.terms import Term
-from resync.model.nodes import Loop
+from resync.analysis.terms import BLOCK, Term
+from resync.model.nodes import If, Loop, Name
 
 _MAX_ROUNDS = (34, 12, 6, 3)  # by how deep the loop is nested
 _UNKNOWN_ROUNDS = 2
@@ -48,6 +48,8 @@ class Unrolling(Rounds):
             self.round(loop)
             if self.alive and (len(rounds) == _FIRST_ROUNDS or (len(rounds) == _FIRST_ROUNDS + 1 and not is_whole)):
                 is_whole &= not self.fast_forward(loop, len(rounds), min(limit, _SHORT_LOOP), first_event)
+        if not is_whole and self.alive and "volatile" in self.frame.function.expansion.text:
+            self.any_rounds(loop, outer, first_step)
         del self.branches[depth:]
         self.rounds, before = outer, dict(self.journals[-1])
         self.close(loop)
@@ -57,6 +59,21 @@ class Unrolling(Rounds):
             when = self.values.blend(tests)
             for key, value in before.items():
                 self.set(key, self.blurred(self.get(key), when, value))
+
+    def any_rounds(self, loop: Loop, outer: tuple[Round, ...], first_step: int) -> None:
+        """Run two rounds of unknown number, for a guard on the counter that no sampled round has met."""
+        strides = self.strides(loop)
+        tested = {name.variable for branch in loop.body.find(If) for name in branch.condition.find(Name)}
+        if self.steps - first_step > _LOOP_STEPS * 4 or not any(
+            key[0] in tested or any(v and loop.contains(v) for v in tested) for key in strides
+        ):
+            return
+        self.skip_rounds(strides, self.values.symbol(BLOCK, BLOCK, "round"))
+        for number in range(2):
+            if self.alive:
+                self.branches.append(self.test(loop))
+                self.rounds = (*outer, Round(loop, number, is_sample=True, is_symbolic=True))
+                self.round(loop)
 
     def fast_forward(self, loop: Loop, done: int, short: int, first_event: int) -> bool:
         """In a long counted loop, skip to the middle, and the next time to the last round."""
