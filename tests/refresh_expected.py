@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write resync's present output as the corpus's expected diffs and the rules' `after` examples.
+"""Write resync's present output as the corpus's expected diffs, the rules' `after` examples and their pages.
 
 Run it after changing what a fix emits, and read the result with `git diff`.
 """
@@ -8,8 +8,15 @@ from contextlib import chdir
 from pathlib import Path
 
 from resync import api
+from resync.engine import load_rules
 
 ROOT = Path(__file__).resolve().parents[1]
+
+
+def rule_pages() -> dict[str, str]:
+    rows = [f"| [`{rule.name}`]({rule.name}.md) | {rule.summary} |" for rule in load_rules()]
+    index = ["# Rules", "", "`resync rule NAME` prints the same pages.", "", "| Rule | Finds |", "| --- | --- |", *rows, ""]
+    return {"README.md": "\n".join(index)} | {f"{rule.name}.md": rule.page() for rule in load_rules()}
 
 
 def main() -> None:
@@ -19,6 +26,8 @@ def main() -> None:
     for before in ROOT.glob("transforms/examples/*.before.cu"):
         for after in api.check([before], api.Options(isolated=True, unsafe_fixes=True)).plan().contents().values():
             before.with_name(before.name.replace(".before.", ".after.")).write_bytes(after)
+    for name, text in rule_pages().items():
+        (ROOT / "docs/rules" / name).write_text(text)
 
 
 if __name__ == "__main__":

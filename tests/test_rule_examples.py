@@ -4,6 +4,7 @@ from importlib.resources import files
 
 import pytest
 from kernel_cases import Case, needs_host_compiler, review, rewritten
+from refresh_expected import ROOT, rule_pages
 
 from resync.engine import load_rules
 
@@ -20,6 +21,10 @@ def example(rule, kind):
 
 def test_every_rule_has_an_example():
     assert [rule.name for rule in load_rules()] == RULES
+
+
+def test_the_pages_in_the_docs_are_current():
+    assert {page.name: page.read_text() for page in (ROOT / "docs/rules").iterdir()} == rule_pages()
 
 
 @pytest.mark.parametrize("rule", RULES)
