@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from resync.analysis.hazards import Hazard
 from resync.analysis.program import Analysis
 from resync.model.nodes import Block, Statement
+from resync.rewrite.blocks import extend_block
 from resync.rewrite.draft import Draft
 from resync.rewrite.faults import Fault, Rule
-from resync.rewrite.jumps import extend_block
 from resync.rewrite.plan import Change, History
 from resync_transforms._shared import access_notes, describe, gather
 

@@ -17,6 +17,7 @@ from resync.rewrite.plan import History, Intent, Planner
 from resync.source import Span
 
 _SUPPRESSION = re.compile(r"(?://|/\*)\s*resync:\s*ignore(?:\[([^\]]*)\])?")
+_SHOWN_THREADS = 256  # of a block whose size is unknown
 
 
 @dataclass(eq=False)
@@ -26,10 +27,6 @@ class Found:
     span: Span
     home: Identity  # the function that a repair of it starts in
     is_enabled: bool
-
-    @property
-    def function(self) -> Function:
-        return self.fault.intent.function if self.fault.intent else self.fault.frame.function
 
 
 def is_suppressed(project: Project, span: Span, rule: str) -> bool:
@@ -79,28 +76,22 @@ def findings_of(analysis: Analysis, found: list[Found]) -> list[tuple[Finding, I
     """Each fix is tried as far as its first round, so that one with an obstacle is not offered."""
     shown = [each for each in found if each.is_enabled and not each.fault.is_internal]
     obstacles: dict[tuple[int, Function], str] = {}
-    for phase in {each.fault.intent.phase for each in shown if each.fault.intent}:
-        intents = [intent for each in shown if (intent := each.fault.intent) and intent.phase == phase]
-        obstacles |= {
-            (phase, function): reason for function, reason in plan(analysis, History(), intents).obstacles.items()
-        }
-    return [
-        (
-            _finding(each, obstacles.get((each.fault.intent.phase, each.function)) if each.fault.intent else None),
-            each.home,
-        )
-        for each in shown
-    ]
+    intents = [each.fault.intent for each in shown if each.fault.intent]
+    for phase in {intent.phase for intent in intents}:
+        planner = plan(analysis, History(), (intent for intent in intents if intent.phase == phase))
+        obstacles |= {(phase, function): reason for function, reason in planner.obstacles.items()}
+
+    def obstacle_to(intent: Intent | None) -> str | None:
+        return obstacles.get((intent.phase, intent.function)) if intent else None
+
+    return [(_finding(each, obstacle_to(each.fault.intent)), each.home) for each in shown]
 
 
 def _finding(found: Found, obstacle: str | None) -> Finding:
     fault = found.fault
     entry = fault.frame.chain()[0].function
-    assumptions = (
-        ()
-        if entry.head.is_kernel
-        else (f"`{entry.name}` has no caller in view, so the whole block is taken to enter it",)
-    )
+    assumption = f"`{entry.name}` has no caller in view, so the whole block is taken to enter it"
+    assumptions = () if entry.head.is_kernel else (assumption,)
     fix = Fix("unsafe" if fault.obstacle else "safe", fault.title) if fault.intent and not obstacle else None
     notes = tuple(Note(*cause) for cause in dict.fromkeys(fault.causes))
     return Finding(
@@ -126,7 +117,7 @@ def _threads(fault: Fault) -> Threads | None:
     if not guards or not all(guard.term.known and guard.term.exact for guard in guards):
         return None
     threads = reaching(trace.values, guards).may
-    count = geometry.threads if None not in geometry.extents else 256
+    count = geometry.threads if None not in geometry.extents else _SHOWN_THREADS
     return Threads(count, threads & ((1 << count) - 1))
 
 

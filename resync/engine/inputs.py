@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +14,7 @@ from resync.source import Flags
 class Policy:
     """The settings that apply to one file."""
 
-    flags: Flags = Flags()
+    flags: Flags = field(default_factory=Flags)
     select: frozenset[str] | None = None  # None selects every rule
     ignore: frozenset[str] = frozenset()
     style: Literal["plain", "guarded"] = "plain"

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import gc
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 from resync.analysis.program import Analysis, groups
 from resync.engine import queries
+from resync.engine.batches import Partition
 from resync.engine.finding import find, findings_of, skipped_in
 from resync.engine.inputs import Inputs
-from resync.engine.repairing import Repairer
+from resync.engine.repairing import repair
 from resync.engine.results import Finding, Kernel, Repairs, Report, Skipped, Uniformity
 from resync.engine.unread import unread_code
 from resync.engine.workers import map_in_order
@@ -24,6 +27,18 @@ from resync.syntax.outline import Declaration
 
 # Statements, expressions and calls are walked recursively, each within its own stated limit.
 _RECURSION_LIMIT = 20_000
+# The model is millions of long-lived objects, which the collector would otherwise go through again and again.
+_ALLOCATIONS_PER_COLLECTION = 200_000
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    thresholds = gc.get_threshold()
+    gc.set_threshold(max(thresholds[0], _ALLOCATIONS_PER_COLLECTION), *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 class Session:
@@ -31,8 +46,12 @@ class Session:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         self.inputs, self.rules = inputs, rules
         self.homes: dict[Finding, list[Identity]] = {}
+        self.shown_by: dict[Identity, set[Identity]] = (
+            {}
+        )  # for each of those, a member of each group with a finding there
 
     @cached_property
+    @_collecting_rarely()
     def survey(self) -> Survey:
         return Survey(Project(self.inputs.files, self.inputs.read, lambda path: self.inputs.policy(path).flags))
 
@@ -44,13 +63,18 @@ class Session:
         return Report(list(self.report.findings), list(self.report.skipped))
 
     @cached_property
+    @_collecting_rarely()
     def report(self) -> Report:
         findings: dict[object, Finding] = {}
         skipped = set(unread_code(self.survey))
-        for found, unread in map_in_order(self.check_group, groups(self.survey), self.inputs):
+        all_groups = groups(self.survey)
+        for (found, unread), group in zip(
+            map_in_order(self.check_group, all_groups, self.inputs), all_groups, strict=True
+        ):
             for finding, home in found:
                 # One line of a macro may stand for several calls.
                 self.homes.setdefault(findings.setdefault((finding.rule, finding.span), finding), []).append(home)
+                self.shown_by.setdefault(home, set()).add(self.survey.project.identity(group[0]))
             skipped.update(unread)
         return Report(
             sorted(findings.values(), key=lambda f: (f.span, f.rule)), sorted(skipped, key=lambda s: (s.span, s.reason))
@@ -61,14 +85,18 @@ class Session:
         found = findings_of(analysis, find(analysis, self.rules, self.inputs, History()))
         return found, [skipped for skipped, _ in skipped_in(analysis)]
 
+    @_collecting_rarely()
     def repair(self, findings: Iterable[Finding]) -> Repairs:
         """Fix these findings of `check`, with whatever else their repair needs."""
         wanted = [finding for finding in findings if finding.fix]
         if not wanted or not self.report.findings:
             return Repairs()
-        return Repairer(
-            self.survey, self.inputs, self.rules, {finding: self.homes[finding] for finding in wanted}
-        ).run()
+        together = Partition()
+        for home, members in self.shown_by.items():
+            together.join(home, members)
+        return repair(
+            self.survey, self.inputs, self.rules, {finding: self.homes[finding] for finding in wanted}, together
+        )
 
     def uniformity_at(self, path: Path, offset: int) -> Uniformity | None:
         return queries.uniformity_at(self.survey, path, offset)

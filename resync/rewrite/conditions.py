@@ -3,15 +3,32 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 
 from resync.analysis.effects import assigned_variables, exposed_variables, is_pure, reads_memory, variables_read
 from resync.model.names import Names
-from resync.model.nodes import Assign, Binary, Call, Conditional, Constant, Expr, Name, Node, Unary, Variable
+from resync.model.nodes import (
+    Assign,
+    Binary,
+    Call,
+    Conditional,
+    Constant,
+    Expr,
+    Lambda,
+    Member,
+    Name,
+    Node,
+    Statement,
+    Unary,
+    Variable,
+)
 from resync.rewrite.draft import Draft
 from resync.syntax.vocabulary import SCALAR_BYTES
 
 SHORT = 40
 _OPPOSITES = {"<": ">=", ">=": "<", ">": "<=", "<=": ">", "==": "!=", "!=": "=="}
+_BUILTINS = {"threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"}
 _FLOATING = {"float", "double", "half", "__half"}
 
 
@@ -39,6 +56,44 @@ def joined(guard: Guard) -> str:
     return guard[0].bare if len(guard) == 1 else " && ".join(guard) or "true"
 
 
+def both(guard: Guard, *tests: Test) -> Guard:
+    return tuple(dict.fromkeys((*guard, *tests)))
+
+
+def either(guards: Sequence[Guard]) -> Test:
+    text = " || ".join(f"({joined(guard)})" if len(guard) > 1 else joined(guard) for guard in guards)
+    return Test.pair(text, f"!({text})", wrap=True)
+
+
+def deciding_operand(node: Node) -> Expr | None:
+    """The part of `?:`, `&&` or `||` that decides which of the others is evaluated."""
+    if isinstance(node, Conditional):
+        return node.condition
+    return node.left if isinstance(node, Binary) and node.operator in ("&&", "||") else None
+
+
+def arms_of(node: Node) -> list[tuple[Expr, bool]]:
+    """The other parts, each with the outcome that selects it."""
+    if isinstance(node, Conditional):
+        return [(node.then, True), (node.otherwise, False)]
+    return [(node.right, node.operator == "&&")] if isinstance(node, Binary) else []
+
+
+def tests_above(site: Node) -> list[Expr]:
+    """The conditions within its own statement that decide whether a node runs."""
+    tests = []
+    for node in site.ancestors():
+        if isinstance(node, Statement):
+            break
+        if (test := deciding_operand(node)) and not test.contains(site):
+            tests.append(test)
+    return tests
+
+
+def is_comma(node: Node) -> bool:
+    return isinstance(node, Binary) and node.operator == ","
+
+
 def binds_loosely(node: Expr) -> bool:
     """It needs parentheses to stand beside `&&`."""
     return isinstance(node, (Conditional, Assign)) or (isinstance(node, Binary) and node.operator in ("||", ","))
@@ -60,32 +115,24 @@ def test_of(draft: Draft, names: Names, node: Expr) -> Test:
         return Test.flag(text)
     if isinstance(node, Unary) and node.operator == "!" and text.startswith("!"):
         return Test.pair(text, one_line(draft.text(node.operand)), wrap_negated=binds_loosely(node.operand))
+    opposite = _opposite(draft, names, node)
+    if opposite:
+        return Test.pair(text, opposite, binds_loosely(node), isinstance(node, Binary) and node.operator == "&&")
     negated = f"!({text})" if isinstance(node, (Binary, Conditional, Assign)) else f"!{text}"
-    return Test.pair(
-        text,
-        _opposite(draft, names, node) or negated,
-        binds_loosely(node),
-        isinstance(node, Binary) and node.operator == "&&" and bool(_opposite(draft, names, node)),
-    )
+    return Test.pair(text, negated, binds_loosely(node))
 
 
 def _opposite(draft: Draft, names: Names, node: Expr) -> str | None:
     """The negation as a person would write it, where that is exact: `!(a < b)` is not `a >= b` for floats."""
-    if not isinstance(node, Binary) or any(
-        draft.function.expansion.trail(at) for at in range(node.left.end, node.right.start)
-    ):
+    if not isinstance(node, Binary) or any(map(draft.function.expansion.trail, range(node.left.end, node.right.start))):
         return None
-    if node.operator in ("&&", "||"):
-        sides = [
-            (
-                None
-                if (side.parenthesized and isinstance(side, Binary) and side.operator in ("&&", "||"))
-                or (isinstance(side, Binary) and side.operator in ("&&", "||") and side.operator != node.operator)
-                else _opposite(draft, names, side)
-            )
-            for side in (node.left, node.right)
-        ]
-        return f" {'||' if node.operator == '&&' else '&&'} ".join(filter(None, sides)) if all(sides) else None
+    if deciding_operand(node):
+        sides = (node.left, node.right)
+        nested = [side for side in sides if isinstance(side, Binary) and deciding_operand(side)]
+        if any(side.parenthesized or side.operator != node.operator for side in nested):
+            return None
+        left, right = (_opposite(draft, names, side) for side in sides)
+        return f"{left} {'||' if node.operator == '&&' else '&&'} {right}" if left and right else None
     if node.operator not in _OPPOSITES or not (node.operator in ("==", "!=") or _is_integer(draft, names, node)):
         return None
     at = draft.function.expansion.text.find(node.operator, node.left.end, node.right.start)
@@ -94,7 +141,7 @@ def _opposite(draft: Draft, names: Names, node: Expr) -> str | None:
 
 
 def _is_integer(draft: Draft, names: Names, node: Expr) -> bool:
-    if (isinstance(node, (Binary, Unary)) and node.operator != "*") or isinstance(node, Binary):
+    if isinstance(node, Binary) or (isinstance(node, Unary) and node.operator != "*"):
         return all(_is_integer(draft, names, child) for child in node.children() if isinstance(child, Expr))
     if isinstance(node, Name) and node.text == "warpSize":
         return True
@@ -102,43 +149,45 @@ def _is_integer(draft: Draft, names: Names, node: Expr) -> bool:
     return type_ is not None and (not type_.is_value or (type_.name in SCALAR_BYTES and type_.name not in _FLOATING))
 
 
-def is_repeatable(draft: Draft, node: Expr, over: Node | None = None) -> bool:
-    """It is short and pure, and nothing that it reads can change, at least within `over`."""
+def is_repeatable(draft: Draft, node: Expr, over: Sequence[Node] = ()) -> bool:
+    """It is short and pure, and nothing that it reads can change within `over`."""
     if not is_pure(node) or reads_memory(node) or not draft.function.expansion.spelling(node.start, node.end):
         return False
     text = draft.text(node)
-    if (
-        len(text) > SHORT
-        or "/*" in text
-        or "\n" in text
-        or any(not n.variable and n.text[0].islower() and not _is_builtin(n) for n in node.find(Name))
-    ):
+    if len(text) > SHORT or "/*" in text or "\n" in text or any(map(may_be_outer_variable, node.find(Name))):
         return False
-    if over is None:
-        return True
-    read = variables_read(node)
-    names = {name.text for name in node.find(Name)}
-    shadowed = any(variable.name in names and variable not in read for variable in over.find(Variable))
-    exposed = set(exposed_variables(over))
-    return (
-        not shadowed
-        and read.isdisjoint(assigned_variables(over))
-        and read.isdisjoint(exposed)
-        and not any(map(_has_alias, read))
-    )
+    read, names = variables_read(node), {name.text for name in node.find(Name)}
+    for part in over:
+        is_shadowed = any(variable.name in names and variable not in read for variable in part.find(Variable))
+        if is_shadowed or not read.isdisjoint((*assigned_variables(part), *exposed_variables(part))):
+            return False
+    return not over or not any(map(has_alias, read))
 
 
-def _is_builtin(name: Name) -> bool:
-    return name.text in ("threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize") or (
-        isinstance(name.parent, Call) and name.parent.callee is name
-    )
+def may_be_outer_variable(name: Name) -> bool:
+    """A member or a global, which any call may change. Capitals are taken to mark a constant."""
+    is_called = isinstance(name.parent, Call) and name.parent.callee is name
+    return not (name.variable or is_called or name.text in _BUILTINS or name.text[0].isupper())
 
 
-def _has_alias(variable: Variable) -> bool:
-    parents = [use.parent for use in variable.uses]
-    return not variable.type.const and any(
-        (isinstance(p, Unary) and p.operator == "&") or (isinstance(p, Variable) and p.type.reference) for p in parents
-    )
+@lru_cache(maxsize=4096)
+def has_alias(variable: Variable) -> bool:
+    """It may change where its name does not stand: through a pointer, a reference or a lambda."""
+    if variable.type.const and variable.type.is_value:
+        return False
+    for use in variable.uses:
+        place: Node = use
+        while isinstance(place.parent, Member) and not place.parent.arrow:
+            place = place.parent
+        parent = place.parent
+        if isinstance(parent, Unary) and parent.operator == "&":
+            return True
+        if isinstance(parent, Variable) and parent.type.reference:
+            return True
+        closures = (a for a in use.ancestors() if isinstance(a, Lambda) and not a.contains(variable))
+        if any(variable in assigned_variables(closure) for closure in closures):
+            return True
+    return False
 
 
 def wishes(node: Expr) -> tuple[str, ...]:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, insort
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from resync.model.functions import Function
-from resync.model.nodes import Block, Case, If, Loop, Node, Statement
+from resync.model.nodes import Block, Case, If, Jump, Label, Loop, Node, Statement
 from resync.rewrite.style import Style, relative, shifted
 from resync.source import Edit, Span
 from resync.syntax.lexing import IDENTIFIER
 from resync.syntax.macros import Invocation
 
 _REST_OF_LINE = re.compile(r"(?:[ \t]*(?://[^\r\n]*|/\*(?s:.*?)\*/))*(?=[ \t]*\r?\n)")
+_DECLARATION = re.compile(r"(?!return |goto |else )(?:const )?(?P<type>[\w:<> ]+[ *&]+)(?P<name>\w+)(?P<rest> = .*|;)")
+_PRAGMA = re.compile(r"\s*(#\s*pragma\b|[A-Z_]*(UNROLL|PRAGMA)\w*\s*$)")
+_LAST = 1 << 60  # orders a change after all others at its offset
 
 
 class Obstacle(Exception):
@@ -26,6 +29,17 @@ class InsideMacro(Exception):
 
     def __init__(self, function: Function, invocation: Invocation) -> None:
         self.function, self.invocation = function, invocation
+
+
+class Unprepared(Exception):
+    """The function needs a change of form first, which keeps its meaning."""
+
+    def __init__(self, prepare: Callable[[Draft], None]) -> None:
+        self.prepare = prepare
+
+
+def declares(lines: Iterable[str]) -> bool:
+    return any(map(_DECLARATION.match, lines))
 
 
 class Draft:
@@ -51,6 +65,24 @@ class Draft:
             *IDENTIFIER.findall(self.source, declaration.start, declaration.end),
             *IDENTIFIER.findall(self.function.expansion.text),
         }
+
+    @cached_property
+    def has_conditionals(self) -> bool:
+        declaration = self.function.declaration
+        return bool(re.search(r"#\s*if", self.source[declaration.start : declaration.end]))
+
+    @cached_property
+    def gotos(self) -> list[Jump]:
+        return [jump for jump in self.function.body.find(Jump) if jump.kind == "goto"]
+
+    def is_bypassed(self, statement: Statement) -> bool:
+        """A `goto` passes over the statement, to a label in the same scope."""
+        return any(
+            isinstance(label := jump.target, Label)
+            and label.parent is statement.parent
+            and jump.start < statement.start < label.start
+            for jump in self.gotos
+        )
 
     def fresh(self, *wishes: str) -> str:
         """The first of these names that clashes with nothing, or else the first with a number."""
@@ -166,10 +198,10 @@ class Draft:
             return
         start, end = self.range(statement)
         indent = self.indent_at(start)
-        if isinstance(statement.parent, Case) and any(
-            re.match(r"(const |unsigned |bool )|\w+ \w+ ?[=;]", line) for line in before
-        ):
+        if isinstance(statement.parent, Case) and declares(before):
             self.brace_case(statement.parent)
+        if self.is_bypassed(statement):
+            before = [part for line in before for part in _initialized_apart(line)]
         if before and self.starts_line(start):
             start = self.above_pragmas(start - len(indent))
             self.replace_range(start, start, shifted(before, indent) + "\n")
@@ -188,39 +220,55 @@ class Draft:
             colon = self.range_of(case.labels_end - 1, case.labels_end)[1]
             end = self.line_end(self.range(case.statements[-1])[1])
             self.replace_range(colon, colon, " {")
-            self.order += 1
-            insort(self.changes, (end, end, 1 << 60, f"\n{self.indent(case)}}}"))
+            insort(self.changes, (end, end, _LAST, f"\n{self.indent(case)}}}"))
 
     def above_pragmas(self, line_start: int) -> int:
         """A pragma belongs to the loop below it."""
         while line_start:
             previous = self.source.rfind("\n", 0, line_start - 1) + 1
-            if not re.match(r"\s*(#\s*pragma\b|[A-Z_]*(UNROLL|PRAGMA)\w*\s*$)", self.source[previous:line_start]):
+            if not _PRAGMA.match(self.source[previous:line_start]):
                 break
             line_start = previous
         return line_start
+
+    def remove(self, statement: Statement) -> None:
+        """Take a statement out of a block, with its line unless a comment is left on it."""
+        start, end = self.range(statement)
+        is_alone = self.line_end(end) == end or not self.starts_line(start)
+        while is_alone and self.source[start - 1] in " \t":
+            start -= 1
+        if is_alone and self.source[start - 1] == "\n" and self.source[end] in "\r\n":
+            start -= 2 if self.source[start - 2] == "\r" else 1
+        self.replace_range(start, end, "")
+
+    def is_replaced(self, span: Span) -> bool:
+        """A change has already taken this text elsewhere."""
+        index = bisect_left(self.changes, (span.end,))
+        return span.path == self.unit.path and any(end > span.start for _, end, _, _ in self.changes[:index][-1:])
 
     def edit_at(self, span: Span, text: str) -> None:
         """Change text wherever it is written, which may be in a macro's definition."""
         declaration = self.function.declaration
         if span.path == self.unit.path and declaration.start <= span.start < declaration.end:
-            if not any(
-                (start, end, old) == (span.start, span.end, text)
-                for start, end, _, old in self.changes[self.within(span.start, span.end)]
-            ):
+            made = [(start, end, old) for start, end, _, old in self.changes[self.within(span.start, span.end)]]
+            if (span.start, span.end, text) not in made:
                 self.replace_range(span.start, span.end, text)
         else:
             self.elsewhere.append(Edit(*span, text.encode("latin-1")))
 
     def edits(self) -> list[Edit]:
-        merged: list[tuple[int, int, str]] = []
+        merged: list[tuple[int, int, list[str]]] = []
         for start, end, _, text in self.changes:
-            if merged and merged[-1][1] == start:
-                merged[-1] = (merged[-1][0], end, merged[-1][2] + text)
-            else:
-                merged.append((start, end, text))
-        own = [
-            Edit(self.unit.path, start, end, text.replace("\n", self.style.newline).encode("latin-1"))
-            for start, end, text in merged
-        ]
+            start, _, texts = merged.pop() if merged and merged[-1][1] == start else (start, end, [])
+            texts.append(text.replace("\n", self.style.newline))
+            merged.append((start, end, texts))
+        own = [Edit(self.unit.path, start, end, "".join(texts).encode("latin-1")) for start, end, texts in merged]
         return own + self.elsewhere
+
+
+def _initialized_apart(line: str) -> list[str]:
+    """A jump may pass a declaration only if that has no initializer."""
+    match = _DECLARATION.match(line)
+    if not match or match["rest"] == ";" or "auto" in match["type"]:
+        return [line]
+    return [f"{match['type']}{match['name']};", match["name"] + match["rest"]]

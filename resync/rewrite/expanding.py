@@ -7,16 +7,17 @@ from textwrap import dedent
 
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.style import shifted
-from resync.syntax.lexing import IDENTIFIER, TOKEN
+from resync.syntax.lexing import IDENTIFIER, TOKEN, comments
 from resync.syntax.macros import Invocation
 
 _MAX_LINES = 40
 
 
-def write_out(draft: Draft, invocation: Invocation) -> None:
+def write_out(invocation: Invocation, draft: Draft) -> None:
     """Write out, one level deep, every direct use of the invocation's macro that the function has."""
     macro = invocation.macro
-    if "#" in macro.body or macro.body.count("\n") > _MAX_LINES or invocation.last.macro:
+    length = sum(bool(line.strip(" \t\r\\")) for line in macro.body.split("\n"))
+    if "#" in macro.body or length > _MAX_LINES or invocation.last.macro:
         raise Obstacle(f"the change falls inside the macro `{macro.name}`")
     for use in draft.function.expansion.invocations:
         if use.macro is macro and not use.name.trail and not use.last.macro:
@@ -41,11 +42,12 @@ def _write_out(draft: Draft, use: Invocation) -> None:
     elif semicolon and lines and lines[-1].endswith(";") and draft.starts_line(start):
         end = semicolon.end()
     indent = draft.indent_at(start)
+    lines[:0] = [c[0] for c in comments(draft.source[start:end]) if c[0] not in "\n".join(lines)]
     draft.replace_range(start, end, shifted(lines, indent)[len(indent) :])
 
 
 def _arguments(source: str, code: str, start: int, end: int, count: int) -> list[str]:
-    found, depth, begin = [], 0, start
+    found, depth, begin = list[str](), 0, start
     for token in TOKEN.finditer(code, start, end):
         depth += (token[0] == "(") - (token[0] == ")")
         if token[0] == "(" and depth == 1:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from resync.model.names import is_scalar
 from resync.model.nodes import (
@@ -11,7 +11,6 @@ from resync.model.nodes import (
     Braces,
     Constant,
     Jump,
-    Lambda,
     Loop,
     Node,
     Statement,
@@ -19,9 +18,10 @@ from resync.model.nodes import (
     Type,
     Unary,
 )
+from resync.rewrite.blocks import blank_items, extend_block, fill
 from resync.rewrite.conditions import Test
 from resync.rewrite.draft import Draft, Obstacle
-from resync.rewrite.layout import Item, blank_items, fill, interior, render
+from resync.rewrite.layout import Item, render
 
 _NAMES = {
     "return": ("active", "alive"),
@@ -36,7 +36,8 @@ class Flag:
     """True in the threads that have not taken any of some jumps to one place."""
 
     test: Test
-    jumps: list[Jump] = field(default_factory=list)
+    jumps: list[Jump]
+    original: str  # the text of the first
     result: str | None = None  # the variable that holds what a thread would have returned
     is_declared: bool = False
 
@@ -49,12 +50,22 @@ def escaping(statement: Node) -> Iterator[Jump]:
         if isinstance(node, Jump):
             if node.target and (node.kind == "return" or not statement.contains(node.target)):
                 yield node
-        elif isinstance(node, Statement) and not isinstance(node, Lambda):
+        elif isinstance(node, Statement):
             stack += reversed(node.children())
 
 
 def destination(jump: Jump) -> tuple[Node | None, str]:
     return jump.target, jump.kind
+
+
+def loops_left(jump: Jump) -> list[Loop]:
+    """The loops whose later rounds a jump skips."""
+    target = jump.target
+    assert target
+    loops = [node for node in jump.ancestors() if isinstance(node, Loop)]
+    if jump.kind == "goto":
+        return [loop for loop in loops if not loop.contains(target)]
+    return [loop for loop in loops if target.contains(loop) and not (loop is target and jump.kind == "continue")]
 
 
 def always_jumps(statement: Statement | None) -> Jump | None:
@@ -64,14 +75,16 @@ def always_jumps(statement: Statement | None) -> Jump | None:
 
 
 def new_flag(draft: Draft, jumps: list[Jump], name: str | None = None) -> Flag:
-    flag = Flag(Test.flag(name or draft.fresh(*_NAMES[jumps[0].kind])), jumps)
+    flag = Flag(Test.flag(name or draft.fresh(*_NAMES[jumps[0].kind])), jumps, draft.text(jumps[0]))
     values = [jump.value for jump in jumps if jump.value]
-    if values and (
-        len({draft.text(value) for value in values}) > 1
-        or not all(isinstance(n, (Constant, Unary, Braces)) for n in values[0].walk())
-    ):
+    is_literal = all(isinstance(node, (Constant, Unary, Braces)) for value in values for node in value.walk())
+    if not is_literal or len({draft.text(value) for value in values}) > 1:
         flag.result = draft.fresh("result", "returned")
     return flag
+
+
+def returns_nothing(type_: Type) -> bool:
+    return "void" in type_.words and not type_.pointers
 
 
 def result_declaration(draft: Draft, flag: Flag) -> list[str]:
@@ -79,19 +92,21 @@ def result_declaration(draft: Draft, flag: Flag) -> list[str]:
         return []
     returns = draft.function.head.returns
     type_ = Type.read(returns)
-    if (
-        type_.reference
-        or "auto" in type_.words
-        or ("void" in type_.words and not type_.pointers)
-        or any(isinstance(a, Lambda) for a in flag.jumps[0].ancestors())
-    ):
+    is_in_lambda = flag.jumps[0].target is not draft.function.body
+    if type_.reference or "auto" in type_.words or returns_nothing(type_) or is_in_lambda:
         raise Obstacle("the value that an early `return` gives cannot be kept in a variable")
     return [f"{returns if type_.pointers else type_.base} {flag.result} = {'0' if is_scalar(type_) else '{}'};"]
 
 
-def jump_again(draft: Draft, flag: Flag, original: str) -> str:
+def clearing(draft: Draft, jump: Jump, flag: Flag) -> list[str]:
+    """What takes a jump's place."""
+    kept = f"{flag.result} = {draft.text(jump.value)};".split("\n") if flag.result and jump.value else []
+    return [*kept, f"{flag.test} = false;"]
+
+
+def jump_again(flag: Flag) -> str:
     """The jump that the threads with a cleared flag still owe."""
-    return f"return {flag.result};" if flag.result else original
+    return f"return {flag.result};" if flag.result else flag.original
 
 
 def divert(draft: Draft, statement: Statement, flags: dict[Jump, Flag], in_breakable: bool = False) -> list[Flag]:
@@ -99,21 +114,16 @@ def divert(draft: Draft, statement: Statement, flags: dict[Jump, Flag], in_break
     if isinstance(statement, Jump):
         if statement not in flags:
             return []
-        flag = flags[statement]
-        lines = [f"{flag.result} = {draft.text(statement.value)};"] if flag.result and statement.value else []
-        draft.replace_lines(
-            statement, "\n".join([*lines, f"{flag.test} = false;", *["break;"] * in_breakable]).split("\n")
-        )
-        return [flag]
+        draft.replace_lines(statement, clearing(draft, statement, flags[statement]) + ["break;"] * in_breakable)
+        return [flags[statement]]
     if not any(jump in flags for jump in escaping(statement)):
         return []
     if isinstance(statement, Block) and not in_breakable:
         return _divert_block(draft, statement, flags)
     is_breakable = isinstance(statement, (Loop, Switch))
     children = [child for child in statement.children() if isinstance(child, Statement)]
-    cleared = list(
-        dict.fromkeys(flag for child in children for flag in divert(draft, child, flags, in_breakable or is_breakable))
-    )
+    diverted = [divert(draft, child, flags, in_breakable or is_breakable) for child in children]
+    cleared = list(dict.fromkeys(flag for each in diverted for flag in each))
     if is_breakable and in_breakable:
         draft.surround(
             statement, after=[f"{draft.style.if_(' || '.join(flag.test.opposite for flag in cleared))} break;"]
@@ -130,11 +140,11 @@ def _divert_block(draft: Draft, block: Block, flags: dict[Jump, Flag]) -> list[F
 
 def guarded_rest(draft: Draft, block: Block, cleared: list[list[Flag]]) -> list[str]:
     """A block's lines, with all that follows each cleared flag nested under it, so that scopes stay whole."""
-    items = blank_items(draft, block)
+    items = blank_items(draft, block, block.statements)
     rest = items[-1:]
     for item, flags in reversed(list(zip(items, cleared, strict=False))):
         assert item.statement
-        item.lines, item.was_nested = draft.lines(item.statement), False
+        item.lines = draft.lines(item.statement)
         if flags and len(rest) > 1:
             for later in rest:
                 later.guard = tuple(flag.test for flag in flags)
@@ -152,9 +162,7 @@ def defer(draft: Draft, statement: Statement, jumps: list[Jump], between: list[s
         groups.setdefault(destination(jump), []).append(jump)
     flags = [new_flag(draft, group) for group in groups.values()]
     before = [line for flag in flags for line in (f"bool {flag.test} = true;", *result_declaration(draft, flag))]
-    again = [
-        f"{draft.style.if_(flag.test.opposite)} {jump_again(draft, flag, draft.text(flag.jumps[0]))}" for flag in flags
-    ]
+    again = [f"{draft.style.if_(flag.test.opposite)} {jump_again(flag)}" for flag in flags]
     divert(draft, statement, {jump: flag for flag in flags for jump in flag.jumps})
     return before, [*between, *again]
 
@@ -163,18 +171,3 @@ def defer_in_body(draft: Draft, loop: Loop, jumps: list[Jump], between: list[str
     """Like `defer`, to the end of a loop's body, where there is nothing left for a `continue` to skip."""
     before, after = defer(draft, loop.body, jumps, between)
     extend_block(draft, loop.body, before, [line for line in after if not line.endswith(" continue;")])
-
-
-def extend_block(draft: Draft, body: Statement, first: list[str], last: list[str]) -> None:
-    """Add statements at the start and the end of a body."""
-    if not isinstance(body, Block):
-        draft.surround(body, first, last)
-        return
-    start, end = interior(draft, body)
-    outer = draft.indent_at(end) if draft.starts_line(end) else draft.indent(body)
-    starts = [at for s in body.statements if draft.starts_line(at := draft.range(s)[0])]
-    indent = draft.indent_at(starts[0]) if starts else outer + draft.style.unit
-    inside = draft.text_of(start, end).rstrip(" \t\n")
-    inside = inside if inside.lstrip(" \t").startswith("\n") or not inside else f"\n{indent}{inside.lstrip()}"
-    above, below = ("".join(f"\n{indent}{line}" for line in lines) for lines in (first, last))
-    draft.replace_range(start, end, f"{above}{inside}{below}\n{outer}")

@@ -5,14 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import ClassVar, Self
+from functools import cached_property, partial
+from typing import ClassVar, Self, TypeVarTuple
 
+from resync.analysis.events import Entered
 from resync.analysis.program import Analysis
 from resync.model.functions import Function
-from resync.rewrite.draft import Draft, InsideMacro, Obstacle
+from resync.model.nodes import Lambda, Node
+from resync.rewrite.draft import Draft, InsideMacro, Obstacle, Unprepared
 from resync.rewrite.expanding import write_out
 from resync.source import Edit
 from resync.syntax.limits import Unreadable
+
+Arguments = TypeVarTuple("Arguments")
 
 
 class Phase(IntEnum):
@@ -45,7 +50,10 @@ class Change(Intent):
     @classmethod
     def plan(cls, planner: Planner, intents: Sequence[Self]) -> None:
         for intent in intents:
-            planner.attempt(intent.function, lambda: intent.apply(planner.draft(intent.function)))  # noqa: B023
+            planner.attempt(intent.function, intent.make, planner)
+
+    def make(self, planner: Planner) -> None:
+        self.apply(planner.draft(self.function))
 
 
 @dataclass
@@ -53,42 +61,64 @@ class History:
     """What earlier rounds of one repair did, by the identity of each function."""
 
     unexited: set[object] = field(default_factory=set)  # kernels in which threads that used to return now stay
-    gated: dict[object, str] = field(default_factory=dict)  # given a parameter that says who is active
+    gated: set[object] = field(default_factory=set)  # given a parameter that says who is active
+
+    def update(self, other: History) -> None:
+        self.unexited |= other.unexited
+        self.gated |= other.gated
 
 
 class Planner:
-    """One round of changes to one group of functions."""
+    """One round of changes to one group of functions.
+
+    If any function has to be prepared first, the preparations are the round's only changes: the rest may depend on it.
+    """
 
     def __init__(self, analysis: Analysis, history: History) -> None:
         self.analysis, self.history = analysis, history
         self.survey, self.project = analysis.survey, analysis.project
+        self.news = History()  # what this round adds to the history
         self.drafts: dict[Function, Draft] = {}
+        self.preparations: dict[Function, Draft] = {}
         self.obstacles: dict[Function, str] = {}
         self.needs: dict[Function, set[Function]] = {}  # the functions that change for another's sake
         self.current: Function | None = None
+
+    @cached_property
+    def lambda_calls(self) -> dict[Node, Lambda]:
+        entries = (entered for _, entered in self.analysis.events(Entered))
+        return {entered.node: entered.callee.closure for entered in entries if entered.callee.closure}
+
+    def link(self, function: Function, other: Function) -> None:
+        self.needs.setdefault(function, set()).add(other)
 
     def draft(self, function: Function) -> Draft:
         if function.declaration.unit.path not in self.project.files:
             raise Obstacle(f"`{function.name}` would have to change, and it is outside the given paths")
         if self.current:
-            self.needs.setdefault(self.current, set()).add(function)
+            self.link(self.current, function)
         if function not in self.drafts:
             self.drafts[function] = Draft(function)
         return self.drafts[function]
 
-    def attempt(self, function: Function, work: Callable[[], None]) -> bool:
+    def attempt(self, function: Function, work: Callable[[*Arguments], None], *arguments: *Arguments) -> None:
         """Plan for a function. On an obstacle the round's edits are void, and the engine plans again without it."""
         self.current = function
         try:
             try:
-                work()
-                return True
+                work(*arguments)
             except InsideMacro as inside:
-                self.drafts.pop(inside.function, None)
-                write_out(self.draft(inside.function), inside.invocation)
+                self.prepare(inside.function, partial(write_out, inside.invocation))
+            except Unprepared as unprepared:
+                self.prepare(function, unprepared.prepare)
         except (Obstacle, Unreadable) as obstacle:
             self.obstacles[function] = str(obstacle)
-        return False
+
+    def prepare(self, function: Function, change: Callable[[Draft], None]) -> None:
+        self.draft(function)
+        self.preparations[function] = draft = Draft(function)
+        change(draft)
 
     def edits(self) -> dict[Function, list[Edit]]:
-        return {function: edits for function, draft in self.drafts.items() if (edits := draft.edits())}
+        drafts = self.preparations or self.drafts
+        return {function: edits for function, draft in drafts.items() if (edits := draft.edits())}

@@ -4,81 +4,103 @@ from __future__ import annotations
 
 from resync.model.calls import is_prototype_of
 from resync.model.functions import Function
-from resync.model.nodes import Call, Name
+from resync.model.nodes import Call, Lambda, Name, Variable
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.plan import Planner
+from resync.syntax.lexing import closing
 from resync.syntax.limits import Unreadable
 
 
 def declarations(planner: Planner, function: Function) -> list[Function]:
     """A function's prototypes, then its definition."""
     project, definition = planner.project, function.declaration
-    found = []
-    for other in project.functions_by_name[function.name]:
+    found, namesakes = [], project.functions_by_name[function.name]
+    for other in namesakes:
         is_near = other.unit in project.closure(definition.unit) or definition.unit in project.closure(other.unit)
         if is_near and is_prototype_of(other, definition):
             try:
                 prototype = project.function(other)
             except Unreadable as problem:
                 raise Obstacle(f"a declaration of `{function.name}` cannot be read") from problem
-            overloads = [
-                d for d in project.functions_by_name[function.name] if d.has_body and d.unit is definition.unit
-            ]
-            if len(overloads) == 1 or [p.type.words for p in prototype.parameters] == [
-                p.type.words for p in function.parameters
-            ]:
+            overloads = [d for d in namesakes if d.has_body and d.unit is definition.unit]
+            if len(overloads) == 1 or _parameter_types(prototype) == _parameter_types(function):
                 found.append(prototype)
     return [*found, function]
 
 
+def _parameter_types(function: Function) -> list[tuple[str, ...]]:
+    return [parameter.type.words for parameter in function.parameters]
+
+
 def add_parameter(planner: Planner, function: Function, parameter: str, default: str) -> None:
-    name, head = function.name, function.head
-    owner = planner.survey.names(function.declaration.unit).owner(function.declaration)
-    if (
-        (name.startswith(("operator", "~")) and name != "operator()")
-        or (owner and owner.name == name)
-        or head.accepted > 100
-    ):
-        raise Obstacle(f"`{name}` cannot take another parameter")
-    if "virtual" in function.declaration.words or "override" in function.declaration.words:
-        raise Obstacle(f"`{name}` is virtual, and cannot take another parameter")
-    for user in planner.survey.users.get(name, ()):
-        if function.declaration.unit in planner.survey.names(user.unit).visible and user in planner.survey.relevant:
-            mentions = (
-                [n for n in planner.project.function(user).body.find(Name) if n.text == name and not n.variable]
-                if user not in planner.analysis.unread
-                else []
-            )
-            if any(not (isinstance(n.parent, Call) and n.parent.callee is n) for n in mentions):
-                raise Obstacle(f"the address of `{name}` is taken, so it cannot take another parameter")
+    _check_signature_is_free(planner, function)
     for index, declared in enumerate(declarations(planner, function)):
-        draft = planner.draft(declared)
-        text = f"{parameter} = {default}" if index == 0 else parameter
         spelling = declared.expansion.spelling(declared.parameters_end, declared.parameters_end + 1)
         if not spelling or spelling.macro:
-            raise Obstacle(f"a macro writes the parameters of `{name}`")
-        close = spelling.span.start
-        while draft.unit.code[close - 1].isspace():
-            close -= 1
-        start = close - 4 if not declared.parameters and draft.source.endswith("void", 0, close) else close
-        draft.replace_range(start, close, f", {text}" if declared.parameters else text)
+            raise Obstacle(f"a macro writes the parameters of `{function.name}`")
+        text = f"{parameter} = {default}" if index == 0 else parameter
+        _append(planner.draft(declared), spelling.span.start, text, is_first=not declared.parameters)
 
 
-def skipped_defaults(planner: Planner, draft: Draft, call: Call, callee: Function) -> list[str]:
+def _check_signature_is_free(planner: Planner, function: Function) -> None:
+    name, definition, survey = function.name, function.declaration, planner.survey
+    owner = survey.names(definition.unit).owner(definition)
+    is_special = (name.startswith(("operator", "~")) and name != "operator()") or (owner and owner.name == name)
+    if is_special or "..." in function.expansion.text[: function.parameters_end].partition("(")[2]:
+        raise Obstacle(f"`{name}` cannot take another parameter")
+    if not definition.words.isdisjoint(("virtual", "override")):
+        raise Obstacle(f"`{name}` is virtual, and cannot take another parameter")
+    for user in survey.users.get(name, ()):
+        if user not in survey.relevant or definition.unit not in survey.names(user.unit).visible:
+            continue
+        if user in planner.analysis.unread:
+            raise Obstacle(f"a caller of `{name}` could not be analysed")
+        mentions = planner.project.function(user).body.find(Name)
+        if any(each.text == name and not each.variable and not _is_called(each) for each in mentions):
+            raise Obstacle(f"the address of `{name}` is taken, so it cannot take another parameter")
+
+
+def _is_called(name: Name) -> bool:
+    return isinstance(name.parent, Call) and name.parent.callee is name
+
+
+def _append(draft: Draft, close: int, text: str, is_first: bool) -> None:
+    end = close
+    while draft.unit.code[end - 1].isspace():
+        end -= 1
+    if not is_first:
+        draft.replace_range(end, end, f", {text}")
+    elif draft.source.endswith("void", 0, end):
+        draft.replace_range(end - len("void"), end, text)
+    else:
+        draft.replace_range(end, end, " " * (end < close) + text)
+
+
+def add_lambda_parameter(draft: Draft, closure: Lambda, parameter: str, default: str) -> None:
+    holder, text = closure.parent, draft.function.expansion.text
+    if not (isinstance(holder, Variable) and holder.type.base == "auto" and all(map(_is_called, holder.uses))):
+        raise Obstacle("only some threads call the lambda that holds it, through code that cannot pass on which")
+    captures_end = closing(text, closure.start) + 1
+    opening = text.find("(", captures_end, closure.body.start)
+    if opening < 0:
+        at = draft.range_of(captures_end - 1, captures_end)[1]
+        draft.replace_range(at, at, f"({parameter} = {default})")
+    else:
+        close = closing(text, opening)
+        _append(draft, draft.range_of(close, close + 1)[0], f"{parameter} = {default}", not closure.parameters)
+
+
+def skipped_defaults(planner: Planner, draft: Draft, call: Call, callee: Function | Lambda) -> list[str]:
     """The defaults that a call relies on, spelled out so that another argument can follow."""
+    if isinstance(callee, Lambda):
+        return [draft.text(each.value) for each in callee.parameters[len(call.arguments) :] if each.value]
     texts = []
     for index in range(len(call.arguments), len(callee.parameters)):
-        holder = next((f for f in declarations(planner, callee) if f.parameters[index].value), None)
-        value = holder and holder.parameters[index].value
-        if (
-            not holder
-            or not value
-            or any(
-                n.text in holder.template_parameters
-                or (n.text in draft.taken and any(v.name == n.text for v in draft.function.parameters))
-                for n in value.find(Name)
-            )
-        ):
+        holder = next((f for f in declarations(planner, callee) if f.parameters[index].value), callee)
+        value, caller = holder.parameters[index].value, draft.function
+        # These names would mean something else at the call.
+        hidden = {*holder.template_parameters, *(v.name for v in (*caller.parameters, *caller.body.find(Variable)))}
+        if not value or any(name.text in hidden for name in value.find(Name)):
             raise Obstacle(f"a default argument of `{callee.name}` cannot be spelled out at the call")
         texts.append(Draft(holder).text(value))
     return texts

@@ -4,10 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from resync.rewrite.conditions import Guard, joined
+from resync.rewrite.conditions import Guard, either, joined
 from resync.rewrite.layout import Item, render
-from resync.rewrite.style import Style
+from resync.rewrite.style import Style, relative
+
+
+class Takers(NamedTuple):
+    guard: Guard
+    arguments: list[str]
 
 
 @dataclass(eq=False)
@@ -24,46 +30,40 @@ class Nest(Item):
     def body(self, style: Style) -> list[str]:
         lines: list[str] = []
         for head, items in self.parts:
-            block = (
-                style.block(head, render(items, style)) if head else ["{", *style.indented(render(items, style)), "}"]
-            )
+            body = render(items, style)
+            block = style.block(head, body) if head else ["{", *style.indented(body), "}"]
             lines = style.chained(lines, block) if lines else block
         return lines
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class CallItem(Item):
     """A vote, or a call of a helper that holds barriers. It is printed late, when it is known who takes part."""
 
-    callee: str = ""
-    takers: list[tuple[Guard, list[str]]] = field(default_factory=list)  # each set of threads, with its arguments
-    finish: Callable[[Guard | str, list[str]], str] = lambda guard, arguments: ""
+    callee: str
+    takers: list[Takers]
+    # Gives the call, from who takes part and what they pass. It is told if that was chosen from several arms.
+    finish: Callable[[Guard, list[str], bool], str]
+    indent: str  # of its statement, to which the later lines of its arguments are relative
+    comments: list[str]  # among its arguments
     results: list[str] = field(default_factory=list)  # declarations, such as `const int next`
 
     def body(self, style: Style) -> list[str]:
-        if self.lines:
-            return self.lines
-        guard, arguments = self.takers[-1]
-        takers: Guard | str = guard
-        for other, more in reversed(self.takers[:-1]):
-            test = joined(other)
-            arguments = [a if a == b else f"{test} ? {a} : {b}" for a, b in zip(more, arguments, strict=True)]
-            is_complement = (
-                not isinstance(takers, str) and takers[:-1] == other[:-1] and takers[-1:] == (other[-1].opposite,)
-            )
-            takers = (
-                other[:-1]
-                if is_complement
-                else f"({test}) || ({takers if isinstance(takers, str) else joined(takers)})"
-            )
-        call = self.finish(takers, arguments)
-        first = self.results[0].split()[-1] if self.results else ""
-        self.lines = (
-            [f"{self.results[0]} = {call};", *(f"{result} = {first};" for result in self.results[1:])]
-            if first
-            else [f"{call};"]
-        )
+        if not self.lines:
+            call = self.finish(*self.joint_takers(), len(self.takers) > 1)
+            statement = f"{self.results[0]} = {call};" if self.results else f"{call};"
+            copies = [f"{result} = {self.results[0].split()[-1].lstrip('*')};" for result in self.results[1:]]
+            self.lines = [*relative(statement, self.indent), *copies]
         return self.lines
+
+    def joint_takers(self) -> Takers:
+        guard, arguments = self.takers[-1]
+        for other, more in reversed(self.takers[:-1]):
+            test = f"({joined(other)})" if " ? " in joined(other) else joined(other)
+            arguments = [a if a == b else f"{test} ? {a} : {b}" for a, b in zip(more, arguments, strict=True)]
+            is_complement = guard[:-1] == other[:-1] and guard[-1:] == (other[-1].opposite,)
+            guard = other[:-1] if is_complement else (either([other, guard]),)
+        return Takers(guard, arguments)
 
 
 def collectives_of(items: list[Item]) -> list[Item]:
@@ -80,7 +80,7 @@ def _match(a: Item, b: Item) -> bool:
         heads = ["".join(head.split()) for head, _ in a.parts] == ["".join(head.split()) for head, _ in b.parts]
         return heads and all(can_merge(x, y) for (_, x), (_, y) in zip(a.parts, b.parts, strict=True))
     if isinstance(a, CallItem) and isinstance(b, CallItem):
-        return a.callee == b.callee and len(a.takers[0][1]) == len(b.takers[0][1])
+        return a.callee == b.callee and len(a.takers[0].arguments) == len(b.takers[0].arguments)
     return isinstance(a, BarrierItem) and isinstance(b, BarrierItem)
 
 
@@ -101,16 +101,15 @@ def merge(first: list[Item], second: list[Item]) -> list[Item]:
 
 def _absorb(item: Item, other: Item) -> None:
     item.lead += [line for line in other.lead if line not in item.lead]
-    if other.trail.strip() and other.trail.strip() not in item.trail:
-        item.lead, item.trail = (
-            (item.lead + other.trail.strip().split("\n"), item.trail)
-            if item.trail.strip()
-            else (item.lead, other.trail)
-        )
+    if not item.trail.strip():
+        item.trail = other.trail
+    elif other.trail.strip() not in item.trail:
+        item.lead += other.trail.strip().split("\n")
     if isinstance(item, Nest) and isinstance(other, Nest):
         item.parts = [
             (head, merge(mine, theirs)) for (head, mine), (_, theirs) in zip(item.parts, other.parts, strict=True)
         ]
     if isinstance(item, CallItem) and isinstance(other, CallItem):
+        item.lead += other.comments
         item.takers += other.takers
         item.results += other.results

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import re
 
-from resync.analysis.effects import is_pure
 from resync.model.calls import fitting
 from resync.model.names import Names, is_scalar
 from resync.model.nodes import (
-    Binary,
     Braces,
     Call,
     Cast,
@@ -25,73 +23,27 @@ from resync.model.nodes import (
     Variable,
 )
 from resync.model.project import Project
-from resync.rewrite.conditions import operand
+from resync.rewrite.barriers.idle import IdleThreads
+from resync.rewrite.conditions import has_alias, may_be_outer_variable, operand
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.style import relative
 from resync.syntax.vocabulary import VECTOR_BYTES
 
-_HANDLES = {"this_thread_block", "tiled_partition", "this_grid"}
+_EMPTY_BODY = re.compile(r"(\{\s*\}|default\s*;)\s*$")
+_ALIAS = re.compile(r"\w+_t|[A-Z]\w*|\w*(?:[Ii]nt|[Ff]loat|half)\w*")
+_MAX_MEMBER_DEPTH = 4
 
 
 class Lifter:
-    def __init__(self, draft: Draft, project: Project, names: Names) -> None:
+    def __init__(self, draft: Draft, project: Project, names: Names, idle: IdleThreads) -> None:
         self.draft, self.project, self.names, self.function = draft, project, names, draft.function
-        self.private: set[Variable] = set()  # have no meaningful value in idle threads
+        self.idle = idle
         self.renamed: dict[Variable, str] = {}
         self.lifted_names: set[str] = set()
-        self.by_name: dict[str, list[Node]] = {}
+        self.by_name: dict[str, list[Name | Variable]] = {}
         for node in (*self.function.parameters, *self.function.body.walk()):
             if isinstance(node, (Name, Variable)):
                 self.by_name.setdefault(node.text if isinstance(node, Name) else node.name, []).append(node)
-
-    def is_safe(self, node: Node) -> bool:
-        """Idle threads can evaluate it too: it has no effect, cannot fault, and reads only what they have."""
-        if isinstance(node, Unary) and node.operator == "&":
-            return self.has_safe_address(node.operand)
-        if isinstance(node, Index):
-            type_ = self.names.type_of(node, self.function)
-            return type_ is not None and type_.is_array and self.has_safe_address(node)
-        if isinstance(node, Name):
-            variable = node.variable
-            return not variable or not (
-                variable in self.private
-                or variable.type.reference
-                or (variable.storage in ("shared", "static") and not variable.type.is_array)
-            )
-        if isinstance(node, Call):
-            return (node.name in _HANDLES or (is_pure(node) and node.name != "__ldg")) and all(
-                map(self.is_safe, node.arguments)
-            )
-        if isinstance(node, Binary) and node.operator in ("/", "%") and not self.is_nonzero(node.right):
-            return False
-        if (isinstance(node, Unary) and node.operator == "*") or (isinstance(node, Member) and node.arrow):
-            return False
-        return (
-            not isinstance(node, Expr)
-            or is_pure(node)
-            or (any(node.find(Call)) and isinstance(node, (Binary, Cast, Unary, Braces)))
-        ) and all(map(self.is_safe, node.children()))
-
-    def is_nonzero(self, node: Expr) -> bool:
-        if isinstance(node, Name):
-            variable = node.variable
-            return not variable or (
-                variable.type.const and variable.value is not None and self.is_nonzero(variable.value)
-            )
-        return (isinstance(node, Constant) and node.value != 0) or (
-            isinstance(node, Member) and self.function.text(node.base) in ("blockDim", "gridDim")
-        )
-
-    def has_safe_address(self, place: Expr) -> bool:
-        if isinstance(place, Index):
-            return self.is_safe(place.base) and self.is_safe(place.index)
-        if isinstance(place, Member):
-            return self.is_safe(place.base) if place.arrow else self.has_safe_address(place.base)
-        if isinstance(place, Unary) and place.operator == "*":
-            return self.is_safe(place.operand)
-        return isinstance(place, Name) and not (
-            place.variable and place.variable in self.private and place.variable.type.reference
-        )
 
     def is_free(self, declaration: Declare) -> bool:
         """The declaration can leave its guard as it is."""
@@ -100,11 +52,27 @@ class Lifter:
     def is_free_variable(self, variable: Variable) -> bool:
         if variable.storage != "local":
             return True
-        if variable.type.reference and variable.value:
-            return self.has_safe_address(variable.value)
-        if isinstance(variable.value, Lambda):
-            return self.function.text(variable.value).startswith(("[&]", "[]"))
-        return not self.constructs(variable) and (variable.value is None or self.is_safe(variable.value))
+        value = variable.value
+        if isinstance(value, Lambda):
+            return self.function.text(value).startswith(("[&]", "[]"))
+        if value and not all(map(self.is_steady, value.find(Name))):
+            return False
+        if value and variable.type.reference:
+            return self.idle.has_safe_address(value)
+        return not self.constructs(variable) and (value is None or self.idle.is_safe(value))
+
+    def is_steady(self, name: Name) -> bool:
+        """The guarded statements that a declaration moves above cannot have changed it behind its name."""
+        if name.variable:
+            return not has_alias(name.variable)
+        found = self.names.variable(name, self.function)
+        if not found:
+            return not may_be_outer_variable(name) or bool(name.qualifier or self.is_template_parameter(name.text))
+        variable = found[0]
+        return variable.storage == "constant" or variable.type.is_array or variable.type.const
+
+    def is_template_parameter(self, name: str) -> bool:
+        return self.names.is_template_parameter(name, self.function)
 
     def constructs(self, variable: Variable) -> bool:
         """Declaring it runs a constructor that may have effects."""
@@ -113,75 +81,49 @@ class Lifter:
             return False
         constructors = [d for d in self.names.functions(type_.name) if d.has_body]
         count = len(variable.value.items) if isinstance(variable.value, Braces) else int(variable.value is not None)
-        return any(
-            d.head and d.head.required <= count <= d.head.accepted and not re.search(r"\{\s*\}\s*$", d.code)
-            for d in constructors
-        )
+        matching = [d for d in constructors if d.head and d.head.required <= count <= d.head.accepted]
+        return not all(_EMPTY_BODY.search(d.code) for d in matching)
 
     def has_destructor(self, type_: Type, depth: int = 0) -> bool:
         type_ = self.names.canonical(type_, self.function)
-        if type_.pointers or type_.reference or depth > 4:
+        if type_.pointers or type_.reference or depth > _MAX_MEMBER_DEPTH:
             return False
         scopes = [each for scope in self.names.classes(type_.name) for each in self.names.with_bases(scope)]
         own = [d for scope in scopes for d in self.names.functions(f"~{scope.name}")]
-        if any(not re.search(r"(\{\s*\}|default\s*;)\s*$", d.code) for d in own):
+        if not all(_EMPTY_BODY.search(d.code) for d in own):
             return True
         return any(self.has_destructor(field.type, depth + 1) for scope in scopes for field in self.names.fields(scope))
 
     def check_destructor(self, variable: Variable) -> None:
-        if self.has_destructor(variable.type) or (
-            variable.value
-            and variable.type.base == "auto"
-            and (type_ := self.names.type_of(variable.value, self.function))
-            and self.has_destructor(type_)
-        ):
+        value = variable.value if variable.type.base == "auto" else None
+        if self.has_destructor((value and self.names.type_of(value, self.function)) or variable.type):
             raise Obstacle(f"`{variable.name}` has a destructor, which would run at a different time")
 
     def widen_scope(self, variable: Variable, scope: Node) -> None:
         """Rename a variable if its name would clash in the scope that it moves to."""
-        others = [
-            n
-            for n in self.by_name.get(variable.name, ())
-            if n is not variable and getattr(n, "variable", None) is not variable
-        ]
-        outer = [
-            n
-            for n in others
-            if isinstance(n, Name)
-            and scope.contains(n)
-            and not (
-                n.variable
-                and scope.contains(n.variable)
-                and n.variable.parent
-                and n.variable.parent.parent is not scope
-            )
-        ]
-        declared = [
-            n
-            for n in others
-            if isinstance(n, Variable)
-            and (n.storage == "parameter" or (n.parent and n.parent.parent in (scope, scope.parent)))
-        ]
-        is_home = variable.parent is not None and variable.parent.parent is scope
-        if not is_home and (outer or declared or variable.name in self.lifted_names):
+        if _scope_of(variable) is not scope and (variable.name in self.lifted_names or self.clashes(variable, scope)):
             name = self.renamed[variable] = self.draft.fresh(variable.name)
             self.respell(variable, name)
-            self.draft.replace_range(
-                *self.draft.range_of(variable.name_start, variable.name_start + len(variable.name)), name
-            )
+            declared = self.draft.range_of(variable.name_start, variable.name_start + len(variable.name))
+            self.draft.replace_range(*declared, name)
         self.lifted_names.add(variable.name)
+
+    def clashes(self, variable: Variable, scope: Node) -> bool:
+        """In the scope it would be declared twice, or hide a namesake that is used there."""
+        for other in self.by_name[variable.name]:
+            if isinstance(other, Variable):
+                is_beside = other.storage == "parameter" or _scope_of(other) in (scope, scope.parent)
+                if other is not variable and is_beside:
+                    return True
+            elif scope.contains(other) and not (other.variable and scope.contains(other.variable)):
+                return True
+        return False
 
     def respell(self, variable: Variable, text: str) -> None:
         for use in variable.uses:
             spelling = self.function.expansion.spelling(use.start, use.end)
-            span = (
-                spelling.span
-                if spelling
-                and not spelling.macro
-                and self.draft.source[spelling.span.start : spelling.span.end] == variable.name
-                else None
-            )
-            if span:
+            span = spelling.span if spelling and not spelling.macro else None
+            if span and self.draft.source[span.start : span.end] == variable.name:
                 self.draft.edit_at(span, text)
             else:
                 self.draft.replace_range(*self.draft.range_of(use.start, use.start + 1), text)
@@ -245,11 +187,11 @@ class Lifter:
         )
         type_ = self.names.type_of(value, self.function) if value and is_plain else None
         if type_ and not type_.extents and type_.base != "auto":
-            keeps = type_.pointers or variable.type.reference
-            qualifiers = "const " * bool(
-                keeps and (type_.const or (variable.type.const and variable.type.reference))
-            ) + "volatile " * bool(keeps and type_.volatile)
-            return f"{qualifiers}{type_.base}{'*' * type_.pointers} "
+            # A copy drops the qualifiers, which a pointer or a reference keeps.
+            is_const = type_.const or (variable.type.const and variable.type.reference)
+            qualifiers = "const " * is_const + "volatile " * type_.volatile
+            kept = qualifiers if type_.pointers or variable.type.reference else ""
+            return f"{kept}{type_.base}{'*' * type_.pointers} "
         start = self.draft.range_of(variable.name_start, variable.name_start + 1)[0]
         answer = self.project.clang(self.draft.unit).variable_type(
             self.draft.unit.path, start, self.function.declaration.start
@@ -263,32 +205,28 @@ class Lifter:
         type_ = self.names.canonical(variable.type, self.function)
         if type_.pointers or is_scalar(Type(type_.base)) or type_.name in VECTOR_BYTES or type_.base == "auto":
             return
-        if any(self.names.is_template_parameter(word, self.function) for word in type_.words[:1]):
+        if any(map(self.is_template_parameter, type_.words[:1])):
             return
-        classes, constructors = self.names.classes(type_.name), self.names.functions(type_.name)
-        if classes:
-            has_default = not constructors or any(
-                d.head and not d.head.required and "delete" not in d.code for d in constructors
-            )
-            is_rigid = any(
-                f.type.reference or (f.type.const and not f.type.pointers)
-                for scope in classes
-                for f in self.names.fields(scope)
-            )
-            is_quiet = all(
-                re.search(r"\{\s*\}\s*$", d.code) for d in fitting(self.names, constructors, [], self.function, {})
-            )
-            if (
-                has_default
-                and is_quiet
-                and not is_rigid
-                and not any("delete" in d.code for scope in classes for d in scope.functions)
-            ):
-                return
-        elif (
-            not type_.arguments
-            and re.fullmatch(r"\w+_t|[A-Z]\w*|\w*(?:[Ii]nt|[Ff]loat|half)\w*", type_.name)
-            and not isinstance(variable.value, Braces)
-        ):
-            return  # an alias or enumeration from a header that is not in view
-        raise Obstacle(f"`{variable.name}` cannot be declared first and assigned later")
+        if self.names.classes(type_.name):
+            is_assignable = self.is_plain_class(type_.name)
+        else:  # it may be an alias or enumeration from a header that is not in view
+            is_constructed = type_.arguments or isinstance(variable.value, Braces)
+            is_assignable = not is_constructed and bool(_ALIAS.fullmatch(type_.name))
+        if not is_assignable:
+            raise Obstacle(f"`{variable.name}` cannot be declared first and assigned later")
+
+    def is_plain_class(self, name: str) -> bool:
+        """It can be constructed from nothing, with no effect, and then assigned."""
+        classes, constructors = self.names.classes(name), self.names.functions(name)
+        if constructors and not any(d.head and not d.head.required for d in constructors):
+            return False
+        types = [field.type for scope in classes for field in self.names.fields(scope)]
+        return (
+            all(_EMPTY_BODY.search(d.code) for d in fitting(self.names, constructors, [], self.function, {}))
+            and not any(type_.reference or (type_.const and not type_.pointers) for type_ in types)
+            and not any("delete" in d.code for scope in classes for d in scope.functions)
+        )
+
+
+def _scope_of(variable: Variable) -> Node | None:
+    return variable.parent.parent if variable.parent else None

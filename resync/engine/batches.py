@@ -1,0 +1,76 @@
+"""Which functions are repaired together, and the pieces of a file that a repair can change."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from resync.analysis.program import groups
+from resync.model.project import Identity, Project
+from resync.model.survey import Survey
+from resync.source import Span
+from resync.syntax.macros import Macro
+from resync.syntax.outline import Declaration
+from resync.syntax.vocabulary import SYNCHRONIZES
+
+_FIRST_GAP = 1 << 30  # numbers the text between a file's functions and macros
+
+
+class Partition:
+    def __init__(self) -> None:
+        self.leaders: dict[Identity, Identity] = {}
+
+    def find(self, member: Identity) -> Identity:
+        while (leader := self.leaders.get(member, member)) != member:
+            self.leaders[member] = member = self.leaders.get(leader, leader)
+        return member
+
+    def join(self, first: Identity, others: Iterable[Identity]) -> None:
+        for other in others:
+            self.leaders[self.find(other)] = self.find(first)
+
+
+def batches(survey: Survey, together: Partition) -> list[list[Declaration]]:
+    """The groups, merged where `together` joins them, or they share a macro whose form depends on all of its uses."""
+    identity, found = survey.project.identity, groups(survey)
+
+    @cache
+    def has_warp_call(macro: Macro) -> bool:
+        return bool(SYNCHRONIZES.search(macro.body.replace("__syncthreads", "")))
+
+    users: dict[Span, Identity] = {}
+    for group in found:
+        first = identity(group[0])
+        together.join(first, map(identity, group))
+        macros = {macro for definition in group for macro in survey.macros[definition]}
+        together.join(first, [users.setdefault(m.span, first) for m in macros if m.span and has_warp_call(m)])
+    merged: dict[Identity, list[Declaration]] = defaultdict(list)
+    for group in found:
+        merged[together.find(identity(group[0]))] += group
+    return list(merged.values())
+
+
+class Tiling:
+    """A file cut into its outermost functions and macro bodies, and the gaps between them."""
+
+    def __init__(self, project: Project, path: Path) -> None:
+        self.tiles: list[tuple[Identity, Span]] = []
+        self.nested: list[tuple[Identity, Identity]] = []  # each with the tile around it
+        position = 0
+        for site, span in sorted(project.sites(path), key=lambda pair: (pair[1].start, -pair[1].end)):
+            if span.start < position:
+                self.nested.append((site, self.tiles[-1][0]))
+            else:
+                self.add_gap(Span(path, position, span.start))
+                self.tiles.append((site, span))
+                position = span.end
+        self.add_gap(Span(path, position, len(project.all_units[path].text)))
+
+    def add_gap(self, span: Span) -> None:
+        self.tiles.append(((span.path, _FIRST_GAP + len(self.tiles)), span))
+
+    def at(self, offset: int) -> Identity:
+        return self.tiles[bisect_right(self.tiles, offset, key=lambda tile: tile[1].start) - 1][0]

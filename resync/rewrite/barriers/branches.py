@@ -1,0 +1,149 @@
+"""Cuts the arms of an `if` at their barriers, and merges those that match."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice
+
+from resync.analysis.geometry import WARP
+from resync.analysis.terms import BLOCK
+from resync.model.nodes import Declare, If, Loop, Node, Statement
+from resync.rewrite.barriers.arms import are_disjoint, skeleton
+from resync.rewrite.barriers.collectives import can_merge, collectives_of, merge
+from resync.rewrite.barriers.hoisting import hoist, must_hoist
+from resync.rewrite.barriers.state import State, Walk
+from resync.rewrite.blocks import inner_range, stray_comments
+from resync.rewrite.conditions import Guard, both, is_repeatable
+from resync.rewrite.draft import Obstacle
+from resync.rewrite.jumps import always_jumps, escaping
+from resync.rewrite.layout import Item
+from resync.rewrite.setups import without_setups
+
+_REACH = 64  # statements within which a branch under the opposite guard is looked for
+
+
+class Branches:
+    def __init__(self, state: State, walk: Walk) -> None:
+        self.state, self.walk, self.draft = state, walk, state.draft
+
+    def split(self, branch: If, guard: Guard, pending: list[Item], covered: list[Statement]) -> list[Item]:
+        """The statements that it takes over from the end of `pending` are added to `covered`."""
+        state, walk, condition, items = self.state, self.walk, branch.condition, list[Item]()
+        arms = [arm for arm in (branch.then, branch.otherwise) if arm]
+        is_hoisted = must_hoist(state, condition, guard)
+        is_uniform = not is_hoisted and not state.is_divergent(condition)
+        is_kept = is_uniform and branch not in state.captured and (not guard or state.idle.is_safe(condition))
+        if branch.setup and not branch.is_constexpr and (guard or not is_kept):
+            raise without_setups(state.holders)
+        if is_hoisted:
+            hoist(state, condition, guard, items)
+        if not is_uniform and state.holders.isdisjoint(arms):
+            state.capture_jumps(branch, guard)
+            return [*items, *walk.work(Item([], statement=branch), guard)]
+        if is_kept or branch.is_constexpr:
+            return walk.nest(branch, arms, guard) if guard else walk.kept(branch, arms, guard)
+        if not guard and self.meet_unaligned(branch):
+            return [Item(self.draft.lines(branch), role="collective", statement=branch)]
+        partners = [] if branch.otherwise else self.take_partners(branch, pending)
+        covered += [item.statement for item in partners if item.statement]
+        if len(guard) < 2 and not is_hoisted and is_repeatable(self.draft, condition, covered):
+            test = state.test(condition)
+            inside = both(guard, test)
+        else:
+            test = state.capture(condition, guard, items)
+            inside = (test,)
+        return [*items, *self.split_arms(branch, inside, both(guard, test.opposite), partners)]
+
+    def split_arms(self, branch: If, inside: Guard, outside: Guard, partners: list[Item]) -> list[Item]:
+        state, draft, walk = self.state, self.draft, self.walk
+        others = [item.statement for item in partners if item.statement]
+        closer = always_jumps(branch.then) if partners else None
+        if closer and not state.skips_barrier(closer, since=others[-1].end):
+            state.staying.add(closer)
+        start, end = draft.range(branch.condition)
+        first = walk.dissolved(branch.then, inside, end)
+        first[0].lead[:0] = stray_comments(draft, draft.range(branch)[0], start)
+        if branch.otherwise:
+            second = walk.dissolved(branch.otherwise, outside, inner_range(draft, branch.then)[1])
+            return combine(state, first, second, [branch.then], [branch.otherwise])
+        if not partners:
+            return first
+        second = walk.sequence([*partners, Item([])], outside)
+        if closer and closer in state.staying and not can_merge(first, second):
+            state.captured.add(closer)
+        return combine(state, first, second, [branch.then], others)
+
+    def take_partners(self, branch: If, pending: list[Item]) -> list[Item]:
+        """The items after a one-armed branch that only the other threads run, if they hold barriers too."""
+        if branch.then not in self.state.holders:
+            return []
+        count = self.count_behind_jump(pending) if always_jumps(branch.then) else self.count_opposite(branch, pending)
+        return [pending.pop() for _ in range(count)]
+
+    def count_behind_jump(self, pending: list[Item]) -> int:
+        later = [item.statement for item in reversed(pending) if item.statement]
+        holders = [index for index, statement in enumerate(later) if statement in self.state.holders]
+        if not holders or self.draft.gotos:
+            return 0
+        taken = later[: holders[-1] + 1]
+        declared = (variable for each in taken if isinstance(each, Declare) for variable in each.variables)
+        is_needed_later = any(use.start > taken[-1].end for variable in declared for use in variable.uses)
+        return len(later) if is_needed_later else len(taken)
+
+    def count_opposite(self, branch: If, pending: list[Item]) -> int:
+        state = self.state
+        later = enumerate(islice(reversed(pending), _REACH))
+        distance, sibling = next(
+            ((k, item.statement) for k, item in later if item.statement in state.holders), (0, None)
+        )
+        if not isinstance(sibling, If) or sibling.otherwise:
+            return 0
+        if not are_disjoint(state.analysis, branch.condition, sibling.condition):
+            return 0
+        if distance and state.exchanges.may_exchange([branch.then], [sibling.then]):
+            raise Obstacle("two branches exchange data through their barriers, with other work between them")
+        return 0 if distance else 1
+
+    def meet_unaligned(self, branch: If) -> bool:
+        """Whole warps that exchange data from different loops keep their loops, and meet at unaligned barriers."""
+        state = self.state
+        if not branch.otherwise or state.analysis.likely(branch.condition) < WARP:
+            return False
+        sites = [node for node in branch.walk() if node in state.barriers]
+        first, second = (skeleton([arm], set(sites), state.holders) for arm in (branch.then, branch.otherwise))
+        is_eligible = (
+            first == second
+            and any(isinstance(node, Loop) and node in state.holders for node in branch.walk())
+            and all(map(self.is_plain_barrier, sites))
+            and not any(map(state.skips_barrier, escaping(branch)))
+            and state.exchanges.may_exchange([branch.then], [branch.otherwise])
+        )
+        for site in sites if is_eligible else ():
+            self.draft.replace(site, "__barrier_sync(0)")
+        return is_eligible
+
+    def is_plain_barrier(self, site: Node) -> bool:
+        """It is a `__syncthreads` itself, under one divergent guard."""
+        return all(
+            barrier.node is site
+            and barrier.kind == "plain"
+            and sum(guard.term.likely < BLOCK and guard.frame is barrier.frame for guard in barrier.guards) == 1
+            for barrier in self.state.barriers[site]
+        )
+
+
+def combine(
+    state: State, first: list[Item], second: list[Item], mine: Sequence[Statement], theirs: Sequence[Statement]
+) -> list[Item]:
+    """Two arms with their barriers merged, or else one after the other."""
+    if not collectives_of(first) or not collectives_of(second):
+        return [*first, *second]
+    if can_merge(first, second):
+        return merge(first, second)
+    if state.exchanges.may_exchange(mine, theirs):
+        # The barriers may match once the uniform branches around some of them are split too.
+        inner = {b for arm in (*mine, *theirs) for b in arm.find(If) if b in state.holders and not b.is_constexpr}
+        if inner <= state.captured:
+            raise Obstacle("the arms exchange data through barriers that do not match")
+        state.captured |= inner
+    return [*first, *second]

@@ -1,0 +1,90 @@
+"""Finds the declarations that are needed on both sides of a cut, and takes them out of their guards."""
+
+from __future__ import annotations
+
+import re
+
+from resync.analysis.effects import variables_read
+from resync.model.nodes import Declare, Label, Node, Statement, Variable
+from resync.rewrite.barriers.idle import is_pointed_at
+from resync.rewrite.barriers.state import State
+from resync.rewrite.blocks import MacroRun
+from resync.rewrite.draft import Obstacle
+from resync.rewrite.layout import Item
+from resync.rewrite.style import FIXED
+from resync.syntax.lexing import comments
+
+
+class Crossings:
+    def __init__(self, state: State) -> None:
+        self.state, self.draft, self.lifter = state, state.draft, state.lifter
+        self.scope: Node = state.body  # the block that lifted declarations end up in
+        self.guarded_since: Node = state.body  # none of them moves above this
+        self.twins: list[Variable] = []  # lifted from under an `#if`, whose other arms may declare them too
+
+    def among(self, statements: list[Statement]) -> set[Statement]:
+        """The declarations that something needs after the next cut."""
+        state, found, needed = self.state, set[Statement](), set[Variable]()
+        cut: int | None = None
+        for statement in reversed(statements):
+            for part in statement.statements if isinstance(statement, MacroRun) else [statement]:
+                if isinstance(part, Declare) and cut is not None and self.outlives(part, cut, needed):
+                    found.add(statement)
+                    needed |= self.needs(part)
+            if statement in state.holders or isinstance(statement, Label) or state.captured_in(statement):
+                cut = statement.start
+        return found
+
+    def outlives(self, declaration: Declare, cut: int, needed: set[Variable]) -> bool:
+        is_constant = all(variable.storage == "constant" for variable in declaration.variables)
+        if is_constant and not (declaration.variables and self.is_conditional(declaration)):
+            return True  # types and template arguments name these where no use is recorded
+        return any(
+            variable in needed
+            or any(use.start >= cut for use in variable.uses)
+            or is_pointed_at(variable)
+            or self.lifter.has_destructor(variable.type)
+            for variable in declaration.variables
+        )
+
+    def needs(self, declaration: Declare) -> set[Variable]:
+        """The variables that have to move with a declaration."""
+        parts: list[Node] = [declaration] if self.lifter.is_free(declaration) else []
+        parts += [extent for variable in declaration.variables for extent in variable.type.extents if extent]
+        return {variable for part in parts for variable in variables_read(part)}
+
+    def is_conditional(self, declaration: Declare) -> bool:
+        """It would move out of an `#if`."""
+        draft, span = self.draft, self.state.function.span
+        since = max(span(self.scope).start, span(self.guarded_since).start)
+        return draft.has_conditionals and draft.unit.is_conditional(draft.range(declaration)[0], since)
+
+    def lift(self, item: Item, declaration: Declare) -> list[Item]:
+        lifter, variables, missing = self.lifter, declaration.variables, self.state.idle.missing
+        for variable in variables:
+            lifter.check_destructor(variable)
+            lifter.widen_scope(variable, self.scope)
+        is_conditional, item.keeps_line = self.is_conditional(declaration), False
+        if lifter.is_free(declaration) and not is_conditional:
+            missing.update(v for v in variables if not v.value and v.storage == "local" and not v.type.is_array)
+            item.lines, item.guard, item.role = self.draft.lines(declaration), (), "early"
+            return [item]
+        if not variables or any(variable.storage != "local" for variable in variables):
+            raise Obstacle("a declaration under an `#if` has to cross the barrier")
+        remarks = [comment[0] for comment in comments(self.draft.text(declaration))]
+        declared, item.lines = lifter.split(declaration)
+        item.lead += [remark for remark in remarks if remark not in "\n".join(declared + item.lines)]
+        item.statement = None
+        missing.update(variables)
+        self.state.idle.skip(declaration)
+        if is_conditional:
+            self.twins += variables
+        return [Item(declared, role="early"), item]
+
+    def undeclare_twins(self, items: list[Item]) -> None:
+        for variable in self.twins:
+            declares = re.compile(
+                rf"^([{FIXED}\s]*)(?:const\s+)?{re.escape(variable.type.base)}\s+(?={variable.name}\s*=)"
+            )
+            for item in items:
+                item.lead = [declares.sub(r"\1", line) for line in item.lead]

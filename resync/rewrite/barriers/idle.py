@@ -1,0 +1,129 @@
+"""What the threads that used to skip some code may evaluate, now that they pass through it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+
+from resync.analysis.effects import assigned_variables, exposed_variables, is_pure
+from resync.analysis.program import Analysis
+from resync.model.functions import Function
+from resync.model.names import Names
+from resync.model.nodes import (
+    Assign,
+    Binary,
+    Braces,
+    Call,
+    Cast,
+    Constant,
+    Expr,
+    Index,
+    Member,
+    Name,
+    Node,
+    Statement,
+    Unary,
+    Variable,
+)
+
+_HANDLES = {"this_thread_block", "tiled_partition", "this_grid"}
+
+
+class IdleThreads:
+    def __init__(self, analysis: Analysis, names: Names, function: Function) -> None:
+        self.analysis, self.names, self.function = analysis, names, function
+        self.missing: set[Variable] = set()  # have no meaningful value in idle threads
+
+    def skip(self, node: Node) -> None:
+        """They do not run this, so they lack whatever it may assign."""
+        self.missing |= assigned_variables(node)
+        passed = {variable for variable in exposed_variables(node) if not variable.type.is_array}
+        for use in node.find(Name):
+            if use.variable in passed and use.variable and (is_pointed_at(use.variable) or self.may_bind(use)):
+                self.missing.add(use.variable)
+
+    @contextmanager
+    def having(self, variables: Iterable[Variable]) -> Iterator[None]:
+        lent = self.missing.intersection(variables)
+        self.missing -= lent
+        yield
+        self.missing |= lent
+
+    def may_bind(self, use: Name) -> bool:
+        """It may be passed by reference."""
+        if isinstance(use.parent, (Binary, Index)):
+            return False
+        call = next((a for a in use.ancestors() if a in self.analysis.calls or isinstance(a, Statement)), None)
+        callees = self.analysis.calls.get(call) if call else None
+        if not callees or use.parent is not call:
+            return True
+        return any(p.type.reference and not p.type.const for callee in callees for p in callee.parameters)
+
+    def is_safe(self, node: Node) -> bool:
+        """It has no effect, cannot fault, and reads only what they have."""
+        match node:
+            case Unary(operator="&"):
+                return self.has_safe_address(node.operand)
+            case Unary(operator="*") | Member(arrow=True):
+                return False
+            case Index():
+                type_ = self.names.type_of(node, self.function)
+                return type_ is not None and type_.is_array and self.has_safe_address(node)
+            case Name(variable=Variable() as variable):
+                is_cell = variable.storage in ("shared", "static") and not variable.type.is_array
+                return not (variable in self.missing or variable.type.reference or is_cell)
+            case Call():
+                is_harmless = node.name in _HANDLES or (is_pure(node) and node.name != "__ldg")
+                return is_harmless and all(map(self.is_safe, node.arguments))
+            case Binary(operator="/" | "%") if not self.is_nonzero(node.right):
+                return False
+        is_harmless = isinstance(node, (Binary, Cast, Unary, Braces)) or is_pure(node)
+        return is_harmless and all(map(self.is_safe, node.children()))
+
+    def is_nonzero(self, node: Expr) -> bool:
+        match node:
+            case Name(variable=Variable() as variable):
+                return variable.type.const and variable.value is not None and self.is_nonzero(variable.value)
+            case Name():
+                return True
+            case Member():
+                return self.function.text(node.base) in ("blockDim", "gridDim")
+        return isinstance(node, Constant) and node.value != 0
+
+    def has_safe_address(self, place: Expr) -> bool:
+        match place:
+            case Index():
+                return self.is_safe(place.base) and self.is_safe(place.index)
+            case Member():
+                return self.is_safe(place.base) if place.arrow else self.has_safe_address(place.base)
+            case Unary(operator="*"):
+                return self.is_safe(place.operand)
+            case Name(variable=Variable() as variable):
+                return not (variable in self.missing and variable.type.reference)
+        return isinstance(place, Name)
+
+
+@lru_cache(maxsize=4096)
+def is_pointed_at(variable: Variable) -> bool:
+    """A pointer or reference to it may outlive the statement that takes it."""
+    for use in variable.uses:
+        place: Node = use
+        while _is_part_of(place.parent, place, variable):
+            assert place.parent
+            place = place.parent
+        match place.parent:
+            case Unary(operator="&"):
+                return True
+            case Variable(type=type_) if type_.reference or (type_.pointers and not variable.type.pointers):
+                return True
+            case Variable() | Assign(operator="") | Binary(operator="+") | Cast():
+                if variable.type.is_array and place is use:
+                    return True
+    return False
+
+
+def _is_part_of(whole: Node | None, place: Node, variable: Variable) -> bool:
+    if isinstance(whole, Index):
+        return whole.base is place and variable.type.is_array
+    return isinstance(whole, Member) and not whole.arrow

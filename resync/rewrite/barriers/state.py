@@ -1,0 +1,123 @@
+"""What the parts of one walk over a body share: where its barriers are, and which jumps become flags."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from resync.analysis.events import Barrier
+from resync.analysis.terms import BLOCK
+from resync.model.functions import Function
+from resync.model.nodes import Block, Constant, Expr, Jump, Loop, Node, Statement
+from resync.rewrite.barriers.arms import Exchanges
+from resync.rewrite.barriers.idle import IdleThreads
+from resync.rewrite.barriers.lifting import Lifter
+from resync.rewrite.conditions import Guard, Test, both, joined, test_of, wishes
+from resync.rewrite.draft import Obstacle
+from resync.rewrite.jumps import Flag, destination, escaping, loops_left, new_flag
+from resync.rewrite.layout import Item
+from resync.rewrite.plan import Planner
+
+Sites = dict[Node, list[Barrier]]  # each barrier of a body, and each call that leads to some
+
+
+class State:
+    def __init__(
+        self,
+        planner: Planner,
+        function: Function,
+        body: Block,
+        barriers: Sites,
+        exchanges: Exchanges,
+        captured: set[Node],
+    ) -> None:
+        self.planner, self.analysis, self.function, self.body = planner, planner.analysis, function, body
+        self.barriers, self.exchanges = barriers, exchanges
+        self.draft = planner.draft(function)
+        self.names = planner.survey.names(function.declaration.unit)
+        self.idle = IdleThreads(self.analysis, self.names, function)
+        self.lifter = Lifter(self.draft, planner.project, self.names, self.idle)
+        # Each of these gets the general form: a jump a flag, a loop a vote, a branch a split, a lambda a parameter.
+        # It outlives the walk, which is repeated until it stops growing.
+        self.captured = captured
+        self.gates: dict[Function, None] = {}  # the helpers that idle threads now enter
+        self.last_barrier: dict[Node, int] = {}
+        for site in barriers:
+            for holder in (site, *site.ancestors()):
+                self.last_barrier[holder] = max(self.last_barrier.get(holder, 0), site.start)
+        self.holders = set(self.last_barrier)
+        self.flags: dict[Jump, Flag] = {}
+        self.dropped: set[Jump] = set()  # each ends a case that becomes an arm of its own
+        self.closers: set[Jump] = set()  # each ends a case that all threads run
+        self.staying: set[Jump] = set()  # each comes after the last barrier, once the arms are merged
+        self.jumps: dict[object, list[Jump]] = {}  # those captured, by destination
+        for jump in body.find(Jump):
+            if jump in captured:
+                self.jumps.setdefault(destination(jump), []).append(jump)
+
+    def is_divergent(self, node: Node) -> bool:
+        return self.analysis.likely(node) < BLOCK
+
+    def test(self, condition: Expr) -> Test:
+        return test_of(self.draft, self.names, condition)
+
+    def capture(self, condition: Expr, guard: Guard, items: list[Item]) -> Test:
+        """Evaluate a condition once, in the threads of a guard. The result is false in the others."""
+        name = self.draft.fresh(*wishes(condition))
+        items.append(Item(f"const bool {name} = {joined((*guard, self.test(condition)))};".split("\n")))
+        if guard:
+            self.idle.skip(condition)
+        return Test.flag(name)
+
+    def skips_barrier(self, jump: Jump, since: int | None = None) -> bool:
+        """Whether a barrier lies between a jump, or a later offset, and where the jump lands."""
+        target, start = jump.target, since or jump.start
+        assert target
+        if any(loop in self.holders and not runs_once(loop) for loop in loops_left(jump)):
+            return True
+        if jump.kind == "goto":
+            first, last = sorted((start, target.start))
+            return any(first < site.start < last for site in self.barriers)
+        return self.last_barrier.get(target, 0) > start
+
+    def capture_jumps(self, statement: Statement, guard: Guard) -> None:
+        for jump in escaping(statement):
+            is_partial = guard or self.is_divergent(jump) or jump.kind == "goto"
+            if is_partial and jump not in self.dropped and jump not in self.staying and self.skips_barrier(jump):
+                self.captured.add(jump)
+                if jump.kind == "goto" and not _leaves_forwards(jump):
+                    raise Obstacle("a `goto` repeats the barrier, or jumps into a block")
+
+    def captured_in(self, statement: Node) -> list[Jump]:
+        return [jump for jump in escaping(statement) if jump in self.captured] if self.captured else []
+
+    def flag_of(self, jump: Jump, name: str | None = None) -> Flag:
+        if jump not in self.flags:
+            jumps = self.jumps.get(destination(jump), [])
+            flag = new_flag(self.draft, jumps if jump in jumps else [jump], name)
+            self.flags |= dict.fromkeys(flag.jumps, flag)
+        return self.flags[jump]
+
+    def with_flags(self, guard: Guard, statement: Node) -> Guard:
+        """The guard of what follows a statement."""
+        return both(guard, *(self.flag_of(jump).test for jump in self.captured_in(statement)))
+
+
+class Walk(Protocol):
+    """How the rewrite of one construct hands back the statements inside it."""
+
+    def sequence(self, items: list[Item], guard: Guard, home: Node | None = None) -> list[Item]: ...
+    def work(self, item: Item, guard: Guard, crosses: bool = False) -> list[Item]: ...
+    def scoped(self, arm: Statement, guard: Guard, home: Node | None = None) -> list[Item]: ...
+    def dissolved(self, arm: Statement, guard: Guard, after: int) -> list[Item]: ...
+    def kept(self, statement: Statement, arms: Sequence[Statement], guard: Guard) -> list[Item]: ...
+    def nest(self, statement: Statement, arms: Sequence[Statement], guard: Guard) -> list[Item]: ...
+
+
+def runs_once(loop: Loop) -> bool:
+    return loop.kind == "do" and isinstance(loop.condition, Constant) and loop.condition.value == 0
+
+
+def _leaves_forwards(goto: Jump) -> bool:
+    label = goto.target
+    return label is not None and label.start > goto.start and label.parent is not None and label.parent.contains(goto)

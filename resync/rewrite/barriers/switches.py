@@ -1,0 +1,94 @@
+"""Turns the cases of a divergent `switch` into guarded arms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from resync.model.nodes import Binary, Case, Jump, Switch
+from resync.rewrite.barriers.branches import combine
+from resync.rewrite.barriers.collectives import collectives_of
+from resync.rewrite.barriers.hoisting import hoist, must_hoist
+from resync.rewrite.barriers.state import State, Walk
+from resync.rewrite.blocks import inner_range, stray_comments
+from resync.rewrite.conditions import Guard, Test, both, either, is_repeatable, one_line, operand
+from resync.rewrite.draft import Draft, Obstacle
+from resync.rewrite.jumps import always_jumps
+from resync.rewrite.layout import Item
+
+
+def split_switch(state: State, walk: Walk, switch: Switch, guard: Guard) -> list[Item]:
+    closers = {jump for case in switch.cases if (jump := always_jumps(case)) and jump.target is switch}
+    breaks = [jump for jump in switch.find(Jump) if jump.target is switch and jump not in closers]
+    if (
+        not guard
+        and not any(map(state.is_divergent, (switch.condition, *breaks)))
+        and state.captured.isdisjoint(breaks)
+    ):
+        state.closers |= closers
+        return walk.kept(switch, switch.cases, guard)
+    items: list[Item] = []
+    if must_hoist(state, switch.condition, guard):
+        hoist(state, switch.condition, guard, items)
+    subject = _subject(state.draft, switch, guard, items)
+    state.dropped |= closers
+    state.captured.update(breaks)
+    if breaks:
+        items.append(Item([f"bool {state.flag_of(breaks[0]).test} = true;"]))
+    return [*items, *_cases(state, walk, switch, subject, guard)]
+
+
+def _subject(draft: Draft, switch: Switch, guard: Guard, items: list[Item]) -> str:
+    """The value that is switched on, in a form that can be compared again and again."""
+    condition = switch.condition
+    value = one_line(draft.text(condition))
+    if is_repeatable(draft, condition, [switch]):
+        return value if isinstance(condition, Binary) and condition.operator in "*/%+-" else operand(draft, condition)
+    name = draft.fresh("choice")
+    if guard:
+        items.append(Item([f"const long long {name} = {' && '.join(guard)} ? (long long)({value}) : 0;"]))
+    else:
+        items.append(Item([f"const auto {name} = {value};"]))
+    return name
+
+
+def _cases(state: State, walk: Walk, switch: Switch, subject: str, guard: Guard) -> list[Item]:
+    draft = state.draft
+    position = draft.range(switch.condition)[1]
+    merged: list[Item] = []
+    has_waited = False  # the threads that fall into this case have passed a barrier on the way
+    for index, (case, entry) in enumerate(_entries(draft, switch, subject)):
+        items = walk.dissolved(case, both(guard, *entry), position)
+        if has_waited and collectives_of(items):
+            raise Obstacle("a case falls through from one barrier to another")
+        merged = [*merged, *items] if has_waited else combine(state, merged, items, switch.cases[:index], [case])
+        falls = not always_jumps(case)
+        if falls and case is not switch.cases[-1] and not state.captured.isdisjoint(case.find(Jump)):
+            raise Obstacle("a case both falls through and jumps")
+        has_waited = falls and (has_waited or bool(collectives_of(items)))
+        position = inner_range(draft, case)[1]
+    return [*merged, Item([], guard=merged[-1].guard, lead=stray_comments(draft, position, draft.range(switch)[1]))]
+
+
+def _entries(draft: Draft, switch: Switch, subject: str) -> Iterator[tuple[Case, Guard]]:
+    """Each case, with the guard of the threads that jump to it or fall into it."""
+    tests = {case: _matches(draft, subject, case) for case in switch.cases if not case.is_default}
+    falling: list[Guard] = []
+    passed: list[Test] = []  # implied, but they let the printer chain the arms with `else`
+    for case in switch.cases:
+        own = tuple(test.opposite for test in tests.values()) if case.is_default else (tests[case],)
+        if falling:
+            yield case, (either([*falling, own]),)
+        else:
+            yield case, own if case.is_default else (*passed, *own)
+        if not always_jumps(case):
+            falling.append(own)
+        elif falling:
+            falling = []
+        elif case in tests:
+            passed.append(tests[case].opposite)
+
+
+def _matches(draft: Draft, subject: str, case: Case) -> Test:
+    labels = [operand(draft, label) for label in case.labels]
+    equal = " || ".join(f"{subject} == {label}" for label in labels)
+    return Test.pair(equal, " && ".join(f"{subject} != {label}" for label in labels), wrap=len(labels) > 1)

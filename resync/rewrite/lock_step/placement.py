@@ -1,0 +1,162 @@
+"""Chooses where lanes have to wait for each other."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from resync.analysis.effects import is_pure
+from resync.analysis.geometry import WARP
+from resync.analysis.hazards import Hazard
+from resync.analysis.program import Analysis
+from resync.model.nodes import (
+    Assign,
+    Block,
+    Evaluate,
+    If,
+    Jump,
+    Loop,
+    Node,
+    Statement,
+    Switch,
+    statement_of,
+    statements_in,
+)
+from resync.rewrite.draft import Obstacle
+from resync.rewrite.jumps import escaping
+
+
+class Placement:
+    def __init__(self, analysis: Analysis, hazards: list[Hazard]) -> None:
+        self.analysis = analysis
+        if any(hazard.kind == "update" for hazard in hazards):
+            raise Obstacle("lanes also race to write one cell here, which a `__syncwarp` would only hide")
+        shown = {hazard.second.pointer.region for hazard in hazards if hazard.kind == "lanes"}
+        needed = [h for h in hazards if h.kind == "lanes" or (h.kind == "doubt" and h.second.pointer.region in shown)]
+        self.splits: dict[Statement, Assign] = {}  # load, wait, store
+        self.captures: set[If] = set()  # test, wait, branch
+        self.after: set[Statement] = set()
+        self.before: set[Statement] = set()
+        self.round_ends: set[Loop] = set()
+        for hazard in sorted(needed, key=_inner_first):
+            try:
+                self.place(hazard)
+            except Obstacle:
+                if hazard.kind != "doubt":
+                    raise
+
+    def splits_lanes(self, condition: Node | None) -> bool:
+        return condition is not None and self.analysis.proven(condition) < WARP
+
+    def parts_lanes(self, statement: Node) -> list[Jump]:
+        return [jump for jump in escaping(statement) if self.splits_lanes(jump)]
+
+    def place(self, hazard: Hazard) -> None:
+        first, second = hazard.sites
+        if loop := hazard.loop:
+            self.between_rounds(loop, first, second)
+            return
+        common = _common(first, second)
+        if isinstance(common, Block):
+            self.in_block(common, first, second)
+        elif isinstance(common, If) and common.condition.contains(first) and not common.condition.contains(second):
+            if not self.is_ordered_on_entry(common.then if common.then.contains(second) else common.otherwise, second):
+                self.captures.add(common)
+        elif isinstance(common, Loop) and common.body.contains(second) and not common.body.contains(first):
+            if not self.is_ordered_on_entry(common.body, second):
+                self.before.add(statements_in(common.body)[0])
+        elif isinstance(common, Loop) and common.body.contains(first):
+            self.between_rounds(common, first, second)
+        elif isinstance(common, (If, Switch)):
+            raise Obstacle("lanes in different arms of a branch exchange data, and nothing says which arm runs first")
+        else:
+            self.split(statement_of(second), second, hazard)
+
+    def split(self, statement: Statement, store: Node, hazard: Hazard) -> None:
+        is_whole = isinstance(statement, Evaluate) and statement.expression is store
+        if not (is_whole and isinstance(store, Assign) and is_pure(store.target) and hazard.first.stored is None):
+            raise Obstacle("one expression both stores and loads, in a way that cannot be split")
+        self.splits[statement] = store
+
+    def is_reached_by_all(self, inner: Node, outer: Node) -> bool:
+        """Every lane that runs `outer` runs `inner` too, if any of its warp does."""
+        for node in inner.ancestors():
+            if node is outer.parent:
+                break
+            if isinstance(node, (If, Switch, Loop)) and self.splits_lanes(node.condition):
+                return False
+        return not any(map(self.splits_lanes, outer.find(Jump)))
+
+    def is_ordered_on_exit(self, statement: Node, access: Node) -> bool:
+        """Within a statement, a wait for all of its lanes already follows the access."""
+        for node in (access, *access.ancestors()):
+            if not statement.contains(node) or node is statement.parent:
+                return False
+            siblings = node.parent.statements if isinstance(node.parent, Block) and node is not statement else []
+            later = siblings[_position(siblings, node) + 1 :]
+            is_followed = node in self.after or any(
+                s in self.after or s in self.before or s in self.splits for s in later
+            )
+            if is_followed and self.is_reached_by_all(node, statement):
+                return True
+            if isinstance(node, Loop) and node in self.round_ends and self.is_reached_by_all(node.body, statement):
+                return True
+        return False
+
+    def is_ordered_on_entry(self, statement: Node | None, access: Node) -> bool:
+        """Within a statement, a wait for all of its lanes already precedes the access."""
+        own = statement_of(access)
+        if not statement or not self.is_reached_by_all(own, statement):
+            return False
+        return own in self.before or self.splits.get(own) is access
+
+    def has_wait(self, statements: Sequence[Statement]) -> bool:
+        return any(s in self.after or s in self.before or s in self.splits or s in self.captures for s in statements)
+
+    def in_block(self, block: Block, first: Node, second: Node) -> None:
+        statements = block.statements
+        i, j = _position(statements, first), _position(statements, second)
+        if i >= j:
+            raise Obstacle("a `goto` brings lanes back to an earlier access")
+        if self.is_ordered_on_exit(statements[i], first):
+            return
+        stop = next((k for k in range(i, j) if self.parts_lanes(statements[k])), j)
+        is_entry_ordered = statements[j] in self.before or self.is_ordered_on_entry(statements[j], second)
+        if stop == j and (is_entry_ordered or self.has_wait(statements[i + 1 : j])):
+            return
+        if not any(statement in self.after for statement in statements[i : max(stop, i + 1)]):
+            self.after.add(statements[max(stop - 1, i)])
+
+    def between_rounds(self, loop: Loop, first: Node, second: Node) -> None:
+        statements = statements_in(loop.body)
+        jumps = self.parts_lanes(loop.body)
+        if not any(jump.kind == "continue" for jump in jumps):
+            i = next((k for k, s in enumerate(statements) if s.contains(first)), 0)
+            stop = next((k for k in range(i, len(statements)) if self.parts_lanes(statements[k])), len(statements))
+            if self.is_ordered_on_exit(statements[i], first) or self.has_wait(statements[i + 1 : stop]):
+                return
+            j = next((k for k, s in enumerate(statements) if s.contains(second)), -1)
+            stays = not jumps and not self.splits_lanes(loop.condition)
+            if stays and j >= 0 and (self.has_wait(statements[:j]) or self.is_ordered_on_entry(statements[j], second)):
+                return
+            if loop.body.contains(first):
+                self.after.add(statements[max(stop - 1, i)])
+                return
+        self.round_ends.add(loop)
+
+
+def _position(statements: Sequence[Statement], node: Node) -> int:
+    """The index of the statement that holds a node."""
+    return bisect_right(statements, node.start, key=lambda statement: statement.start) - 1
+
+
+def _inner_first(hazard: Hazard) -> tuple[int, bool, int]:
+    """A wait in an inner place often serves an outer hazard too."""
+    first, second = hazard.sites
+    common = hazard.loop.body if hazard.loop else _common(first, second)
+    return -sum(1 for _ in common.ancestors()), hazard.loop is not None, second.start
+
+
+def _common(first: Node, second: Node) -> Node:
+    around = {second, *second.ancestors()}
+    return next(node for node in (first, *first.ancestors()) if node in around)

@@ -1,0 +1,187 @@
+"""Writes the waits that were placed. Their masks are left pending, for the next phase to work out."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from resync.model.functions import Function
+from resync.model.names import is_scalar
+from resync.model.nodes import (
+    Assign,
+    Block,
+    Call,
+    Constant,
+    Evaluate,
+    Expr,
+    If,
+    Index,
+    Jump,
+    Lambda,
+    Loop,
+    Name,
+    Node,
+    Statement,
+    Unary,
+    statements_in,
+)
+from resync.rewrite.blocks import extend_block
+from resync.rewrite.conditions import is_repeatable, one_line, operand
+from resync.rewrite.draft import Obstacle
+from resync.rewrite.jumps import defer, defer_in_body, escaping
+from resync.rewrite.lock_step.placement import Placement
+from resync.rewrite.plan import Planner
+from resync.rewrite.setups import without_setups
+from resync.syntax.vocabulary import PENDING_MASK
+
+SYNC = f"__syncwarp({PENDING_MASK});"
+
+
+class _Temporary(NamedTuple):
+    name: str
+    declared_before: Statement
+
+
+class Writer:
+    def __init__(self, planner: Planner, function: Function, waits: Placement) -> None:
+        self.function, self.waits = function, waits
+        self.draft = planner.draft(function)
+        self.names = planner.survey.names(function.declaration.unit)
+        self.places = {*waits.splits, *waits.captures, *waits.after, *waits.before, *waits.round_ends}
+        self.above = {node for place in self.places for node in place.ancestors()}
+        self.temporaries: dict[str, _Temporary] = {}  # the latest of each type
+
+    def write(self, statement: Statement) -> None:
+        if statement not in self.places and statement not in self.above:
+            return
+        draft, waits = self.draft, self.waits
+        before, after = [SYNC] * (statement in waits.before), [SYNC] * (statement in waits.after)
+        if isinstance(statement, If) and self.split_outside(statement, before, after):
+            return
+        for inner in _statements_inside(statement):
+            self.write(inner)
+        # Jumps cannot be held back around other changes, so such a wait is left to the next round.
+        is_busy = statement in self.above or statement in waits.captures
+        if isinstance(statement, Loop) and statement in waits.round_ends:
+            is_busy |= self.end_round(statement)
+        jumps = waits.parts_lanes(statement) if after else []
+        if jumps and is_busy:
+            after = []
+        elif jumps:
+            declared, after = defer(draft, statement, jumps, after)
+            before += declared
+        if isinstance(statement, If) and statement in waits.captures:
+            before += self.capture(statement)
+        if store := waits.splits.get(statement):
+            type_, name, value = self.split(statement, store)
+            before += [*f"{type_}{name} = {value};".split("\n"), SYNC]
+        draft.surround(statement, before, after)
+
+    def end_round(self, loop: Loop) -> bool:
+        """Says whether there are jumps in the way."""
+        parting = self.waits.parts_lanes(loop.body)
+        held: list[Jump] = [jump for jump in escaping(loop.body) if jump.kind == "continue" or jump in parting]
+        if not held:
+            extend_block(self.draft, loop.body, [], [SYNC])
+        elif loop not in self.above:
+            defer_in_body(self.draft, loop, held, [SYNC])
+        return bool(held)
+
+    def capture(self, branch: If) -> list[str]:
+        if branch.setup:
+            raise without_setups(self.waits.captures)
+        name = self.draft.fresh("selected", "chosen")
+        test = f"const bool {name} = {one_line(self.draft.text(branch.condition))};"
+        self.draft.replace(branch.condition, name)
+        return [*test.split("\n"), SYNC]
+
+    def split(self, place: Statement, store: Assign) -> tuple[str, str, str]:
+        """Make a store take its value from a temporary. Gives its type if it is new, its name, and its value."""
+        draft = self.draft
+        target, cell = one_line(draft.text(store.target)), self.names.type_of(store.target, self.function)
+        if store.operator and store.value and cell and not is_scalar(cell) and self.names.classes(cell.name):
+            raise Obstacle(f"an overloaded operator of `{cell.name}` both loads and stores")
+        if store.operator:
+            value = f"{target} {store.operator} {operand(draft, store.value) if store.value else 1}"
+        else:
+            assert store.value
+            value = one_line(draft.text(store.value))
+        type_ = self.written_type(store.target)
+        # Values that differ only in their integers have one type, whatever that is.
+        name, is_new = self.temporary(type_ or re.sub(r"\s|\b[1-9]\d?\b", "", value), place)
+        draft.replace(store, f"{target} = {name}")
+        return f"{type_ or 'auto'} " * is_new, name, value
+
+    def temporary(self, type_: str, place: Statement) -> tuple[str, bool]:
+        """A name for a value of a type, and whether it has to be declared here."""
+        latest = self.temporaries.get(type_)
+        is_visible = False
+        if latest:
+            scope = latest.declared_before.parent
+            is_visible = isinstance(scope, Block) and scope.contains(place)
+            if is_visible and self.is_plain_path(latest.declared_before, place):
+                return latest.name, False
+        name = latest.name if latest and not is_visible else self.draft.fresh("next", "updated")
+        self.temporaries[type_] = _Temporary(name, place)
+        return name, True
+
+    def is_plain_path(self, first: Statement, second: Statement) -> bool:
+        """No `#if` and no lambda comes between the two."""
+        draft = self.draft
+        if any(isinstance(node, Lambda) and not node.contains(first) for node in second.ancestors()):
+            return False
+        if not draft.has_conditionals:
+            return True
+        return not re.search(r"#\s*(?:el|endif)", draft.source[draft.range(first)[0] : draft.range(second)[0]])
+
+    def written_type(self, place: Expr) -> str | None:
+        """The type of a cell, as the function itself spells it."""
+        type_ = self.names.type_of(place, self.function)
+        if not type_ or not type_.is_value:
+            return None
+        root = place
+        while isinstance(root, Index) or (isinstance(root, Unary) and root.operator == "*"):
+            root = root.base if isinstance(root, Index) else root.operand
+        if isinstance(root, Name) and root.variable:
+            declared = root.variable.type
+            if declared.base != "auto" and (not declared.is_value or root is place):
+                return declared.base
+        return type_.base if is_scalar(type_) else None
+
+    def split_outside(self, branch: If, before: list[str], after: list[str]) -> bool:
+        """`if (lane < 8) s[t] += ...` waits outside its guard, which needs no mask of its own."""
+        draft, waits = self.draft, self.waits
+        if branch.otherwise or branch.setup or branch in waits.captures or not waits.splits_lanes(branch.condition):
+            return False
+        statements = statements_in(branch.then)
+        store = waits.splits.get(statements[0]) if statements else None
+        if not store or len(statements) > 2 or not all(map(_is_warp_barrier, statements[1:])):
+            return False
+        if not self.written_type(store.target) or not is_repeatable(draft, branch.condition, [branch]):
+            return False
+        if statements[0] in waits.after and not statements[1:]:
+            return False
+        type_, name, value = self.split(branch, store)
+        for barrier in statements[1:]:
+            draft.remove(barrier)
+            after = [SYNC]
+        before += [SYNC] * (statements[0] in waits.before and not before)
+        declared = [f"{type_}{name};"] if type_ else []
+        loaded = f"{draft.style.if_(draft.text(branch.condition))} {name} = {value};"
+        draft.surround(branch, [*before, *declared, *loaded.split("\n"), SYNC], after)
+        return True
+
+
+def _is_warp_barrier(statement: Statement) -> bool:
+    call = statement.expression if isinstance(statement, Evaluate) else None
+    if not isinstance(call, Call) or call.name != "__syncwarp":
+        return False
+    return all(isinstance(mask, Constant) for mask in call.arguments)
+
+
+def _statements_inside(node: Node) -> list[Statement]:
+    """Those directly inside it, and the bodies of its lambdas."""
+    found: list[Statement] = []
+    for child in node.children():
+        found += [child] if isinstance(child, Statement) else _statements_inside(child)
+    return found

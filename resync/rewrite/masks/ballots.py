@@ -1,0 +1,97 @@
+"""Sets of lanes as text, and the lines ahead of a statement that work them out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+
+from resync.analysis.geometry import WARP
+from resync.analysis.lanes import lanes_of
+from resync.model.nodes import Expr
+from resync.rewrite.conditions import Test, is_repeatable, test_of, wishes
+from resync.rewrite.draft import Draft
+from resync.rewrite.plan import Planner
+
+FULL = "0xffffffffu"
+
+Mask = Callable[[], str]  # asked for only when a call needs it, so that no ballot is taken in vain
+Reach = Callable[[], Test | None]  # which of a statement's lanes evaluate a part of it, if not all
+
+
+def value_of(mask: str) -> int | None:
+    return int(mask[:-1], 16) if re.fullmatch(r"0x\w+u", mask) else None
+
+
+def everyone() -> Test | None:
+    return None
+
+
+class Prelude:
+    """The lines that go before one statement, which the lanes of `mask` run."""
+
+    def __init__(self, planner: Planner, draft: Draft, mask: Mask) -> None:
+        self.analysis, self.draft, self.mask = planner.analysis, draft, mask
+        self.names = planner.survey.names(draft.unit)
+        self.lines: list[str] = []
+
+    def keep(self, value: str) -> str:
+        name = self.draft.fresh("mask")
+        self.lines.append(f"const unsigned {name} = {value};")
+        return name
+
+    def ballot(self, test: str) -> str:
+        return self.keep(f"__ballot_sync({self.mask()}, {test})")
+
+    def settle(self, condition: Expr, reach: Test | None = None) -> Test:
+        """A condition in a form that can be read twice."""
+        test = test_of(self.draft, self.names, condition)
+        if is_repeatable(self.draft, condition) and not reach:
+            return test
+        name = self.draft.fresh(*wishes(condition))
+        self.lines += f"const bool {name} = {f'{reach} && {test}' if reach else test.bare};".split("\n")
+        self.draft.replace(condition, name)
+        return Test.flag(name)
+
+
+class Split:
+    """How a condition divides the lanes of a mask."""
+
+    def __init__(self, prelude: Prelude, condition: Expr, mask: Mask, reach: Reach = everyone) -> None:
+        self.prelude, self.condition, self.mask, self.reach = prelude, condition, mask, reach
+        self.ballots: dict[bool, str] = {}
+
+    @cached_property
+    def test(self) -> Test:
+        return self.prelude.settle(self.condition, self.reach())
+
+    def reaching(self, outcome: bool) -> Test:
+        """True in the lanes that evaluate the condition, and get this outcome."""
+        outer = self.reach()
+        if outcome or not outer:
+            return self.test if outcome else self.test.opposite
+        failed = f"{outer} && {self.test.opposite}"
+        return Test.pair(failed, f"!({failed})")
+
+    def lanes(self, outcome: bool) -> str:
+        outer = self.mask()
+        if self.prelude.analysis.proven(self.condition) >= WARP:
+            return outer
+        if (constant := self.constant(outcome)) is not None:
+            known = value_of(outer)
+            return f"{outer} & {constant:#010x}u" if known is None else f"{constant & known:#010x}u"
+        if others := self.ballots.get(not outcome):
+            return f"~{others}" if outer == FULL else f"{outer} & ~{others}"
+        if outcome not in self.ballots:
+            self.ballots[outcome] = self.prelude.ballot(self.reaching(outcome).bare)
+        return self.ballots[outcome]
+
+    def constant(self, outcome: bool) -> int | None:
+        """The lanes with an outcome, if they are the same in every warp that has any."""
+        found = set()
+        for context in self.prelude.analysis.outcomes.get(self.condition, ()):
+            if not (context.term.known and context.term.exact):
+                return None
+            found |= set(context.values.geometry.warps(lanes_of(context.values, context.term, outcome).may))
+        found.discard(0)
+        return found.pop() if len(found) == 1 else None

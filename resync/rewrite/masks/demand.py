@@ -1,0 +1,62 @@
+"""All that has to change along with a warp call: the other uses of its macro, and the calls that lead to it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from resync.analysis.events import Entered, Event
+from resync.analysis.geometry import WARP
+from resync.model.functions import Function
+from resync.model.nodes import Lambda, Node
+from resync.rewrite.masks.macros import spelling_of
+from resync.rewrite.plan import Planner
+
+
+class Demand:
+    def __init__(self, planner: Planner, asked: list[tuple[Function, Node]]) -> None:
+        self.planner = planner
+        self.calls: dict[Function, set[Node]] = {}  # that need a mask
+        self.takers: set[Function | Lambda] = set()  # that need a mask parameter
+        self.events: dict[Node, list[Event]] = defaultdict(list)
+        self.entries: dict[Function | Lambda, list[Entered]] = defaultdict(list)
+        for _, entered in planner.analysis.events(Entered):
+            self.entries[entered.callee.closure or entered.callee.function].append(entered)
+            self.events[entered.node].append(entered)
+        for _, call in planner.analysis.warp_calls:
+            self.events[call.node].append(call)
+        self.alike: dict[object, list[tuple[Function, Node]]] = defaultdict(list)  # by their place in a macro
+        for node, events in self.events.items():
+            if place := spelling_of(events[0].frame.function, node):
+                self.alike[place].append((events[0].frame.function, node))
+        self.pending = asked[::-1]
+        while self.pending:
+            self.add(*self.pending.pop())
+
+    def add(self, function: Function, call: Node) -> None:
+        if call in self.calls.setdefault(function, set()):
+            return
+        self.calls[function].add(call)
+        for other, twin in self.alike.pop(spelling_of(function, call), ()):
+            self.planner.link(function, other)
+            self.pending.append((other, twin))
+        for event in self.events[call]:
+            for frame, _ in event.sites():
+                if _is_partial(event, frame.depth):
+                    self.add_taker(frame.closure or frame.function)
+
+    def add_taker(self, taker: Function | Lambda) -> None:
+        if taker in self.takers:
+            return
+        self.takers.add(taker)
+        for entered in self.entries[taker]:
+            self.calls.setdefault(entered.callee.function, set())
+            self.planner.link(entered.callee.function, entered.frame.function)
+            self.pending.append((entered.frame.function, entered.node))
+            # A call may mean any of its overloads, so all must take the argument.
+            for overload in self.planner.analysis.calls.get(entered.node, ()):
+                self.add_taker(overload)
+
+
+def _is_partial(event: Event, depth: int) -> bool:
+    """Some lanes of a warp may skip the call that entered the frame at this depth."""
+    return any(g.frame.depth < depth and g.term.proven < WARP and not g.exits_kernel for g in event.guards)

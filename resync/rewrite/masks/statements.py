@@ -1,0 +1,180 @@
+"""Walks a function with the mask of the lanes that are there, and hands it to each call that needs one."""
+
+from __future__ import annotations
+
+from functools import cache, partial
+
+from resync.model.nodes import Block, Declare, Expr, If, Label, Lambda, Loop, Node, Statement, Switch
+from resync.rewrite.blocks import extend_block
+from resync.rewrite.conditions import arms_of, deciding_operand, is_comma, is_repeatable, one_line, operand
+from resync.rewrite.draft import Obstacle
+from resync.rewrite.jumps import always_jumps
+from resync.rewrite.masks.ballots import FULL, Mask, Prelude, Reach, Split, everyone
+from resync.rewrite.masks.exits import Exits
+from resync.rewrite.masks.sites import MaskSites
+from resync.rewrite.plan import Planner
+from resync.rewrite.setups import without_setups
+from resync.rewrite.signatures import add_lambda_parameter, add_parameter
+from resync.syntax.lexing import comments
+
+
+class Statements:
+    def __init__(self, planner: Planner, exits: Exits, sites: MaskSites) -> None:
+        self.planner, self.exits, self.sites, self.function = planner, exits, sites, exits.function
+        self.draft = planner.draft(self.function)
+
+    def run(self) -> None:
+        mask = FULL
+        if self.function in self.sites.takers:
+            mask = self.draft.fresh("mask", "lanes")
+            add_parameter(self.planner, self.function, f"unsigned {mask}", FULL)
+        for initializer in self.function.initializers.values():
+            self.head_part(initializer, lambda: mask)
+        self.statement(self.function.body, lambda: mask)
+
+    def closure(self, closure: Lambda) -> None:
+        mask = FULL
+        if closure in self.sites.takers:
+            mask = self.draft.fresh("lanes")
+            add_lambda_parameter(self.draft, closure, f"unsigned {mask}", FULL)
+        self.statement(closure.body, lambda: mask)
+
+    def statement(self, statement: Statement, mask: Mask, loop_mask: str | None = None) -> Mask:
+        """Gives the mask of what follows. `loop_mask` is the variable that a `break` here has to update."""
+        if statement not in self.exits.holders and not self.exits.simple_exit(statement):
+            return mask
+        prelude = Prelude(self.planner, self.draft, mask)
+        if isinstance(statement, Block):
+            self.block(statement, mask, loop_mask)
+        elif isinstance(statement, If):
+            mask = self.branch(statement, prelude, loop_mask)
+        elif isinstance(statement, Loop):
+            self.loop(statement, prelude)
+        elif isinstance(statement, Switch):
+            self.switch(statement, prelude)
+        else:
+            self.expression(statement, prelude, mask)
+        self.draft.surround(statement, prelude.lines)
+        return mask
+
+    def block(self, block: Block, mask: Mask, loop_mask: str | None = None) -> None:
+        for statement in block.statements:
+            gotos = self.draft.gotos if isinstance(statement, Label) else []
+            if any(jump.target is statement and self.exits.matters(jump) for jump in gotos):
+                raise Obstacle("a `goto` takes some lanes past it")
+            mask = self.statement(statement, mask, loop_mask)
+
+    def branch(self, branch: If, prelude: Prelude, loop_mask: str | None) -> Mask:
+        exits, mask = self.exits, prelude.mask
+        if branch.setup and (
+            exits.splits(branch.condition) or not exits.holders.isdisjoint((branch.setup, branch.condition))
+        ):
+            raise without_setups(exits.holders)
+        self.expression(branch.condition, prelude, mask)
+        jump, is_first = exits.simple_exit(branch) or (None, False)
+        updated = loop_mask if jump and jump.kind == "break" else None
+        # The arms run after the loop's mask has lost the lanes that leave.
+        split = Split(prelude, branch.condition, cache(lambda: prelude.keep(mask())) if updated else mask)
+        self.statement(branch.then, partial(split.lanes, True))
+        if branch.otherwise:
+            self.statement(branch.otherwise, partial(split.lanes, False))
+        if updated:
+            staying = split.reaching(not is_first)
+            prelude.lines.append(f"{updated} = __ballot_sync({updated}, {staying.bare});")
+        rest = updated or (split.lanes(not is_first) if jump else None)
+        return (lambda: rest) if rest else mask
+
+    def loop(self, loop: Loop, prelude: Prelude) -> None:
+        exits, condition, mask = self.exits, loop.condition, prelude.mask
+        if loop.setup:
+            self.expression(loop.setup, prelude, mask)
+        is_ragged = exits.splits(condition)
+        if is_ragged and loop.kind == "range":
+            raise Obstacle("lanes may go through ranges of different lengths")
+        if not is_ragged and not any(jump.kind == "break" for jump in exits.leaving(loop.body)):
+            self.head_part(condition, mask)
+            self.head_part(loop.step, mask)
+            self.statement(loop.body, mask)
+            return
+        outer, name = mask(), self.draft.fresh("mask")
+        prelude.lines.append(f"unsigned {name} = {outer};")
+        self.head_part(loop.step, lambda: name)
+        self.statement(loop.body, lambda: name, name)
+        if is_ragged and condition:
+            self.test_in_body(loop, condition, name)
+        else:
+            self.head_part(condition, lambda: name)
+
+    def test_in_body(self, loop: Loop, condition: Expr, mask: str) -> None:
+        """The lanes that are about to leave have to be in the ballot that drops them."""
+        draft, round_ = self.draft, Prelude(self.planner, self.draft, lambda: mask)
+        self.expression(condition, round_, round_.mask)
+        test = round_.settle(condition)
+        leave = f"{draft.style.if_(test.opposite.bare)} break;"
+        lines = [*round_.lines, f"{mask} = __ballot_sync({mask}, {test.bare});", leave]
+        start, end = draft.range(condition)
+        if loop.kind == "for":
+            start, end = draft.unit.code.rindex(";", 0, start) + 1, draft.unit.code.index(";", end)
+        kept = " ".join(comment[0] for comment in comments(draft.source[start:end]) if comment[0] not in test)
+        draft.replace_range(start, end, kept + ("" if loop.kind == "for" else "true"))
+        extend_block(draft, loop.body, *(([], lines) if loop.kind == "do" else (lines, [])))
+
+    def head_part(self, part: Expr | None, mask: Mask) -> None:
+        """An expression before which no line can go."""
+        prelude = Prelude(self.planner, self.draft, mask)
+        if part:
+            self.expression(part, prelude, mask)
+        if prelude.lines:
+            raise Obstacle("only some lanes reach it, in the head of a loop or a constructor")
+
+    def switch(self, switch: Switch, prelude: Prelude) -> None:
+        draft = self.draft
+        self.expression(switch.condition, prelude, prelude.mask)
+        if not self.exits.splits(switch.condition):
+            for case in switch.cases:
+                self.block(case, prelude.mask)
+            return
+        subject = operand(draft, switch.condition)
+        if not is_repeatable(draft, switch.condition):
+            subject = draft.fresh("choice")
+            prelude.lines.append(f"const auto {subject} = {one_line(draft.text(switch.condition))};")
+            draft.replace(switch.condition, subject)
+        labels = {case: [f"{subject} == {operand(draft, label)}" for label in case.labels] for case in switch.cases}
+        falling: list[str] = []
+        for case in switch.cases:
+            others = (test for other in switch.cases if other is not case for test in labels[other])
+            falling += [f"!({' || '.join(others) or 'false'})"] if case.is_default else labels[case]
+            self.block(case, cache(partial(prelude.ballot, " || ".join(falling))))
+            if always_jumps(case):
+                falling = []
+            elif case is not switch.cases[-1] and self.exits.leaving(case):
+                raise Obstacle("a case both falls through and jumps")
+
+    def expression(self, node: Node, prelude: Prelude, mask: Mask, reach: Reach = everyone) -> None:
+        """`mask` has the lanes that evaluate the node."""
+        if node not in self.exits.holders:
+            return
+        if isinstance(node, Lambda):
+            self.closure(node)
+        elif condition := deciding_operand(node):
+            self.expression(condition, prelude, mask, reach)
+            count, split = len(prelude.lines), Split(prelude, condition, mask, reach)
+            for arm, outcome in arms_of(node):
+                self.expression(arm, prelude, partial(split.lanes, outcome), partial(split.reaching, outcome))
+            if len(prelude.lines) > count and _depends_on_own_statement(condition):
+                raise Obstacle("the condition cannot be evaluated ahead of its statement")
+        else:
+            for child in node.children():
+                self.expression(child, prelude, mask, reach)
+            if node in self.exits.calls:
+                self.sites.write(self.draft, node, mask())
+
+
+def _depends_on_own_statement(condition: Expr) -> bool:
+    """An earlier declarator, or the left side of a comma, has to run first."""
+    for node in condition.ancestors():
+        if (isinstance(node, Declare) or is_comma(node)) and not node.children()[0].contains(condition):
+            return True
+        if isinstance(node, Statement):
+            break
+    return False

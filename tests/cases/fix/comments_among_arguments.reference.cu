@@ -1,0 +1,7 @@
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ int row[128];
+    const int t = threadIdx.x, g = blockIdx.x * blockDim.x + t;
+    if (g < n) row[t] = in[g] + 1;
+    __syncthreads();
+    if (g < n) out[g] = row[t / 2];
+}
