@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from resync.analysis.barriers import divergences
 from resync.analysis.causes import Cause, guard_causes
@@ -23,7 +24,7 @@ def barrier_faults(analysis: Analysis, kind: str, message: str, title: str) -> I
         if found.kind == kind:
             is_tolerated = found.is_balanced or (kind == "exit" and found.guard.exits_kernel)
             intent = UniformBarriers(found.frame.function)
-            severity = "warning" if is_tolerated else "error"
+            severity: Literal["error", "warning"] = "warning" if is_tolerated else "error"
             yield Fault(
                 found.frame,
                 found.site,
@@ -53,7 +54,8 @@ def describe(hazard: Hazard) -> str:
     memory = f"`{name}`" if name else "shared memory"
     if not witness:
         return f"one lane {verb(hazard.second)} a cell of {memory} that another {verb(hazard.first)}"
-    return f"thread {witness.second} {verb(hazard.second)} the cell of {memory} that thread {witness.first} {verb(hazard.first)}"
+    other = f"thread {witness.first} {verb(hazard.first)}"
+    return f"thread {witness.second} {verb(hazard.second)} the cell of {memory} that {other}"
 
 
 def gather(hazards: list[Hazard], kind: str) -> list[list[Hazard]]:

@@ -9,7 +9,8 @@ from resync_transforms._shared import barrier_faults
 
 EXPLANATION = """
 CUDA asks every thread of a block to reach a barrier. Since sm_70 the hardware excuses threads that have left the
-kernel, so a kernel's own early `return` is a warning. A helper's `return` and a `goto` are errors: those threads live on.
+kernel, so a kernel's own early `return` is a warning. A helper's `return` and a `goto` are errors, since those
+threads live on.
 
 The fix turns the jump into a flag, and jumps again after the last barrier. Threads that used to leave still do no
 work, so if the others read a part of a tile that those should have loaded, that is a second bug to fix by hand.

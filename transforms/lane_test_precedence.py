@@ -1,11 +1,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
-from resync.analysis.events import Decision
+from resync.analysis.algebra import BOOLEAN
+from resync.analysis.events import Decision, Frame
 from resync.analysis.program import Analysis
 from resync.analysis.terms import BLOCK
-from resync.model.nodes import Binary, Name
+from resync.model.nodes import Binary, Expr
 from resync.rewrite.draft import Draft
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import Change, History
@@ -19,48 +21,28 @@ _COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
 
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
-    seen = set()
-    for _, decision in analysis.events(Decision):
-        frame = decision.frame
-        for node in decision.node.find(Binary) if decision.node not in seen else ():
+    frames = {decision.node: decision.frame for _, decision in analysis.events(Decision)}
+    for condition, frame in frames.items():
+        for node in condition.find(Binary):
             test = node.right
-            if (
-                node.operator not in "&|^"
-                or not isinstance(test, Binary)
-                or test.operator not in _COMPARISONS
-                or test.parenthesized
-            ):
+            if node.operator not in ("&", "|", "^") or not isinstance(test, Binary) or test.parenthesized:
                 continue
-            index, bits = frame.seen.get(node.left), frame.seen.get(test.left)
-            is_number = (
-                index is not None
-                and index.op not in ("not", "zero", "negative", "&&")
-                and not (isinstance(node.left, Name) and node.left.variable and node.left.variable.type.name == "bool")
-            )
-            if (
-                index
-                and bits
-                and is_number
-                and index.likely < BLOCK
-                and (bits.value is not None or bits.op == "setting" or (bits.likely == BLOCK and index.known))
-            ):
-                message = (
-                    f"`{test.operator}` binds tighter than `{node.operator}`, so this does not test the thread's index"
-                )
-                intent = Change(frame.function, lambda draft, node=node, test=test: _parenthesize(draft, node, test))  # type: ignore[misc]
-                yield Fault(
-                    frame,
-                    node,
-                    message,
-                    (),
-                    intent,
-                    "add parentheses",
-                    "threads that never took the branch would take it",
-                )
-        seen.add(decision.node)
+            if test.operator in _COMPARISONS and _masks_an_index(frame, node.left, test.left):
+                message = f"`{test.operator}` binds tighter than `{node.operator}`, so this does not test the index"
+                intent = Change(frame.function, partial(_parenthesize, node, test))
+                obstacle = "threads that never took the branch would take it"
+                yield Fault(frame, node, message, (), intent, "add parentheses", obstacle)
 
 
-def _parenthesize(draft: Draft, node: Binary, test: Binary) -> None:
+def _masks_an_index(frame: Frame, left: Expr, right: Expr) -> bool:
+    """As opposed to `a < b & c == d`, which joins two tests and means what it says."""
+    index, bits = frame.seen.get(left), frame.seen.get(right)
+    if not index or not bits or index.op in BOOLEAN or index.likely == BLOCK:
+        return False
+    return bits.value is not None or bits.op == "setting" or (bits.likely == BLOCK and index.known)
+
+
+def _parenthesize(node: Binary, test: Binary, draft: Draft) -> None:
     at = draft.function.expansion.text.index(test.operator, test.left.end)
     start, end = draft.range(node)[0], draft.range_of(at, at + 1)[0]
     text = draft.text_of(start, end)

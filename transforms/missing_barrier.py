@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from resync.analysis.hazards import Hazard
 from resync.analysis.program import Analysis
@@ -41,7 +42,7 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
         )
         fault.obstacle = "nothing in the code says which of the two should come first"
         if hazard.loop or _later_statement(hazard):
-            fault.intent = Change(hazard.frame.function, lambda draft, hazard=hazard: _add_barrier(draft, hazard))  # type: ignore[misc]
+            fault.intent = Change(hazard.frame.function, partial(_add_barrier, hazard))
             fault.title = "add a barrier between the accesses"
         yield fault
 
@@ -55,7 +56,7 @@ def _later_statement(hazard: Hazard) -> Statement | None:
     )
 
 
-def _add_barrier(draft: Draft, hazard: Hazard) -> None:
+def _add_barrier(hazard: Hazard, draft: Draft) -> None:
     if draft.changes:
         return  # one barrier may settle the other hazards too, so the next round looks again
     if hazard.loop:

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from resync.analysis.program import Analysis
 from resync.model.nodes import Assign, Evaluate
@@ -32,12 +33,12 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
             type_ = frame.names.type_of(store.target, frame.function)
             if type_ and type_.is_value and type_.words in _TYPES:
                 cast = f"({type_.base}*)" if hazard.second.pointer.volatile else ""
-                fault.intent = Change(frame.function, lambda draft, store=store, cast=cast: _make_atomic(draft, store, cast))  # type: ignore[misc]
+                fault.intent = Change(frame.function, partial(_make_atomic, store, cast))
                 fault.title = f"use `{_ATOMICS[store.operator]}`"
         yield fault
 
 
-def _make_atomic(draft: Draft, store: Assign, cast: str) -> None:
+def _make_atomic(store: Assign, cast: str, draft: Draft) -> None:
     value = (
         "1" if not store.value else operand(draft, store.value) if store.operator == "-" else draft.text(store.value)
     )

@@ -13,7 +13,7 @@ from resync.syntax.arithmetic import BINARY
 
 _MAX_DEPTH = 40
 _MAX_MONOMIALS = 16
-_BOOLEAN = {"negative", "zero", "not", "&&", "||"}
+BOOLEAN = {"negative", "zero", "not", "&&", "||"}
 EVALUATE: dict[str, Callable[..., int]] = {
     **BINARY,
     ">>": lambda a, b: (a & FULL_MASK if a < 0 else a) >> max(b, 0),
@@ -41,6 +41,7 @@ class Algebra:
         self.thread_idx = [self.coordinate(axis) for axis in range(3)]
         x, y, z = self.thread_idx
         self.rank = self.add(x, self.multiply(self.block_dim[0], self.add(y, self.multiply(self.block_dim[1], z))))
+        self.block_size = self.multiply(self.multiply(*self.block_dim[:2]), self.block_dim[2])
         self.lane = self.table("lane", [thread % WARP for thread in range(geometry.threads)])
 
     def constant(self, value: int) -> Term:
@@ -181,7 +182,7 @@ class Algebra:
             return self.multiply(a, self.constant(1 << b.value))
         if op in ("==", "!="):
             difference = self.subtract(*sorted((a, b), key=lambda term: (term.value is not None, term.serial)))
-            equal = self.negate(difference) if difference.op in _BOOLEAN else self.operation("zero", difference)
+            equal = self.negate(difference) if difference.op in BOOLEAN else self.operation("zero", difference)
             return equal if op == "==" else self.negate(equal)
         if op in ("<", ">", "<=", ">="):
             less = self.less(a, b) if op in ("<", ">=") else self.less(b, a)
@@ -246,11 +247,7 @@ class Algebra:
         if scale > 1 and step.value is None:
             return
         proven, likely = min(rest.proven, step.proven), min(rest.likely, step.likely)
-        width = (
-            self.block_dim[0]
-            if index is self.thread_idx[0]
-            else self.multiply(self.multiply(*self.block_dim[:2]), self.block_dim[2])
-        )
+        width = self.block_dim[0] if index is self.thread_idx[0] else self.block_size
         if not (self.is_multiple(rest, width) and self.is_multiple(step, width)):
             is_linear = (index is self.rank and not self.geometry.assumed) or (
                 self.geometry.extents[0] or 1
@@ -269,7 +266,7 @@ class Algebra:
         return all(factors.issubset(monomial) and not factor % scale for monomial, factor in term.polynomial().items())
 
     def alignment(self, term: Term, guess: bool, binary: bool = False) -> int:
-        """A number that divides the term, or 0 for zero. Guessing takes blocks and unknown constants to be whole warps."""
+        """A number that divides the term; 0 for zero. A guess takes blocks and unknown constants to be whole warps."""
         common = 0
         for monomial, factor in term.polynomial().items():
             for atom in monomial:
@@ -283,16 +280,16 @@ class Algebra:
         return (common & -common or BLOCK) if binary else common
 
     def truth(self, term: Term) -> Term:
-        if term.op in _BOOLEAN:
+        if term.op in BOOLEAN:
             return term
         if term.op == "select":
             test, a, b = term.args
-            if all(arm.value is not None or arm.op in _BOOLEAN for arm in (a, b)):
+            if all(arm.value is not None or arm.op in BOOLEAN for arm in (a, b)):
                 return self.select(test, self.truth(a), self.truth(b))
         return self.negate(self.operation("zero", term))
 
     def negate(self, term: Term) -> Term:
-        return term.args[0] if term.op == "not" else self.operation("not", term)  # type: ignore[no-any-return]
+        return term.args[0] if term.op == "not" else self.operation("not", term)
 
     def both(self, a: Term, b: Term) -> Term:
         if a.value is not None or b.value is not None:
@@ -305,7 +302,7 @@ class Algebra:
     def select(self, test: Term, a: Term, b: Term) -> Term:
         if a is b or test.value is not None:
             return a if test.value else b
-        if all(arm.value in (0, 1) or arm.op in _BOOLEAN for arm in (a, b)):
+        if all(arm.value in (0, 1) or arm.op in BOOLEAN for arm in (a, b)):
             if a.value is not None:
                 return self.either(test, b) if a.value else self.both(self.negate(test), b)
             if b.value is not None:

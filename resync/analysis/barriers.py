@@ -55,9 +55,7 @@ class Divergence:
                 and load.pointer.region not in filled
                 and load.pointer.path != store.pointer.path
             ):
-                message = (
-                    "threads that returned never store their share here; if others read it, the fix does not cure that"
-                )
+                message = "threads that leave never store their share here; the fix keeps that, so check who reads it"
                 return [Cause(store.frame.function.span(store.node), message)]
         return []
 
@@ -77,8 +75,7 @@ def divergences(analysis: Analysis) -> list[Divergence]:
                 if own and site not in found:
                     guard = min(
                         own,
-                        key=lambda guard: ((guard.kind in ("branch", "loop")) and guard.node.start)
-                        or (guard.tests[0].node.start if guard.tests else guard.node.start),
+                        key=lambda guard: (guard.tests[0] if guard.tests else guard).node.start,
                     )
                     partners = _partners(guard, arms, trace)
                     if barrier.kind == "unaligned" and partners:
@@ -99,7 +96,7 @@ Arms = dict[tuple[Frame, Node], dict[object, tuple[Guard, list[Barrier]]]]
 
 
 def _arms_with_barriers(barriers: list[Barrier]) -> Arms:
-    """For each divergent branch, the barriers of each of its arms. What follows an arm that jumps away is an arm too."""
+    """The barriers of each arm of each divergent branch. What follows an arm that jumps away is an arm too."""
     arms: Arms = {}
     for barrier in barriers:
         for guard in barrier.guards:
@@ -114,7 +111,7 @@ def _partners(guard: Guard, arms: Arms, trace: Trace) -> list[list[Barrier]]:
     branch = (guard.tests[-1] if guard.tests else guard).node
     own = dict(arms.get((guard.frame, branch), {}))
     siblings = branch.parent.statements if isinstance(branch.parent, Block) and len(own) == 1 else []
-    position = siblings.index(branch) if branch in siblings else 0  # type: ignore[comparison-overlap,arg-type]
+    position = siblings.index(branch) if branch in siblings else 0
     for sibling in siblings[max(0, position - 3) : position + 4]:
         for other, barriers in arms.get((guard.frame, sibling), {}).values():
             mine, theirs = lanes_of(trace.values, guard.term), lanes_of(trace.values, other.term)

@@ -102,7 +102,7 @@ class _Tracer:
         return inner or (f"`{text[:40]}`" if not isinstance(leaf, Member) else None)
 
     def variable(self, frame: Frame, variable: Variable) -> str | None:
-        for node, value, guard in frame.causes.get(variable, ()):
+        for node, value, _ in frame.causes.get(variable, ()):
             behind = node.value if isinstance(node, (Assign, Variable)) else node
             if (
                 behind

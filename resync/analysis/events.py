@@ -12,8 +12,11 @@ from resync.model.functions import Function
 from resync.model.names import Names
 from resync.model.nodes import Expr, Lambda, Loop, Node, Type, Variable
 
+BarrierKind = Literal["plain", "vote", "unaligned", "library", "recursive"]
+GuardKind = Literal["branch", "loop", "return", "break", "continue", "goto"]
 
-@dataclass(eq=False, slots=True)
+
+@dataclass(eq=False, repr=False, slots=True)
 class LoopMemory:
     """What earlier passes over a loop have learnt."""
 
@@ -22,14 +25,14 @@ class LoopMemory:
     leavers: dict[Node, Guard] = field(default_factory=dict)  # the ways in which only some threads leave it
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Frame:
     """One call of a function or lambda."""
 
     function: Function
     names: Names
     caller: Frame | None = None
-    call: Expr | None = None  # in the caller
+    call: Node | None = None  # in the caller
     depth: int = 0
     scope: int = 0  # the depth whose variables it uses, which for a lambda is that of its function
     closure: Lambda | None = None
@@ -53,12 +56,12 @@ class Frame:
         return [*self.caller.chain(), self] if self.caller else [self]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Guard:
     """A condition that a thread has met in order to get here."""
 
     term: Term
-    kind: Literal["branch", "loop", "return", "break", "continue", "goto"]
+    kind: GuardKind
     node: Node  # the branching construct, or the jump that was not taken
     frame: Frame
     condition: Expr | None = None
@@ -69,7 +72,7 @@ class Guard:
         return self.kind == "return" and self.frame.caller is None and self.frame.function.head.is_kernel
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Round:
     """One pass through a loop's body. It is a sample if the loop has rounds that were not run."""
 
@@ -79,7 +82,7 @@ class Round:
     is_symbolic: bool = False  # its number is unknown
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Event:
     node: Node
     frame: Frame
@@ -88,28 +91,27 @@ class Event:
 
     def site(self, depth: int) -> Node:
         """The node that leads to this event in the frame at a depth."""
-        return next(node for frame, node in self.sites() if frame.depth == depth)
+        return self.node if depth == self.frame.depth else self.frame.calls[depth]
 
     def sites(self) -> Iterator[tuple[Frame, Node]]:
         """The event itself, then each call above it."""
-        frame, node = self.frame, self.node
-        while True:
-            yield frame, node
-            if not frame.caller or not frame.call:
-                return
-            frame, node = frame.caller, frame.call
+        frame = self.frame
+        yield frame, self.node
+        while frame.caller and frame.call:
+            yield frame.caller, frame.call
+            frame = frame.caller
 
     @property
     def is_uncertain(self) -> bool:
         return any(frame.uncertain for frame, _ in self.sites())
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Barrier(Event):
-    kind: Literal["plain", "vote", "unaligned", "library", "recursive"] = "plain"
+    kind: BarrierKind = "plain"
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class WarpCall(Event):
     name: str  # an intrinsic, "asm", or "library" for one whose mask is out of reach
     mask: Term | None = None
@@ -117,37 +119,37 @@ class WarpCall(Event):
     orders_memory: bool = False
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Access(Event):
     pointer: Pointer
     stored: Term | None  # None for a load
     rounds: tuple[Round, ...] = ()
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Subscript(Event):
     index: Term
     extent: int
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Fence(Event):
     pass
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Gap(Event):
     """Code that was not seen, and may hold a barrier."""
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Decision(Event):
     """A condition was evaluated, or a jump reached: the term then is as uniform as the way there."""
 
     term: Term
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Entered(Event):
     callee: Frame
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from resync.analysis.events import Decision, Frame, Guard
+from resync.analysis.events import Decision, Frame, Gap, Guard, GuardKind
 from resync.analysis.geometry import FULL_MASK, WARP
 from resync.analysis.memory import Memory
 from resync.analysis.terms import BLOCK, Term
@@ -82,10 +82,13 @@ class Expressions(Memory):
     def lambda_(self, node: Lambda) -> Term:
         raise NotImplementedError
 
-    def construct(self, type_: Type, items: list[Expr], node: Expr) -> Term:
+    def construct(self, type_: Type, items: list[Expr], node: Node) -> Term:
         raise NotImplementedError
 
-    def overloaded(self, operator: str, holder: Expr, operands: list[Expr], node: Expr) -> Place | Term | None:
+    def indexed(self, holder: Expr, index: Expr, node: Expr) -> Place | Term | None:
+        raise NotImplementedError
+
+    def as_pointer(self, holder: Expr) -> Place | Term | None:
         raise NotImplementedError
 
     def locate(self, node: Expr) -> Place | Term:
@@ -109,7 +112,7 @@ class Expressions(Memory):
             self.static_types[key] = frame.names.type_of(node, frame.function, frame.types)
         return self.static_types[key]
 
-    def decide(self, node: Node, condition: Expr, kind: Any = "branch") -> Guard:
+    def decide(self, node: Node, condition: Expr, kind: GuardKind = "branch") -> Guard:
         term = self.values.truth(self.evaluate(condition))
         self.note(condition, term)
         return Guard(term, kind, node, self.frame, condition)
@@ -129,7 +132,7 @@ class Expressions(Memory):
                 return self.nonlocal_value(variable)
             value = self.get(key)
             if value.op == "reference":
-                return value.args[0]  # type: ignore[no-any-return]
+                return value.place
             return Local(key)
         if not node.qualifier:
             if known := self.builtin_names.get(node.text) or frame.settings.get(node.text):
@@ -216,7 +219,7 @@ class Expressions(Memory):
         local = Local(holder.key, (*holder.fields, name))
         value = self.read(local)
         if value.op == "reference":
-            return value.args[0]  # type: ignore[no-any-return]
+            return value.place
         if type_ and type_.is_array:  # its elements are merged into one value, like those of any local array
             region = self.regions.setdefault(local, Region(name, "local", escaped=True))
             self.set((region, 0), self.values.blend([self.get((region, 0)), value]))
@@ -235,7 +238,7 @@ class Expressions(Memory):
         base = self.locate(node.base)
         if isinstance(base, Term):
             address = base
-        elif (result := self.overloaded("operator[]", node.base, [node.index], node)) is not None:
+        elif (result := self.indexed(node.base, node.index, node)) is not None:
             return result
         elif (
             isinstance(base, Pointer)
@@ -319,23 +322,20 @@ class Expressions(Memory):
             value = self.arithmetic(node.operator, old, value)
         if isinstance(node.target, Name) and node.target.variable and node.target.variable.type.base != "auto":
             value = self.convert(value, self.canonical(node.target.variable.type))
-        if node.value and value.likely < WARP and self.is_butterfly(node.target, node.value):
+        if node.value and value.likely < WARP and self.is_butterfly(node, node.value):
             value = self.values.symbol(value.proven, WARP)
         self.store(place, value, node)
         return old if node.postfix else value
 
-    def is_butterfly(self, target: Expr, value: Expr) -> bool:
+    def is_butterfly(self, update: Assign, value: Expr) -> bool:
         """`v += __shfl_xor_sync(mask, v, d)` is a step to one total for all lanes, so no evidence that they differ."""
         function = self.frame.function
-        if "shfl_xor" not in function.expansion.text[value.start : value.end] or not self.rounds:
+        if not self.rounds or "shfl_xor" not in function.expansion.text[value.start : value.end]:
             return False
         calls = (
-            call
-            for call in value.find(Call)
-            if ("shfl_xor" in call.name and call is not value)
-            or (call is value and target.parent is not None and getattr(target.parent, "operator", ""))
+            call for call in value.find(Call) if "shfl_xor" in call.name and (update.operator or call is not value)
         )
-        return any(function.text(argument) == function.text(target) for call in calls for argument in call.arguments)
+        return any(function.text(given) == function.text(update.target) for call in calls for given in call.arguments)
 
     def cast(self, node: Cast) -> Place | Term:
         type_ = self.canonical(node.type)
@@ -347,8 +347,8 @@ class Expressions(Memory):
     def converted(self, node: Expr, type_: Type) -> Term:
         if isinstance(node, Braces) and not node.type:
             return self.construct(type_, node.items, node)
-        if type_.pointers and (result := self.overloaded("operator*cast", node, [], node)) is not None:
-            return self.convert(result if isinstance(result, Term) else self.load(result, node), type_)
+        if type_.pointers and (result := self.as_pointer(node)) is not None:
+            return self.convert(self.value_of(result, node), type_)
         return self.convert(self.evaluate(node), type_)
 
     def braces(self, node: Braces) -> Term:
@@ -364,6 +364,7 @@ class Expressions(Memory):
     def opaque(self, node: Opaque) -> Term:
         inputs = [self.evaluate(mention) for mention in node.mentions]
         if any(start <= node.start < end for start, end in self.frame.function.damage):
+            self.emit(Gap(node, self.frame))
             for mention in node.mentions:
                 place = self.locate(mention)
                 if (

@@ -9,14 +9,17 @@ a polled `volatile`, or if it is chosen by a divergent branch or left by a loop 
 
 from __future__ import annotations
 
-from resync.analysis.events import Frame, Guard, Trace
+from resync.analysis.events import Entered, Frame, Guard, Trace
+from resync.analysis.frames import Argument
+from resync.analysis.intrinsics import SOME_LANES, WHOLE_BLOCK
 from resync.analysis.loops import Loops
 from resync.analysis.state import Visits
 from resync.analysis.terms import BLOCK, Term
-from resync.analysis.values import Local, Values
-from resync.model.calls import fitting
+from resync.analysis.values import Local, Place, Values
 from resync.model.functions import Function
+from resync.model.names import is_scalar
 from resync.model.nodes import (
+    Assign,
     Block,
     Braces,
     Case,
@@ -31,6 +34,7 @@ from resync.model.nodes import (
     Switch,
     Type,
     Variable,
+    root_variable,
 )
 from resync.model.survey import Survey
 from resync.syntax.outline import Declaration
@@ -56,19 +60,30 @@ class Interpreter(Loops):
         if owner := frame.names.owner(function.declaration):
             frame.this = Local(("this", 0))
             self.set(frame.this.key, self.values.symbol(1, BLOCK))
-            constructors = [d for d in owner.functions if d.has_body and d.head and d.head.name == owner.name]
+            constructors = [member for member in owner.functions if member.has_body and member.name == owner.name]
             if function.name != owner.name and constructors and (constructor := self.readable(constructors[-1])):
                 # Members such as a lane number are set there.
-                self.enter(constructor, frame.this, None, [(self.unknown_argument(p, False), None) for p in constructor.parameters], function.body)  # type: ignore[arg-type]
+                self.enter(constructor, frame.this, None, self.unknown_arguments(constructor), function.body)
                 self.events.clear()
-        arguments = [
-            (self.unknown_argument(parameter, function.head.is_kernel), None) for parameter in function.parameters
-        ]
-        self.run_frame(frame, function.parameters, function.body, arguments)
-        called = {id(getattr(event, "callee", frame).closure) for event in self.events}
-        for closure in function.body.find(Lambda):
-            if id(closure) not in called and self.survey.may_synchronize(function, closure):
-                self.call_unseen_lambda(self.lambda_(closure), closure)  # type: ignore[arg-type]
+        self.run_frame(frame, function.parameters, function.body, self.unknown_arguments(function))
+        called = {event.callee.closure for event in self.events if isinstance(event, Entered)}
+        for closure in function.body.find(Lambda) if not self.concrete else ():
+            if closure not in called and self.survey.may_synchronize(function, closure):
+                self.call_unseen_lambda(self.lambda_(closure), closure)
+
+    def unknown_arguments(self, function: Function) -> list[Argument]:
+        return [(self.unknown(parameter, function.head.is_kernel), None) for parameter in function.parameters]
+
+    def unknown(self, parameter: Variable, is_of_kernel: bool) -> Place | Term:
+        type_ = self.canonical(parameter.type)
+        if type_.name in ("thread_block", "thread_group", "thread_block_tile", "coalesced_group"):
+            size = self.template_value(type_.arguments[0]).value if type_.arguments else None
+            return self.group(WHOLE_BLOCK if type_.name == "thread_block" else size or SOME_LANES)
+        value = self.values.symbol(BLOCK if is_of_kernel else 1, BLOCK, "parameter")
+        if type_.is_value and (not type_.reference or type_.const or (is_scalar(type_) and not type_.volatile)):
+            return value
+        place = self.pointee(value, parameter.name)
+        return place if type_.is_value else self.values.address(place)
 
     def execute(self, statement: Statement) -> None:
         self.tick()
@@ -132,7 +147,7 @@ class Interpreter(Loops):
             place = (
                 self.locate(jump.value) if returns.reference else self.converted(jump.value, self.canonical(returns))
             )
-            value = place if isinstance(place, Term) else self.values.make("reference", (place,), ())
+            value = self.values.reference(place)
         self.note(jump, self.values.blend(guard.term for guard in self.guards() if guard.frame is self.frame))
         if jump.kind == "goto" and jump.target in self.frame.labels:
             self.repeat(jump)
@@ -146,16 +161,12 @@ class Interpreter(Loops):
         _, guard = self.staying(jump, tests)
         for event in self.events[self.frame.labels[jump.target] :]:
             event.guards = (*event.guards, guard)
-        for key in [key for key in self.variables if isinstance(key[0], Variable) and key[1] == self.frame.scope]:
-            if self.get(key).op != "reference" and any(jump.target.start < use.start < jump.start for use in key[0].uses):  # type: ignore[attr-defined]
-                self.variables[key] = self.blurred(self.get(key), guard.term) if self.is_assigned_between(key[0], jump) else self.get(key)  # type: ignore[arg-type]
-
-    def is_assigned_between(self, variable: Variable, jump: Jump) -> bool:
-        assert jump.target
-        return any(
-            jump.target.start < use.start < jump.start and getattr(use.parent, "target", None) is use
-            for use in variable.uses
+        assignments = (
+            node for node in self.frame.function.body.find(Assign) if jump.target.start < node.start < jump.start
         )
+        for variable in filter(None, {root_variable(assignment.target) for assignment in assignments}):
+            if self.get(key := (variable, self.frame.scope)).op != "reference":
+                self.variables[key] = self.blurred(self.get(key), guard.term)
 
     def declare(self, variable: Variable) -> None:
         key, initializer = (variable, self.frame.scope), variable.value
@@ -164,12 +175,12 @@ class Interpreter(Loops):
             start = self.allocation(variable, type_)
             if start.region.space == "local":
                 self.set((start.region, 0), self.evaluate(initializer) if initializer else self.undefined)
-            self.set(key, self.array(start, type_) if type_.is_array else values.make("reference", (start,), ()))
+            self.set(key, self.array(start, type_) if type_.is_array else values.reference(start))
         elif initializer and type_.reference:
             place = self.locate(
                 initializer.items[0] if isinstance(initializer, Braces) and initializer.items else initializer
             )
-            self.set(key, place if isinstance(place, Term) else values.make("reference", (place,), ()))
+            self.set(key, values.reference(place))
         elif initializer:
             value = self.converted(initializer, type_)
             if variable.storage == "constant" and value.value is None:
@@ -178,17 +189,10 @@ class Interpreter(Loops):
             self.store(Local(key), value, variable)
         elif variable.storage == "constant":
             self.set(key, self.setting(variable))
-        elif type_.is_value and self.has_default_constructor(type_):
-            self.set(key, self.construct(type_, [], variable))  # type: ignore[arg-type]
+        elif self.constructors(type_):
+            self.set(key, self.construct(type_, [], variable))
         else:
             self.set(key, self.undefined)
-
-    def has_default_constructor(self, type_: Type) -> bool:
-        names = self.frame.names
-        constructors = names.functions(type_.name)
-        return bool(
-            constructors and names.classes(type_.name) and fitting(names, constructors, [], self.frame.function, {})
-        )
 
     def switch(self, switch: Switch) -> None:
         values = self.values

@@ -1,20 +1,19 @@
-"""What CUDA's own functions, its libraries and inline PTX do."""
+"""What CUDA's own functions and inline PTX do."""
 
 from __future__ import annotations
 
 import re
 
-from resync.analysis.events import Barrier, Fence, Gap, WarpCall
+from resync.analysis.events import Barrier, BarrierKind, Fence, Gap, WarpCall
 from resync.analysis.expressions import Expressions
 from resync.analysis.geometry import FULL_MASK, WARP
 from resync.analysis.terms import BLOCK, Term, operands_of, spread_of
-from resync.analysis.values import Local, Place, Pointer
-from resync.model.nodes import Asm, Call, Member, Name, Node, Type
+from resync.analysis.values import Place
+from resync.model.nodes import Asm, Call, Member, Name, Node
 from resync.syntax.vocabulary import BARRIERS, FENCES, LEGACY, MASKED, PURE, UNALIGNED_BARRIERS
 
 LEGACY_PTX = re.compile(r"\b(shfl|vote)(?=\.(?:up|down|bfly|idx|all|any|uni|ballot)\b)(?![.\w]*\.sync)")
 _BLOCK_BARRIER_PTX = re.compile(r"\b(bar|barrier)(?:\.cta)?\.sync(\.aligned)?\s+0\s*;")
-_MAY_WAIT = re.compile(r"(?i)sync|barrier|wait|arrive")
 # Functions of CUB and CUTLASS that name a thread's group, and that group's size.
 _GROUP_INDEX = {
     "canonical_warp_group_idx": 128,
@@ -23,9 +22,6 @@ _GROUP_INDEX = {
     "WarpId": WARP,
 }
 _LANE_INDEX = {"LaneId", "canonical_lane_idx", "__lane_id"}
-_TILE_COLLECTIVES = {"shfl", "shfl_up", "shfl_down", "shfl_xor", "any", "all", "ballot", "match_any", "match_all"}
-_WMMA = {"load_matrix_sync", "store_matrix_sync", "mma_sync"}
-_DIRECT = re.compile(r"Block(?:Load|Store)\s*<(?![^>]*(?:TRANSPOSE))")
 
 WHOLE_BLOCK, SOME_LANES, WHOLE_GRID = 0, -1, -2  # sizes of a cooperative group that are no tile's
 
@@ -34,8 +30,8 @@ class Intrinsics(Expressions):
     def group(self, size: int) -> Term:
         return self.values.make("group", (size,), ())
 
-    def barrier(self, node: Node, kind: str) -> None:
-        self.emit(Barrier(node, self.frame, kind))  # type: ignore[arg-type]
+    def barrier(self, node: Node, kind: BarrierKind) -> None:
+        self.emit(Barrier(node, self.frame, kind))
         self.memory_version += 1
 
     def intrinsic(self, node: Call) -> Place | Term | None:
@@ -132,89 +128,6 @@ class Intrinsics(Expressions):
             return spread if mask.exact else 1, spread
         return min(mask.proven, WARP), min(mask.likely, WARP)
 
-    def group_call(self, node: Call, group: Term, arguments: list[Term]) -> Term:
-        """A member of a cooperative group, or a function that takes one first."""
-        values, name, size = self.values, node.name, group.args[0]
-        if name == "sync" and (size > WARP or size in (WHOLE_BLOCK, WHOLE_GRID)):
-            self.barrier(node, "plain" if size == WHOLE_BLOCK else "library" if size == WHOLE_GRID else "unaligned")
-        elif name == "sync" or name in _TILE_COLLECTIVES or name in ("reduce", "inclusive_scan", "exclusive_scan"):
-            self.emit(WarpCall(node, self.frame, "library", orders_memory=name == "sync"))
-            agreed = name in ("any", "all", "ballot", "reduce") or (name == "shfl" and arguments[-1].likely >= WARP)
-            return values.symbol(1, size if size > 0 else WARP) if agreed else values.blend(arguments, proven=1)
-        elif name == "thread_rank":
-            return (
-                values.rank
-                if size == WHOLE_BLOCK
-                else values.binary("%", values.rank, values.constant(size)) if size > 0 else values.symbol(1, 1)
-            )
-        elif name == "meta_group_rank" and size > 0:
-            return values.binary("/", values.rank, values.constant(size))
-        elif name == "thread_index":
-            return self.builtin_names["threadIdx"]
-        elif name in ("size", "num_threads") and size >= 0:
-            return (
-                values.constant(size)
-                if size
-                else values.multiply(values.multiply(*values.block_dim[:2]), values.block_dim[2])
-            )
-        elif name.endswith("partition"):
-            return self.group(SOME_LANES)
-        elif _MAY_WAIT.search(name):
-            self.emit(Gap(node, self.frame))
-        return values.blend(arguments, proven=1)
-
-    def unseen(self, node: Call) -> Term:
-        """A call into code that is out of view, or not worth following."""
-        callee = node.callee
-        operands = [callee.base, *node.arguments] if isinstance(callee, Member) else [callee, *node.arguments]
-        places = [self.locate(operand) for operand in operands]
-        inputs = [
-            p if isinstance(p, Term) else self.load(p, operand) for p, operand in zip(places, operands, strict=True)
-        ]
-        self.frame.seen.update(zip(operands, inputs, strict=True))
-        holder = 0 if isinstance(callee, Member) else 1
-        if inputs[holder:] and inputs[holder].op == "group":
-            return self.group_call(node, inputs[holder], inputs[holder + 1 :])
-        self.library_collective(node)
-        if _MAY_WAIT.search(node.name) or any(_is_shared(value) for value in inputs[:1]):
-            self.emit(Gap(node, self.frame))
-        writable = self.writable_arguments(node)
-        for index, (place, value) in enumerate(zip(places, inputs, strict=True)):
-            if value.op == "lambda":
-                self.call_unseen_lambda(value, node)
-            elif value.op in ("address", "pointer") and (isinstance(place, Term) or isinstance(place, Local)):
-                self.clobber(value.args[0], inputs, node)
-            elif isinstance(place, Local) and (index - 1 in writable or (index == 0 and isinstance(callee, Member))):
-                variable = place.key[0]
-                if not getattr(getattr(variable, "type", None), "const", False):
-                    self.clobber(place, inputs if value.op == "undefined" or writable.get(index - 1) else [], node)
-        contents = [
-            self.get((v.args[0].region, 0)) for v in inputs if v.op == "pointer" and v.args[0].region.space == "local"
-        ]
-        return self.values.blend([*inputs, *contents], proven=1)
-
-    def writable_arguments(self, node: Call) -> dict[int, bool]:
-        """The positions that a call may write to, each with whether it is seen to."""
-        raise NotImplementedError
-
-    def call_unseen_lambda(self, value: Term, node: Call) -> None:
-        raise NotImplementedError
-
-    def library_collective(self, node: Call) -> None:
-        if node.name in _WMMA:
-            self.emit(WarpCall(node, self.frame, "library"))
-        if not isinstance(node.callee, Member):
-            return
-        holder = node.callee.base
-        type_ = self.type_of(holder)
-        if type_ is None and isinstance(holder, Call):
-            type_ = self.canonical(Type(self.frame.function.text(holder.callee)))
-        if type_ and "cub" in type_.words:
-            if type_.name.startswith("Block") and not _DIRECT.search(type_.base):
-                self.barrier(node, "library")
-            elif type_.name.startswith("Warp"):
-                self.emit(WarpCall(node, self.frame, "library"))
-
     def asm(self, node: Asm) -> Term:
         values, template = self.values, node.template
         inputs = [self.evaluate(operand) for operand in (*node.inputs, *(node.outputs if node.updates else ()))]
@@ -249,7 +162,3 @@ class Intrinsics(Expressions):
                 self.store(place, result if len(node.outputs) == 1 else values.blend([result]), node)
         self.frame.seen[node] = result
         return result
-
-
-def _is_shared(value: Term) -> bool:
-    return value.op == "pointer" and isinstance(value.args[0], Pointer) and value.args[0].region.space == "shared"

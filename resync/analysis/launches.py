@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 
 from resync.analysis.events import Frame
@@ -11,7 +10,7 @@ from resync.analysis.geometry import MAX_THREADS, Extent, Geometry
 from resync.analysis.interpreter import Interpreter
 from resync.analysis.values import Values
 from resync.model.functions import Function
-from resync.model.nodes import Assign, Braces, Call, Expr, Member, Name, Unary, Variable, root_variable
+from resync.model.nodes import Braces, Call, Expr, Member, Name, Variable
 from resync.model.survey import Survey
 from resync.source import Span
 from resync.syntax.lexing import closing, split_commas
@@ -45,7 +44,7 @@ def launches_of(survey: Survey, kernel: Declaration) -> list[Launch]:
             found.append(Launch(host.span))
             continue
         reader = _Reader(survey, function)
-        mentions = [name for name in function.body.find(Name) if name.text == kernel.head.name and not name.variable]
+        mentions = function.outside_names.get(kernel.head.name, [])
         for name in (name for name in mentions if not _is_only_configured(name)):
             call = name.parent
             found.append(
@@ -80,18 +79,7 @@ class _Reader:
         self.interpreter = Interpreter(
             survey, self.values, Frame(function, survey.names(function.declaration.unit)), concrete=True
         )
-        self.writes: dict[Variable, list[Expr]] = defaultdict(list)
-        for node in function.body.walk():
-            changed = (
-                [node.target]
-                if isinstance(node, Assign)
-                else [node.operand] if isinstance(node, Unary) and node.operator == "&" else []
-            )
-            if isinstance(node, Call) and not node.launch and survey.takes_reference(function, node):
-                changed = node.arguments
-            for place in changed:
-                if variable := root_variable(place):
-                    self.writes[variable].append(place)
+        self.writes = survey.writes(function)
         self.bound: set[Variable] = set()
 
     def bind(self, node: Expr) -> None:
@@ -107,7 +95,7 @@ class _Reader:
                     self.interpreter.set(key, self.interpreter.construct(variable.type, [], Braces(0, 0, [])))
                 else:
                     self.interpreter.set(key, values.symbol(1, 1))
-                for place in self.writes[variable]:
+                for place in self.writes.get(variable, ()):
                     path = (place.text,) if isinstance(place, Member) and isinstance(place.base, Name) else ()
                     self.interpreter.set(key, values.with_field(self.interpreter.get(key), path, values.symbol(1, 1)))
 
@@ -118,8 +106,8 @@ class _Reader:
     def extents(self, node: Expr) -> Extents:
         self.bind(node)
         if isinstance(node, Call) and node.name == "dim3":
-            x, y, z, *_ = [*map(self.number, node.arguments), 1, 1, 1]
-            return x, y, z
+            given: list[Extent] = [*map(self.number, node.arguments), 1, 1, 1]
+            return given[0], given[1], given[2]
         value, type_ = self.interpreter.evaluate(node), self.interpreter.type_of(node)
         if value.op == "record":
             x, y, z = (self.values.field(value, axis).value for axis in "xyz")

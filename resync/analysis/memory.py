@@ -7,9 +7,9 @@ from functools import reduce
 from resync.analysis.events import Access, Frame, Subscript
 from resync.analysis.state import State
 from resync.analysis.terms import BLOCK, Term
-from resync.analysis.values import Local, Place, Pointer, Region, Values
+from resync.analysis.values import Local, Place, Pointer, Region, Space, Values
 from resync.model.names import size_of
-from resync.model.nodes import Expr, Node, Type, Variable
+from resync.model.nodes import Assign, Expr, Node, Type, Variable, root_variable
 from resync.model.survey import Survey
 
 _NARROW = {
@@ -29,7 +29,7 @@ class Memory(State):
         super().__init__(survey, values, frame, concrete)
         self.regions: dict[object, Region] = {}
         self.polling = False
-        self.unseen_space = "global" if frame.function.head.is_kernel else "unknown"
+        self.unseen_space: Space = "global" if frame.function.head.is_kernel else "unknown"
 
     def evaluate(self, node: Expr) -> Term:
         raise NotImplementedError
@@ -53,8 +53,8 @@ class Memory(State):
         key = "dynamic" if is_dynamic else (variable, instance)
         if key not in self.regions:
             is_local = variable.storage == "local" and variable.parent is not None
-            space = "shared" if variable.storage == "shared" else "local" if is_local else "global"
-            self.regions[key] = Region(variable.name, space, variable=variable)  # type: ignore[arg-type]
+            space: Space = "shared" if variable.storage == "shared" else "local" if is_local else "global"
+            self.regions[key] = Region(variable.name, space, variable=variable)
         return Pointer(
             self.regions[key],
             (self.values.zero,),
@@ -64,9 +64,9 @@ class Memory(State):
 
     def pointee(self, address: Term, name: str = "") -> Place:
         if address.op in ("pointer", "address"):
-            return address.args[0]  # type: ignore[no-any-return]
+            return address.place
         if address not in self.regions:
-            self.regions[address] = Region(name, self.unseen_space, base=address)  # type: ignore[arg-type]
+            self.regions[address] = Region(name, self.unseen_space, base=address)
         return Pointer(self.regions[address], (self.values.zero,))
 
     def advanced(self, address: Term, count: Term) -> Term:
@@ -135,6 +135,9 @@ class Memory(State):
     def read_path(self, holder: Term, fields: tuple[str, ...]) -> Term:
         return reduce(self.values.field, fields, holder)
 
+    def value_of(self, place: Place | Term, node: Node) -> Term:
+        return place if isinstance(place, Term) else self.load(place, node)
+
     def load(self, place: Place, node: Node) -> Term:
         if isinstance(place, Local):
             return self.read(place)
@@ -154,7 +157,8 @@ class Memory(State):
     def store(self, place: Place, value: Term, node: Node) -> None:
         if isinstance(place, Local):
             self.set(place.key, self.values.with_field(self.get(place.key), place.fields, value))
-            variable = place.key[0]
+            # Through a reference, the name that is assigned to is not that of the variable which changes.
+            variable = (root_variable(node.target) if isinstance(node, Assign) else None) or place.key[0]
             if isinstance(variable, Variable) and not self.concrete:
                 guard = next((g for g in reversed(self.guards()) if g.term.likely < BLOCK), None)
                 self.frame.causes.setdefault(variable, []).append((node, value, guard))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from resync.analysis.events import Access, Decision, Entered, Event, Frame, Trace, WarpCall
+from resync.analysis.events import Decision, Entered, Event, Frame, Trace, WarpCall
 from resync.analysis.geometry import MAX_THREADS, Geometry
 from resync.analysis.guessing import guess_block
 from resync.analysis.hazards import Hazard, find_hazards, suspect_accesses
@@ -133,7 +133,7 @@ class Analysis:
             self.entered.update(entry.callee.function.declaration for entry in entries if not entry.is_uncertain)
 
     def unrolled(self, trace: Trace, until: int | None = None) -> tuple[Trace, bool]:
-        """The entry run round by round in a definite block, up to an offset, and whether that block has any evidence."""
+        """The entry run round by round in a definite block, up to an offset, and whether that block has evidence."""
         if (trace, until) not in self.unrolled_traces:
             geometry, is_bounded = guess_block(trace, launch_bound(self.survey, trace.entry) or MAX_THREADS)
             try:
@@ -163,7 +163,7 @@ class Analysis:
 
     @cached_property
     def outcomes(self) -> dict[Node, list[Outcome]]:
-        """For each condition and jump, its value in each context. Contexts in which it is dead count only if all are."""
+        """Each condition and jump in each context. Contexts in which it is dead count only if all are."""
         live: dict[Node, list[Outcome]] = defaultdict(list)
         dead: dict[Node, list[Outcome]] = defaultdict(list)
         for trace, decision in self.events(Decision):

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from resync.analysis.calls import Calls
 from resync.analysis.effects import counters
 from resync.analysis.events import Guard
+from resync.analysis.objects import Objects
 from resync.analysis.state import Changes
 from resync.analysis.terms import BLOCK, Term
 from resync.model.nodes import Expr, Loop
 
 
-class Rounds(Calls):
+class Rounds(Objects):
     def test(self, loop: Loop) -> Guard:
         values, condition = self.values, loop.condition
         if not condition:

@@ -8,7 +8,10 @@ evidence of divergence, and is what findings rely on.
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from resync.analysis.values import Place
 
 BLOCK = 2048
 
@@ -31,6 +34,12 @@ class Term:
 
     def __repr__(self) -> str:
         return f"{self.op}#{self.serial}" if self.value is None else str(self.value)
+
+    @property
+    def place(self) -> Place:
+        """Of a pointer, an address or a reference."""
+        place: Place = self.args[0]
+        return place
 
     def polynomial(self) -> Polynomial:
         if self.op == "sum":

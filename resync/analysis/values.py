@@ -10,6 +10,7 @@ from resync.analysis.algebra import Algebra
 from resync.analysis.terms import Term
 from resync.model.nodes import Variable
 
+Space = Literal["shared", "global", "local", "unknown"]
 Key = tuple[object, int]  # a variable, or another holder of a value, and the depth of its call
 
 
@@ -18,7 +19,7 @@ class Region:
     """A piece of memory. An unknown one may be shared: it reached a function that has no caller in view."""
 
     name: str
-    space: Literal["shared", "global", "local", "unknown"]
+    space: Space
     base: Term | None = None  # an address that is itself a value
     variable: Variable | None = None
     escaped: bool = False
@@ -62,6 +63,9 @@ class Values(Algebra):
             return self.make("address", (place,), ())
         base = place.region.base
         return self.make("pointer", (place,), [*place.offsets, base] if base else place.offsets)
+
+    def reference(self, place: Place | Term) -> Term:
+        return place if isinstance(place, Term) else self.make("reference", (place,), ())
 
     def record(self, base: Term, fields: dict[str, Term]) -> Term:
         """A struct: these fields, and for the others whatever `base` has."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal
@@ -15,6 +16,8 @@ from resync.syntax.lexing import words_in
 from resync.syntax.limits import MAX_NESTING, Unreadable
 from resync.syntax.vocabulary import CONTROL_WORDS
 
+# `Tile<32> tile = ...`, which may be taken for two comparisons.
+_TEMPLATE_TYPED = re.compile(r"([\w:]++)(<[^;=]{1,200}>)\s*[&*]?\s*[A-Za-z_]\w*\s*[=;(]")
 _COMPOUND = {"compound_statement", "if_statement", "for_statement", "while_statement", "do_statement", "for_range_loop"}
 _COMPOUND |= {"switch_statement", "case_statement", "labeled_statement", "else_clause"}
 _INNER_STATEMENTS = ("_statement", "_clause", "_loop")
@@ -95,6 +98,8 @@ class StatementLowering(DeclarationLowering):
     def evaluate(self, node: Syntax) -> Statement:
         if not node.named_child_count:
             return Statement(node.start_byte, node.end_byte)
+        if (typed := _TEMPLATE_TYPED.match(self.text, node.start_byte, node.end_byte)) and not self.lookup(typed[1]):
+            self.corrections |= dict.fromkeys(range(*typed.span(2)), "_")
         return Evaluate(node.start_byte, node.end_byte, self.expression(node.named_children[0]))
 
     def clause(self, node: Syntax) -> tuple[Statement | None, Expr]:

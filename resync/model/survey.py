@@ -15,7 +15,7 @@ from resync.syntax.limits import Unreadable
 from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration
 from resync.syntax.preprocessor import Unit
-from resync.syntax.vocabulary import SHARES, SYNCHRONIZES, USES_ROWS, USES_THREAD, Cue
+from resync.syntax.vocabulary import SHARES, SYNCHRONIZES, TESTS_BITS, USES_ROWS, USES_THREAD, Cue
 
 _JUMPS = {"return", "break", "continue", "goto"}
 
@@ -114,7 +114,8 @@ class Survey:
     @cached_property
     def relevant(self) -> set[Declaration]:
         """Device functions that may hold a finding."""
-        return {d for d in self.synchronizing | self.sharing if self.may_run_on_device(d)}
+        testing = {definition for definition in self.using_threads if definition.shows(TESTS_BITS)}
+        return {d for d in self.synchronizing | self.sharing | testing if self.may_run_on_device(d)}
 
     def may_run_on_device(self, definition: Declaration) -> bool:
         head = definition.head

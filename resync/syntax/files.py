@@ -40,6 +40,8 @@ class File:
             self.problem = f"the file passes the limit of {MAX_FILE_BYTES >> 20} MiB"
         elif b"\0" in data:
             self.problem = "the file is binary, or saved as UTF-16"
+        elif b"\r" in data and b"\n" not in data:
+            self.problem = "its lines end in CR alone"
         self.text = "" if self.problem else data.decode("latin-1")
         self._cues: dict[Cue, bool] = {}
 

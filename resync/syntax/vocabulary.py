@@ -61,6 +61,7 @@ SYNCHRONIZES = Cue(
     r"cub\s*::\s*Block",
 )
 SHARES = Cue("__shared__", r"volatile\s(?!\s*\()")
+TESTS_BITS = Cue(r"&(?<!&&)\s*\w+\s*[=!]=")
 DEVICE_CODE = Cue("__(?:global|device|shared)__", "threadIdx", "<<<")
 USES_ROWS = Cue(r"threadIdx\s*+(?!\.\s*x)", r"%tid\.[yz]")
 USES_THREAD = Cue("thread(?:Idx|_rank)", "%(?:laneid|warpid|tid|lanemask)")

@@ -1,0 +1,162 @@
+"""Enters a function or lambda: binds its template parameters and arguments, and gathers what it returns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from resync.analysis.events import Entered, Frame, Guard
+from resync.analysis.terms import BLOCK, Term
+from resync.analysis.unseen import UnseenCalls
+from resync.analysis.values import Local, Place, Pointer
+from resync.model.calls import is_prototype_of
+from resync.model.functions import Function
+from resync.model.names import element_of
+from resync.model.nodes import Block, Call, Expr, Lambda, Member, Name, Node, Statement, Type, Variable
+
+MAX_CALL_DEPTH = 24
+_TEMPLATE_RECURSIONS = 3  # steps of a template that calls itself with other constants
+
+Argument = tuple[Place | Term, Expr | None]
+
+
+class Frames(UnseenCalls):
+    def execute(self, statement: Statement) -> None:
+        raise NotImplementedError
+
+    def initialize_members(self, constructor: Function, this: Local) -> None:
+        raise NotImplementedError
+
+    def arguments(self, nodes: list[Expr]) -> list[Argument]:
+        return [(self.locate(node), node) for node in nodes]
+
+    def enter(
+        self, function: Function, this: Place | None, holder: Expr | None, arguments: list[Argument], node: Node
+    ) -> Place | Term:
+        caller = self.frame
+        frame = Frame(function, caller.names, caller, node, caller.depth + 1, caller.depth + 1, this=this)
+        self.bind_class_template(frame, holder, node)
+        self.bind_function_template(frame, arguments, node)
+        active = [f.settings for f in caller.chain() if f.function is function and not f.closure]
+        is_new_instance = frame.settings not in active and all(t.value is not None for t in frame.settings.values())
+        if caller.depth < MAX_CALL_DEPTH and (not active or (is_new_instance and len(active) < _TEMPLATE_RECURSIONS)):
+            return self.run_frame(frame, function.parameters, function.body, arguments)
+        is_template = function.template_parameters or function.declaration.scope.template_parameters
+        if active and not is_template and "__syncthreads" in function.expansion.text:
+            self.barrier(node, "recursive")
+        return self.values.blend([self.value_of(place, node) for place, _ in arguments], proven=1)
+
+    def bind_class_template(self, frame: Frame, holder: Expr | None, node: Node) -> None:
+        caller, owner = self.frame, frame.names.owner(frame.function.declaration)
+        if not owner:
+            return
+        type_ = None
+        if holder:
+            type_ = self.type_of(holder)
+        elif isinstance(node, Call) and isinstance(node.callee, Name) and node.callee.qualifier:
+            type_ = self.canonical(Type(node.callee.qualifier))
+        elif isinstance(node, Expr) and frame.function.name == owner.name:
+            type_ = self.type_of(node)
+        is_nested = owner.parent is not None and owner.parent.parent is not None
+        if is_nested or (not type_ and owner is frame.names.owner(caller.function.declaration)):
+            frame.settings, frame.types = dict(caller.settings), dict(caller.types)
+        if type_ and type_.name == owner.name and not owner.is_specialization:
+            settings, types = self.bind_template(owner.template_parameters, type_.arguments)
+            frame.settings |= settings
+            frame.types |= types
+
+    def bind_function_template(self, frame: Frame, arguments: list[Argument], node: Node) -> None:
+        function = frame.function
+        if not function.template_parameters:
+            return
+        for name in function.template_parameters:
+            frame.settings.pop(name, None)
+            frame.types.pop(name, None)
+        callee = node.callee if isinstance(node, Call) else None
+        written = callee.template_arguments if isinstance(callee, (Name, Member)) else ()
+        defaults = (text.partition("=")[2].strip() for text in function.head.template_parameters[len(written) :])
+        settings, types = self.bind_template(function.head.template_parameters, (*written, *takewhile(bool, defaults)))
+        frame.settings |= settings
+        frame.types |= types
+        deducible = function.template_parameters[len(written) :]
+        for parameter, (_, given) in zip(function.parameters, arguments, strict=False):
+            if given and parameter.type.base in deducible and (type_ := self.type_of(given)):
+                deduced = type_ if parameter.type.is_value else element_of(type_)
+                if deduced and deduced.is_value:
+                    frame.types[parameter.type.base] = Type(deduced.base)
+
+    def run_frame(
+        self, frame: Frame, parameters: list[Variable], body: Block, arguments: Sequence[Argument]
+    ) -> Place | Term:
+        caller = self.frame
+        given = [self.passed(*pair, frame) for pair in zip(parameters, arguments, strict=False)]
+        if frame.call:
+            # A call in a loop is run once in each pass, and what its own loops taught the last pass still holds.
+            if earlier := caller.callees.get(frame.call):
+                frame.loops, frame.callees = earlier.loops, earlier.callees
+            caller.callees[frame.call] = frame
+            self.emit(Entered(frame.call, caller, frame))
+        self.frame = frame
+        self.journals.append({})
+        for index, parameter in enumerate(parameters):
+            value = given[index] if index < len(given) else self.default(parameter, index)
+            is_bound = value.op == "reference"
+            self.set(
+                (parameter, frame.scope), value if is_bound else self.convert(value, self.canonical(parameter.type))
+            )
+        if isinstance(frame.this, Local) and not frame.closure:
+            self.initialize_members(frame.function, frame.this)
+        self.open(body)
+        self.execute(body)
+        result: Term | None = None
+        for exit_ in reversed(self.close(body)):
+            if exit_.value:
+                result = self.values.choose(exit_.taken, exit_.value, result) if result else exit_.value
+        self.exits = [exit_ for exit_ in self.exits if exit_.frame is not frame]
+        self.alive, self.frame = True, caller
+        self.fold_journal(dropping=frame.depth if frame.caller else None)
+        return (result.place if result.op == "reference" else result) if result else self.values.zero
+
+    def passed(self, parameter: Variable, argument: Argument, frame: Frame) -> Term:
+        (place, node), type_ = argument, parameter.type
+        if isinstance(place, Term) or not self.binds(type_, place, frame):
+            value = self.value_of(place, node or parameter)
+        else:
+            is_volatile = isinstance(place, Pointer) and type_.volatile
+            value = self.values.reference(
+                place._replace(volatile=True) if is_volatile and isinstance(place, Pointer) else place
+            )
+        if node:
+            self.frame.seen[node] = self.read(place) if isinstance(place, Local) else value
+        return value
+
+    def binds(self, type_: Type, place: Place, frame: Frame) -> bool:
+        """A constant reference to a cell is as good as its value, which is then read at the call."""
+        if not type_.reference or not type_.const or type_.volatile or isinstance(place, Local):
+            return type_.reference
+        return bool(frame.names.classes(frame.names.canonical(type_, frame.function, frame.types).name))
+
+    def default(self, parameter: Variable, index: int) -> Term:
+        function, value = self.frame.function, parameter.value
+        for other in () if value else self.frame.names.functions(function.name):
+            if is_prototype_of(other, function.declaration) and (
+                prototype := self.readable(other, signature_only=True)
+            ):
+                value = value or next((declared.value for declared in prototype.parameters[index : index + 1]), None)
+        return self.evaluate(value) if value else self.values.symbol(1, BLOCK)
+
+    def lambda_(self, node: Lambda) -> Term:
+        return self.values.make("lambda", (node, self.frame), ())
+
+    def call_lambda(self, value: Term, arguments: Sequence[Argument], node: Node) -> Place | Term:
+        closure, home = value.args
+        if any(frame.closure is closure for frame in self.frame.chain()):
+            return self.values.symbol(1, BLOCK)
+        frame = Frame(home.function, home.names, self.frame, node, self.frame.depth + 1, home.scope, closure, home.this)
+        frame.settings, frame.types, frame.causes = home.settings, home.types, home.causes
+        return self.run_frame(frame, closure.parameters, closure.body, arguments)
+
+    def call_unseen_lambda(self, value: Term, node: Node) -> None:
+        """Nothing says which threads the unseen code calls it in."""
+        guard = Guard(self.values.truth(self.values.symbol(1, BLOCK)), "branch", node, self.frame)
+        self.branch(guard, lambda: self.call_lambda(value, (), node), lambda: None)

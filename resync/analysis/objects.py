@@ -1,0 +1,79 @@
+"""Constructors, and the operators through which a class hands out memory."""
+
+from __future__ import annotations
+
+from resync.analysis.calls import Calls
+from resync.analysis.terms import BLOCK, Term
+from resync.analysis.values import Local, Place
+from resync.model.calls import fitting, methods
+from resync.model.functions import Function
+from resync.model.names import is_scalar
+from resync.model.nodes import Expr, Node, Type
+from resync.syntax.outline import Declaration
+from resync.syntax.vocabulary import VECTOR_BYTES
+
+
+class Objects(Calls):
+    def constructors(self, type_: Type) -> list[Declaration]:
+        names = self.frame.names
+        classes = names.classes(type_.name) if type_.is_value else []
+        return [each for each in names.functions(type_.name) if names.owner(each) in classes] if classes else []
+
+    def construct(self, type_: Type, items: list[Expr], node: Node) -> Term:
+        values, frame = self.values, self.frame
+        classes, constructors = frame.names.classes(type_.name) if type_.is_value else [], self.constructors(type_)
+        chosen = fitting(frame.names, constructors, items, frame.function, frame.types) if constructors else []
+        if chosen and all(active.function.declaration not in chosen for active in frame.chain()):
+            this = Local((node, frame.depth))
+            self.set(this.key, values.symbol(1, BLOCK))
+            self.call_any(chosen, this, None, self.arguments(items), node)
+            return self.read(this)
+        is_vector = type_.is_value and type_.name in VECTOR_BYTES
+        if len(items) == 1 and (is_scalar(type_) or constructors or not (classes or is_vector)):
+            return self.converted(items[0], type_)
+        given = [self.evaluate(item) for item in items]
+        if is_vector:
+            given += [values.one if type_.name == "dim3" else values.zero] * 3
+            return values.record(values.zero, dict(zip("xyzw", given, strict=False)))
+        if len(classes) == 1 and not constructors:
+            pairs = zip(frame.names.fields(classes[0]), given, strict=False)
+            fields = {f.name: value if f.type.is_array else self.convert(value, f.type) for f, value in pairs}
+            return values.record(values.symbol(BLOCK, BLOCK), fields)
+        return values.blend(given) if given else values.zero
+
+    def initialize_members(self, constructor: Function, this: Local) -> None:
+        frame = self.frame
+        for name, listed in constructor.initializers.items():
+            type_ = frame.names.field(Type(constructor.name), name, constructor, frame.types)
+            if type_ and type_.reference and listed.items:
+                value = self.values.reference(self.locate(listed.items[0]))
+            elif type_:
+                value = self.construct(type_, listed.items, listed)
+            else:
+                continue  # a base class
+            self.store(Local(this.key, (*this.fields, name)), value, listed)
+
+    def indexed(self, holder: Expr, index: Expr, node: Expr) -> Place | Term | None:
+        type_ = self.type_of(holder)
+        if not type_ or not type_.is_value or not self.frame.names.classes(type_.name):
+            return None
+        return self.call_operator(
+            methods(self.frame.names, type_, "operator[]", self.frame.function), holder, [index], node
+        )
+
+    def as_pointer(self, holder: Expr) -> Place | Term | None:
+        type_ = self.type_of(holder)
+        classes = self.frame.names.classes(type_.name) if type_ and type_.is_value else []
+        members = (member for scope in classes for member in scope.functions if member.name != "operator*")
+        conversions = [member for member in members if member.name.startswith("operator") and member.name[-1] == "*"]
+        return self.call_operator(conversions, holder, [], holder)
+
+    def call_operator(
+        self, found: list[Declaration], holder: Expr, operands: list[Expr], node: Expr
+    ) -> Place | Term | None:
+        defined = [each for each in found if each.has_body][:1]
+        return (
+            self.call_any(defined, self.materialize(holder), holder, self.arguments(operands), node)
+            if defined
+            else None
+        )
