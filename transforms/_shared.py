@@ -53,7 +53,7 @@ def describe(hazard: Hazard) -> str:
     name, witness = hazard.second.pointer.region.name, hazard.witness
     memory = f"`{name}`" if name else "shared memory"
     if not witness:
-        return f"one lane {verb(hazard.second)} a cell of {memory} that another {verb(hazard.first)}"
+        return f"one {'thread' if hazard.kind == 'warps' else 'lane'} {verb(hazard.second)} a cell of {memory} that another {verb(hazard.first)}"
     other = f"thread {witness.first} {verb(hazard.first)}"
     return f"thread {witness.second} {verb(hazard.second)} the cell of {memory} that {other}"
 

@@ -14,7 +14,7 @@ from typing import Literal
 from resync.analysis.cells import Cells, Footprint, Meeting, Witness, is_own_cell, keeps_to_own_column, uniform_only
 from resync.analysis.events import Access, Barrier, Event, Fence, Frame, Gap, Trace, WarpCall
 from resync.analysis.geometry import WARP
-from resync.analysis.lanes import conjuncts, lanes_of
+from resync.analysis.lanes import conjuncts, contradict, is_data, lanes_of
 from resync.analysis.terms import BLOCK, Term, operands_of
 from resync.analysis.updates import clash
 from resync.analysis.values import Region
@@ -99,10 +99,10 @@ def _may_meet(trace: Trace, accesses: list[Access]) -> bool:
 
 def find_hazards(trace: Trace, names: set[str], spans_warps: bool) -> list[Hazard]:
     """Search an unrolled trace, in the arrays with these names."""
-    found = _Search(trace, names, spans_warps, keeps_doubts=False).found
-    if any(hazard.kind == "lanes" for hazard in found.values()):
-        found |= _Search(trace, names, spans_warps, keeps_doubts=True).found
-    return list(found.values())
+    search = _Search(trace, names, spans_warps, keeps_doubts=False)
+    if search.trusts_lock_step:
+        search = _Search(trace, names, spans_warps, keeps_doubts=True)
+    return list(search.found.values())
 
 
 @dataclass(eq=False)
@@ -131,7 +131,10 @@ class _Search:
         # Until such a guard is repaired, the order of what it guards is not that of the source.
         self.unsettled = {guard.node for event in barriers for guard in event.guards if guard.term.likely < BLOCK}
         has_fence = any(isinstance(event, Fence) for event in trace.events)
+        self.trusts_lock_step = False
         for event in trace.events:
+            if self.trusts_lock_step and not keeps_doubts:
+                break  # the search starts over, keeping doubts
             if isinstance(event, Access):
                 if event.pointer.region.name in names and _may_be_shared(event, has_fence):
                     self.access(Footprint(self.values, event))
@@ -166,7 +169,7 @@ class _Search:
         for writes in (True, False) if footprint.writes else (True,):
             for earlier in self.pending[region, writes].values():
                 self.compare(earlier, footprint)
-        if footprint.writes and not self.keeps_doubts and (found := clash(self.cells, footprint, self.spans_warps)):
+        if footprint.writes and (found := clash(self.cells, footprint, self.spans_warps)):
             self.add(access, access, "update", found.witness)
         # Whatever orders this access against a later one orders an earlier one just like it too.
         queue, key = self.pending[region, footprint.writes], (footprint.pointer, access.guards)
@@ -176,19 +179,18 @@ class _Search:
             del queue[next(iter(queue))]
 
     def add(self, first: Access, second: Access, kind: Kind, witness: Witness | None) -> None:
-        loop = next((a.loop for a, b in zip(first.rounds, second.rounds, strict=False) if a is not b), None)
-        key = (first.node, first.frame.calls, second.node, second.frame.calls, kind, loop)
-        if key not in self.found:
+        self.trusts_lock_step |= kind == "lanes"
+        if (key := (_sites(first, second), kind)) not in self.found:
             self.found[key] = Hazard(first, second, kind, witness, self.interval)
 
     def between(self, events: list[Event], first: Footprint, second: Footprint) -> _Between | None:
         """None if a barrier lies between, or the two never run in one pass."""
         values, between = self.values, _Between()
-        if any(values.negate(term) in second.conditions for term in first.conditions):
+        if first.conditions != second.conditions and contradict(values, first.conditions, second.conditions):
             return None
         for event in events:
             conditions = _conditions(event) - first.conditions - second.conditions
-            if any(values.negate(term) in first.conditions | second.conditions for term in conditions):
+            if conditions and contradict(values, conditions, first.conditions | second.conditions):
                 continue
             if isinstance(event, Fence):
                 between.has_fence = True
@@ -211,6 +213,8 @@ class _Search:
         is_shared, agreement = first.pointer.region.space == "shared", first.agreement(second)
         is_meant = first.pointer.volatile and second.pointer.volatile
         if agreement < WARP and not (is_meant or earlier.since or self.keeps_doubts):
+            return
+        if self.trusts_lock_step and (_sites(first.access, second.access), "lanes") in self.found:
             return
         both_write, stored = first.writes and second.writes, first.access.stored
         if (len(first.known) > 1 and first.is_apart_from(second)) or (
@@ -236,11 +240,17 @@ class _Search:
                 is_sure and (is_meant or between.has_fence) and not both_write and self.looks_exchanged(first, second)
             )
             if (is_shown or self.keeps_doubts) and self.may_still_meet(first, second, between.ordered):
-                self.add(*pair, "lanes" if is_shown else "doubt", None)
+                is_table = is_shown and self.crosses_warps(*pair) and self.is_lookup(first, second)
+                self.add(*pair, "warps" if is_table else "lanes" if is_shown else "doubt", None)
 
     def crosses_warps(self, first: Access, second: Access) -> bool:
         is_unsettled = any(guard.node in self.unsettled for guard in (*first.guards, *second.guards))
         return self.spans_warps and first.pointer.region.space == "shared" and not is_unsettled
+
+    def is_lookup(self, first: Footprint, second: Footprint) -> bool:
+        """Several warps touch the array, and one side picks its cell by data alone, so it may be any warp's."""
+        by_data = any(all(k.value is not None for k in f.known) and is_data(f.rests[-1]) for f in (first, second))
+        return by_data and sum(map(bool, self.values.geometry.warps(first.lanes.may | second.lanes.may))) > 1
 
     def is_split_by_barrier(self, first: Access, second: Access) -> bool:
         """They lie in different arms of a branch whose barriers may pair up."""
@@ -289,3 +299,11 @@ class _Search:
 
 def _conditions(event: Event) -> set[Term]:
     return uniform_only({term for guard in event.guards for term in conjuncts(guard.term)})
+
+
+def _sites(first: Access, second: Access) -> object:
+    """Equal for pairs that one repair would order: the same two places, in the same round or across the same loop."""
+    loop = None
+    if first.rounds is not second.rounds:
+        loop = next((a.loop for a, b in zip(first.rounds, second.rounds, strict=False) if a is not b), None)
+    return first.node, first.frame.calls, second.node, second.frame.calls, loop

@@ -61,6 +61,14 @@ def conjuncts(term: Term) -> list[Term]:
     return [part for arg in term.args for part in conjuncts(arg)] if term.op == "&&" else [term]
 
 
+def contradict(values: Values, first: set[Term], second: set[Term]) -> bool:
+    """One of the first conditions rules out one of the second, as two cases of a switch do."""
+    if any(values.negate(term) in second for term in first):
+        return True
+    mine, theirs = ([term.args[0] for term in terms if term.op == "zero"] for terms in (first, second))
+    return any(values.subtract(a, b).value for a in mine for b in theirs)
+
+
 def parts(term: Term) -> Iterator[Term]:
     """A term and all that it is made of."""
     seen, stack = {term}, [term]
