@@ -5,8 +5,10 @@ from __future__ import annotations
 from resync.model.calls import is_prototype_of
 from resync.model.functions import Function
 from resync.model.nodes import Call, Lambda, Name, Variable
+from resync.rewrite.dead_arms import twins_of
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.plan import Planner
+from resync.source import Span
 from resync.syntax.lexing import closing
 from resync.syntax.limits import Unreadable
 
@@ -34,12 +36,17 @@ def _parameter_types(function: Function) -> list[tuple[str, ...]]:
 
 def add_parameter(planner: Planner, function: Function, parameter: str, default: str) -> None:
     _check_signature_is_free(planner, function)
-    for index, declared in enumerate(declarations(planner, function)):
+    all_declarations = declarations(planner, function)
+    for index, declared in enumerate(all_declarations):
         spelling = declared.expansion.spelling(declared.parameters_end, declared.parameters_end + 1)
         if not spelling or spelling.macro:
             raise Obstacle(f"a macro writes the parameters of `{function.name}`")
         text = f"{parameter} = {default}" if index == 0 else parameter
         _append(planner.draft(declared), spelling.span.start, text, is_first=not declared.parameters)
+    draft = planner.draft(function)
+    for twin in twins_of(function):
+        text = parameter if twin.body is not None and all_declarations[1:] else f"{parameter} = {default}"
+        _append(draft, twin.close, text, is_first=not function.parameters)
 
 
 def _check_signature_is_free(planner: Planner, function: Function) -> None:
@@ -65,15 +72,18 @@ def _is_called(name: Name) -> bool:
 
 
 def _append(draft: Draft, close: int, text: str, is_first: bool) -> None:
+    """Add to the list of parameters that ends at a parenthesis."""
+    code = draft.source if draft.unit.code[close].isspace() else draft.unit.code  # a dead arm is blank in the code
     end = close
-    while draft.unit.code[end - 1].isspace():
+    while code[end - 1].isspace():
         end -= 1
     if not is_first:
-        draft.replace_range(end, end, f", {text}")
-    elif draft.source.endswith("void", 0, end):
-        draft.replace_range(end - len("void"), end, text)
+        start, text = end, f", {text}"
+    elif code.endswith("void", 0, end):
+        start = end - len("void")
     else:
-        draft.replace_range(end, end, " " * (end < close) + text)
+        start, text = end, " " * (end < close) + text
+    draft.edit_at(Span(draft.unit.path, start, end), text)
 
 
 def add_lambda_parameter(draft: Draft, closure: Lambda, parameter: str, default: str) -> None:

@@ -14,6 +14,7 @@ from resync.model.nodes import Call, Expr, Lambda, Member, Name, Type, Variable
 from resync.rewrite.barriers.state import State
 from resync.rewrite.blocks import extend_block
 from resync.rewrite.conditions import Guard, joined
+from resync.rewrite.dead_arms import twins_of
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.jumps import escaping, returns_nothing
 from resync.rewrite.plan import Planner
@@ -26,6 +27,8 @@ def gate(planner: Planner, helper: Function) -> None:
     draft = planner.draft(helper)
     name = draft.fresh(*_NAMES)
     returns = planner.survey.names(helper.declaration.unit).canonical(Type.read(helper.head.returns), helper)
+    if any("__syncthreads" in (twin.body or "") for twin in twins_of(helper)):
+        raise Obstacle(f"an `#if` arm for another target has a `{helper.name}` of its own")
     add_parameter(planner, helper, f"bool {name}", "true")
     extend_block(draft, helper.body, [_early_return(draft, name, returns, f"`{helper.name}`")], [])
     planner.news.gated.add(planner.project.identity(helper.declaration))

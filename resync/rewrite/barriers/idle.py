@@ -71,8 +71,8 @@ class IdleThreads:
                 type_ = self.names.type_of(node, self.function)
                 return type_ is not None and type_.is_array and self.has_safe_address(node)
             case Name(variable=Variable() as variable):
-                is_cell = variable.storage in ("shared", "static") and not variable.type.is_array
-                return not (variable in self.missing or variable.type.reference or is_cell)
+                is_in_memory = variable.type.reference or variable.storage in ("shared", "static")
+                return variable.type.is_array or not (is_in_memory or variable in self.missing)
             case Call():
                 is_harmless = node.name in _HANDLES or (is_pure(node) and node.name != "__ldg")
                 return is_harmless and all(map(self.is_safe, node.arguments))
@@ -100,7 +100,7 @@ class IdleThreads:
             case Unary(operator="*"):
                 return self.is_safe(place.operand)
             case Name(variable=Variable() as variable):
-                return not (variable in self.missing and variable.type.reference)
+                return not (variable.type.reference and variable.storage == "local" and variable in self.missing)
         return isinstance(place, Name)
 
 

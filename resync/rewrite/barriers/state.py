@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from resync.analysis.events import Barrier
 from resync.analysis.terms import BLOCK
 from resync.model.functions import Function
-from resync.model.nodes import Block, Constant, Expr, Jump, Loop, Node, Statement
+from resync.model.nodes import Block, Constant, Expr, If, Jump, Loop, Node, Statement
 from resync.rewrite.barriers.arms import Exchanges
 from resync.rewrite.barriers.idle import IdleThreads
 from resync.rewrite.barriers.lifting import Lifter
@@ -46,6 +47,7 @@ class State:
             for holder in (site, *site.ancestors()):
                 self.last_barrier[holder] = max(self.last_barrier.get(holder, 0), site.start)
         self.holders = set(self.last_barrier)
+        self.follow_braces()
         self.flags: dict[Jump, Flag] = {}
         self.dropped: set[Jump] = set()  # each ends a case that becomes an arm of its own
         self.closers: set[Jump] = set()  # each ends a case that all threads run
@@ -54,6 +56,16 @@ class State:
         for jump in body.find(Jump):
             if jump in captured:
                 self.jumps.setdefault(destination(jump), []).append(jump)
+
+    def follow_braces(self) -> None:
+        """In a function of mixed style, the first branch that is cut says where braces go."""
+        branches = (node for node in self.body.find(If) if node in self.holders and self.is_divergent(node.condition))
+        if (branch := next(branches, None)) and isinstance(branch.then, Block):
+            is_alone = self.draft.starts_line(self.function.span(branch.then).start)
+            style = self.draft.style
+            self.draft.style = replace(
+                style, braces_on_own_line=is_alone, else_on_own_line=style.else_on_own_line or is_alone
+            )
 
     def is_divergent(self, node: Node) -> bool:
         return self.analysis.likely(node) < BLOCK

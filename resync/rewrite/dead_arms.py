@@ -1,0 +1,38 @@
+"""Namesakes of a function in `#if` arms for other targets. nvcc's pass over the host code compiles those too."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from resync.model.functions import Function
+from resync.syntax.lexing import blank_comments, closing, split_commas
+
+_BODY_OR_END = re.compile(r"[\s\w]*([{;])")
+_NOT_A_TYPE = {"return", "else", "define", "do"}
+
+
+class Twin(NamedTuple):
+    close: int  # the offset of the parenthesis that ends its parameters
+    body: str | None  # None for a prototype
+
+
+def twins_of(function: Function) -> Iterator[Twin]:
+    """The declarations in its file's dead arms that have its name, and as many parameters."""
+    unit = function.declaration.unit
+    if unit.text.count(function.name) == unit.code.count(function.name):
+        return
+    text = blank_comments(unit.text)
+    for match in re.finditer(rf"(\w+)>?[\s*&]+({re.escape(function.name)})\s*\(", text):
+        if match[1] in _NOT_A_TYPE or not unit.code[match.start(2)].isspace():
+            continue
+        close = closing(text, match.end() - 1)
+        parameters = [each for each in split_commas(text[match.end() : close]) if each != "void"]
+        end = _BODY_OR_END.match(text, close + 1)
+        if not end or len(parameters) != len(function.parameters):
+            continue
+        if end[1] == "{":
+            yield Twin(close, text[end.end() : closing(text, end.start(1))])
+        elif not re.search(r"[=(]", text[text.rfind("\n", 0, match.start()) : match.start()]):  # not `x = a * f(b);`
+            yield Twin(close, None)
