@@ -53,7 +53,8 @@ def describe(hazard: Hazard) -> str:
     name, witness = hazard.second.pointer.region.name, hazard.witness
     memory = f"`{name}`" if name else "shared memory"
     if not witness:
-        return f"one {'thread' if hazard.kind == 'warps' else 'lane'} {verb(hazard.second)} a cell of {memory} that another {verb(hazard.first)}"
+        who = "thread" if hazard.kind == "warps" else "lane"
+        return f"one {who} {verb(hazard.second)} a cell of {memory} that another {verb(hazard.first)}"
     other = f"thread {witness.first} {verb(hazard.first)}"
     return f"thread {witness.second} {verb(hazard.second)} the cell of {memory} that {other}"
 

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from resync.analysis.hazards import Hazard
 from resync.analysis.program import Analysis
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.lock_step import OrderLanes
@@ -14,15 +15,19 @@ visible before another's load. `__syncwarp` does.
 
 The fix adds a `__syncwarp` wherever a hazard needs one, and splits `v[t] += v[t + 16]` into a load and a store with one
 between. It is unsafe in a header's function that has no caller in view, since that may be called by part of a warp.
-There is none if lanes exchange between two arms of a branch, or also race to write one cell.
+There is none if lanes exchange between two arms of a branch, race to write one cell, or also lack a barrier
+against other warps.
 """
 
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
+    stretches: dict[object, list[Hazard]] = {}
+    for each in analysis.hazards:
+        stretches.setdefault((each.frame, each.second.pointer.region, each.interval, each.kind), []).append(each)
     for hazards in gather(analysis.hazards, "lanes"):
         hazard, function = hazards[0], hazards[0].frame.function
         stretch = (hazard.frame, hazard.second.pointer.region, hazard.interval, "doubt")
-        doubts = [h for h in analysis.hazards if (h.frame, h.second.pointer.region, h.interval, h.kind) == stretch]
+        doubts = stretches.get(stretch, [])
         message = f"{describe(hazard)}, with no `__syncwarp` between"
         fault = Fault(
             hazard.frame,
@@ -37,6 +42,8 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
             fault.obstacle = (
                 f"`{entry.name}` has no caller in view, and a new wait would hang one that is part of a warp"
             )
+        if (*stretch[:-1], "warps") in stretches:
+            fault.intent, fault.obstacle = None, "other warps take part too, which a `__syncwarp` would only hide"
         yield fault
 
 

@@ -7,7 +7,7 @@ from resync.analysis.algebra import BOOLEAN
 from resync.analysis.events import Decision, Frame
 from resync.analysis.program import Analysis
 from resync.analysis.terms import BLOCK
-from resync.model.nodes import Binary, Expr
+from resync.model.nodes import Binary, Constant, Expr
 from resync.rewrite.draft import Draft
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import Change, History
@@ -27,7 +27,11 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
             test = node.right
             if node.operator not in ("&", "|", "^") or not isinstance(test, Binary) or test.parenthesized:
                 continue
-            if test.operator in _COMPARISONS and _masks_an_index(frame, node.left, test.left):
+            if (
+                test.operator in _COMPARISONS
+                and _masks_an_index(frame, node.left, test.left)
+                and not _is_harmless(node, test)
+            ):
                 message = f"`{test.operator}` binds tighter than `{node.operator}`, so this does not test the index"
                 intent = Change(frame.function, partial(_parenthesize, node, test))
                 obstacle = "threads that never took the branch would take it"
@@ -40,6 +44,12 @@ def _masks_an_index(frame: Frame, left: Expr, right: Expr) -> bool:
     if not index or not bits or index.op in BOOLEAN or index.likely == BLOCK:
         return False
     return bits.value is not None or bits.op == "setting" or (bits.likely == BLOCK and index.known)
+
+
+def _is_harmless(node: Binary, test: Binary) -> bool:
+    """`tid & 1 != 0` and `tid & 1 == 1` come to `tid & 1`, as was meant."""
+    left, right = (side.value if isinstance(side, Constant) else None for side in (test.left, test.right))
+    return node.operator == "&" and (left, test.operator, right) in ((1, "!=", 0), (1, "==", 1), (1, ">", 0))
 
 
 def _parenthesize(node: Binary, test: Binary, draft: Draft) -> None:

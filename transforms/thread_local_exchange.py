@@ -1,12 +1,16 @@
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from resync.analysis.causes import Cause
+from resync.analysis.cells import lowest
 from resync.analysis.events import Access, Barrier, Trace
 from resync.analysis.geometry import members
-from resync.analysis.lanes import reaching
+from resync.analysis.lanes import is_data, reaching
 from resync.analysis.program import Analysis
+from resync.analysis.terms import BLOCK
 from resync.analysis.values import Region
 from resync.model.nodes import Declare, Index
 from resync.rewrite.draft import Draft
@@ -43,49 +47,48 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
 
 
 def _foreign_read(trace: Trace, load: Access, stores: list[Access]) -> Fault | None:
-    values, variable = trace.values, load.pointer.region.variable
-    if (
-        not variable
-        or variable.value
-        or not all(isinstance(use.parent, Index) for use in variable.uses)
-        or load.pointer.region.escaped
-    ):
+    region = load.pointer.region
+    variable = region.variable
+    if not variable or variable.value or region.escaped or not all(isinstance(u.parent, Index) for u in variable.uses):
         return None
-    if not all(store.pointer.offset.known and len(store.pointer.path) == 1 for store in stores) or all(
-        s.pointer.offset.value is not None and all(g.term.likely > 1024 for g in s.guards) for s in stores
-    ):
+    if not all(store.pointer.offset.known and len(store.pointer.path) == 1 for store in stores):
         return None
-    writers: dict[int, int] = {}
-    for store in stores:
-        cells = values.values(store.pointer.offset)
-        for thread in members(reaching(values, store.guards).may):
-            writers[cells[thread]] = writers.get(cells[thread], 0) | 1 << thread
+    is_per_thread = any(s.pointer.offset.value is None or any(g.term.likely < BLOCK for g in s.guards) for s in stores)
+    message = _witness(trace, load, stores) if is_per_thread else None
+    if not message:
+        return None
+    home = stores[0].frame.function
+    fault = Fault(load.frame, load.node, message, [Cause(home.span(variable), "each thread has its own")])
+    fault.obstacle = "sharing the array may let threads overwrite each other's cells"
+    if isinstance(declaration := variable.parent, Declare) and len(declaration.variables) == 1:
+        fault.intent, fault.title = Change(home, partial(_share, declaration)), "declare the array `__shared__`"
+    return fault
+
+
+def _witness(trace: Trace, load: Access, stores: list[Access]) -> str | None:
+    values, name = trace.values, load.pointer.region.name
     known, rest = values.split(load.pointer.offset)
     sweeps = rest.op == "round"  # `for (i = 0; ...; ++i) sum += totals[i]`
     if rest is not values.zero and not sweeps:
-        return None
+        own = {store.pointer.offset for store in stores}
+        is_mirrored = len(own) == 1 and own.pop().likely == 1 and not is_data(rest)  # `cells[blockDim.x - 1 - tid]`
+        return f"each thread writes one cell of its own copy of `{name}`, and reads another" if is_mirrored else None
+    writers: dict[int, int] = defaultdict(int)
+    for store in stores:
+        cells = values.values(store.pointer.offset)
+        for thread in members(reaching(values, store.guards).may):
+            writers[cells[thread]] |= 1 << thread
     for thread in members(reaching(values, load.guards).plausible):
-        for cell in range(values.values(known)[thread], values.values(known)[thread] + 1 + sweeps):
-            if (others := members(writers.get(cell, 0))) and thread not in others:
-                who = (
-                    f"thread {others[0]} writes, in"
-                    if len(others) == 1
-                    else f"threads {others[0]} to {others[-1]} write, each in"
-                )
-                message = f"thread {thread} reads `{variable.name}[{cell}]`, which only {who} its own copy"
-                home = stores[0].frame.function
-                fault = Fault(load.frame, load.node, message, [Cause(home.span(variable), "each thread has its own")])
-                fault.obstacle = "sharing the array may let threads overwrite each other's cells"
-                if isinstance(declaration := variable.parent, Declare) and len(declaration.variables) == 1:
-                    fault.intent, fault.title = (
-                        Change(home, lambda draft: _share(draft, declaration)),
-                        "declare the array `__shared__`",
-                    )
-                return fault
+        first = values.values(known)[thread]
+        for cell in range(first, first + 1 + sweeps):
+            if writers[cell] and not writers[cell] >> thread & 1:
+                low, high = lowest(writers[cell]), writers[cell].bit_length() - 1
+                who = f"thread {low} writes, in" if low == high else f"threads {low} to {high} write, each in"
+                return f"thread {thread} reads `{name}[{cell}]`, which only {who} its own copy"
     return None
 
 
-def _share(draft: Draft, declaration: Declare) -> None:
+def _share(declaration: Declare, draft: Draft) -> None:
     draft.replace(declaration, f"__shared__ {draft.text(declaration).removeprefix('__shared__ ')}")
 
 

@@ -60,6 +60,14 @@ def uniform_only(terms: set[Term]) -> set[Term]:
     return {term for term in terms if term.likely == BLOCK and term.value is None}
 
 
+def reach(term: Term) -> int | None:
+    """How many values from 0 up an unknown index may take, where its form shows that."""
+    bound = term.args[1].value if term.op in ("&", "%") else None
+    if bound and bound > 0:
+        return int(bound) + (term.op == "&")
+    return WARP if term.op == "function" and term.args[0] == "__popc" else None
+
+
 def lowest(threads: int) -> int:
     return (threads & -threads).bit_length() - 1
 
@@ -100,6 +108,34 @@ class Cells:
                 table[cells[thread]] |= 1 << thread
             self.tables[known, threads] = table
         return self.tables[known, threads]
+
+    def ranged_meeting(self, first: Footprint, second: Footprint, ordered: tuple[int, ...]) -> Meeting:
+        """Where one side picks its cell by data from a small range, and the other's cells are known."""
+        ranged, fixed = (first, second) if second.rests[-1] is self.values.zero else (second, first)
+        count = reach(ranged.rests[-1])
+        if (
+            len(first.rests) > 1
+            or fixed.rests != (self.values.zero,)
+            or not count
+            or count > WARP
+            or ranged.known[0].likely < count
+        ):
+            return Meeting()
+        key = (
+            ranged.known,
+            ranged.lanes.plausible,
+            count,
+            fixed.known,
+            fixed.lanes.plausible,
+            ordered,
+            ranged is first,
+        )
+        if key not in self.meetings:
+            starts = self.owners(ranged.known, ranged.lanes.plausible).items()
+            spread = {(start + step,): threads for (start,), threads in starts for step in range(count)}
+            sides = (spread, self.owners(fixed.known, fixed.lanes.plausible))[:: 1 if ranged is first else -1]
+            self.meetings[key] = _meet(sides[0], sides[1], ordered, is_unanimous=False)
+        return self.meetings[key]
 
     def meeting(self, first: Footprint, second: Footprint, ordered: tuple[int, ...], on_doubt: bool) -> Meeting:
         """`ordered` has the sets of threads within which a warp barrier lies between the two."""

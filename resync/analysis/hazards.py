@@ -11,7 +11,16 @@ from dataclasses import dataclass, field
 from math import gcd
 from typing import Literal
 
-from resync.analysis.cells import Cells, Footprint, Meeting, Witness, is_own_cell, keeps_to_own_column, uniform_only
+from resync.analysis.cells import (
+    Cells,
+    Footprint,
+    Meeting,
+    Witness,
+    is_own_cell,
+    keeps_to_own_column,
+    reach,
+    uniform_only,
+)
 from resync.analysis.events import Access, Barrier, Event, Fence, Frame, Gap, Trace, WarpCall
 from resync.analysis.geometry import WARP
 from resync.analysis.lanes import conjuncts, contradict, is_data, lanes_of
@@ -212,9 +221,12 @@ class _Search:
         first = earlier.footprint
         is_shared, agreement = first.pointer.region.space == "shared", first.agreement(second)
         is_meant = first.pointer.volatile and second.pointer.volatile
-        if agreement < WARP and not (is_meant or earlier.since or self.keeps_doubts):
+        is_ranged = agreement < WARP and is_shared and bool(reach(first.rests[-1]) or reach(second.rests[-1]))
+        if agreement < WARP and not (is_meant or is_ranged or earlier.since or self.keeps_doubts):
             return
-        if self.trusts_lock_step and (_sites(first.access, second.access), "lanes") in self.found:
+        # A fixed cell may yet turn out to be another warp's in a later round.
+        is_settled = self.trusts_lock_step and not (first.is_fixed or second.is_fixed)
+        if is_settled and (_sites(first.access, second.access), "lanes") in self.found:
             return
         both_write, stored = first.writes and second.writes, first.access.stored
         if (len(first.known) > 1 and first.is_apart_from(second)) or (
@@ -225,6 +237,8 @@ class _Search:
         if not between or not (is_shared or is_meant or between.has_fence):
             return
         meeting = self.cells.meeting(first, second, between.ordered, on_doubt=False) if agreement >= WARP else Meeting()
+        if is_ranged and not both_write:
+            meeting, agreement = self.cells.ranged_meeting(first, second, between.ordered), BLOCK
         is_sure = not between.may_be_ordered and not (both_write and not is_meant)
         pair = first.access, second.access
         # In a round that stands for any, guards may be taken together that no real round takes together.

@@ -11,6 +11,7 @@ from functools import partial
 
 from resync.analysis.effects import assigned_variables
 from resync.analysis.events import Guard, LoopMemory, Round
+from resync.analysis.geometry import WARP
 from resync.analysis.state import Changes, Exit
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.unrolling import Unrolling
@@ -165,7 +166,10 @@ class Loops(Unrolling):
             end = last.ends.get(key, value)
             if not cause and not breaks and value.likely < end.likely and value.op not in ("pointer", "record"):
                 # That it was divergent before the loop is no evidence, if every round leaves it uniform.
-                value = values.symbol(value.proven, end.likely)
+                is_total = end.likely == WARP and self.is_same_in_all_warps(
+                    self.get(key)
+                )  # each warp folds the same cells
+                value = values.symbol(value.proven, BLOCK if is_total else end.likely)
             self.set(key, value)
         for exit_ in last.exits:
             if exit_.jump.target is not loop:  # it left in some unknown round

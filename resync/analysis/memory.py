@@ -125,9 +125,9 @@ class Memory(State):
             place = place._replace(path=(*place.path, type_.name, self.values.zero))
         shape = tuple(map(self.extent, type_.extents[type_.is_array :]))
         bound = place.bound if unit == place.unit and shape == place.shape else None
-        return self.values.address(
-            Pointer(place.region, place.path, shape, type_.volatile or place.volatile, unit, bound)
-        )
+        # A template parameter may itself stand for a volatile type.
+        volatile = type_.volatile or (place.volatile and not unit)
+        return self.values.address(Pointer(place.region, place.path, shape, volatile, unit, bound))
 
     def read(self, place: Local) -> Term:
         return self.read_path(self.get(place.key), place.fields) if place.fields else self.get(place.key)

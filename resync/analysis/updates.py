@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from resync.analysis.cells import Cells, Footprint, Witness, is_own_cell, lowest, warp_of
+from resync.analysis.cells import Cells, Footprint, Witness, is_own_cell, lowest, reach, warp_of
 from resync.analysis.events import Guard
 from resync.analysis.geometry import FULL_MASK, WARP, members
 from resync.analysis.lanes import certain, conjuncts, is_data, parts
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Pointer, Values
+from resync.model.nodes import Constant
 
 
 class Clash(NamedTuple):
@@ -20,12 +21,16 @@ def clash(cells: Cells, store: Footprint, spans_warps: bool) -> Clash | None:
     values, pointer, stored, guards = cells.values, store.pointer, store.access.stored, store.access.guards
     assert stored
     address = values.address(pointer)
-    modifies = any(part.op == "load" and part.args[0] is address for part in parts(stored))
+    is_loaded = [
+        any(part.op == "load" and part.args[0] is address for part in parts(term))
+        for term in (stored, *(guard.term for guard in guards))
+    ]
+    sources = _per_thread_sources(values, stored)
+    modifies = is_loaded[0] or (any(is_loaded) and bool(sources))  # `if (mine > best) best = mine`
     if any(rest.proven < WARP for rest in store.rests):
         # With no witness to be had, `volatile` shows that lanes were meant to meet here.
         is_contended = pointer.volatile and any(map(is_data, store.rests)) and not is_own_cell(values, pointer.offsets)
-        return Clash(None) if modifies and is_contended else None
-    sources = _per_thread_sources(values, stored)
+        return Clash(None) if is_loaded[0] and (is_contended or _outnumber_cells(store)) else None
     if pointer.region.space != "shared" or not (modifies or sources):
         return None
     spans_warps &= all(rest.likely == BLOCK for rest in store.rests)
@@ -42,6 +47,20 @@ def clash(cells: Cells, store: Footprint, spans_warps: bool) -> Clash | None:
             if modifies or any(values.values(source)[first] != values.values(source)[other] for source in sources):
                 return Clash(Witness(first, other))
     return None
+
+
+def _outnumber_cells(store: Footprint) -> bool:
+    """More threads than cells pick one by their data, so two must pick the same."""
+    variable, threads = store.pointer.region.variable, store.lanes.plausible
+    extents = variable.type.extents if variable and store.pointer.region.space == "shared" else ()
+    cells = reach(store.rests[0]) or (
+        extents[0].value if len(extents) == 1 and isinstance(extents[0], Constant) else None
+    )
+    is_by_data = len(store.rests) == 1 and store.known[0].value is not None and is_data(store.rests[0])
+    is_open = all(
+        guard.term.known or guard.term.likely == BLOCK or _admits_many(guard) for guard in store.access.guards
+    )
+    return is_by_data and is_open and cells is not None and threads.bit_count() > cells
 
 
 def _per_thread_sources(values: Values, stored: Term) -> list[Term]:
