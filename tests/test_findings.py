@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from kernel_cases import review
 
+from resync import api
+
 KERNEL = re.compile(r"^(?:// finds: ([^\n]*)\n)?(__global__ void (\w+).*?^}\n)", re.M | re.S)
 FILES = sorted((Path(__file__).parent / "findings").glob("*.cu"))
 KERNELS = [match for file in FILES for match in KERNEL.finditer(file.read_text())]
@@ -19,7 +21,9 @@ def test_a_kernel_draws_just_the_findings_named(kernel):
 
 
 def test_lines_that_end_in_cr_alone_are_not_called_clean():
-    assert "CR" in review(KERNELS[0][2].replace("\n", "\r")).skipped[0].reason
+    source = KERNELS[0][2].replace("\n", "\r").encode()
+    (skipped,) = api.check(options=api.Options(isolated=True), sources={"kernel.cu": source}).skipped
+    assert "CR" in skipped.reason
 
 
 def test_a_lane_test_is_checked_in_a_kernel_that_never_synchronizes():

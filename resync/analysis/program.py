@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -70,12 +71,20 @@ class Analysis:
         # Kernels go first, then callers before their callees: a function is an entry only if nothing has entered it.
         for definition in self.callers_first(group):
             if definition not in self.entered:
-                try:
+                with self.skipping(definition):
                     self.analyse(survey.readable(definition))
-                except Unreadable as problem:
-                    self.unread[definition] = str(problem)
-                except RecursionError:
-                    self.unread[definition] = "its statements and calls nest too deeply"
+
+    @contextmanager
+    def skipping(self, definition: Declaration) -> Iterator[None]:
+        """Whatever goes wrong in one function is reported for it, and does not cost the user the rest of a tree."""
+        try:
+            yield
+        except Unreadable as problem:
+            self.unread[definition] = str(problem)
+        except RecursionError:
+            self.unread[definition] = "its statements and calls nest too deeply"
+        except Exception as bug:
+            self.unread[definition] = f"internal error ({type(bug).__name__}: {bug})"
 
     def callers_first(self, group: list[Declaration]) -> list[Declaration]:
         ordered: dict[Declaration, None] = {d: None for d in group if d.head and d.head.is_kernel}
@@ -136,11 +145,9 @@ class Analysis:
         """The entry run round by round in a definite block, up to an offset, and whether that block has evidence."""
         if (trace, until) not in self.unrolled_traces:
             geometry, is_bounded = guess_block(trace, launch_bound(self.survey, trace.entry) or MAX_THREADS)
-            try:
+            unrolled = Trace(trace.entry, trace.values, [])
+            with self.skipping(trace.entry.declaration):
                 unrolled = self.run(trace.entry, geometry, self.settings[trace], until or trace.entry.body.end)
-            except (Unreadable, RecursionError) as problem:
-                self.unread[trace.entry.declaration] = str(problem)
-                unrolled = Trace(trace.entry, trace.values, [])
             self.unrolled_traces[trace, until] = unrolled, is_bounded
         return self.unrolled_traces[trace, until]
 
@@ -155,10 +162,11 @@ class Analysis:
     def hazards(self) -> list[Hazard]:
         found = []
         for trace in self.traces:
-            if suspects := suspect_accesses(trace):
-                unrolled, is_bounded = self.unrolled(trace, until=max(access.site(0).end for access in suspects))
-                names = {access.pointer.region.name for access in suspects}
-                found += find_hazards(unrolled, names, is_bounded and trace.entry.head.is_kernel)
+            with self.skipping(trace.entry.declaration):
+                if suspects := suspect_accesses(trace):
+                    unrolled, is_bounded = self.unrolled(trace, until=max(access.site(0).end for access in suspects))
+                    names = {access.pointer.region.name for access in suspects}
+                    found += find_hazards(unrolled, names, is_bounded and trace.entry.head.is_kernel)
         return found
 
     @cached_property
