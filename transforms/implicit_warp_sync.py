@@ -24,6 +24,7 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     stretches: dict[object, list[Hazard]] = {}
     for each in analysis.hazards:
         stretches.setdefault((each.frame, each.second.pointer.region, each.interval, each.kind), []).append(each)
+    contended = {each.second.pointer.region for each in analysis.hazards if each.kind == "update"}
     for hazards in gather(analysis.hazards, "lanes"):
         hazard, function = hazards[0], hazards[0].frame.function
         stretch = (hazard.frame, hazard.second.pointer.region, hazard.interval, "doubt")
@@ -44,6 +45,11 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
             )
         if (*stretch[:-1], "warps") in stretches:
             fault.intent, fault.obstacle = None, "other warps take part too, which a `__syncwarp` would only hide"
+        if hazard.second.pointer.region in contended:
+            fault.intent, fault.obstacle = (
+                None,
+                "lanes also race to write one cell, which a `__syncwarp` would only hide",
+            )
         yield fault
 
 

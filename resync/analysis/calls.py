@@ -141,4 +141,4 @@ def _leads_to_shared(value: Term) -> bool:
 
 
 def _is_plain_data(value: Term) -> bool:
-    return value.likely == 1 and not value.known and (value.op in ("symbol", "load") or value.depth > 3)
+    return value.likely == 1 and not value.known and (value.op in ("symbol", "load", "unseen") or value.depth > 3)

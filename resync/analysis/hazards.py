@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import gcd
 from typing import Literal
 
@@ -25,8 +26,9 @@ from resync.analysis.events import Access, Barrier, Event, Fence, Frame, Gap, Tr
 from resync.analysis.geometry import WARP
 from resync.analysis.lanes import conjuncts, contradict, is_data, lanes_of
 from resync.analysis.terms import BLOCK, Term, operands_of
+from resync.analysis.trees import warp_tree_loads
 from resync.analysis.updates import clash
-from resync.analysis.values import Region
+from resync.analysis.values import Pointer, Region
 from resync.model.nodes import Loop, Node
 
 _WINDOW = 48  # earlier accesses of an array that each new one is compared with
@@ -132,7 +134,7 @@ class _Between:
 class _Search:
     def __init__(self, trace: Trace, names: set[str], spans_warps: bool, keeps_doubts: bool) -> None:
         self.values, self.spans_warps, self.keeps_doubts = trace.values, spans_warps, keeps_doubts
-        self.cells = Cells(trace.values)
+        self.trace, self.names, self.cells = trace, names, Cells(trace.values)
         self.found: dict[object, Hazard] = {}
         self.pending: dict[tuple[Region, bool], dict[object, _Pending]] = defaultdict(dict)
         self.interval = 0
@@ -224,10 +226,6 @@ class _Search:
         is_ranged = agreement < WARP and is_shared and bool(reach(first.rests[-1]) or reach(second.rests[-1]))
         if agreement < WARP and not (is_meant or is_ranged or earlier.since or self.keeps_doubts):
             return
-        # A fixed cell may yet turn out to be another warp's in a later round.
-        is_settled = self.trusts_lock_step and not (first.is_fixed or second.is_fixed)
-        if is_settled and (_sites(first.access, second.access), "lanes") in self.found:
-            return
         both_write, stored = first.writes and second.writes, first.access.stored
         if (len(first.known) > 1 and first.is_apart_from(second)) or (
             stored and stored is second.access.stored and stored.likely == BLOCK
@@ -259,7 +257,13 @@ class _Search:
 
     def crosses_warps(self, first: Access, second: Access) -> bool:
         is_unsettled = any(guard.node in self.unsettled for guard in (*first.guards, *second.guards))
-        return self.spans_warps and first.pointer.region.space == "shared" and not is_unsettled
+        if not self.spans_warps or first.pointer.region.space != "shared" or is_unsettled:
+            return False
+        return (first if first.stored is None else second).pointer not in self.tree_loads
+
+    @cached_property
+    def tree_loads(self) -> set[Pointer]:
+        return warp_tree_loads(self.trace, self.names)
 
     def is_lookup(self, first: Footprint, second: Footprint) -> bool:
         """Several warps touch the array, and one side picks its cell by data alone, so it may be any warp's."""

@@ -69,7 +69,9 @@ class UnseenCalls(Intrinsics):
             elif isinstance(place, Local) and index in writable and not _is_constant(place):
                 self.clobber(place, inputs if writable[index] or value.op == "undefined" else [], node)
         contents = [self.get((pointer.region, 0)) for pointer in pointers if pointer.region.space == "local"]
-        return self.values.blend([*inputs, *contents], proven=1)
+        result = self.values.blend([*inputs, *contents], proven=1)
+        loads = [value for value in inputs if value.op == "load"]  # so that an update through a functor shows as one
+        return self.values.make("unseen", (result, *loads), (result,)) if loads else result
 
     def writable_operands(self, node: Call) -> dict[int, bool]:
         """The operands that a call may write to, each with whether it is seen to. The first is its object."""

@@ -229,3 +229,23 @@ __global__ void everyone_stores_own_value(const int* in, int* out, int n) {
     __syncthreads();
     out[g] = x;
 }
+
+// finds: implicit-warp-sync
+__global__ void each_warp_spills_into_the_next(const int* in, int* out, int n) {
+    __shared__ volatile int sums[128 + 16];
+    const int t = threadIdx.x;
+    sums[t] = in[t];
+    for (int d = 16; d > 0; d /= 2) sums[t] += sums[t + d];
+    if (t % 32 == 0) out[t / 32] = sums[t];
+}
+
+// finds: missing-barrier
+__global__ void smoothing_in_place(const int* in, int* out, int n) {
+    __shared__ int cells[129];
+    const int t = threadIdx.x;
+    cells[t] = in[t];
+    __syncthreads();
+    cells[t] += cells[t + 1];
+    __syncthreads();
+    out[t] = cells[t];
+}

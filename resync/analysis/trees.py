@@ -1,0 +1,33 @@
+"""Recognizes reductions and scans that each warp runs on its own.
+
+In `sums[tid] += sums[tid + 16]` the upper lanes read into the next warp's cells, and nobody uses what they get. That
+spill is part of the lock-step idiom, and no exchange between warps.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from resync.analysis.events import Access, Trace
+from resync.analysis.geometry import WARP
+from resync.analysis.lanes import parts
+from resync.analysis.values import Pointer, Region
+
+_DISTANCES = {1, 2, 4, 8, WARP // 2}
+_ENOUGH_STEPS = 3  # to tell a tree from a stencil, where `volatile` does not
+
+
+def warp_tree_loads(trace: Trace, names: set[str]) -> set[Pointer]:
+    """The loads that are steps of such a tree: each folds a near neighbour's cell into the lane's own."""
+    steps: dict[Region, dict[Pointer, int]] = defaultdict(dict)
+    stores = (event for event in trace.events if isinstance(event, Access) and event.pointer.region.name in names)
+    for own, stored in {(store.pointer, store.stored) for store in stores if store.stored}:
+        for part in parts(stored):
+            source = part.args[0].place if part.op == "load" else None
+            if isinstance(source, Pointer) and source.region is own.region and source.path[:-1] == own.path[:-1]:
+                distance = abs(trace.values.subtract(source.offset, own.offset).value or 0)
+                if distance in _DISTANCES:
+                    steps[own.region][source] = distance
+    return {
+        load for loads in steps.values() for load in loads if load.volatile or len(set(loads.values())) >= _ENOUGH_STEPS
+    }
