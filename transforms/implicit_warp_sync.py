@@ -25,7 +25,9 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     for each in analysis.hazards:
         stretches.setdefault((each.frame, each.second.pointer.region, each.interval, each.kind), []).append(each)
     contended = {each.second.pointer.region for each in analysis.hazards if each.kind == "update"}
-    for hazards in gather(analysis.hazards, "lanes"):
+    # Where other warps meet at the same two places, a barrier is what is missing.
+    wider = {frozenset(each.sites) for each in analysis.hazards if each.kind == "warps"}
+    for hazards in gather([each for each in analysis.hazards if frozenset(each.sites) not in wider], "lanes"):
         hazard, function = hazards[0], hazards[0].frame.function
         stretch = (hazard.frame, hazard.second.pointer.region, hazard.interval, "doubt")
         doubts = stretches.get(stretch, [])

@@ -90,7 +90,7 @@ __global__ void gather_within_warp(const int* in, int* out, int n) {
     out[g] = s[w * 32 + in[g + n] % 32];
 }
 
-// finds: implicit-warp-sync, missing-barrier
+// finds: missing-barrier
 __global__ void serial_sum_of_dynamic_memory(const int* in, int* out, int n) {
     const int t = threadIdx.x, g = blockIdx.x * blockDim.x + t;
     extern __shared__ int e[];
@@ -208,7 +208,7 @@ __global__ void compaction_within_warp(const int* in, int* out, int n) {
     if (lane < __popc(m)) out[g] = s[w * 32 + lane];
 }
 
-// finds: implicit-warp-sync, missing-barrier
+// finds: missing-barrier
 __global__ void whole_tree_in_lock_step(const int* in, int* out, int n) {
     const int t = threadIdx.x, g = blockIdx.x * blockDim.x + t;
     __shared__ int s[256];
