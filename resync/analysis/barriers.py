@@ -15,8 +15,10 @@ from resync.analysis.terms import BLOCK
 from resync.model.nodes import Block, If, Jump, Loop, Node, Switch
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Divergence:
+    """A barrier, and the guard that keeps some threads from it."""
+
     kind: Literal["paired", "conditional", "loop", "exit"]
     barrier: Barrier
     trace: Trace

@@ -84,6 +84,8 @@ class Round:
 
 @dataclass(eq=False, repr=False, slots=True)
 class Event:
+    """Something that a run came to, with the guards that threads have met to get there."""
+
     node: Node
     frame: Frame
     guards: tuple[Guard, ...] = field(default=(), init=False)
@@ -108,11 +110,15 @@ class Event:
 
 @dataclass(eq=False, repr=False, slots=True)
 class Barrier(Event):
+    """A wait for the whole block."""
+
     kind: BarrierKind = "plain"
 
 
 @dataclass(eq=False, repr=False, slots=True)
 class WarpCall(Event):
+    """A shuffle, vote or other call that lanes make together."""
+
     name: str  # an intrinsic, "asm", or "library" for one whose mask is out of reach
     mask: Term | None = None
     operands: tuple[Term, ...] = ()
@@ -121,6 +127,8 @@ class WarpCall(Event):
 
 @dataclass(eq=False, repr=False, slots=True)
 class Access(Event):
+    """A load or store of memory."""
+
     pointer: Pointer
     stored: Term | None  # None for a load
     rounds: tuple[Round, ...] = ()
@@ -128,16 +136,16 @@ class Access(Event):
 
 @dataclass(eq=False, repr=False, slots=True)
 class Subscript(Event):
+    """An index into a shared array of known extent."""
+
     index: Term
     extent: int
 
 
-@dataclass(eq=False, repr=False, slots=True)
 class Fence(Event):
-    pass
+    """A memory fence, which makes no lane wait."""
 
 
-@dataclass(eq=False, repr=False, slots=True)
 class Gap(Event):
     """Code that was not seen, and may hold a barrier."""
 
@@ -151,11 +159,15 @@ class Decision(Event):
 
 @dataclass(eq=False, repr=False, slots=True)
 class Entered(Event):
+    """A call that was followed."""
+
     callee: Frame
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Trace:
+    """The events of one run, in order."""
+
     entry: Function
     values: Values
     events: list[Event]

@@ -71,6 +71,7 @@ class Expressions(Memory):
             PENDING_MASK: values.make("pending", (), ()),
         }
         self.static_types: dict[object, Type | None] = {}
+        self.constants: dict[object, Term] = {}
         self.resolving: set[Variable] = set()
 
     def call(self, node: Call) -> Place | Term:
@@ -172,6 +173,17 @@ class Expressions(Memory):
         return result
 
     def nonlocal_value(self, variable: Variable) -> Term:
+        key = (
+            variable,
+            self.frame.function,
+            *self.frame.settings.items(),
+            *(t.base for t in self.frame.types.values()),
+        )
+        if key not in self.constants:
+            self.constants[key] = self.initial_value(variable)
+        return self.constants[key]
+
+    def initial_value(self, variable: Variable) -> Term:
         if not variable.value or variable in self.resolving or len(self.resolving) > 12:
             return self.setting(variable)
         self.resolving.add(variable)

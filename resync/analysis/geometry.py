@@ -15,6 +15,8 @@ Extent = int | None
 
 @dataclass(frozen=True)
 class Geometry:
+    """A block's extents, with None for one that is not known."""
+
     extents: tuple[Extent, Extent, Extent]
     assumed: bool = False  # no launch or kernel vouches even for the extents that are given
 

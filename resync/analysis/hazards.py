@@ -36,8 +36,10 @@ _WINDOW = 48  # earlier accesses of an array that each new one is compared with
 Kind = Literal["lanes", "warps", "update", "doubt"]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Hazard:
+    """Two accesses that may meet at one cell, the first of which comes first in lock step."""
+
     first: Access
     second: Access
     kind: Kind  # between the lanes of a warp, between warps, or among the threads of one store
@@ -116,8 +118,10 @@ def find_hazards(trace: Trace, names: set[str], spans_warps: bool) -> list[Hazar
     return list(search.found.values())
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class _Pending:
+    """An access that no barrier has yet ordered."""
+
     footprint: Footprint
     since: list[Event] = field(default_factory=list)  # barriers that may be skipped, warp barriers and fences
 

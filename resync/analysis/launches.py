@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from resync.analysis.events import Frame
 from resync.analysis.geometry import MAX_THREADS, Extent, Geometry
@@ -21,8 +21,9 @@ Extents = tuple[Extent, Extent, Extent]
 _UNKNOWN: Extents = (None, None, None)
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(NamedTuple):
+    """What one mention of a kernel says of how it runs."""
+
     span: Span
     grid: Extents = _UNKNOWN
     block: Extents = _UNKNOWN

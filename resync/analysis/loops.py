@@ -24,6 +24,8 @@ _NO_NUMBERS = ("undefined", "pointer", "address", "group", "lambda")
 
 @dataclass
 class _Pass:
+    """One run of a loop's body: the variables at its head and end, and the ways out."""
+
     heads: Changes
     ends: Changes = field(default_factory=dict)
     test: Guard | None = None

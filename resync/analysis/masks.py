@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from resync.analysis.events import Guard, Trace, WarpCall
 from resync.analysis.geometry import FULL_MASK, WARP, members
@@ -14,8 +13,9 @@ from resync.analysis.terms import Term
 _LANE_SETS = ("ballot", "collective", "activemask", "pending")
 
 
-@dataclass(frozen=True)
-class MaskFault:
+class MaskFault(NamedTuple):
+    """What is wrong with a mask, and for which lane or guard."""
+
     kind: Literal["data", "omits", "names"]
     lane: int | None = None
     guard: Guard | None = None

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from resync.analysis.events import Decision, Entered, Event, Frame, Trace, WarpCall
 from resync.analysis.geometry import MAX_THREADS, Geometry
@@ -29,8 +28,7 @@ _MAX_CONTEXTS = 3  # launches of a kernel that are told apart
 E = TypeVar("E", bound=Event)
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     """A condition in one context."""
 
     term: Term

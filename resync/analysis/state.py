@@ -22,7 +22,7 @@ Changes = dict[Key, Term]
 Visits = dict[object, tuple[list[Event], int, Event]]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Exit:
     """Threads that have jumped, and wait for the others at the jump's target."""
 

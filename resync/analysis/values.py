@@ -14,7 +14,7 @@ Space = Literal["shared", "global", "local", "unknown"]
 Key = tuple[object, int]  # a variable, or another holder of a value, and the depth of its call
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Region:
     """A piece of memory. An unknown one may be shared: it reached a function that has no caller in view."""
 
