@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from kernel_cases import review
+from kernel_cases import review, rewritten
 
 from resync import api
 
@@ -54,3 +54,33 @@ def test_an_early_return_that_leaves_a_tile_unfilled_gets_a_note():
     }"""
     (finding,) = review(source).findings
     assert any("their share" in note.message for note in finding.notes)
+
+
+INDIRECT_CALLERS = {
+    "operator": ("P operator+(P a, P b)", "P{__all(a.v)}", "P a = {1}; if (in[threadIdx.x]) a = a + a;"),
+    "pointer": ("int vote(int x)", "__all(x)", "int (*f)(int) = vote; if (in[threadIdx.x]) f(1);"),
+    "template": ("int vote(int x)", "__all(x)", "apply<vote>(in[threadIdx.x]);"),
+}
+
+
+@pytest.mark.parametrize("way", INDIRECT_CALLERS)
+def test_no_full_mask_is_guessed_for_a_helper_that_some_lanes_reach_without_naming_it(way):
+    head, result, body = INDIRECT_CALLERS[way]
+    (finding,) = review(f"""struct P {{ int v; }};
+        template <int (*F)(int)> __device__ int apply(int x) {{ return x ? F(x) : 0; }}
+        __device__ {head} {{ return {result}; }}
+        __global__ void k(const int* in) {{ {body} }}""").findings
+    assert finding.fix is None and "parameter" in finding.obstacle
+
+
+@pytest.mark.parametrize(
+    "guarded",
+    [
+        "if ((threadIdx.x % 32 * 2654435761u) % 3 == 0)",
+        "if (threadIdx.x % 32 - 16 < 8u)",
+        "int a = 0, b = 0; int* p = out[0] ? &a : &b; *p = threadIdx.x & 1; if (a)",
+    ],
+    ids=["overflow", "wrap", "alias"],
+)
+def test_a_guard_that_only_seems_known_gets_a_ballot(guarded):
+    assert rewritten(f"__global__ void k(int* out) {{ {guarded} out[1] = __any(1); }}").count("__ballot_sync") == 1

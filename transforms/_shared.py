@@ -7,7 +7,7 @@ from typing import Literal
 
 from resync.analysis.barriers import divergences
 from resync.analysis.causes import Cause, guard_causes
-from resync.analysis.events import Access, Trace, WarpCall
+from resync.analysis.events import Access, Event, Trace, WarpCall
 from resync.analysis.geometry import WARP
 from resync.analysis.hazards import Hazard
 from resync.analysis.masks import splitting_guards
@@ -23,7 +23,8 @@ def barrier_faults(analysis: Analysis, kind: str, message: str, title: str) -> I
     for found in divergences(analysis):
         if found.kind == kind:
             is_tolerated = found.is_balanced or (kind == "exit" and found.guard.exits_kernel)
-            intent = UniformBarriers(found.frame.function)
+            obstacle = _fixed_signature(found.barrier, found.frame.depth)
+            intent = None if obstacle else UniformBarriers(found.frame.function)
             severity: Literal["error", "warning"] = "warning" if is_tolerated else "error"
             yield Fault(
                 found.frame,
@@ -32,7 +33,7 @@ def barrier_faults(analysis: Analysis, kind: str, message: str, title: str) -> I
                 found.causes,
                 intent,
                 title,
-                None,
+                obstacle,
                 severity,
                 (found.trace, found.barrier),
             )
@@ -40,9 +41,16 @@ def barrier_faults(analysis: Analysis, kind: str, message: str, title: str) -> I
 
 def mask_fix(trace: Trace, call: WarpCall, message: str, title: str) -> Fault:
     causes = [cause for guard in splitting_guards(call)[-1:] for cause in guard_causes(guard, WARP)]
-    return Fault(
-        call.frame, call.node, message, causes, GiveMask(call.frame.function, call.node), title, event=(trace, call)
-    )
+    partial = [guard.frame.depth for guard in call.guards if guard.term.proven < WARP and not guard.exits_kernel]
+    obstacle = _fixed_signature(call, min(partial)) if partial else None
+    intent = None if obstacle else GiveMask(call.frame.function, call.node)
+    return Fault(call.frame, call.node, message, causes, intent, title, obstacle, event=(trace, call))
+
+
+def _fixed_signature(event: Event, depth: int) -> str | None:
+    """Threads part at this depth, so each helper below it would need another parameter."""
+    fixed = next((frame for frame, _ in event.sites() if frame.is_indirect and frame.depth > depth), None)
+    return fixed and f"`{fixed.function.name}` is called through a pointer, so it cannot take another parameter"
 
 
 def verb(access: Access) -> str:

@@ -26,7 +26,7 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
         if problem := mask_fault(trace, call):
             fault = mask_fix(trace, call, _message(call, problem), _TITLE)
             fault.causes = guard_causes(problem.guard, WARP) if problem.guard else ()
-            fault.obstacle = _obstacle(analysis, trace, call, problem)
+            fault.obstacle = _obstacle(analysis, trace, call, problem) or fault.obstacle
             fault.intent = None if fault.obstacle else fault.intent
             yield fault
         elif call.mask and (call.mask.op == "pending" or _may_have_gone_stale(analysis, call, history)):

@@ -13,6 +13,8 @@ from resync.syntax.arithmetic import BINARY
 
 _MAX_DEPTH = 40
 _MAX_MONOMIALS = 16
+_INT_MAX = 2**31 - 1
+_NEED_PLAIN_OPERANDS = {"/", "%", ">>", "min", "max", "zero"}
 BOOLEAN = {"negative", "zero", "not", "&&", "||"}
 EVALUATE: dict[str, Callable[..., int]] = {
     **BINARY,
@@ -112,7 +114,7 @@ class Algebra:
         if term.depth > _MAX_DEPTH:
             return self.blend([term])
         if is_new and term.known:
-            if op in ("/", "%", ">>", "min", "max") and any(min(self.values(arg)) < 0 for arg in args):
+            if op in _NEED_PLAIN_OPERANDS and not all(self.is_plain(arg, signed=op == "zero") for arg in args):
                 term.exact = False
             spread = spread_of(self.values(term))
             if term.exact and spread == BLOCK:
@@ -215,11 +217,14 @@ class Algebra:
             self.coarsen(result, difference if self.ramp(difference) else mirrored, self.zero)
         return result
 
+    def is_plain(self, term: Term, signed: bool = False) -> bool:
+        """Its values read the same as `int` and as `unsigned`. Types are not tracked, so others may have wrapped."""
+        values = self.values(term)
+        return max(values) <= _INT_MAX and min(values) >= (-_INT_MAX if signed else 0)
+
     def may_wrap(self, a: Term, b: Term) -> bool:
-        """A negative operand compares differently if it is unsigned, and types are not tracked."""
-        return (
-            a.known and b.known and (a.value is None or b.value is None) and min(*self.values(a), *self.values(b)) < 0
-        )
+        is_per_thread = a.known and b.known and (a.value is None or b.value is None)
+        return is_per_thread and not (self.is_plain(a) and self.is_plain(b))
 
     def inexact(self, term: Term) -> Term:
         result = self.make("inexact", (term,), (term,))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 
-from resync.analysis.events import Barrier, Event, Frame, Gap, Guard
+from resync.analysis.events import Barrier, Entered, Event, Frame, Gap, Guard
 from resync.analysis.frames import Argument, Frames
 from resync.analysis.geometry import WARP
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Local, Place, Pointer
+from resync.model.calls import fitting
 from resync.model.functions import Function
 from resync.model.nodes import Call, Expr, Member, Name, Node
 from resync.syntax.outline import Declaration
@@ -24,8 +25,12 @@ class Calls(Frames):
         callee = node.callee
         if node.launch is not None:
             return self.values.zero
-        if isinstance(callee, Name) and callee.variable and (value := self.evaluate(callee)).op == "lambda":
-            return self.call_lambda(value, self.arguments(node.arguments), node)
+        if isinstance(callee, Name) and (callee.variable or callee.text in self.frame.settings):
+            value = self.evaluate(callee)
+            if value.op == "lambda":
+                return self.call_lambda(value, self.arguments(node.arguments), node)
+            if value.op == "callable":
+                return self.call_indirectly(value.args[0], node)
         candidates = [] if node.name in BARRIERS else self.resolve(node)
         if not candidates or (len(candidates) > 1 and node.name in ("min", "max")):
             return self.call_undefined(node)
@@ -38,6 +43,16 @@ class Calls(Frames):
         elif candidates[0].name == "operator()":
             this, holder = self.materialize(callee), callee
         return self.call_any(candidates, this, holder, self.arguments(node.arguments), node)
+
+    def call_indirectly(self, name: str, node: Call) -> Place | Term:
+        frame = self.frame
+        candidates = fitting(frame.names, frame.names.functions(name), node.arguments, frame.function, frame.types)
+        first = len(self.events)
+        result = self.call_any(candidates, None, None, self.arguments(node.arguments), node)
+        for event in self.events[first:]:
+            if isinstance(event, Entered) and event.node is node:
+                event.callee.is_indirect = True
+        return result
 
     def call_undefined(self, node: Call) -> Place | Term:
         callee, frame = node.callee, self.frame

@@ -37,6 +37,7 @@ class Frame:
     scope: int = 0  # the depth whose variables it uses, which for a lambda is that of its function
     closure: Lambda | None = None
     this: Place | None = None
+    is_indirect: bool = False  # called through a pointer or a template argument, so its signature is fixed
     uncertain: bool = False  # the call may well reach another overload
     settings: dict[str, Term] = field(default_factory=dict)  # template parameters
     types: dict[str, Type] = field(default_factory=dict)

@@ -89,6 +89,9 @@ class Expressions(Memory):
     def indexed(self, holder: Expr, index: Expr, node: Expr) -> Place | Term | None:
         raise NotImplementedError
 
+    def synchronizing_operator(self, operator: str, operands: list[Expr], node: Expr) -> Place | Term | None:
+        raise NotImplementedError
+
     def as_pointer(self, holder: Expr) -> Place | Term | None:
         raise NotImplementedError
 
@@ -141,6 +144,8 @@ class Expressions(Memory):
             if node.text == "this" and frame.this:
                 return self.values.address(frame.this)
         found = frame.names.variable(node, frame.function, frame.types)
+        if not found and not self.survey.synchronizing.isdisjoint(frame.names.functions(node.text)):
+            return self.values.make("callable", (node.text,), ())
         return self.declared(found, node) if found else self.setting(node.qualifier, node.text)
 
     def setting(self, *name: object) -> Term:
@@ -218,7 +223,7 @@ class Expressions(Memory):
         settings, frame.settings = frame.settings, frame.settings | constants
         value = self.evaluate(expression)
         frame.settings = settings
-        return value if value.value is not None else self.setting(text, frame.function)
+        return value if value.value is not None or value.op == "callable" else self.setting(text, frame.function)
 
     def field(self, holder: Place, name: str, type_: Type | None) -> Place | Term:
         if isinstance(holder, Pointer):
@@ -292,6 +297,8 @@ class Expressions(Memory):
             self.evaluate(node.left)
             return self.locate(node.right)
         if node.operator not in ("&&", "||"):
+            if (result := self.synchronizing_operator(node.operator, [node.left, node.right], node)) is not None:
+                return result
             return self.arithmetic(node.operator, self.evaluate(node.left), self.evaluate(node.right))
         values, guard = self.values, self.decide(node, node.left)
         left = guard.term
@@ -325,6 +332,9 @@ class Expressions(Memory):
         return self.values.choose(guard.term, *self.alternatives(guard, node.then, node.otherwise))
 
     def assign(self, node: Assign) -> Place | Term:
+        operands = [node.target, node.value] if node.value else []
+        if operands and (result := self.synchronizing_operator(f"{node.operator}=", operands, node)) is not None:
+            return result
         value = self.evaluate(node.value) if node.value else self.values.one
         place = self.locate(node.target)
         if isinstance(place, Term):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from resync.analysis.events import Entered, Frame, Guard
+from resync.analysis.geometry import WARP
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.unseen import UnseenCalls
 from resync.analysis.values import Local, Place, Pointer
@@ -39,7 +40,12 @@ class Frames(UnseenCalls):
         self.bind_function_template(frame, arguments, node)
         active = [f.settings for f in caller.chain() if f.function is function and not f.closure]
         is_new_instance = frame.settings not in active and all(t.value is not None for t in frame.settings.values())
-        if caller.depth < MAX_CALL_DEPTH and (not active or (is_new_instance and len(active) < _TEMPLATE_RECURSIONS)):
+        # One step of a recursion that only some lanes make shows that its warp calls need a mask from their caller.
+        is_partial = len(active) == 1 and any(g.frame is caller and g.term.proven < WARP for g in self.guards())
+        goes_on = not active or (is_new_instance and len(active) < _TEMPLATE_RECURSIONS)
+        if caller.depth < MAX_CALL_DEPTH and (
+            goes_on or (is_partial and function.declaration in self.survey.synchronizing)
+        ):
             return self.run_frame(frame, function.parameters, function.body, arguments)
         is_template = function.template_parameters or function.declaration.scope.template_parameters
         if active and not is_template and "__syncthreads" in function.expansion.text:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import reduce
 
 from resync.analysis.events import Access, Frame, Subscript
+from resync.analysis.lanes import parts
 from resync.analysis.state import State
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Local, Place, Pointer, Region, Space, Values
@@ -109,7 +110,7 @@ class Memory(State):
         return value
 
     def viewed_as(self, address: Term, type_: Type) -> Term:
-        if address.op in ("address", "undefined", "constant") or type_.name == "auto":
+        if address.op in ("address", "undefined", "constant", "callable") or type_.name == "auto":
             return address
         place = self.pointee(address)
         assert isinstance(place, Pointer)
@@ -164,6 +165,10 @@ class Memory(State):
                 self.frame.causes.setdefault(variable, []).append((node, value, guard))
             return
         self.record(place, value, node)
+        base = place.region.base
+        for choice in parts(base) if base and base.op in ("select", "sum") else ():
+            if choice.op in ("address", "pointer"):  # the pointer was picked from several, any of which may be a local
+                self.clobber(choice.place, [value], node)
         if place.region.space == "local":
             key = (place.region, 0)
             contents = self.values.blend([self.get(key), value, *place.offsets])

@@ -8,7 +8,7 @@ from resync.analysis.values import Local, Place
 from resync.model.calls import fitting, methods
 from resync.model.functions import Function
 from resync.model.names import is_scalar
-from resync.model.nodes import Expr, Node, Type
+from resync.model.nodes import Expr, Node, Type, Variable
 from resync.syntax.outline import Declaration
 from resync.syntax.vocabulary import VECTOR_BYTES
 
@@ -60,6 +60,29 @@ class Objects(Calls):
         return self.call_operator(
             methods(self.frame.names, type_, "operator[]", self.frame.function), holder, [index], node
         )
+
+    def synchronizing_operator(self, operator: str, operands: list[Expr], node: Expr) -> Place | Term | None:
+        """Other overloaded operators are taken to be arithmetic."""
+        frame = self.frame
+        if operator not in self.survey.synchronizing_operators:
+            return None
+        found = [each for each in frame.names.functions(f"operator{operator}") if each in self.survey.synchronizing]
+        types = [self.type_of(operand) for operand in operands]
+        if not found or all(type_ and is_scalar(type_) for type_ in types):
+            return None
+        members = methods(frame.names, types[0], f"operator{operator}", frame.function) if types[0] else []
+        if chosen := [each for each in found if each in members]:
+            return self.call_operator(chosen, operands[0], operands[1:], node)
+        free = [each for each in frame.names.functions(f"operator{operator}") if not frame.names.owner(each)]
+        is_of_class = any(type_ and not is_scalar(type_) for type_ in types)
+        chosen = [each for each in fitting(frame.names, free, operands, frame.function, frame.types) if each in found]
+        return self.call_any(chosen, None, None, self.arguments(operands), node) if chosen and is_of_class else None
+
+    def destroy(self, variable: Variable, type_: Type) -> None:
+        """A destructor runs in the threads that ran the declaration, so its waits are checked there."""
+        found = self.frame.names.functions(f"~{type_.name}") if type_.is_value and not type_.reference else []
+        if chosen := [each for each in found if each in self.survey.synchronizing]:
+            self.call_any(chosen[:1], Local((variable, self.frame.scope)), None, [], variable)
 
     def as_pointer(self, holder: Expr) -> Place | Term | None:
         type_ = self.type_of(holder)

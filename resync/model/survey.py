@@ -57,12 +57,20 @@ class Survey:
 
     def callers(self, callee: Declaration) -> list[Declaration]:
         if callee not in self._callers:
-            users = self.users.get(_mentioned_as(callee), ())
+            users = self._users_of(callee)
             found = [d for d in users if d is not callee and callee.unit in self.names(d.unit).visible]
             if callee.name == "operator()":  # a functor is called by whatever it is handed to
                 found += dict.fromkeys(template for user in found for template in self._templates_called_by(user))
             self._callers[callee] = found
         return self._callers[callee]
+
+    def _users_of(self, callee: Declaration) -> list[Declaration]:
+        if word := _mentioned_as(callee):
+            return self.users.get(word, [])
+        # A free operator is called by code that names the type of an operand.
+        types = words_in(callee.code.partition("{")[0]) & self.project.classes_by_name.keys()
+        is_worth_it = callee.shows(SYNCHRONIZES)
+        return list(dict.fromkeys(user for name in sorted(types) if is_worth_it for user in self.users.get(name, ())))
 
     def _templates_called_by(self, user: Declaration) -> list[Declaration]:
         words = sorted(self.project.functions_by_name.keys() & self.words[user])
@@ -129,6 +137,12 @@ class Survey:
     @cached_property
     def _synchronizing_names(self) -> set[str]:
         return {definition.name for definition in self.synchronizing}
+
+    @cached_property
+    def synchronizing_operators(self) -> set[str]:
+        """Such as "+=", and "~" for any destructor."""
+        names = self._synchronizing_names
+        return {name.removeprefix("operator") if name[0] != "~" else "~" for name in names if not name.isidentifier()}
 
     def may_synchronize(self, function: Function, node: Node) -> bool:
         return self._synchronizes_within(function, node.start, node.end)

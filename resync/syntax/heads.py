@@ -48,6 +48,10 @@ class ClassHead(NamedTuple):
 
 
 def parameter_name(parameter: str) -> str:
+    if function := re.match(
+        r"[^=(<]*?(?:\(\s*[*&]\s*(\w+)\s*\)|(\w+))\s*\((?!\s*[*&])", parameter
+    ):  # `int (*step)(int)`
+        return function[1] or function[2]
     words: list[str] = IDENTIFIER.findall(parameter.partition("=")[0])
     return words[-1] if words else ""
 
