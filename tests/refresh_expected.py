@@ -15,7 +15,16 @@ ROOT = Path(__file__).resolve().parents[1]
 
 def rule_pages() -> dict[str, str]:
     rows = [f"| [`{rule.name}`]({rule.name}.md) | {rule.summary} |" for rule in load_rules()]
-    index = ["# Rules", "", "`resync rule NAME` prints the same pages.", "", "| Rule | Finds |", "| --- | --- |", *rows, ""]
+    index = [
+        "# Rules",
+        "",
+        "`resync rule NAME` prints the same pages.",
+        "",
+        "| Rule | Finds |",
+        "| --- | --- |",
+        *rows,
+        "",
+    ]
     return {"README.md": "\n".join(index)} | {f"{rule.name}.md": rule.page() for rule in load_rules()}
 
 

@@ -50,7 +50,9 @@ def mask_fix(trace: Trace, call: WarpCall, message: str, title: str) -> Fault:
 def _fixed_signature(event: Event, depth: int) -> str | None:
     """Threads part at this depth, so each helper below it would need another parameter."""
     fixed = next((frame for frame, _ in event.sites() if frame.is_indirect and frame.depth > depth), None)
-    return fixed and f"`{fixed.function.name}` is called through a pointer, so it cannot take another parameter"
+    if not fixed:
+        return None
+    return f"`{fixed.function.name}` is called through a pointer, so it cannot take another parameter"
 
 
 def verb(access: Access) -> str:

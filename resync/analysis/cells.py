@@ -132,7 +132,9 @@ class Cells:
         )
         if key not in self.meetings:
             starts = self.owners(ranged.known, ranged.lanes.plausible).items()
-            spread = {(start + step,): threads for (start,), threads in starts for step in range(count)}
+            spread: dict[Cell, int] = {
+                (start + step,): threads for (start,), threads in starts for step in range(count)
+            }
             sides = (spread, self.owners(fixed.known, fixed.lanes.plausible))[:: 1 if ranged is first else -1]
             self.meetings[key] = _meet(sides[0], sides[1], ordered, is_unanimous=False)
         return self.meetings[key]

@@ -105,14 +105,20 @@ class Planner:
         """Plan for a function. On an obstacle the round's edits are void, and the engine plans again without it."""
         self.current = function
         try:
-            try:
-                work(*arguments)
-            except InsideMacro as inside:
-                self.prepare(inside.function, partial(write_out, inside.invocation))
-            except Unprepared as unprepared:
-                self.prepare(function, unprepared.prepare)
+            self.work_or_prepare(function, partial(work, *arguments))
         except (Obstacle, Unreadable) as obstacle:
             self.obstacles[function] = str(obstacle)
+        except Exception as error:  # a fault of resync's own must not cost a whole tree its other fixes
+            self.obstacles[function] = f"internal error ({type(error).__name__}: {error})"
+
+    def work_or_prepare(self, function: Function, work: Callable[[], None]) -> None:
+        try:
+            try:
+                work()
+            except Unprepared as unprepared:
+                self.prepare(function, unprepared.prepare)
+        except InsideMacro as inside:
+            self.prepare(inside.function, partial(write_out, inside.invocation))
 
     def prepare(self, function: Function, change: Callable[[Draft], None]) -> None:
         self.draft(function)

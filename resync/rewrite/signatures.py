@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from resync.model.calls import is_prototype_of
 from resync.model.functions import Function
 from resync.model.nodes import Call, Lambda, Name, Variable
@@ -62,9 +64,17 @@ def _check_signature_is_free(planner: Planner, function: Function) -> None:
             continue
         if user in planner.analysis.unread:
             raise Obstacle(f"a caller of `{name}` could not be analysed")
-        mentions = planner.project.function(user).body.find(Name)
-        if any(each.text == name and not each.variable and not _is_called(each) for each in mentions):
+        if _takes_address(planner.project.function(user), name):
             raise Obstacle(f"the address of `{name}` is taken, so it cannot take another parameter")
+
+
+def _takes_address(user: Function, name: str) -> bool:
+    """It names the function other than to call it: in an expression, or as a template argument, which is only text."""
+    mentions = [each for each in user.body.find(Name) if each.text == name]
+    if any(not each.variable and not _is_called(each) for each in mentions):
+        return True
+    listed = re.search(rf"[<,][\s&]*(?:\w+::)*{re.escape(name)}\s*[,>]", user.text(user.body))
+    return bool(listed) and not any(each.variable for each in mentions)
 
 
 def _is_called(name: Name) -> bool:
