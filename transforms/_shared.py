@@ -10,7 +10,7 @@ from resync.analysis.causes import Cause, guard_causes
 from resync.analysis.events import Access, Event, Trace, WarpCall
 from resync.analysis.geometry import WARP
 from resync.analysis.hazards import Hazard
-from resync.analysis.masks import splitting_guards
+from resync.analysis.masks import parting_depth, splitting_guards
 from resync.analysis.program import Analysis
 from resync.rewrite.barriers import UniformBarriers
 from resync.rewrite.faults import Fault
@@ -41,8 +41,8 @@ def barrier_faults(analysis: Analysis, kind: str, message: str, title: str) -> I
 
 def mask_fix(trace: Trace, call: WarpCall, message: str, title: str) -> Fault:
     causes = [cause for guard in splitting_guards(call)[-1:] for cause in guard_causes(guard, WARP)]
-    partial = [guard.frame.depth for guard in call.guards if guard.term.proven < WARP and not guard.exits_kernel]
-    obstacle = _fixed_signature(call, min(partial)) if partial else None
+    depth = parting_depth(call)
+    obstacle = None if depth is None else _fixed_signature(call, depth)
     intent = None if obstacle else GiveMask(call.frame.function, call.node)
     return Fault(call.frame, call.node, message, causes, intent, title, obstacle, event=(trace, call))
 

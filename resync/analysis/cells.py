@@ -93,6 +93,15 @@ def keeps_to_own_column(values: Values, a: Footprint, b: Footprint) -> bool:
     return mine == theirs and len(set(mine)) == len(mine)
 
 
+def are_out_of_step(a: Footprint, b: Footprint) -> bool:
+    """As in `pairs[i][0]` and `pairs[j][1]`: whatever the unknowns are, they move both by multiples of one stride."""
+    if a.pointer.unit != b.pointer.unit or len(a.rests) != len(b.rests):
+        return False
+    mine, theirs = a.pointer.offset.polynomial(), b.pointer.offset.polynomial()
+    stride = gcd(*(factor for monomial, factor in (*mine.items(), *theirs.items()) if monomial))
+    return stride > 1 and (mine.get((), 0) - theirs.get((), 0)) % stride != 0
+
+
 class Cells:
     def __init__(self, values: Values) -> None:
         self.values = values

@@ -39,6 +39,7 @@ class Frame:
     this: Place | None = None
     is_indirect: bool = False  # called through a pointer or a template argument, so its signature is fixed
     uncertain: bool = False  # the call may well reach another overload
+    always_waits: bool = False  # whoever enters it comes to a block barrier
     settings: dict[str, Term] = field(default_factory=dict)  # template parameters
     types: dict[str, Type] = field(default_factory=dict)
     seen: dict[Node, Term] = field(default_factory=dict)  # the last value of each name, load and call

@@ -17,6 +17,7 @@ from resync.analysis.cells import (
     Footprint,
     Meeting,
     Witness,
+    are_out_of_step,
     is_own_cell,
     keeps_to_own_column,
     reach,
@@ -110,11 +111,11 @@ def _may_meet(trace: Trace, accesses: list[Access]) -> bool:
     return not is_private or any(access.pointer.path != pointer.path for access in accesses)
 
 
-def find_hazards(trace: Trace, names: set[str], spans_warps: bool) -> list[Hazard]:
-    """Search an unrolled trace, in the arrays with these names."""
-    search = _Search(trace, names, spans_warps, keeps_doubts=False)
+def find_hazards(general: Trace, unrolled: Trace, names: set[str], spans_warps: bool) -> list[Hazard]:
+    """Search the unrolled form of a trace, in the arrays with these names."""
+    search = _Search(general, unrolled, names, spans_warps, keeps_doubts=False)
     if search.trusts_lock_step:
-        search = _Search(trace, names, spans_warps, keeps_doubts=True)
+        search = _Search(general, unrolled, names, spans_warps, keeps_doubts=True)
     return list(search.found.values())
 
 
@@ -136,7 +137,8 @@ class _Between:
 
 
 class _Search:
-    def __init__(self, trace: Trace, names: set[str], spans_warps: bool, keeps_doubts: bool) -> None:
+    def __init__(self, general: Trace, trace: Trace, names: set[str], spans_warps: bool, keeps_doubts: bool) -> None:
+        self.general = general
         self.values, self.spans_warps, self.keeps_doubts = trace.values, spans_warps, keeps_doubts
         self.trace, self.names, self.cells = trace, names, Cells(trace.values)
         self.found: dict[object, Hazard] = {}
@@ -269,6 +271,17 @@ class _Search:
     def tree_loads(self) -> set[Pointer]:
         return warp_tree_loads(self.trace, self.names)
 
+    @cached_property
+    def steady(self) -> set[object]:
+        """The accesses that the same threads make at the same cells in every round, so that a sample shows them all."""
+        return {
+            (event.node, event.frame.calls)
+            for event in self.general.events
+            if isinstance(event, Access)
+            and all(offset.known for offset in event.pointer.offsets)
+            and all(guard.term.known or guard.term.proven >= WARP for guard in event.guards)
+        }
+
     def is_lookup(self, first: Footprint, second: Footprint) -> bool:
         """Several warps touch the array, and one side picks its cell by data alone, so it may be any warp's."""
         by_data = any(all(k.value is not None for k in f.known) and is_data(f.rests[-1]) for f in (first, second))
@@ -292,7 +305,14 @@ class _Search:
             return False
         if first.pointer.path == second.pointer.path and is_own_cell(values, first.pointer.offsets):
             return False
-        is_sampled = any(each.is_sample for each in (*first.access.rounds, *second.access.rounds))
+        # Lock step never settled which lane of one store wins, so a scatter cannot have counted on its order.
+        if first.writes and second.writes and first.access.node is second.access.node:
+            return False
+        if are_out_of_step(first, second):
+            return False
+        pair = first.access, second.access
+        is_sampled = any(each.is_sample for access in pair for each in access.rounds)
+        is_sampled &= not all((access.node, access.frame.calls) in self.steady for access in pair)
         if first.agreement(second) >= WARP and first.pointer.region.space == "shared" and not is_sampled:
             return self.cells.meeting(first, second, ordered, on_doubt=True).within_warp is not None
         return not keeps_to_own_column(values, first, second)

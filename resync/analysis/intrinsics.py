@@ -31,7 +31,11 @@ class Intrinsics(Expressions):
         return self.values.make("group", (size,), ())
 
     def barrier(self, node: Node, kind: BarrierKind) -> None:
-        self.emit(Barrier(node, self.frame, kind))
+        barrier = self.emit(Barrier(node, self.frame, kind))
+        if kind in ("plain", "vote") and not self.dead:
+            guarded = max((guard.frame.depth for guard in barrier.guards), default=-1)
+            for frame in self.frame.chain()[guarded + 1 :]:
+                frame.always_waits = True
         self.memory_version += 1
 
     def intrinsic(self, node: Call) -> Place | Term | None:

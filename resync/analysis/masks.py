@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from resync.analysis.events import Guard, Trace, WarpCall
+from resync.analysis.events import Event, Guard, Trace, WarpCall
 from resync.analysis.geometry import FULL_MASK, WARP, members
 from resync.analysis.lanes import certain, conjuncts, is_data, is_prefix, lanes_of, parts, reaching
 from resync.analysis.program import Analysis
-from resync.analysis.terms import Term
+from resync.analysis.terms import BLOCK, Term
 
 _LANE_SETS = ("ballot", "collective", "activemask", "pending")
 
@@ -24,6 +24,17 @@ class MaskFault(NamedTuple):
 def splitting_guards(call: WarpCall, group: int = WARP) -> list[Guard]:
     """The guards that part lanes within a group. A lane that has left the kernel is excused from every mask."""
     return [guard for guard in call.guards if guard.term.likely < group and not guard.exits_kernel]
+
+
+def parting_depth(event: Event) -> int | None:
+    """The depth of the outermost call in which some lanes of a warp may turn away from an event.
+
+    A guard that is merely not known to be uniform cannot do so on the way into a helper that always waits for the
+    whole block.
+    """
+    whole = max((frame.depth for frame, _ in event.sites() if frame.always_waits), default=0)
+    guards = (guard for guard in event.guards if guard.term.proven < WARP and not guard.exits_kernel)
+    return min((g.frame.depth for g in guards if g.frame.depth >= whole or g.term.likely < BLOCK), default=None)
 
 
 def mask_fault(trace: Trace, call: WarpCall) -> MaskFault | None:

@@ -102,15 +102,16 @@ class Analysis:
     def contexts(self, function: Function) -> list[tuple[Geometry, dict[str, int]]]:
         definition = function.declaration
         rows = None if definition in self.survey.using_rows else 1
+        layers = None if definition in self.survey.using_layers else 1
         if not function.head.is_kernel:
-            return [(Geometry((None, rows, rows), assumed=True), {})]
+            return [(Geometry((None, rows, layers), assumed=True), {})]
         found: dict[object, tuple[Geometry, dict[str, int]]] = {}
         for launch in launches_of(self.survey, definition):
             x, y, z = launch.block
             settings = {
                 n: v for n, v in zip(function.template_parameters, launch.settings, strict=False) if v is not None
             }
-            geometry = Geometry((x, y or rows, z or rows))
+            geometry = Geometry((x, y or rows, z or layers))
             found[geometry, *settings.items()] = geometry, settings
         if len(found) > _MAX_CONTEXTS:
             geometries = [geometry for geometry, _ in found.values()]
@@ -120,7 +121,7 @@ class Analysis:
             )
             common = set.intersection(*(set(settings.items()) for _, settings in found.values()))
             return [(Geometry((x, y, z)), dict(common))]
-        return list(found.values()) or [(Geometry((None, rows, rows)), {})]
+        return list(found.values()) or [(Geometry((None, rows, layers)), {})]
 
     def run(
         self, function: Function, geometry: Geometry, settings: dict[str, int], unroll_until: int | None = None
@@ -164,7 +165,7 @@ class Analysis:
                 if suspects := suspect_accesses(trace):
                     unrolled, is_bounded = self.unrolled(trace, until=max(access.site(0).end for access in suspects))
                     names = {access.pointer.region.name for access in suspects}
-                    found += find_hazards(unrolled, names, is_bounded and trace.entry.head.is_kernel)
+                    found += find_hazards(trace, unrolled, names, is_bounded and trace.entry.head.is_kernel)
         return found
 
     @cached_property

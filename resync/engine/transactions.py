@@ -54,8 +54,10 @@ def _title(findings: list[Finding]) -> str:
 
 def _line_edits(span: Span, old: bytes, new: bytes) -> list[Edit]:
     a, b = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    if len(a) > _MAX_MATCHED_LINES:
+    if len(a) > _MAX_MATCHED_LINES and old.count(b"\r\n") in (0, old.count(b"\n")):
         return [Edit(span.path, span.start, span.end, new)]
     starts = list(accumulate(map(len, a), initial=span.start))
-    operations = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
+    # Where line ends are mixed, a line that has not otherwise changed keeps its own.
+    mine, theirs = ([line.replace(b"\r\n", b"\n") for line in lines] for lines in (a, b))
+    operations = SequenceMatcher(None, mine, theirs, autojunk=False).get_opcodes()
     return [Edit(span.path, starts[i], starts[j], b"".join(b[k:m])) for tag, i, j, k, m in operations if tag != "equal"]

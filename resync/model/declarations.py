@@ -13,8 +13,8 @@ from resync.syntax.vocabulary import SYNCHRONIZES
 
 
 class DeclarationLowering(ExpressionLowering):
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
+    def __init__(self, text: str, parsed: str) -> None:
+        super().__init__(text, parsed)
         self.aliases: dict[str, Type] = {}
         self.damage: list[tuple[int, int]] = []  # statements that did not parse, or not as they were meant
 
@@ -25,12 +25,12 @@ class DeclarationLowering(ExpressionLowering):
         base = self.base_type(node)
         declarators = node.children_by_field_name("declarator")
         if not declarators:
-            return Declare(node.start_byte, node.end_byte, [])
+            return Declare(self.start_of(node), node.end_byte, [])
         if self.lookup(base.base):  # `a * b;`
             self.note_damage(node)
         storage = _storage(words_in(self.text[node.start_byte : declarators[0].start_byte]))
         variables = [variable for whole in declarators for variable in self.variables(node, whole, base, storage)]
-        return Declare(node.start_byte, node.end_byte, variables)
+        return Declare(self.start_of(node), node.end_byte, variables)
 
     def variables(self, declaration: Syntax, whole: Syntax, base: Type, storage: Storage) -> list[Variable]:
         """The one that a declarator brings in, or the several of a structured binding."""
@@ -74,7 +74,9 @@ class DeclarationLowering(ExpressionLowering):
     def declaration_of(self, specifier: Syntax, variables: list[Variable]) -> Declare:
         """The grammar leaves the semicolon out of a class or enumeration."""
         after = specifier.next_sibling
-        return Declare(specifier.start_byte, (after if after and after.type == ";" else specifier).end_byte, variables)
+        return Declare(
+            self.start_of(specifier), (after if after and after.type == ";" else specifier).end_byte, variables
+        )
 
     def alias(self, node: Syntax) -> Declare:
         if node.type == "alias_declaration":
@@ -83,7 +85,7 @@ class DeclarationLowering(ExpressionLowering):
             type_, name = self.declared(self.base_type(node), declarator)
             if name:
                 self.aliases[self.source(name)] = type_
-        return Declare(node.start_byte, node.end_byte, [])
+        return Declare(self.start_of(node), node.end_byte, [])
 
 
 def _storage(specifiers: frozenset[str]) -> Storage:

@@ -32,6 +32,7 @@ from resync.model.nodes import (
 )
 from resync.syntax.lexing import IDENTIFIER, integer, split_commas, words_in
 from resync.syntax.limits import MAX_EXPRESSION_DEPTH, Unreadable
+from resync.syntax.parser import HIDDEN_SPECIFIER
 from resync.syntax.vocabulary import SCALAR_BYTES, THREAD_VECTORS
 
 _CASTS = {"static_cast", "reinterpret_cast", "const_cast", "dynamic_cast"}
@@ -58,9 +59,10 @@ def required(node: Syntax, field: str) -> Syntax:
 
 
 class ExpressionLowering(ABC):
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, parsed: str) -> None:
+        self.text, self.parsed = text, parsed
         self.scopes: list[dict[str, Variable]] = [{}]
+        self.has_typename = "typename" in text
         self.depth = 0
         # Characters to overwrite before parsing again, where the grammar took a variable for a type or template.
         self.corrections: dict[int, str] = {}
@@ -98,6 +100,14 @@ class ExpressionLowering(ABC):
     def source(self, node: Syntax) -> str:
         return self.text[node.start_byte : node.end_byte]
 
+    def start_of(self, node: Syntax) -> int:
+        """Where a node starts in the text, with any `typename` or attribute that the parser did not get to see."""
+        start = blank = node.start_byte
+        while blank and self.parsed[blank - 1].isspace():
+            blank -= 1
+        hidden = HIDDEN_SPECIFIER.search(self.text, blank, start)
+        return hidden.start() if hidden else start
+
     def lookup(self, name: str) -> Variable | None:
         for scope in reversed(self.scopes):
             if name in scope:
@@ -121,6 +131,8 @@ class ExpressionLowering(ABC):
             if self.depth > MAX_EXPRESSION_DEPTH:
                 raise Unreadable(f"an expression nests deeper than the limit of {MAX_EXPRESSION_DEPTH}")
             lowered = handler(node)
+            if self.has_typename and not lowered.parenthesized:
+                lowered.start = min(lowered.start, self.start_of(node))
             self.depth -= 1
             return lowered
         if kind in _KEYWORD_VALUES or kind.endswith(("_literal", "_string")):
@@ -316,6 +328,8 @@ class ExpressionLowering(ABC):
         if specifier and specifier.child_count:
             self.note_uses(specifier)
         base = " ".join(self.source(specifier).split()) if specifier else ""
+        if specifier and "typename" in self.text[self.start_of(specifier) : specifier.start_byte]:
+            base = f"typename {base}"
         return Type(base, const=not qualifiers.isdisjoint(("const", "constexpr")), volatile="volatile" in qualifiers)
 
     def type_descriptor(self, node: Syntax) -> Type:

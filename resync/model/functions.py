@@ -137,7 +137,7 @@ def _definition(lowering: StatementLowering, root: Syntax, head: Head, close: in
 def _lower(text: str, parsed: str, build: Callable[[StatementLowering, Syntax], T]) -> T:
     """Parse and lower, and do so again for as long as lowering can correct the parser."""
     for _ in range(_MAX_CORRECTIONS):
-        lowering = StatementLowering(text)
+        lowering = StatementLowering(text, parsed)
         try:
             result = build(lowering, parse(parsed))
         except RecursionError:

@@ -175,10 +175,14 @@ class Names:
             named = self.canonical(Type(outer), function, bindings, scope).name
             self._resolving.remove(outer)
             outer = named
-        for owner in self.classes(outer):
-            if target := self.member(owner, type_.name):
-                return target, owner
-        return None, scope
+        targets = {owner: target for owner in self.classes(outer) if (target := self.member(owner, type_.name))}
+        if not targets or (len(targets) > 1 and any(owner.is_specialization for owner in targets)):
+            return None, scope
+        # Large projects give one name to a class in each of many namespaces.
+        here = function.declaration.namespaces
+        owner = next((each for each in targets if each.members and each.members[0].namespaces == here), None)
+        owner = owner or next(iter(targets))
+        return targets[owner], owner
 
     def field(
         self, holder: Type | None, name: str, function: Function, bindings: Bindings = _NO_BINDINGS

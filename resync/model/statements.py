@@ -35,8 +35,8 @@ _LOOPS: dict[str, Literal["for", "while", "do"]] = {
 
 
 class StatementLowering(DeclarationLowering):
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
+    def __init__(self, text: str, parsed: str) -> None:
+        super().__init__(text, parsed)
         self.lowerers: dict[str, Callable[[Syntax], Statement]] = {
             "compound_statement": self.block,
             "expression_statement": self.evaluate,
@@ -100,7 +100,7 @@ class StatementLowering(DeclarationLowering):
             return Statement(node.start_byte, node.end_byte)
         if (typed := _TEMPLATE_TYPED.match(self.text, node.start_byte, node.end_byte)) and not self.lookup(typed[1]):
             self.corrections |= dict.fromkeys(range(*typed.span(2)), "_")
-        return Evaluate(node.start_byte, node.end_byte, self.expression(node.named_children[0]))
+        return Evaluate(self.start_of(node), node.end_byte, self.expression(node.named_children[0]))
 
     def clause(self, node: Syntax) -> tuple[Statement | None, Expr]:
         """What stands in the parentheses of an `if`, a loop or a `switch`."""
@@ -149,7 +149,7 @@ class StatementLowering(DeclarationLowering):
         with self.scope():
             range_ = self.part(node, "right")
             setup = self.declare(node)
-            setup.start, setup.end = node.children[2].start_byte, range_.end
+            setup.start, setup.end = self.start_of(node.children[2]), range_.end
             for variable in setup.variables:
                 variable.value = self.opaque(range_.start, range_.end)
             body = self.arm(required(node, "body"))

@@ -15,7 +15,16 @@ from resync.syntax.limits import Unreadable
 from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration
 from resync.syntax.preprocessor import Unit
-from resync.syntax.vocabulary import SHARES, SYNCHRONIZES, TESTS_BITS, USES_ROWS, USES_THREAD, Cue
+from resync.syntax.vocabulary import (
+    SHARES,
+    SYNCHRONIZES,
+    TESTS_BITS,
+    USES_LAYERS,
+    USES_ROWS,
+    USES_THREAD,
+    WAITS_FOR_BLOCK,
+    Cue,
+)
 
 _JUMPS = {"return", "break", "continue", "goto"}
 
@@ -114,6 +123,14 @@ class Survey:
     @cached_property
     def using_rows(self) -> set[Declaration]:
         return self.with_callers(self.showing(USES_ROWS))
+
+    @cached_property
+    def using_layers(self) -> set[Declaration]:
+        return self.with_callers({definition for definition in self.using_rows if definition.shows(USES_LAYERS)})
+
+    @cached_property
+    def waiting_for_block(self) -> set[Declaration]:
+        return self.with_callers({definition for definition in self.synchronizing if definition.shows(WAITS_FOR_BLOCK)})
 
     @cached_property
     def using_threads(self) -> set[Declaration]:

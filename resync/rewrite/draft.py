@@ -254,7 +254,7 @@ class Draft:
             if (span.start, span.end, text) not in made:
                 self.replace_range(span.start, span.end, text)
         else:
-            self.elsewhere.append(Edit(*span, text.encode("latin-1")))
+            self.elsewhere.append(Edit(*span, text.replace("\n", self.style.newline).encode("latin-1")))
 
     def edits(self) -> list[Edit]:
         merged: list[tuple[int, int, list[str]]] = []

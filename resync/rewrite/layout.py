@@ -77,7 +77,9 @@ class _Printer:
     def append(self, bodies: list[tuple[Item, list[str]]], lines: list[str]) -> None:
         for item, body in bodies:
             printed = item.printed(body)
-            if item.follows and item.follows[0] is self.previous and printed and lines and "//" not in lines[-1]:
+            # The `;` that some put after a brace stays with it, whatever became of that brace's statement.
+            is_next = item.follows and (item.follows[0] is self.previous or body == [";"])
+            if item.follows and is_next and printed and lines and "//" not in lines[-1]:
                 lines[-1] += item.follows[1] + printed.pop(0)
             lines += printed
             self.previous = item.statement

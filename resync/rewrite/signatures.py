@@ -11,7 +11,7 @@ from resync.rewrite.dead_arms import twins_of
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.plan import Planner
 from resync.source import Span
-from resync.syntax.lexing import closing
+from resync.syntax.lexing import closing, split_commas, words_in
 from resync.syntax.limits import Unreadable
 
 
@@ -59,22 +59,23 @@ def _check_signature_is_free(planner: Planner, function: Function) -> None:
         raise Obstacle(f"`{name}` cannot take another parameter")
     if not definition.words.isdisjoint(("virtual", "override")):
         raise Obstacle(f"`{name}` is virtual, and cannot take another parameter")
+    is_also_a_class = name in planner.project.classes_by_name
     for user in survey.users.get(name, ()):
         if user not in survey.relevant or definition.unit not in survey.names(user.unit).visible:
             continue
         if user in planner.analysis.unread:
             raise Obstacle(f"a caller of `{name}` could not be analysed")
-        if _takes_address(planner.project.function(user), name):
+        if _takes_address(planner.project.function(user), name, is_also_a_class):
             raise Obstacle(f"the address of `{name}` is taken, so it cannot take another parameter")
 
 
-def _takes_address(user: Function, name: str) -> bool:
+def _takes_address(user: Function, name: str, is_also_a_class: bool) -> bool:
     """It names the function other than to call it: in an expression, or as a template argument, which is only text."""
     mentions = [each for each in user.body.find(Name) if each.text == name]
     if any(not each.variable and not _is_called(each) for each in mentions):
         return True
     listed = re.search(rf"[<,][\s&]*(?:\w+::)*{re.escape(name)}\s*[,>]", user.text(user.body))
-    return bool(listed) and not any(each.variable for each in mentions)
+    return bool(listed) and not is_also_a_class and not any(each.variable for each in mentions)
 
 
 def _is_called(name: Name) -> bool:
@@ -87,6 +88,12 @@ def _append(draft: Draft, close: int, text: str, is_first: bool) -> None:
     end = close
     while code[end - 1].isspace():
         end -= 1
+    line_start, line_end = code.rfind("\n", 0, end) + 1, draft.line_end(close + 1)
+    if not is_first and _is_alone_on_its_line(code[line_start:end]) and end == close:
+        # One parameter to a line, perhaps each with its comment.
+        remark = draft.source[close + 1 : line_end]
+        draft.edit_at(Span(draft.unit.path, close, line_end), f",{remark}\n{draft.indent_at(end)}{text})")
+        return
     if not is_first:
         start, text = end, f", {text}"
     elif code.endswith("void", 0, end):
@@ -94,6 +101,11 @@ def _append(draft: Draft, close: int, text: str, is_first: bool) -> None:
     else:
         start, text = end, " " * (end < close) + text
     draft.edit_at(Span(draft.unit.path, start, end), text)
+
+
+def _is_alone_on_its_line(before: str) -> bool:
+    """Whether the text on a line up to the end of a parameter is that parameter alone."""
+    return before.count("(") == before.count(")") and len(split_commas(before)) == 1
 
 
 def add_lambda_parameter(draft: Draft, closure: Lambda, parameter: str, default: str) -> None:
@@ -114,13 +126,19 @@ def skipped_defaults(planner: Planner, draft: Draft, call: Call, callee: Functio
     """The defaults that a call relies on, spelled out so that another argument can follow."""
     if isinstance(callee, Lambda):
         return [draft.text(each.value) for each in callee.parameters[len(call.arguments) :] if each.value]
-    texts = []
+    texts, names = [], planner.survey.names(draft.unit)
     for index in range(len(call.arguments), len(callee.parameters)):
         holder = next((f for f in declarations(planner, callee) if f.parameters[index].value), callee)
         value, caller = holder.parameters[index].value, draft.function
         # These names would mean something else at the call.
         hidden = {*holder.template_parameters, *(v.name for v in (*caller.parameters, *caller.body.find(Variable)))}
-        if not value or any(name.text in hidden for name in value.find(Name)):
+        owner = names.owner(holder.declaration)
+        is_outsider = owner is not None and owner is not names.owner(caller.declaration)
+        words = words_in(holder.text(value)) if value else frozenset()
+        is_of_class = is_outsider and any(
+            names.member(owner, word) or names.is_template_parameter(word, holder) for word in words
+        )
+        if not value or is_of_class or not hidden.isdisjoint(words):
             raise Obstacle(f"a default argument of `{callee.name}` cannot be spelled out at the call")
         texts.append(Draft(holder).text(value))
     return texts

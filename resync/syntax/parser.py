@@ -11,12 +11,13 @@ from tree_sitter import Language, Node, Parser
 from resync.syntax.heads import blank_attributes
 from resync.syntax.lexing import braces
 from resync.syntax.limits import MAX_NESTING, Unreadable
-from resync.syntax.vocabulary import CONTROL_WORDS
+from resync.syntax.vocabulary import ATTRIBUTES, CONTROL_WORDS
 
 _NOISE = re.compile(
     r"__(?:restrict__|restrict|grid_constant__|device__|host__|managed__)\b"
     r"|register\b(?<!\wregister)|typename\b(?<!\wtypename)"
 )
+HIDDEN_SPECIFIER = re.compile("|".join([_NOISE.pattern, *sorted(ATTRIBUTES - {"_Pragma", "__pragma"})]))
 # A macro that is not in view and has no semicolon: a pragma in front of a loop, or a statement on a line of its own.
 # The grammar would take the second for a type, and so `PROFILE_HERE __syncthreads();` for a declaration.
 _BARE_MACRO = re.compile(

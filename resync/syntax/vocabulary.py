@@ -64,6 +64,8 @@ SHARES = Cue("__shared__", r"volatile\s(?!\s*\()")
 TESTS_BITS = Cue(r"&(?<!&&)\s*\w+\s*[=!]=")
 DEVICE_CODE = Cue("__(?:global|device|shared)__", "threadIdx", "<<<")
 USES_ROWS = Cue(r"threadIdx\s*+(?!\.\s*x)", r"%tid\.[yz]")
+USES_LAYERS = Cue(r"threadIdx\s*+(?!\.\s*[xy])", r"%tid\.z")
+WAITS_FOR_BLOCK = Cue("__syncthreads")
 USES_THREAD = Cue("thread(?:Idx|_rank)", "%(?:laneid|warpid|tid|lanemask)")
 
 SCALAR_BYTES = {"bool": 1, "char": 1, "short": 2, "int": 4, "unsigned": 4, "signed": 4, "long": 8, "float": 4}

@@ -140,10 +140,12 @@ def combine(
         return [*first, *second]
     if can_merge(first, second):
         return merge(first, second)
+    # The barriers may match once the uniform branches around some of them are split too.
+    inner = {b for arm in (*mine, *theirs) for b in arm.find(If) if b in state.holders and not b.is_constexpr}
     if state.exchanges.may_exchange(mine, theirs):
-        # The barriers may match once the uniform branches around some of them are split too.
-        inner = {b for arm in (*mine, *theirs) for b in arm.find(If) if b in state.holders and not b.is_constexpr}
         if inner <= state.captured:
             raise Obstacle("the arms exchange data through barriers that do not match")
+        state.captured |= inner
+    elif all(sum(node in state.barriers for arm in arms for node in arm.walk()) == 1 for arms in (mine, theirs)):
         state.captured |= inner
     return [*first, *second]

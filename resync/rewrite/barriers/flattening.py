@@ -196,11 +196,13 @@ class Flattener:
         assert statement
         item.guard = guard
         if guard and crosses:
+            state.check_holds_no_barrier(statement)
             if not isinstance(statement, Declare):
                 raise InsideMacro(state.function, state.function.expansion.trail(statement.start)[0][0])
             return self.crossings.lift(item, statement)
         jumps = state.captured_in(statement)
         if guard or jumps:
+            state.check_holds_no_barrier(statement)
             state.idle.skip(statement)
             state.idle.missing.update(statement.variables if isinstance(statement, Declare) else ())
         item.ends_run = bool(jumps)

@@ -19,6 +19,7 @@ from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.jumps import escaping, returns_nothing
 from resync.rewrite.plan import Planner
 from resync.rewrite.signatures import add_lambda_parameter, add_parameter, skipped_defaults
+from resync.syntax.vocabulary import VECTOR_BYTES
 
 _NAMES = ("active", "is_active")
 
@@ -91,9 +92,10 @@ class HelperCall:
             return None
         if type_.reference and not type_.const:
             raise Obstacle(f"idle threads cannot evaluate the argument `{state.function.text(argument)}`")
-        given = names.type_of(argument, state.function) or type_
-        is_class = given.is_value and not is_scalar(given) and (names.classes(given.name) or given.name[-1:].isdigit())
-        return f"{given.base}()" if is_class else "0"
+        given = names.type_of(argument, state.function)
+        if not given and (names.classes(type_.name) or type_.name in VECTOR_BYTES) and not type_.arguments:
+            given = type_
+        return f"{given.base}()" if given and given.is_value and not is_scalar(given) and given.base != "auto" else "0"
 
     def arguments(self, takers: Guard, given: list[str], is_merged: bool) -> list[str]:
         if not takers:
@@ -102,7 +104,8 @@ class HelperCall:
         passed = []
         for argument, stand_in in zip_longest(given, self.stand_ins):
             is_chosen = is_merged and " ? " in argument  # idle threads would evaluate its last arm
-            passed.append(f"{test} ? {argument} : {stand_in or 0}" if stand_in or is_chosen else argument)
+            chosen = f"({argument})" if " ?" in argument or ")?" in argument else argument
+            passed.append(f"{test} ? {chosen} : {stand_in or 0}" if stand_in or is_chosen else argument)
         if self.is_gated:
             return [*passed[:-1], joined(takers) if given[-1] == "true" else f"{test} && ({given[-1]})"]
         if isinstance(self.callee, Lambda):

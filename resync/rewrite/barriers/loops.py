@@ -2,13 +2,27 @@
 
 from __future__ import annotations
 
-from resync.analysis.effects import assigned_variables, comma_operands, counters, variables_read
+from resync.analysis.effects import assigned_variables, comma_operands, counters, is_pure, reads_memory, variables_read
 from resync.analysis.terms import BLOCK
-from resync.model.nodes import Assign, Binary, Constant, Declare, Evaluate, Expr, Loop, Name, Node, Statement, Variable
+from resync.model.nodes import (
+    Assign,
+    Binary,
+    Call,
+    Constant,
+    Declare,
+    Evaluate,
+    Expr,
+    Loop,
+    Name,
+    Node,
+    Statement,
+    Variable,
+)
+from resync.rewrite.barriers.collectives import BarrierItem
 from resync.rewrite.barriers.hoisting import hoist, must_hoist
 from resync.rewrite.barriers.state import State, Walk, runs_once
 from resync.rewrite.blocks import fill, inner_range, stray_comments
-from resync.rewrite.conditions import Guard, Test, joined, one_line
+from resync.rewrite.conditions import Guard, Test, has_alias, is_repeatable, joined, may_be_outer_variable, one_line
 from resync.rewrite.draft import Obstacle
 from resync.rewrite.jumps import escaping
 from resync.rewrite.layout import Item, render
@@ -102,12 +116,18 @@ class Loops:
         breaks = [jump for jump in escaping(loop.body) if jump.target is loop and jump.kind == "break"]
         running = state.flag_of(breaks[0]).test if breaks else Test.flag(draft.fresh("running", "looping"))
         going = (running, *state.with_flags((), loop))
+        plain_test = None if breaks or going[1:] else self.plain_test(loop, guard)
         items, head, steps = self.voting_head(loop, guard)
-        items.append(Item([f"bool {running} = {joined(guard)};"]))
         body = self.walk.scoped(loop.body, going, loop)
+        if not any(map(_touches_memory, filter(None, (loop.condition, loop.step)))):
+            _drop_last_barrier(body)
         body += [Item([f"{one_line(draft.text(step))};"], guard=going) for step in steps]
-        test = self.test_for_next_round(loop.condition, going)
-        if loop.kind == "do":
+        test = [] if plain_test else self.test_for_next_round(loop.condition, going)
+        items += [] if plain_test else [Item([f"bool {running} = {joined(guard)};"])]
+        if plain_test:
+            first = Item([f"const bool {running} = {plain_test};"])
+            lines = style.block(f"while{style.gap}(__syncthreads_or({plain_test}))", render([first, *body], style))
+        elif loop.kind == "do":
             lines = style.block("do", render([*body, *test], style))
             lines[-1] += f" while{style.gap}(__syncthreads_or({running}));"
         else:
@@ -116,6 +136,21 @@ class Loops:
         (start, end), (body_start, body_end), text = draft.range(loop), inner_range(draft, loop.body), "\n".join(lines)
         strays = stray_comments(draft, start, body_start) + stray_comments(draft, body_end, end)
         return [*items, Item(lines, role="collective", lead=[line for line in strays if line.strip(FIXED) not in text])]
+
+    def plain_test(self, loop: Loop, guard: Guard) -> str | None:
+        """A `while` loop's test, if a thread that has failed it fails it for good, so that no flag need remember."""
+        condition = loop.condition
+        if loop.kind != "while" or guard or not condition or not is_repeatable(self.draft, condition):
+            return None
+        read = variables_read(condition)
+        # Idle threads run the loops and helpers that hold barriers, and so whatever those assign.
+        holders = [node for node in loop.body.walk() if node in self.state.holders]
+        heads = [part for node in holders if isinstance(node, Loop) for part in (node.setup, node.step) if part]
+        calls = [node for node in holders if isinstance(node, Call)]
+        touched = {variable for part in (*heads, *calls) for variable in variables_read(part)}
+        if not read.isdisjoint(touched) or any(map(has_alias, read)):
+            return None
+        return self.state.test(condition).bare
 
     def voting_head(self, loop: Loop, guard: Guard) -> tuple[list[Item], str, list[Expr]]:
         """What goes before the loop, its head with no condition, and the steps that go to the end of its body."""
@@ -153,6 +188,22 @@ class Loops:
             hoist(self.state, condition, going, items)
             tests = (*going, self.state.test(condition))
         return [*items, Item(f"{going[0]} = {joined(tests)};".split("\n"))] if len(tests) > 1 else items
+
+
+def _touches_memory(clause: Expr) -> bool:
+    return reads_memory(clause) or any(
+        (isinstance(node, Call) and not is_pure(node)) or (isinstance(node, Name) and may_be_outer_variable(node))
+        for node in clause.walk()
+    )
+
+
+def _drop_last_barrier(body: list[Item]) -> None:
+    """The vote on the next round comes straight after it, and is a barrier too."""
+    last = next((item for item in reversed(body) if item.lines or item.role == "collective"), None)
+    if isinstance(last, BarrierItem) and not any(
+        item.trail or "".join(item.lead).strip() for item in body[body.index(last) :]
+    ):
+        body.remove(last)
 
 
 def _updates(clause: Expr | None) -> dict[Variable, Assign]:

@@ -8,8 +8,9 @@ from typing import Protocol
 
 from resync.analysis.events import Barrier
 from resync.analysis.terms import BLOCK
+from resync.model.calls import callees
 from resync.model.functions import Function
-from resync.model.nodes import Block, Constant, Expr, If, Jump, Loop, Node, Statement
+from resync.model.nodes import Block, Call, Constant, Expr, If, Jump, Loop, Node, Statement
 from resync.rewrite.barriers.arms import Exchanges
 from resync.rewrite.barriers.idle import IdleThreads
 from resync.rewrite.barriers.lifting import Lifter
@@ -99,6 +100,14 @@ class State:
                 self.captured.add(jump)
                 if jump.kind == "goto" and not _leaves_forwards(jump):
                     raise Obstacle("a `goto` repeats the barrier, or jumps into a block")
+
+    def check_holds_no_barrier(self, statement: Statement) -> None:
+        """Idle threads would pair their next barrier with one inside a call that the analysis could not follow."""
+        waiting = self.planner.survey.waiting_for_block
+        for call in statement.find(Call):
+            namesakes = [] if call in self.analysis.calls else self.names.functions(call.name)
+            if not waiting.isdisjoint(namesakes) and not callees(self.names, call, self.function, {}):
+                raise Obstacle(f"it is not clear which `{call.name}` is called, and one of them holds a barrier")
 
     def captured_in(self, statement: Node) -> list[Jump]:
         return [jump for jump in escaping(statement) if jump in self.captured] if self.captured else []

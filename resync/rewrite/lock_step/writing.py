@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from resync.analysis.effects import variables_read
 from resync.model.functions import Function
 from resync.model.names import is_scalar
 from resync.model.nodes import (
@@ -22,6 +23,7 @@ from resync.model.nodes import (
     Name,
     Node,
     Statement,
+    Type,
     Unary,
     statements_in,
 )
@@ -32,7 +34,7 @@ from resync.rewrite.jumps import defer, defer_in_body, escaping
 from resync.rewrite.lock_step.placement import Placement
 from resync.rewrite.plan import Planner
 from resync.rewrite.setups import without_setups
-from resync.syntax.vocabulary import PENDING_MASK
+from resync.syntax.vocabulary import PENDING_MASK, VECTOR_BYTES
 
 SYNC = f"__syncwarp({PENDING_MASK});"
 
@@ -73,8 +75,7 @@ class Writer:
         if isinstance(statement, If) and statement in waits.captures:
             before += self.capture(statement)
         if store := waits.splits.get(statement):
-            type_, name, value = self.split(statement, store)
-            before += [*f"{type_}{name} = {value};".split("\n"), SYNC]
+            before += [*self.load_of(statement, store).split("\n"), SYNC]
         draft.surround(statement, before, after)
 
     def end_round(self, loop: Loop) -> bool:
@@ -95,12 +96,42 @@ class Writer:
         self.draft.replace(branch.condition, name)
         return [*test.split("\n"), SYNC]
 
+    def load_of(self, place: Statement, store: Assign) -> str:
+        """Make a store take its value from a variable. Gives what sets that variable."""
+        draft, inner = self.draft, store.value
+        target = one_line(draft.text(store.target))
+        if not store.operator and isinstance(inner, Assign) and self.is_kept_in_local(inner, store):
+            load = f"{one_line(draft.text(inner))};"
+            draft.replace(store, f"{target} = {draft.text(inner.target)}")
+            return load
+        if inner and (cell := self.updated_object(store)):
+            # A type that has `+=` need not have `+`, and a volatile one cannot even be copied.
+            if cell.volatile:
+                raise Obstacle(f"an overloaded operator of `{cell.name}` both loads and stores")
+            type_ = self.written_type(store.target) or cell.base
+            name, is_new = self.temporary(type_, place)
+            update = f"{name} {store.operator}= {one_line(draft.text(inner))};"
+            draft.replace(store, f"{target} = {name}")
+            return f"{f'{type_} ' * is_new}{name} = {target};\n{update}"
+        declared, name, value = self.split(place, store)
+        return f"{declared}{name} = {value};"
+
+    def is_kept_in_local(self, inner: Assign, store: Assign) -> bool:
+        """`s[t] = sum = sum + s[t + 16]` needs no temporary."""
+        variable = inner.target.variable if isinstance(inner.target, Name) else None
+        if not variable or not inner.value or variable in variables_read(store.target):
+            return False
+        return variable.storage in ("local", "parameter") and not variable.type.reference
+
+    def updated_object(self, store: Assign) -> Type | None:
+        """The type of a cell that an overloaded `+=` or the like updates."""
+        cell = self.names.type_of(store.target, self.function) if store.operator else None
+        return cell if cell and cell.is_value and (cell.name in VECTOR_BYTES or self.names.classes(cell.name)) else None
+
     def split(self, place: Statement, store: Assign) -> tuple[str, str, str]:
         """Make a store take its value from a temporary. Gives its type if it is new, its name, and its value."""
         draft = self.draft
-        target, cell = one_line(draft.text(store.target)), self.names.type_of(store.target, self.function)
-        if store.operator and store.value and cell and not is_scalar(cell) and self.names.classes(cell.name):
-            raise Obstacle(f"an overloaded operator of `{cell.name}` both loads and stores")
+        target = one_line(draft.text(store.target))
         if store.operator:
             value = f"{target} {store.operator} {operand(draft, store.value) if store.value else 1}"
         else:
@@ -158,6 +189,8 @@ class Writer:
         if not store or len(statements) > 2 or not all(map(_is_warp_barrier, statements[1:])):
             return False
         if not self.written_type(store.target) or not is_repeatable(draft, branch.condition, [branch]):
+            return False
+        if self.updated_object(store):
             return False
         if statements[0] in waits.after and not statements[1:]:
             return False

@@ -36,7 +36,7 @@ class Prelude:
         self.lines: list[str] = []
 
     def keep(self, value: str) -> str:
-        name = self.draft.fresh("mask")
+        name = self.draft.fresh("mask", "branch_mask")
         self.lines.append(f"const unsigned {name} = {value};")
         return name
 

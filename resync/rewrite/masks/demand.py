@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from resync.analysis.events import Entered, Event
-from resync.analysis.geometry import WARP
+from resync.analysis.masks import parting_depth
 from resync.model.functions import Function
 from resync.model.nodes import Lambda, Node
 from resync.rewrite.masks.macros import spelling_of
@@ -40,8 +40,9 @@ class Demand:
             self.planner.link(function, other)
             self.pending.append((other, twin))
         for event in self.events[call]:
+            depth = parting_depth(event)
             for frame, _ in event.sites():
-                if _is_partial(event, frame.depth):
+                if depth is not None and frame.depth > depth:
                     self.add_taker(frame.closure or frame.function)
 
     def add_taker(self, taker: Function | Lambda) -> None:
@@ -55,8 +56,3 @@ class Demand:
             # A call may mean any of its overloads, so all must take the argument.
             for overload in self.planner.analysis.calls.get(entered.node, ()):
                 self.add_taker(overload)
-
-
-def _is_partial(event: Event, depth: int) -> bool:
-    """Some lanes of a warp may skip the call that entered the frame at this depth."""
-    return any(g.frame.depth < depth and g.term.proven < WARP and not g.exits_kernel for g in event.guards)

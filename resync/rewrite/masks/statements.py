@@ -96,7 +96,7 @@ class Statements:
             self.head_part(loop.step, mask)
             self.statement(loop.body, mask)
             return
-        outer, name = mask(), self.draft.fresh("mask")
+        outer, name = mask(), self.draft.fresh("mask", "loop_mask")
         prelude.lines.append(f"unsigned {name} = {outer};")
         self.head_part(loop.step, lambda: name)
         self.statement(loop.body, lambda: name, name)
