@@ -84,3 +84,30 @@ def test_no_full_mask_is_guessed_for_a_helper_that_some_lanes_reach_without_nami
 )
 def test_a_guard_that_only_seems_known_gets_a_ballot(guarded):
     assert rewritten(f"__global__ void k(int* out) {{ {guarded} out[1] = __any(1); }}").count("__ballot_sync") == 1
+
+
+def test_a_line_that_does_not_change_keeps_its_own_line_end():
+    untouched = "    out[0] = 1;\r\n    out[1] = 2;\n" * 250
+    source = f"__global__ void k(int* out) {{\n{untouched}    if (threadIdx.x) {{ out[2] = 3; __syncthreads(); }}\n}}\n"
+    assert untouched in rewritten(source)
+
+
+def test_a_helper_that_always_waits_for_the_block_needs_no_mask_from_its_caller():
+    source = """__device__ int count(int x) { __syncthreads(); return __popc(__ballot(x)); }
+        __global__ void k(int* out) { if (is_enabled()) out[threadIdx.x] = count(out[threadIdx.x]); }"""
+    assert rewritten(source) == source.replace("__ballot(", "__ballot_sync(0xffffffffu, ")
+
+
+def test_a_parameter_on_a_line_of_its_own_is_followed_by_another():
+    source = """__device__ int odd(
+    int base,  // added to the count
+    int x)     // tested
+{ return base + __popc(__ballot(x & 1)); }
+__global__ void k(int* out) { if (out[threadIdx.x]) out[threadIdx.x] = odd(1, 2); }"""
+    assert "    int x,     // tested\n    unsigned mask = 0xffffffffu)\n" in rewritten(source)
+
+
+def test_no_guard_is_put_around_a_call_that_may_hold_a_barrier():
+    (finding,) = review("""struct Scan { static __device__ void run(int* x) { __syncthreads(); } };
+        __global__ void k(int* out) { if (threadIdx.x) { Chosen::run(out); __syncthreads(); } }""").findings
+    assert finding.fix is None and "`run`" in finding.obstacle

@@ -10,7 +10,7 @@ from resync.analysis.causes import Cause, guard_causes
 from resync.analysis.events import Access, Event, Trace, WarpCall
 from resync.analysis.geometry import WARP
 from resync.analysis.hazards import Hazard
-from resync.analysis.masks import parting_depth, splitting_guards
+from resync.analysis.partners import parting_depth, splitting_guards
 from resync.analysis.program import Analysis
 from resync.rewrite.barriers import UniformBarriers
 from resync.rewrite.faults import Fault

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from resync.analysis.events import WarpCall
-from resync.analysis.masks import splitting_guards
+from resync.analysis.partners import splitting_guards
 from resync.analysis.program import Analysis
 from resync.model.nodes import Call
 from resync.rewrite.faults import Fault, Rule

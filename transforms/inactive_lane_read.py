@@ -9,10 +9,9 @@ from resync.analysis.lanes import reaching
 from resync.analysis.masks import (
     absent_reads,
     has_data_guard,
-    is_matched_in_other_arm,
     may_read_absent_lane,
-    splitting_guards,
 )
+from resync.analysis.partners import is_matched_in_other_arm, splitting_guards
 from resync.analysis.program import Analysis
 from resync.model.nodes import Assign, Call, Evaluate, Name, root_variable, statement_of
 from resync.rewrite.faults import Fault, Rule
@@ -29,7 +28,10 @@ used, are not reported.
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     for trace, call in analysis.warp_calls:
-        guards = splitting_guards(call)
+        returns = [
+            guard for guard in call.guards if guard.exits_kernel and guard.term.known and guard.term.likely < WARP
+        ]
+        guards = splitting_guards(call) or returns
         if (
             "shfl" not in call.name
             or len(call.operands) < 2
@@ -41,7 +43,7 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
             continue
         if is_matched_in_other_arm(trace, call, guards):
             continue
-        reads = dict(absent_reads(trace, call) or ()) if trace.values.geometry.is_trusted else {}
+        reads = dict(absent_reads(trace, call, guards) or ()) if trace.values.geometry.is_trusted else {}
         first = next(iter(members(reaching(trace.values, guards).may)), None)
         if first in reads and first is not None:
             message = f"thread {first} shuffles from lane {reads[first]}, which skips the call"

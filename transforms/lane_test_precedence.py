@@ -11,19 +11,21 @@ from resync.model.nodes import Binary, Constant, Expr
 from resync.rewrite.draft import Draft
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import Change, History
+from resync.syntax.vocabulary import Cue
 
 EXPLANATION = """
 A comparison binds tighter than `&`, `|` and `^`, so `tid & 31 == 0` is `tid & (31 == 0)`, which no lane meets.
 
 The unsafe fix adds the parentheses. Code that has never run will then run, so review it.
 """
+_MIXES_OPERATORS = Cue(r"[&|^](?<![&|]{2})[^;(){}&|=<>!]++[=<>!]", r"[&|^](?<![&|]{2})\s*+\(")
 _COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
 
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
-    frames = {decision.node: decision.frame for _, decision in analysis.events(Decision)}
-    for condition, frame in frames.items():
-        for node in condition.find(Binary):
+    frames = {decision.frame.function: decision.frame for _, decision in analysis.events(Decision)}
+    for function, frame in frames.items():
+        for node in function.body.find(Binary) if function.declaration.shows(_MIXES_OPERATORS) else ():
             test = node.right
             if node.operator not in ("&", "|", "^") or not isinstance(test, Binary) or test.parenthesized:
                 continue

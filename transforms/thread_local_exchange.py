@@ -12,7 +12,7 @@ from resync.analysis.lanes import is_data, reaching
 from resync.analysis.program import Analysis
 from resync.analysis.terms import BLOCK
 from resync.analysis.values import Region
-from resync.model.nodes import Declare, Index
+from resync.model.nodes import Call, Declare, Index
 from resync.rewrite.draft import Draft
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import Change, History
@@ -49,7 +49,12 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
 def _foreign_read(trace: Trace, load: Access, stores: list[Access]) -> Fault | None:
     region = load.pointer.region
     variable = region.variable
-    if not variable or variable.value or region.escaped or not all(isinstance(u.parent, Index) for u in variable.uses):
+    if (
+        not variable
+        or variable.value
+        or region.escaped
+        or not all(isinstance(u.parent, (Index, Call)) for u in variable.uses)
+    ):
         return None
     if not all(store.pointer.offset.known and len(store.pointer.path) == 1 for store in stores):
         return None

@@ -176,6 +176,8 @@ class Algebra:
         return known, self.subtract(term, known)
 
     def binary(self, op: str, a: Term, b: Term) -> Term:
+        if op == "-" and b.op == "%":
+            return self.less_remainder(a, b)
         if op in ("+", "-"):
             return self.add(a, b, 1 if op == "+" else -1)
         if op == "*":
@@ -200,6 +202,14 @@ class Algebra:
             self.coarsen(result, a, self.constant(1 << min(b.value, 40) if op == ">>" else b.value & -b.value))
         return result
 
+    def less_remainder(self, a: Term, remainder: Term) -> Term:
+        """`n - n % m` is a multiple of `m`, and `i - i % blockDim.x` is where the block starts."""
+        dividend, divisor = remainder.args
+        if dividend is a and not a.known:
+            return self.multiply(divisor, self.binary("/", a, divisor))
+        is_whole = remainder.known and remainder.exact and self.values(remainder) == self.values(dividend)
+        return self.subtract(a, dividend if is_whole else remainder)
+
     def low_bits(self, op: str, a: Term, divisor: int) -> Term | None:
         """`(base + tid) % 32` is `tid % 32` when the base is a multiple of 32."""
         if op != "%" and not (op == "&" and divisor > 0 and divisor & (divisor + 1) == 0):
@@ -210,6 +220,8 @@ class Algebra:
         return self.operation(op, known, self.constant(divisor))
 
     def less(self, a: Term, b: Term) -> Term:
+        if (a is self.rank and b is self.block_size) or (a, b) in zip(self.thread_idx, self.block_dim, strict=True):
+            return self.one
         difference = self.subtract(a, b)
         result = self.operation("negative", self.inexact(difference) if self.may_wrap(a, b) else difference)
         if not result.known and result.likely < BLOCK:

@@ -11,7 +11,7 @@ from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Local, Place, Pointer
 from resync.model.calls import fitting
 from resync.model.functions import Function
-from resync.model.nodes import Call, Expr, Member, Name, Node
+from resync.model.nodes import Call, Expr, Member, Name, Node, Type
 from resync.syntax.outline import Declaration
 from resync.syntax.vocabulary import BARRIERS
 
@@ -130,11 +130,30 @@ class Calls(Frames):
             self.branch(guard, partial(run, first), partial(choose, *others))
 
         choose(*functions)
+        meant = self.specialization(functions, node) if are_all else None
         for frame in waits:
-            frame.uncertain = not (are_all and all(waits.values()))
+            frame.uncertain = not (are_all and all(waits.values())) and frame.function is not meant
         if len(set(results)) == 1:
             return results[0]
         return self.values.symbol(min(each.proven for each in results), max(each.likely for each in results))
+
+    def specialization(self, functions: list[Function], node: Node) -> Function | None:
+        """Of a template and its specializations for constants, the one that a call's own constants select."""
+        general = [function for function in functions if not function.declaration.specialized_for]
+        if len(general) != 1 or not isinstance(node, Call) or not isinstance(node.callee, Name):
+            return None
+        is_member = general[0].declaration.scope.parent is not None
+        written = Type(node.callee.qualifier).arguments if is_member else node.callee.template_arguments
+        given = [self.template_value(text).value for text in written]
+        for function in functions:
+            if function is not general[0]:
+                expected = [self.template_value(text).value for text in function.declaration.specialized_for]
+                pairs = list(zip(given, expected, strict=False))
+                if given == expected and None not in given:
+                    return function
+                if not any(None not in pair and pair[0] != pair[1] for pair in pairs):
+                    return None
+        return general[0]
 
     def has_visited(self, node: Node) -> bool:
         """An ambiguous call is followed once for each kind of context. Always to follow it takes exponential time."""

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import permutations
 from math import gcd
 from typing import NamedTuple
 
 from resync.analysis.events import Access
 from resync.analysis.geometry import FULL_MASK, WARP, members
-from resync.analysis.lanes import conjuncts, reaching
-from resync.analysis.terms import BLOCK, Term
+from resync.analysis.lanes import conjuncts, has_ticket, is_data, reaching
+from resync.analysis.terms import BLOCK, Monomial, Term
 from resync.analysis.values import Values
 
 Cell = tuple[int, ...]
@@ -78,12 +79,21 @@ def warp_of(thread: int) -> int:
 
 def is_own_cell(values: Values, offsets: list[Term], threads: int = WARP) -> bool:
     """No two of the first threads get one cell from these offsets."""
+    if any(map(has_ticket, offsets)):
+        return True
     columns = []
     for offset in offsets:
         known, rest = values.split(offset)
         step = values.alignment(rest, guess=False) if rest.likely < WARP else 0
         columns.append([cell % step if step else cell for cell in values.values(known)[:threads]])
     return len(set(zip(*columns, strict=True))) == len(columns[0])
+
+
+def own_row(offset: Term) -> set[tuple[Monomial, int]]:
+    """The part of `tid * width + k` that gives each lane a row, which an unknown `k` is presumed to stay within."""
+    items = offset.polynomial().items()
+    per_lane = ((m, factor) for m, factor in items if any(atom.known and atom.likely == 1 for atom in m))
+    return {(monomial, factor) for monomial, factor in per_lane if abs(factor) > 1 or len(monomial) > 1}
 
 
 def keeps_to_own_column(values: Values, a: Footprint, b: Footprint) -> bool:
@@ -100,6 +110,33 @@ def are_out_of_step(a: Footprint, b: Footprint) -> bool:
     mine, theirs = a.pointer.offset.polynomial(), b.pointer.offset.polynomial()
     stride = gcd(*(factor for monomial, factor in (*mine.items(), *theirs.items()) if monomial))
     return stride > 1 and (mine.get((), 0) - theirs.get((), 0)) % stride != 0
+
+
+def reach_of_unknowns(values: Values, store: Footprint, load: Footprint) -> int | None:
+    """Where an unknown keeps two accesses from being compared: whether it leads across a WARP or a BLOCK.
+
+    None if the load may be of the thread's own cell.
+    """
+    if store.pointer.path[:-1] != load.pointer.path[:-1] or store.pointer.unit != load.pointer.unit:
+        return None
+    (mine, my_rest), (theirs, their_rest) = ((f.known[-1], f.rests[-1]) for f in (store, load))
+    shift = values.subtract(my_rest, their_rest)
+    if shift.value is not None or store.access.is_atomic or not (store.lanes.must or store.lanes.plausible):
+        return None
+    if shift.likely >= WARP:  # `cells[tid]`, then `cells[n - 1 - tid]`
+        steps = values.values(values.subtract(mine, theirs))
+        if max(mine.likely, theirs.likely) > 1 or steps[0] == steps[1]:
+            return None
+        return WARP if steps[WARP:] == steps[:-WARP] or my_rest.likely < BLOCK else BLOCK
+    # One side has a cell for each lane, and the other picks among them.
+    for (fixed, rest), (start, pick) in permutations(((mine, my_rest), (theirs, their_rest))):
+        if fixed.likely == 1 and rest.likely >= WARP and start.likely >= WARP and not own_row(pick):
+            is_for_each_warp = min(start.likely, rest.likely) < BLOCK
+            is_one_warp = sum(map(bool, values.geometry.warps(store.lanes.may | load.lanes.may))) == 1
+            if is_for_each_warp or is_one_warp:
+                return WARP
+            return BLOCK if (reach(pick) or BLOCK * is_data(pick)) > WARP else None
+    return None
 
 
 class Cells:
@@ -154,7 +191,7 @@ class Cells:
         sides = tuple((f.known[:depth], f.lanes.may if on_doubt else f.lanes.plausible) for f in (first, second))
         # A thread that has itself stored the value that all store reads the same whenever it reads.
         stored = first.access.stored
-        is_unanimous = stored is not None and not second.writes and stored.likely >= WARP
+        is_unanimous = stored is not None and not second.writes and stored.likely >= WARP and not on_doubt
         key = (sides, ordered, is_unanimous)
         if key not in self.meetings:
             self.meetings[key] = _meet(self.owners(*sides[0]), self.owners(*sides[1]), ordered, is_unanimous)

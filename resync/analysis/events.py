@@ -134,6 +134,7 @@ class Access(Event):
     pointer: Pointer
     stored: Term | None  # None for a load
     rounds: tuple[Round, ...] = ()
+    is_atomic: bool = False
 
 
 @dataclass(eq=False, repr=False, slots=True)

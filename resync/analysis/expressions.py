@@ -290,6 +290,10 @@ class Expressions(Memory):
             left, right = right, left
         if operator in ("+", "-") and left.op in ("pointer", "address") and right.op != "pointer":
             return self.advanced(left, right if operator == "+" else self.values.subtract(self.values.zero, right))
+        if left.op == right.op == "pointer":
+            p, q = left.args[0], right.args[0]
+            if (p.region, p.path[:-1], p.shape, p.unit) == (q.region, q.path[:-1], (), q.unit):
+                left, right = p.offset, q.offset
         return self.values.binary(operator, left, right)
 
     def binary(self, node: Binary) -> Place | Term:

@@ -20,12 +20,15 @@ from resync.analysis.cells import (
     are_out_of_step,
     is_own_cell,
     keeps_to_own_column,
+    own_row,
     reach,
+    reach_of_unknowns,
     uniform_only,
 )
 from resync.analysis.events import Access, Barrier, Event, Fence, Frame, Gap, Trace, WarpCall
 from resync.analysis.geometry import WARP
 from resync.analysis.lanes import conjuncts, contradict, is_data, lanes_of
+from resync.analysis.partners import groups_of, is_matched_in_other_arm, splitting_guards
 from resync.analysis.terms import BLOCK, Term, operands_of
 from resync.analysis.trees import warp_tree_loads
 from resync.analysis.updates import clash
@@ -95,7 +98,7 @@ def _may_be_shared(access: Access, has_fence: bool) -> bool:
 
 def _may_meet(trace: Trace, accesses: list[Access]) -> bool:
     stores = [access for access in accesses if access.stored is not None]
-    if not stores:
+    if not stores or all(access.is_atomic for access in accesses):
         return False
     if len(stores) == len(accesses) and not stores[0].pointer.volatile:
         return not all(
@@ -132,6 +135,7 @@ class _Between:
     """What lies between two accesses."""
 
     ordered: tuple[int, ...] = ()  # sets of threads that a warp barrier orders
+    waited: tuple[int, ...] = ()  # the threads of each warp barrier, whatever their masks
     may_be_ordered: bool = False
     has_fence: bool = False
 
@@ -144,9 +148,14 @@ class _Search:
         self.found: dict[object, Hazard] = {}
         self.pending: dict[tuple[Region, bool], dict[object, _Pending]] = defaultdict(dict)
         self.interval = 0
+        self.has_gap = False
+        self.first_use: dict[Region, int] = {}  # the interval
         barriers = (event for event in trace.events if isinstance(event, Barrier))
         # Until such a guard is repaired, the order of what it guards is not that of the source.
         self.unsettled = {guard.node for event in barriers for guard in event.guards if guard.term.likely < BLOCK}
+        for wait in (event for event in trace.events if isinstance(event, WarpCall) and event.orders_memory):
+            if (guards := splitting_guards(wait)) and is_matched_in_other_arm(trace, wait, guards):
+                self.unsettled.add(guards[0].node)
         has_fence = any(isinstance(event, Fence) for event in trace.events)
         self.trusts_lock_step = False
         for event in trace.events:
@@ -162,6 +171,7 @@ class _Search:
 
     def barrier(self, barrier: Event) -> None:
         self.interval += 1
+        self.has_gap |= isinstance(barrier, Gap)
         if isinstance(barrier, Gap) or not _conditions(barrier):
             self.pending.clear()
         else:
@@ -183,10 +193,13 @@ class _Search:
         if not footprint.lanes.may:
             return
         region, access = footprint.pointer.region, footprint.access
+        self.first_use.setdefault(region, self.interval)
         for writes in (True, False) if footprint.writes else (True,):
             for earlier in self.pending[region, writes].values():
                 self.compare(earlier, footprint)
-        if footprint.writes and (found := clash(self.cells, footprint, self.spans_warps)):
+        if not footprint.writes or access.is_atomic:
+            self.find_only_source(footprint)
+        if footprint.writes and not access.is_atomic and (found := clash(self.cells, footprint, self.spans_warps)):
             self.add(access, access, "update", found.witness)
         # Whatever orders this access against a later one orders an earlier one just like it too.
         queue, key = self.pending[region, footprint.writes], (footprint.pointer, access.guards)
@@ -194,6 +207,23 @@ class _Search:
         queue[key] = _Pending(footprint)
         if len(queue) > _WINDOW:
             del queue[next(iter(queue))]
+
+    def find_only_source(self, load: Footprint) -> None:
+        """A load must get its value from some store. If all so far are unordered and other lanes', that is a race."""
+        region = load.pointer.region
+        if region.space != "shared" or self.has_gap or self.first_use[region] != self.interval:
+            return
+        stores = self.pending[region, True].values()
+        if not self.trace.entry.head.is_kernel or not 0 < len(stores) < _WINDOW or any(each.since for each in stores):
+            return
+        reaches = {reach_of_unknowns(self.values, each.footprint, load) for each in stores}
+        first = next(iter(stores)).footprint
+        if len(reaches) > 1 or not self.between([], first, load) or self.is_split_by_barrier(first.access, load.access):
+            return
+        if reaches == {WARP}:
+            self.add(first.access, load.access, "lanes", None)
+        elif reaches == {BLOCK} and self.crosses_warps(first.access, load.access):
+            self.add(first.access, load.access, "warps", None)
 
     def add(self, first: Access, second: Access, kind: Kind, witness: Witness | None) -> None:
         self.trusts_lock_step |= kind == "lanes"
@@ -222,7 +252,8 @@ class _Search:
                 ):
                     if (term.known or term.likely < WARP) and not (term in first.tests and term in second.tests):
                         threads &= lanes_of(values, term).must
-                between.ordered = tuple({*between.ordered, threads})
+                groups = (threads & group for group in groups_of(values, event))
+                between.ordered, between.waited = tuple({*between.ordered, *groups}), (*between.waited, threads)
         return between
 
     def compare(self, earlier: _Pending, second: Footprint) -> None:
@@ -232,7 +263,10 @@ class _Search:
         is_ranged = agreement < WARP and is_shared and bool(reach(first.rests[-1]) or reach(second.rests[-1]))
         if agreement < WARP and not (is_meant or is_ranged or earlier.since or self.keeps_doubts):
             return
-        both_write, stored = first.writes and second.writes, first.access.stored
+        atomics = first.access.is_atomic + second.access.is_atomic
+        if atomics == 2:
+            return
+        both_write, stored = first.writes and second.writes and not atomics, first.access.stored
         if (len(first.known) > 1 and first.is_apart_from(second)) or (
             stored and stored is second.access.stored and stored.likely == BLOCK
         ):
@@ -245,6 +279,7 @@ class _Search:
             meeting, agreement = self.cells.ranged_meeting(first, second, between.ordered), BLOCK
         is_sure = not between.may_be_ordered and not (both_write and not is_meant)
         pair = first.access, second.access
+        is_sure &= not (atomics and _may_read_early(*pair))
         # In a round that stands for any, guards may be taken together that no real round takes together.
         is_sure &= is_meant or not any(each.is_symbolic for access in pair for each in access.rounds)
         if meeting.across_warps and agreement == BLOCK and is_sure and not both_write and self.crosses_warps(*pair):
@@ -257,7 +292,7 @@ class _Search:
             is_shown = (
                 is_sure and (is_meant or between.has_fence) and not both_write and self.looks_exchanged(first, second)
             )
-            if (is_shown or self.keeps_doubts) and self.may_still_meet(first, second, between.ordered):
+            if (is_shown or self.keeps_doubts) and self.may_still_meet(first, second, between):
                 is_table = is_shown and self.crosses_warps(*pair) and self.is_lookup(first, second)
                 self.add(*pair, "warps" if is_table else "lanes" if is_shown else "doubt", None)
 
@@ -296,10 +331,10 @@ class _Search:
                     return True
         return False
 
-    def may_still_meet(self, first: Footprint, second: Footprint, ordered: tuple[int, ...]) -> bool:
+    def may_still_meet(self, first: Footprint, second: Footprint, between: _Between) -> bool:
         """With no witness, whether two lanes of a warp could nevertheless touch one cell."""
         values, threads = self.values, first.lanes.may | second.lanes.may
-        if any(not threads & ~covered for covered in ordered):
+        if any(not threads & ~covered for covered in between.waited):
             return False
         if not threads & threads >> 1 and all(not mask & (mask - 1) for mask in values.geometry.warps(threads)):
             return False
@@ -314,7 +349,7 @@ class _Search:
         is_sampled = any(each.is_sample for access in pair for each in access.rounds)
         is_sampled &= not all((access.node, access.frame.calls) in self.steady for access in pair)
         if first.agreement(second) >= WARP and first.pointer.region.space == "shared" and not is_sampled:
-            return self.cells.meeting(first, second, ordered, on_doubt=True).within_warp is not None
+            return self.cells.meeting(first, second, between.ordered, on_doubt=True).within_warp is not None
         return not keeps_to_own_column(values, first, second)
 
     def looks_exchanged(self, first: Footprint, second: Footprint) -> bool:
@@ -324,7 +359,11 @@ class _Search:
         if first.pointer.path[:-1] != second.pointer.path[:-1] or (x.known and y.known and is_shared):
             return False
         difference = self.values.subtract(x, y)
+        if (row := own_row(x)) and row == own_row(y) and not (difference.known and x.known):
+            return False
         if difference.value is None:
+            if self.values.alignment(difference, guess=False) % WARP == 0:  # each lane keeps to its own column
+                return False
             is_broadcast = x.proven < WARP and y.proven == BLOCK
             is_neighbour = all(part.op == "setting" for part in operands_of(difference) or [difference])
             return difference.likely < WARP or (not is_shared and first.writes and (is_broadcast or is_neighbour))
@@ -337,6 +376,13 @@ class _Search:
         if not stride:  # `cell[-1]` through a pointer that each thread has to its own cell
             return min(x.value or 0, y.value or 0) < 0
         return abs(difference.value) <= WARP and difference.value % stride == 0
+
+
+def _may_read_early(first: Access, second: Access) -> bool:
+    """A look at a cell that atomics update is often meant to be loose: ahead of one, to spare it, or to poll."""
+    atomic, other = (first, second) if first.is_atomic else (second, first)
+    is_ahead = other.frame.function is atomic.frame.function and other.node.start < atomic.node.end
+    return other.stored is None and (other is first or is_ahead or other.pointer.volatile)
 
 
 def _conditions(event: Event) -> set[Term]:

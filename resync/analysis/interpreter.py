@@ -175,7 +175,12 @@ class Interpreter(Loops):
         type_, values = self.canonical(variable.type), self.values
         if variable.storage in ("shared", "static") or (type_.is_array and not type_.reference):
             start = self.allocation(variable, type_)
-            if start.region.space == "local":
+            if start.region.slots and isinstance(initializer, Braces):
+                items = {
+                    str(index): self.converted(item, Type(type_.base)) for index, item in enumerate(initializer.items)
+                }
+                self.set((start.region, 0), values.record(values.zero, items))
+            elif start.region.space == "local":
                 self.set((start.region, 0), self.evaluate(initializer) if initializer else self.undefined)
             self.set(key, self.array(start, type_) if type_.is_array else values.reference(start))
         elif initializer and type_.reference:

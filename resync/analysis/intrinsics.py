@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from resync.analysis.events import Barrier, BarrierKind, Fence, Gap, WarpCall
+from resync.analysis.events import Access, Barrier, BarrierKind, Fence, Gap, WarpCall
 from resync.analysis.expressions import Expressions
 from resync.analysis.geometry import FULL_MASK, WARP
 from resync.analysis.terms import BLOCK, Term, operands_of, spread_of
-from resync.analysis.values import Place
+from resync.analysis.values import Place, Pointer
 from resync.model.nodes import Asm, Call, Member, Name, Node
 from resync.syntax.vocabulary import BARRIERS, FENCES, LEGACY, MASKED, PURE, UNALIGNED_BARRIERS
 
@@ -67,14 +67,22 @@ class Intrinsics(Expressions):
             texts = node.callee.template_arguments
             size = self.template_value(texts[0]) if texts else self.evaluate(node.arguments[-1])
             return self.group(size.value or SOME_LANES)
-        if name.startswith("atomic") or name in ("clock", "clock64"):
-            for argument in node.arguments:
-                self.evaluate(argument)
-            self.memory_version += 1
+        if name.startswith("atomic"):
+            return self.atomic(node)
+        if name in ("clock", "clock64"):
             return values.symbol(1, 1)
         if PURE.fullmatch(name):
             return self.pure(node, [self.evaluate(argument) for argument in node.arguments])
         return None
+
+    def atomic(self, node: Call) -> Term:
+        operands = [self.evaluate(argument) for argument in node.arguments]
+        cell = operands[0].place if operands and operands[0].op == "pointer" else None
+        if isinstance(cell, Pointer) and cell.region.space == "shared":
+            self.emit(Access(node, self.frame, cell, self.values.symbol(1, 1), self.rounds, is_atomic=True))
+        self.memory_version += 1
+        # A counter hands each thread a number of its own.
+        return self.values.symbol(1, 1, "ticket" if node.name.startswith(("atomicAdd", "atomicInc")) else "symbol")
 
     def pure(self, node: Call, arguments: list[Term]) -> Place | Term:
         name, values = node.name, self.values

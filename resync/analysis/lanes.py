@@ -36,7 +36,7 @@ def lanes_of(values: Values, term: Term, holds: bool = True) -> Lanes:
         left, right = (lanes_of(values, arg, holds) for arg in term.args)
         return left & right if holds else left | right
     # `tid == k` or `tid % k == 0` for an unknown k picks lanes by a pattern that witnesses would have to respect.
-    is_pattern = term.op == "zero" and holds and term.likely < WARP and not is_data(term)
+    is_pattern = term.op == "zero" and holds and term.likely < WARP and (has_ticket(term.args[0]) or not is_data(term))
     return Lanes(everyone, 0, 0 if is_pattern else everyone)
 
 
@@ -82,7 +82,12 @@ def parts(term: Term) -> Iterator[Term]:
 
 def is_data(term: Term) -> bool:
     """It differs between lanes by more than arithmetic on their indices."""
-    return any(part.op in ("load", "symbol", "collective") and part.likely < WARP for part in parts(term))
+    return any(part.op in ("load", "symbol", "ticket", "collective") and part.likely < WARP for part in parts(term))
+
+
+def has_ticket(term: Term) -> bool:
+    """It counts from what an atomic counter gave, so it differs in every thread."""
+    return any(len(monomial) == 1 and monomial[0].op == "ticket" for monomial in term.polynomial())
 
 
 def is_prefix(values: Values, term: Term) -> bool:

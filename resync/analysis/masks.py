@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from resync.analysis.events import Event, Guard, Trace, WarpCall
+from resync.analysis.events import Guard, Trace, WarpCall
 from resync.analysis.geometry import FULL_MASK, WARP, members
 from resync.analysis.lanes import certain, conjuncts, is_data, is_prefix, lanes_of, parts, reaching
+from resync.analysis.partners import is_matched_in_other_arm, splitting_guards
 from resync.analysis.program import Analysis
-from resync.analysis.terms import BLOCK, Term
+from resync.analysis.terms import Term
 
 _LANE_SETS = ("ballot", "collective", "activemask", "pending")
 
@@ -19,22 +20,6 @@ class MaskFault(NamedTuple):
     kind: Literal["data", "omits", "names"]
     lane: int | None = None
     guard: Guard | None = None
-
-
-def splitting_guards(call: WarpCall, group: int = WARP) -> list[Guard]:
-    """The guards that part lanes within a group. A lane that has left the kernel is excused from every mask."""
-    return [guard for guard in call.guards if guard.term.likely < group and not guard.exits_kernel]
-
-
-def parting_depth(event: Event) -> int | None:
-    """The depth of the outermost call in which some lanes of a warp may turn away from an event.
-
-    A guard that is merely not known to be uniform cannot do so on the way into a helper that always waits for the
-    whole block.
-    """
-    whole = max((frame.depth for frame, _ in event.sites() if frame.always_waits), default=0)
-    guards = (guard for guard in event.guards if guard.term.proven < WARP and not guard.exits_kernel)
-    return min((g.frame.depth for g in guards if g.frame.depth >= whole or g.term.likely < BLOCK), default=None)
 
 
 def mask_fault(trace: Trace, call: WarpCall) -> MaskFault | None:
@@ -53,6 +38,9 @@ def mask_fault(trace: Trace, call: WarpCall) -> MaskFault | None:
             and any(p.op == "load" and p.likely == 1 for p in parts(mask))
         ):
             return MaskFault("data")
+        is_answer = mask.op == "collective" and mask.args[0].name in ("__any_sync", "__all_sync")
+        if is_answer and (guards := splitting_guards(call)):
+            return MaskFault("names", None, guards[-1])
         return _stale_ballot(trace, call, mask) if mask.op == "ballot" else None
     masks = [value & FULL_MASK for value in values.values(mask)]
     is_sure = values.geometry.is_trusted or (
@@ -97,31 +85,36 @@ def _stale_ballot(trace: Trace, call: WarpCall, mask: Term) -> MaskFault | None:
     if ragged := next((guard for guard in later if guard.kind == "loop"), None):
         return MaskFault("names", None, ragged)
     tested = {part for guard in later for part in conjuncts(guard.term)}
+    if opposed := next((guard for guard in later if trace.values.negate(guard.term) in voted), None):
+        return MaskFault("names", None, opposed)
     extra = [
         g
         for g in later
         if g.kind == "branch"
         and any(p.likely < WARP and p not in voted and mask not in parts(p) for p in conjuncts(g.term))
     ]
-    if (
-        extra
-        and {part for part in voted if part.likely < WARP} <= tested
-        and not is_matched_in_other_arm(trace, call, extra)
-    ):
-        return MaskFault("names", None, extra[0])
-    return None
+    if not extra or is_matched_in_other_arm(trace, call, extra):
+        return None
+    # A condition that the guards do not repeat may yet be one of them in other words.
+    others = [part for part in tested - voted if part.likely < WARP]
+    untested = [part for part in voted - tested if part.likely < WARP]
+    is_sure = all(_differ(trace, part, other) for part in untested for other in others)
+    return MaskFault("names", None, extra[0]) if is_sure else None
 
 
-def is_matched_in_other_arm(trace: Trace, call: WarpCall, guards: list[Guard]) -> bool:
-    """Two calls in two arms under one mask are legal."""
-    opposite = trace.values.negate(guards[-1].term)
-    return len(guards) == 1 and any(
-        isinstance(other, WarpCall)
-        and other.name == call.name
-        and other.mask is call.mask
-        and [(g.node, g.term) for g in splitting_guards(other)] == [(guards[0].node, opposite)]
-        for other in trace.events
-    )
+def _differ(trace: Trace, first: Term, second: Term) -> bool:
+    """Two conditions are bounds a fixed distance apart, or a test of data and one of the index."""
+    if is_data(first) != is_data(second):
+        return True
+    bounds = [_as_bound(trace, term) for term in (first, second)]
+    return bool(bounds[0] and bounds[1] and trace.values.subtract(bounds[0], bounds[1]).value)
+
+
+def _as_bound(trace: Trace, condition: Term) -> Term | None:
+    """What is negative just where the condition holds."""
+    if condition.op == "not" and condition.args[0].op == "negative":
+        return trace.values.subtract(trace.values.constant(-1), condition.args[0].args[0])
+    return condition.args[0] if condition.op == "negative" else None
 
 
 def source_lane(name: str, lane: int, operand: int, width: int) -> int:
@@ -135,13 +128,13 @@ def source_lane(name: str, lane: int, operand: int, width: int) -> int:
     return first + operand % width
 
 
-def absent_reads(trace: Trace, call: WarpCall) -> list[tuple[int, int]] | None:
+def absent_reads(trace: Trace, call: WarpCall, guards: list[Guard]) -> list[tuple[int, int]] | None:
     """Each (thread, source lane) where the source is known to skip the call. None if the sources are not known."""
     values = trace.values
     width = call.operands[2].value if call.operands[2:] else WARP
     if not call.operands[1].known or not width:
         return None
-    operands, callers = values.values(call.operands[1]), reaching(values, splitting_guards(call)).may
+    operands, callers = values.values(call.operands[1]), reaching(values, guards).may
     reads = [(thread, source_lane(call.name, thread % WARP, operands[thread], width)) for thread in members(callers)]
     absent = values.geometry.everyone & ~callers
     return [(thread, lane) for thread, lane in reads if lane >= 0 and absent >> (thread - thread % WARP + lane) & 1]
@@ -184,7 +177,7 @@ def _reads_absent(trace: Trace, call: WarpCall, unknown: list[Term], general: Tr
             source // term.likely != lane // term.likely and not (is_rising and source < lane) for lane, source in reads
         ):
             return True
-    return bool(absent_reads(trace, call))
+    return bool(absent_reads(trace, call, splitting_guards(call)))
 
 
 def has_data_guard(call: WarpCall) -> bool:

@@ -9,8 +9,8 @@ from resync.analysis.lanes import parts
 from resync.analysis.state import State
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Local, Place, Pointer, Region, Space, Values
-from resync.model.names import size_of
-from resync.model.nodes import Assign, Expr, Node, Type, Variable, root_variable
+from resync.model.names import is_scalar, size_of
+from resync.model.nodes import Assign, Constant, Expr, Node, Type, Variable, root_variable
 from resync.model.survey import Survey
 
 _NARROW = {
@@ -22,6 +22,7 @@ _NARROW = {
     "ushort": 0xFFFF,
     "uint16_t": 0xFFFF,
 }
+_MAX_SLOTS = 4
 _FLOATING = {"float", "double", "half", "__half"}
 
 
@@ -55,7 +56,11 @@ class Memory(State):
         if key not in self.regions:
             is_local = variable.storage == "local" and variable.parent is not None
             space: Space = "shared" if variable.storage == "shared" else "local" if is_local else "global"
-            self.regions[key] = Region(variable.name, space, variable=variable)
+            self.regions[key] = region = Region(variable.name, space, variable=variable)
+            if is_local and len(type_.extents) == 1 and not type_.pointers and is_scalar(Type(type_.base)):
+                extent = type_.extents[0]
+                count = extent.value if isinstance(extent, Constant) else None
+                region.slots, region.unit = count if count and count <= _MAX_SLOTS else 0, self.unit(type_)
         return Pointer(
             self.regions[key],
             (self.values.zero,),
@@ -147,6 +152,8 @@ class Memory(State):
         address = values.address(place)
         if region.space == "local":
             contents = self.get((region, 0))
+            if contents.op == "record" and (slot := self.slot(place)):
+                return values.field(contents, slot)
             return values.make("load", (address, contents), (address, contents))
         if place.volatile and self.polling and region.space != "shared":
             return values.symbol(1, 1)
@@ -169,7 +176,9 @@ class Memory(State):
         for choice in parts(base) if base and base.op in ("select", "sum") else ():
             if choice.op in ("address", "pointer"):  # the pointer was picked from several, any of which may be a local
                 self.clobber(choice.place, [value], node)
-        if place.region.space == "local":
+        if slot := self.slot(place):
+            self.set((place.region, 0), self.values.with_field(self.get((place.region, 0)), (slot,), value))
+        elif place.region.space == "local":
             key = (place.region, 0)
             contents = self.values.blend([self.get(key), value, *place.offsets])
             if place.offset.op == "round":  # a loop that sweeps the array probably leaves nothing of what it held
@@ -177,6 +186,13 @@ class Memory(State):
             self.set(key, contents)
         else:
             self.memory_version += 1
+
+    def slot(self, place: Pointer) -> str | None:
+        """A fixed element of a short local array is followed like a field. Those of others are merged into one."""
+        region = place.region
+        if not region.slots or len(place.path) > 1 or place.unit != region.unit:
+            return None
+        return str(index) if (index := place.offset.value) is not None and 0 <= index < region.slots else None
 
     def record(self, place: Pointer, stored: Term | None, node: Node) -> None:
         space = place.region.space

@@ -27,6 +27,9 @@ class Unrolling(Rounds):
         is_whole = True
         self.open(loop)
         while self.alive:
+            upcoming = Round(loop, len(rounds))
+            if loop.kind != "do":
+                self.rounds = (*outer, upcoming)
             if rounds or loop.kind != "do":
                 guard = self.test(loop)
                 if guard.term.known and not (guard.term.value or any(self.values.values(guard.term))):
@@ -43,7 +46,7 @@ class Unrolling(Rounds):
                     break
                 if guard.term.value is None:
                     self.branches.append(guard)
-            rounds.append(Round(loop, len(rounds)))
+            rounds.append(upcoming)
             self.rounds = (*outer, rounds[-1])
             self.round(loop)
             if self.alive and (len(rounds) == _FIRST_ROUNDS or (len(rounds) == _FIRST_ROUNDS + 1 and not is_whole)):
@@ -58,7 +61,7 @@ class Unrolling(Rounds):
         if not is_whole or any(test.value is None for test in tests):
             when = self.values.blend(tests)
             for key, value in before.items():
-                self.set(key, self.blurred(self.get(key), when, value))
+                self.set(key, self.blurred(self.get(key), when, value, keeps_stride=True))
 
     def any_rounds(self, loop: Loop, outer: tuple[Round, ...], first_step: int) -> None:
         """Run two rounds of unknown number, for a guard on the counter that no sampled round has met."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from resync.analysis.cells import Cells, Footprint, Witness, is_own_cell, lowest, reach, warp_of
+from resync.analysis.cells import Cells, Footprint, Witness, is_own_cell, lowest, own_row, reach, warp_of
 from resync.analysis.events import Guard
 from resync.analysis.geometry import FULL_MASK, WARP, members
 from resync.analysis.lanes import certain, conjuncts, is_data, parts
@@ -30,6 +30,8 @@ def clash(cells: Cells, store: Footprint, spans_warps: bool) -> Clash | None:
     if any(rest.proven < WARP for rest in store.rests):
         # With no witness to be had, `volatile` shows that lanes were meant to meet here.
         is_contended = pointer.volatile and any(map(is_data, store.rests)) and not is_own_cell(values, pointer.offsets)
+        warps = values.geometry.warps(store.lanes.plausible)
+        is_contended &= not any(map(own_row, pointer.offsets)) and any(lanes & (lanes - 1) for lanes in warps)
         return Clash(None) if is_loaded[0] and (is_contended or _outnumber_cells(store)) else None
     if pointer.region.space != "shared" or not (modifies or sources):
         return None

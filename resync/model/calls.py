@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import re
+
 from resync.model.functions import Function
 from resync.model.names import Bindings, Names, is_scalar
 from resync.model.nodes import Call, Expr, Member, Name, Type
+from resync.syntax.lexing import words_in
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration, Scope
 from resync.syntax.vocabulary import LEGACY, MASKED, VECTOR_BYTES
 
 _LIBRARIES = {"std", "thrust", "cuda"}
+_USING = re.compile(r"using\s+([\w\s:]+);")
 
 
 def callees(names: Names, call: Call, function: Function, bindings: Bindings) -> list[Declaration]:
@@ -62,7 +66,15 @@ def _by_name(names: Names, callee: Name, function: Function, bindings: Bindings)
     here = function.declaration.namespaces
     enclosing = [d for d in free if d.namespaces == here[: len(d.namespaces)]]
     deepest = max((len(d.namespaces) for d in enclosing), default=0)
-    return [d for d in enclosing if len(d.namespaces) == deepest] or free
+    return [d for d in enclosing if len(d.namespaces) == deepest] or _brought_in(free, function)
+
+
+def _brought_in(pool: list[Declaration], function: Function) -> list[Declaration]:
+    """Those that a `using` names, if any does."""
+    if len({definition.namespaces for definition in pool}) < 2:
+        return pool
+    used = words_in(" ".join(_USING.findall(function.declaration.unit.code, 0, function.declaration.end)))
+    return [definition for definition in pool if used.issuperset(definition.namespaces[-1:])] or pool
 
 
 def fitting(

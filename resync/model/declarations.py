@@ -16,10 +16,6 @@ class DeclarationLowering(ExpressionLowering):
     def __init__(self, text: str, parsed: str) -> None:
         super().__init__(text, parsed)
         self.aliases: dict[str, Type] = {}
-        self.damage: list[tuple[int, int]] = []  # statements that did not parse, or not as they were meant
-
-    def note_damage(self, node: Syntax) -> None:
-        self.damage.append((node.start_byte, node.end_byte))
 
     def declare(self, node: Syntax) -> Declare:
         base = self.base_type(node)

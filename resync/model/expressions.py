@@ -33,7 +33,7 @@ from resync.model.nodes import (
 from resync.syntax.lexing import IDENTIFIER, integer, split_commas, words_in
 from resync.syntax.limits import MAX_EXPRESSION_DEPTH, Unreadable
 from resync.syntax.parser import HIDDEN_SPECIFIER
-from resync.syntax.vocabulary import SCALAR_BYTES, THREAD_VECTORS
+from resync.syntax.vocabulary import SCALAR_BYTES, SYNCHRONIZES, THREAD_VECTORS
 
 _CASTS = {"static_cast", "reinterpret_cast", "const_cast", "dynamic_cast"}
 _SPELLED_OUT = {
@@ -64,6 +64,7 @@ class ExpressionLowering(ABC):
         self.scopes: list[dict[str, Variable]] = [{}]
         self.has_typename = "typename" in text
         self.depth = 0
+        self.damage: list[tuple[int, int]] = []  # what did not parse, or not as it was meant
         # Characters to overwrite before parsing again, where the grammar took a variable for a type or template.
         self.corrections: dict[int, str] = {}
         self.handlers: dict[str, Callable[[Syntax], Expr]] = {
@@ -91,6 +92,7 @@ class ExpressionLowering(ABC):
             "sizeof_expression": self.size_of,
             "lambda_expression": self.lambda_,
             "gnu_asm_expression": self.asm,
+            "fold_expression": self.fold,
         }
 
     @abstractmethod
@@ -137,7 +139,22 @@ class ExpressionLowering(ABC):
             return lowered
         if kind in _KEYWORD_VALUES or kind.endswith(("_literal", "_string")):
             return Constant(node.start_byte, node.end_byte, _KEYWORD_VALUES.get(kind))
+        return self.unmodelled(node)
+
+    def fold(self, node: Syntax) -> Expr:
+        """Its pattern stands for every element, unless `&&` or `||` may stop some threads early."""
+        sides = [side for side in node.named_children if side.type != "..."]
+        if len(sides) != 1 or self.operator(node) in ("&&", "||"):
+            return self.unmodelled(node)
+        return Unary(node.start_byte, node.end_byte, "+", self.expression(sides[0]))
+
+    def unmodelled(self, node: Syntax) -> Opaque:
+        if SYNCHRONIZES.search(self.source(node)):
+            self.note_damage(node)
         return self.opaque(node.start_byte, node.end_byte)
+
+    def note_damage(self, node: Syntax) -> None:
+        self.damage.append((node.start_byte, node.end_byte))
 
     def opaque(self, start: int, end: int) -> Opaque:
         names = [self.use(*word.span(), word[0]) for word in IDENTIFIER.finditer(self.text, start, end)]
@@ -199,7 +216,7 @@ class ExpressionLowering(ABC):
 
     def parenthesized(self, node: Syntax) -> Expr:
         if node.named_child_count != 1:
-            return self.opaque(node.start_byte, node.end_byte)
+            return self.unmodelled(node)
         inner = self.expression(node.named_children[0])
         inner.parenthesized = True
         return inner
@@ -264,7 +281,7 @@ class ExpressionLowering(ABC):
     def subscript(self, node: Syntax) -> Expr:
         indices = node.children[-1].named_children
         if len(indices) != 1:
-            return self.opaque(node.start_byte, node.end_byte)
+            return self.unmodelled(node)
         return Index(node.start_byte, node.end_byte, self.part(node, "argument"), self.expression(indices[0]))
 
     def member(self, node: Syntax) -> Expr:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -33,6 +34,7 @@ from resync.syntax.vocabulary import LEGACY, MASKED, SCALAR_BYTES, THREAD_VECTOR
 Bindings = Mapping[str, Type]  # template parameters that stand for known types
 _NO_BINDINGS: Bindings = {}
 _ARITHMETIC = ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")
+_FLOATING_LITERAL = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?([fF])?")
 _MAX_ALIASES = 12  # in a chain
 _LONG_MEMBER = 2000  # bytes; a longer one is a table, whose macros are not worth expanding
 
@@ -176,7 +178,7 @@ class Names:
             self._resolving.remove(outer)
             outer = named
         targets = {owner: target for owner in self.classes(outer) if (target := self.member(owner, type_.name))}
-        if not targets or (len(targets) > 1 and any(owner.is_specialization for owner in targets)):
+        if not targets or (len(targets) > 1 and any(owner.specialized_for for owner in targets)):
             return None, scope
         # Large projects give one name to a class in each of many namespaces.
         here = function.declaration.namespaces
@@ -221,12 +223,20 @@ class Names:
                 return self.canonical(type_, function, bindings)
             case Assign():
                 return of(node.target)
+            case Constant(value=int()) if function.text(node) in ("true", "false"):
+                return Type("bool")
             case Constant(value=int()):
-                return Type("int")
+                return Type("unsigned" if function.text(node).endswith(("u", "U")) else "int")
+            case Binary(operator="<" | ">" | "<=" | ">=" | "==" | "!=" | "&&" | "||") | Unary(operator="!"):
+                return Type("bool")
+            case Constant() if number := _FLOATING_LITERAL.fullmatch(function.text(node)):
+                return Type("float" if number[1] else "double")
+            case Unary(operator="-" | "~"):
+                return _promoted(of(node.operand))
             case Binary() if node.operator in _ARITHMETIC:
                 left, right = of(node.left), of(node.right)
                 is_difference = left and right and not left.is_value and not right.is_value
-                return None if is_difference else _common_type(left, right, node.right)
+                return None if is_difference else _promoted(_common_type(left, right, node.right))
             case Conditional():
                 return _common_type(of(node.then), of(node.otherwise), node.otherwise)
             case Call(callee=Name() as callee):
@@ -270,7 +280,19 @@ def _substitute(type_: Type, target: Type) -> Type:
 def _common_type(left: Type | None, right: Type | None, right_operand: Expr) -> Type | None:
     if left and not left.is_value:
         return left
-    return left if left and right and (left.base == right.base or isinstance(right_operand, Constant)) else None
+    if not left or not right:
+        return None
+    is_literal = isinstance(right_operand, Constant)
+    if is_literal and (left.base, right.base) == ("int", "unsigned"):
+        return right
+    is_absorbed = is_literal and (right.base in ("int", "unsigned") or left.base == "double")
+    return left if left.base == right.base or is_absorbed else None
+
+
+def _promoted(type_: Type | None) -> Type | None:
+    if not type_ or not type_.is_value or not is_scalar(type_) or "half" in type_.name:
+        return type_
+    return Type("int") if any(SCALAR_BYTES.get(word, 4) < 4 for word in type_.words) else type_
 
 
 def element_of(type_: Type | None) -> Type | None:

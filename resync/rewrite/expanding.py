@@ -11,6 +11,7 @@ from resync.syntax.lexing import IDENTIFIER, TOKEN, comments
 from resync.syntax.macros import Invocation
 
 _MAX_LINES = 40
+_DECLARES = re.compile(r"(?:^|[;{}])\s*(?!(?:return|else|goto)\b)[\w:]+(?:<.*>)?[\s*&]+\w")
 
 
 def write_out(invocation: Invocation, draft: Draft) -> None:
@@ -39,6 +40,10 @@ def _write_out(draft: Draft, use: Invocation) -> None:
     semicolon = re.compile(r"\s*;").match(draft.unit.code, end)
     if wrapped and semicolon and not re.search(r"\b(?:break|continue)\b", body):
         lines, end = wrapped[1].split("\n"), semicolon.end()
+        inner = dedent(wrapped[1][1:-1].strip("\n").rstrip()).split("\n")
+        is_in_block = draft.unit.code[max(start - 400, 0) : start].rstrip().endswith((";", "{", "}"))
+        if is_in_block and not any(map(_DECLARES.search, inner)):
+            lines = inner
     elif semicolon and lines and lines[-1].endswith(";") and draft.starts_line(start):
         end = semicolon.end()
     indent = draft.indent_at(start)

@@ -1,17 +1,33 @@
-"""Moves the declaration out of `if (T x = e)` and `if (init; c)`, so that the condition can be evaluated earlier."""
+"""Gives a declaration a statement of its own, so that what stood beside it can be evaluated earlier."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import partial
 
+from resync.analysis.effects import comma_operands
 from resync.model.names import is_scalar
-from resync.model.nodes import If, Name, Node, Variable
+from resync.model.nodes import Evaluate, If, Name, Node, Statement, Variable
 from resync.rewrite.conditions import one_line
 from resync.rewrite.draft import Draft, Unprepared
 
 
+def one_by_one(statement: Statement) -> Unprepared:
+    """For `int a = 1, b = f(a);` and `a = 1, b = f(a);`."""
+
+    def split(draft: Draft) -> None:
+        parts = statement.children()
+        specifiers = draft.text_of(draft.range(statement)[0], draft.range(parts[0])[0]).rstrip()
+        if isinstance(statement, Evaluate):
+            specifiers, parts = "", [*comma_operands(statement.expression)]
+        statements = "\n".join(f"{specifiers} {draft.text(part)};".lstrip() for part in parts)
+        draft.replace_lines(statement, statements.split("\n"))
+
+    return Unprepared(split)
+
+
 def without_setups(nodes: Iterable[Node]) -> Unprepared:
+    """For `if (T x = e)` and `if (init; c)`."""
     branches = [node for node in nodes if isinstance(node, If) and node.setup and not node.is_constexpr]
     return Unprepared(partial(_move_setups, sorted(branches, key=lambda branch: -branch.start)))
 

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from resync.model.calls import is_prototype_of
 from resync.model.functions import Function
-from resync.model.nodes import Call, Lambda, Name, Variable
+from resync.model.names import is_scalar
+from resync.model.nodes import Call, Expr, Lambda, Name, Type, Variable
 from resync.rewrite.dead_arms import twins_of
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.plan import Planner
 from resync.source import Span
 from resync.syntax.lexing import closing, split_commas, words_in
 from resync.syntax.limits import Unreadable
+from resync.syntax.outline import Declaration
 
 
 def declarations(planner: Planner, function: Function) -> list[Function]:
@@ -38,12 +41,17 @@ def _parameter_types(function: Function) -> list[tuple[str, ...]]:
 
 def add_parameter(planner: Planner, function: Function, parameter: str, default: str) -> None:
     _check_signature_is_free(planner, function)
+    for overload in planner.survey.names(function.declaration.unit).functions(function.name):
+        if _would_clash(planner, function, overload, Type(parameter.split()[0])):
+            raise Obstacle(f"with another parameter, `{function.name}` could be mistaken for one of its overloads")
     all_declarations = declarations(planner, function)
     for index, declared in enumerate(all_declarations):
         spelling = declared.expansion.spelling(declared.parameters_end, declared.parameters_end + 1)
         if not spelling or spelling.macro:
             raise Obstacle(f"a macro writes the parameters of `{function.name}`")
-        text = f"{parameter} = {default}" if index == 0 else parameter
+        # An explicit specialization takes its defaults from the general template.
+        inherits = function.declaration.specialized_for and not function.declaration.scope.specialized_for
+        text = parameter if index or inherits else f"{parameter} = {default}"
         _append(planner.draft(declared), spelling.span.start, text, is_first=not declared.parameters)
     draft = planner.draft(function)
     for twin in twins_of(function):
@@ -67,6 +75,37 @@ def _check_signature_is_free(planner: Planner, function: Function) -> None:
             raise Obstacle(f"a caller of `{name}` could not be analysed")
         if _takes_address(planner.project.function(user), name, is_also_a_class):
             raise Obstacle(f"the address of `{name}` is taken, so it cannot take another parameter")
+
+
+def _would_clash(planner: Planner, function: Function, other: Declaration, added: Type) -> bool:
+    """An overload takes the same arguments and then one more number, whose type does not keep the two apart."""
+    names, count = planner.survey.names(function.declaration.unit), len(function.parameters)
+    is_beside = names.owner(other) is names.owner(function.declaration)
+    if not (is_beside and other.has_body and other.head and count < other.head.accepted):
+        return False
+    if other.head.required > count + 1 or other.namespaces != function.declaration.namespaces:
+        return False
+    overload = planner.project.function(other, signature_only=True)
+    if len(overload.parameters) <= count:
+        return False
+    mine, theirs = ([names.canonical(p.type, each) for p in each.parameters] for each in (function, overload))
+    last = theirs[count]
+    takes_number = last.is_value and (is_scalar(last) or last.base in overload.template_parameters)
+    if not takes_number or (last.reference and not last.const):
+        return False
+    pairs = zip(mine, theirs, strict=False)
+    if not all(a.is_value == b.is_value and (a.base == b.base or (is_scalar(a) and is_scalar(b))) for a, b in pairs):
+        return False
+    if not is_scalar(last) or last.words[0] == added.base:
+        return True
+    users = (user for user in planner.survey.users.get(function.name, ()) if user in planner.survey.relevant)
+    for user in map(planner.project.function, users):
+        for call in user.body.find(Call):
+            if call.name == function.name and len(call.arguments) == count + 1:
+                given = planner.survey.names(user.declaration.unit).type_of(call.arguments[-1], user)
+                if not given or given.words != last.words:
+                    return True
+    return False
 
 
 def _takes_address(user: Function, name: str, is_also_a_class: bool) -> bool:
@@ -122,23 +161,33 @@ def add_lambda_parameter(draft: Draft, closure: Lambda, parameter: str, default:
         _append(draft, draft.range_of(close, close + 1)[0], f"{parameter} = {default}", not closure.parameters)
 
 
-def skipped_defaults(planner: Planner, draft: Draft, call: Call, callee: Function | Lambda) -> list[str]:
-    """The defaults that a call relies on, spelled out so that another argument can follow."""
+class Default(NamedTuple):
+    text: str
+    value: Expr
+    type: Type
+
+
+def default_arguments(planner: Planner, draft: Draft, call: Call, callee: Function | Lambda) -> list[Default]:
+    """The defaults that a call relies on, which it has to spell out before another argument can follow."""
     if isinstance(callee, Lambda):
-        return [draft.text(each.value) for each in callee.parameters[len(call.arguments) :] if each.value]
-    texts, names = [], planner.survey.names(draft.unit)
+        skipped = callee.parameters[len(call.arguments) :]
+        return [Default(draft.text(each.value), each.value, each.type) for each in skipped if each.value]
+    defaults = []
     for index in range(len(call.arguments), len(callee.parameters)):
         holder = next((f for f in declarations(planner, callee) if f.parameters[index].value), callee)
-        value, caller = holder.parameters[index].value, draft.function
-        # These names would mean something else at the call.
-        hidden = {*holder.template_parameters, *(v.name for v in (*caller.parameters, *caller.body.find(Variable)))}
-        owner = names.owner(holder.declaration)
-        is_outsider = owner is not None and owner is not names.owner(caller.declaration)
-        words = words_in(holder.text(value)) if value else frozenset()
-        is_of_class = is_outsider and any(
-            names.member(owner, word) or names.is_template_parameter(word, holder) for word in words
-        )
-        if not value or is_of_class or not hidden.isdisjoint(words):
+        value = holder.parameters[index].value
+        if not value or not _means_the_same(planner, words_in(holder.text(value)), holder, draft.function):
             raise Obstacle(f"a default argument of `{callee.name}` cannot be spelled out at the call")
-        texts.append(Draft(holder).text(value))
-    return texts
+        defaults.append(Default(Draft(holder).text(value), value, holder.parameters[index].type))
+    return defaults
+
+
+def _means_the_same(planner: Planner, words: frozenset[str], callee: Function, caller: Function) -> bool:
+    names = planner.survey.names(caller.declaration.unit)
+    locals_ = (variable.name for variable in (*caller.parameters, *caller.body.find(Variable)))
+    if not words.isdisjoint((*callee.template_parameters, *locals_)):
+        return False
+    owner = names.owner(callee.declaration)
+    if not owner or owner is names.owner(caller.declaration):
+        return True
+    return not any(names.member(owner, word) or names.is_template_parameter(word, callee) for word in words)

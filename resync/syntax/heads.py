@@ -44,7 +44,7 @@ class ClassHead(NamedTuple):
     name: str
     bases: tuple[str, ...]
     template_parameters: tuple[str, ...]
-    is_specialization: bool
+    specialized_for: tuple[str, ...]  # the arguments of a specialization
 
 
 def parameter_name(parameter: str) -> str:
@@ -107,8 +107,13 @@ def class_head(text: str) -> ClassHead | None:
     if not keyword or "=" in head[keyword.end() :]:
         return None
     name, *bases = map(parameter_name, re.split(r"(?<!:):(?!:)|,", re.sub(r"\bfinal\b", "", head[keyword.end() :])))
-    is_specialization = bool(name) and any(f" {name}{gap}<" in written for gap in ("", " "))
-    return ClassHead(name, tuple(bases), template_parameters, is_specialization)
+    return ClassHead(name, tuple(bases), template_parameters, arguments_after(name, written) if name else ())
+
+
+def arguments_after(name: str, head: str) -> tuple[str, ...]:
+    """The template arguments that follow a name in the head of a specialization."""
+    match = re.search(rf"\b{re.escape(name)}\s*<", head) if "<" in head else None
+    return tuple(split_commas(head[match.end() : closing_angle(head, match.end() - 1)])) if match else ()
 
 
 def blank_attributes(text: str) -> str:

@@ -8,21 +8,21 @@ from functools import cached_property
 
 from resync.source import Span
 from resync.syntax.expander import expand
-from resync.syntax.heads import ClassHead, Head
+from resync.syntax.heads import ClassHead, Head, arguments_after
 from resync.syntax.lexing import words_in
 from resync.syntax.macros import Expansion, Macro
 from resync.syntax.preprocessor import Unit
 from resync.syntax.vocabulary import Cue
 
 _SHORT_MEMBER = 400  # bytes; a longer one is a table or a class
-_FILE = ClassHead("", (), (), False)
+_FILE = ClassHead("", (), (), ())
 
 
 class Scope:
     """A file, or a class in it. Namespaces are only remembered as part of a function's name."""
 
     def __init__(self, head: ClassHead = _FILE, parent: Scope | None = None) -> None:
-        self.name, self.bases, self.template_parameters, self.is_specialization = head
+        self.name, self.bases, self.template_parameters, self.specialized_for = head
         self.parent = parent
         self.members: list[Declaration] = []  # whatever is no function
         self.functions: list[Declaration] = []
@@ -61,6 +61,13 @@ class Declaration:
             expansion, start, end = self.generated
             return expansion.text[start:end]
         return self.unit.code[self.start : self.end]
+
+    @cached_property
+    def specialized_for(self) -> tuple[str, ...]:
+        """The arguments that follow its name, or its class's, if it is a specialization."""
+        head = self.code.partition("(")[0]
+        deduced = ("auto",) if re.match(r"template\s*<\s*>", head) else ()
+        return self.scope.specialized_for or arguments_after(self.name, head) or deduced
 
     @cached_property
     def words(self) -> frozenset[str]:

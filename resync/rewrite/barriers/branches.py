@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import islice
+from functools import partial
+from itertools import islice, takewhile
 
 from resync.analysis.geometry import WARP
 from resync.analysis.terms import BLOCK
@@ -102,7 +103,13 @@ class Branches:
             return 0
         if distance and state.exchanges.may_exchange([branch.then], [sibling.then]):
             raise Obstacle("two branches exchange data through their barriers, with other work between them")
-        return 0 if distance else 1
+        return 0 if distance else sum(1 for _ in takewhile(partial(self.is_disjoint, branch), reversed(pending)))
+
+    def is_disjoint(self, branch: If, item: Item) -> bool:
+        other = item.statement
+        if not isinstance(other, If) or other.otherwise or other not in self.state.holders:
+            return False
+        return are_disjoint(self.state.analysis, branch.condition, other.condition)
 
     def meet_unaligned(self, branch: If) -> bool:
         """Whole warps that exchange data from different loops keep their loops, and meet at unaligned barriers."""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from resync.rewrite.barriers.arguments import Kind, can_choose, cast_for
 from resync.rewrite.conditions import Guard, either, joined
 from resync.rewrite.layout import Item, render
 from resync.rewrite.style import Style, relative
@@ -14,6 +15,7 @@ from resync.rewrite.style import Style, relative
 class Takers(NamedTuple):
     guard: Guard
     arguments: list[str]
+    kinds: list[Kind]
 
 
 @dataclass(eq=False)
@@ -56,14 +58,25 @@ class CallItem(Item):
             self.lines = [*relative(statement, self.indent), *copies]
         return self.lines
 
-    def joint_takers(self) -> Takers:
-        guard, arguments = self.takers[-1]
-        for other, more in reversed(self.takers[:-1]):
+    def joint_takers(self) -> tuple[Guard, list[str]]:
+        columns = zip(*(taker.arguments for taker in self.takers), strict=True)
+        casts = [
+            cast_for([taker.kinds[index] for taker in self.takers]) if len(set(texts)) > 1 else ""
+            for index, texts in enumerate(columns)
+        ]
+        *earlier, (guard, arguments) = (
+            (
+                taker.guard,
+                [f"{cast}({text})" if cast else text for cast, text in zip(casts, taker.arguments, strict=True)],
+            )
+            for taker in self.takers
+        )
+        for other, more in reversed(earlier):
             test = f"({joined(other)})" if " ? " in joined(other) else joined(other)
             arguments = [a if a == b else f"{test} ? {a} : {b}" for a, b in zip(more, arguments, strict=True)]
             is_complement = guard[:-1] == other[:-1] and guard[-1:] == (other[-1].opposite,)
             guard = other[:-1] if is_complement else (either([other, guard]),)
-        return Takers(guard, arguments)
+        return guard, arguments
 
 
 def collectives_of(items: list[Item]) -> list[Item]:
@@ -80,7 +93,10 @@ def _match(a: Item, b: Item) -> bool:
         heads = ["".join(head.split()) for head, _ in a.parts] == ["".join(head.split()) for head, _ in b.parts]
         return heads and all(can_merge(x, y) for (_, x), (_, y) in zip(a.parts, b.parts, strict=True))
     if isinstance(a, CallItem) and isinstance(b, CallItem):
-        return a.callee == b.callee and len(a.takers[0].arguments) == len(b.takers[0].arguments)
+        (_, mine, my_kinds), (_, theirs, their_kinds) = a.takers[0], b.takers[0]
+        if a.callee != b.callee or len(mine) != len(theirs):
+            return False
+        return all(x == y or can_choose(p, q) for x, y, p, q in zip(mine, theirs, my_kinds, their_kinds, strict=True))
     return isinstance(a, BarrierItem) and isinstance(b, BarrierItem)
 
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
+from resync.analysis.effects import is_pure
+from resync.analysis.events import Barrier
 from resync.model.names import is_scalar
-from resync.model.nodes import Call, Declare, Evaluate, Node, Type, Variable
+from resync.model.nodes import Block, Call, Declare, Evaluate, Name, Node, Type, Variable
+from resync.rewrite.barriers.arguments import Kind
 from resync.rewrite.barriers.collectives import BarrierItem, CallItem, Takers
 from resync.rewrite.barriers.gating import HelperCall
 from resync.rewrite.barriers.state import State
@@ -15,6 +18,7 @@ from resync.rewrite.blocks import stray_comments
 from resync.rewrite.conditions import Guard, arms_of, binds_loosely, deciding_operand, is_comma, tests_above
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.layout import Item
+from resync.rewrite.setups import one_by_one
 
 _VOTE_RESULTS = {"__syncthreads_count": "count", "__syncthreads_and": "all_agree", "__syncthreads_or": "any_set"}
 _OBSTACLES = {
@@ -42,6 +46,12 @@ def hoist(state: State, node: Node, guard: Guard, items: list[Item]) -> bool:
             state.draft.replace(condition, test)
             hoist(state, arm, (test,) if outcome else (*guard, test.opposite), items)
         return False
+    if (
+        isinstance(node, Declare)
+        and isinstance(node.parent, Block)
+        and not state.holders.isdisjoint(node.variables[1:])
+    ):
+        raise one_by_one(node)
     if is_comma(node) or (isinstance(node, Declare) and not state.holders.isdisjoint(node.variables[1:])):
         raise Obstacle("the barrier is in the middle of a list of expressions")
     emptied = [hoist(state, child, guard, items) for child in node.children()]
@@ -54,7 +64,8 @@ def _hoist_site(state: State, node: Node, guard: Guard, items: list[Item]) -> bo
         if barrier.kind in _OBSTACLES:
             raise Obstacle(_OBSTACLES[barrier.kind])
     is_direct = barriers[0].node is node
-    if is_direct and barriers[0].kind != "vote":
+    is_wrapper = not is_direct and isinstance(parent, Evaluate) and _only_waits(state, node, barriers)
+    if is_wrapper or (is_direct and barriers[0].kind != "vote"):
         if not isinstance(parent, Evaluate):
             raise Obstacle("the barrier is part of a larger expression")
         items.append(BarrierItem(state.draft.lines(parent), role="collective", statement=parent))
@@ -62,14 +73,27 @@ def _hoist_site(state: State, node: Node, guard: Guard, items: list[Item]) -> bo
     if not isinstance(node, Call):
         raise Obstacle("the barrier is inside a constructor or an operator")
     if is_direct:
-        item = _call_item(state.draft, node, guard, [], partial(_vote, node))
+        takers = Takers(guard, list(map(state.draft.text, node.arguments)), [Kind(common="")] * len(node.arguments))
+        item = _call_item(state.draft, node, takers, partial(_vote, node))
         returns, wish = "int", _VOTE_RESULTS.get(node.name, "vote")
     else:
         helper = HelperCall(state, node)
-        item = _call_item(state.draft, node, guard, helper.defaults, helper.arguments)
+        item = _call_item(state.draft, node, Takers(guard, helper.texts, helper.kinds), helper.arguments)
         returns, wish = helper.returns, "outcome"
     items.append(item)
     return isinstance(parent, Evaluate) or _keep_result(state.draft, node, item, returns, wish)
+
+
+def _only_waits(state: State, call: Node, barriers: list[Barrier]) -> bool:
+    """A call of a helper that is nothing but a barrier moves like one."""
+    if not isinstance(call, Call) or len(state.analysis.calls.get(call, ())) != 1 or not isinstance(call.callee, Name):
+        return False
+    for barrier in barriers:
+        for frame, site in takewhile(lambda pair: pair[1] is not call, barrier.sites()):
+            is_alone = isinstance(site.parent, Evaluate) and frame.function.body.statements == [site.parent]
+            if barrier.kind != "plain" or not is_alone or not all(map(is_pure, site.children())):
+                return False
+    return all(map(state.idle.is_safe, call.arguments))
 
 
 def _keep_result(draft: Draft, call: Call, item: CallItem, returns: str, wish: str) -> bool:
@@ -90,13 +114,13 @@ def _keep_result(draft: Draft, call: Call, item: CallItem, returns: str, wish: s
 
 
 def _call_item(
-    draft: Draft, call: Call, guard: Guard, defaults: list[str], adapt: Callable[[Guard, list[str], bool], list[str]]
+    draft: Draft, call: Call, first: Takers, adapt: Callable[[Guard, list[str], bool], list[str]]
 ) -> CallItem:
     """The call keeps its layout and comments: only its arguments are swapped, and more may follow them."""
     (start, end), opening = draft.range(call), draft.range_of(call.open, call.open + 1)
     ranges = [opening, *map(draft.range, call.arguments), (end - 1, end)]
     between = [(before[1], after[0]) for before, after in pairwise(ranges)]
-    *gaps, last_gap = (draft.source[first:last].replace("\r\n", "\n") for first, last in between)
+    *gaps, last_gap = (draft.source[slice(*gap)].replace("\r\n", "\n") for gap in between)
     callee = draft.text_of(start, opening[0])
     # Further arguments go after the parentheses and comments of the last, unless a comment runs to the end of the line.
     tail = draft.unit.code[slice(*between[-1])].replace("\r\n", "\n") if "//" in last_gap else last_gap
@@ -106,13 +130,14 @@ def _call_item(
         arguments = adapt(takers, given, is_merged)
         written = "".join(gap + argument for gap, argument in zip(gaps, arguments, strict=False))
         listed = ", ".join(filter(None, [written + closers, *arguments[len(gaps) :]]))
-        return f"{callee}({listed}{last_gap[len(closers) :]})"
+        padding = " " * (not gaps and last_gap == " ")
+        return f"{callee}({padding}{listed}{last_gap[len(closers) :]})"
 
     return CallItem(
         [],
         role="collective",
         callee=callee,
-        takers=[Takers(guard, [*map(draft.text, call.arguments), *defaults])],
+        takers=[first],
         finish=finish,
         indent=draft.indent(call),
         comments=[line for gap in between for line in stray_comments(draft, *gap)],

@@ -23,6 +23,7 @@ from resync.model.nodes import (
     Name,
     Node,
     Statement,
+    Type,
     Unary,
     Variable,
 )
@@ -78,8 +79,20 @@ class IdleThreads:
                 return is_harmless and all(map(self.is_safe, node.arguments))
             case Binary(operator="/" | "%") if not self.is_nonzero(node.right):
                 return False
+            case Binary() | Unary() | Cast() if any(map(self.is_object, node.children())):
+                return False  # an overloaded operator may do anything
+            case Braces() | Cast() if (type_ := self.names.type_of(node, self.function)) and self.is_built(type_):
+                return False
         is_harmless = isinstance(node, (Binary, Cast, Unary, Braces)) or is_pure(node)
         return is_harmless and all(map(self.is_safe, node.children()))
+
+    def is_object(self, node: Node) -> bool:
+        type_ = self.names.type_of(node, self.function) if isinstance(node, Expr) else None
+        return type_ is not None and type_.is_value and bool(self.names.classes(type_.name))
+
+    def is_built(self, type_: Type) -> bool:
+        """By a constructor of its own."""
+        return type_.is_value and bool(self.names.classes(type_.name) and self.names.functions(type_.name))
 
     def is_nonzero(self, node: Expr) -> bool:
         match node:

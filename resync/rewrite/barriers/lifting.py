@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 
+from resync.analysis.effects import is_pure, reads_memory
 from resync.model.calls import fitting
 from resync.model.names import Names, is_scalar
 from resync.model.nodes import (
+    Binary,
     Braces,
     Call,
     Cast,
@@ -27,6 +29,7 @@ from resync.rewrite.barriers.idle import IdleThreads
 from resync.rewrite.conditions import has_alias, may_be_outer_variable, operand
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.style import relative
+from resync.syntax.outline import Declaration
 from resync.syntax.vocabulary import VECTOR_BYTES
 
 _EMPTY_BODY = re.compile(r"(\{\s*\}|default\s*;)\s*$")
@@ -82,7 +85,15 @@ class Lifter:
         constructors = [d for d in self.names.functions(type_.name) if d.has_body]
         count = len(variable.value.items) if isinstance(variable.value, Braces) else int(variable.value is not None)
         matching = [d for d in constructors if d.head and d.head.required <= count <= d.head.accepted]
-        return not all(_EMPTY_BODY.search(d.code) for d in matching)
+        return not all(map(self.only_copies, matching))
+
+    def only_copies(self, constructor: Declaration) -> bool:
+        """It sets members from its arguments, in ways that have no effect and cannot fault."""
+        if not _EMPTY_BODY.search(constructor.code):
+            return False
+        values = self.project.function(constructor).initializers.values() if constructor.has_body else ()
+        divides = any(node.operator in "/%" for value in values for node in value.find(Binary))
+        return not divides and all(is_pure(value) and not reads_memory(value) for value in values)
 
     def has_destructor(self, type_: Type, depth: int = 0) -> bool:
         type_ = self.names.canonical(type_, self.function)
@@ -139,7 +150,10 @@ class Lifter:
             if type_.base == "auto":
                 prefix, declarator = self.deduced(variable), ("&" if type_.reference else "") + name
             declarator = re.sub(r"\s*\bconst\b(?=\s*(__restrict__\s*)?\w+$)", "", declarator)
-            if value and type_.reference:
+            if type_.reference and type_.const and isinstance(value, (Binary, Constant)):  # bound to a temporary
+                prefix, declarator = re.sub(r"\bconst\b\s*", "", prefix), re.sub(r"&\s*", "", declarator)
+                prefix = prefix.rstrip() + " "
+            elif value and type_.reference:
                 if not isinstance(value, (Index, Member, Name, Unary)) or type_.extents:
                     raise Obstacle(f"the reference `{name}` cannot be declared first and bound later")
                 declared.append(f"{prefix}{declarator.replace('&', '*')};")
@@ -205,7 +219,7 @@ class Lifter:
         type_ = self.names.canonical(variable.type, self.function)
         if type_.pointers or is_scalar(Type(type_.base)) or type_.name in VECTOR_BYTES or type_.base == "auto":
             return
-        if any(map(self.is_template_parameter, type_.words[:1])):
+        if type_.base.startswith("typename ") or any(map(self.is_template_parameter, type_.words[:1])):
             return
         if self.names.classes(type_.name):
             is_assignable = self.is_plain_class(type_.name)
@@ -222,7 +236,7 @@ class Lifter:
             return False
         types = [field.type for scope in classes for field in self.names.fields(scope)]
         return (
-            all(_EMPTY_BODY.search(d.code) for d in fitting(self.names, constructors, [], self.function, {}))
+            all(map(self.only_copies, fitting(self.names, constructors, [], self.function, {})))
             and not any(type_.reference or (type_.const and not type_.pointers) for type_ in types)
             and not any("delete" in d.code for scope in classes for d in scope.functions)
         )

@@ -24,8 +24,20 @@ class OrderLanes(Intent):
         for hazard in planner.analysis.hazards:
             hazards[hazard.frame.function].append(hazard)
 
-        def order(function: Function) -> None:
-            Writer(planner, function, Placement(planner.analysis, hazards[function])).write(function.body)
+        placements: dict[Function, Placement] = {}
+
+        def place(function: Function) -> None:
+            placements[function] = Placement(planner.analysis, hazards[function])
+            for callee in placements[function].in_callees:
+                planner.draft(callee)
+
+        def write(function: Function) -> None:
+            Writer(planner, function, placements[function]).write(function.body)
 
         for function in dict.fromkeys(intent.function for intent in intents):
-            planner.attempt(function, order, function)
+            planner.attempt(function, place, function)
+        for placement in list(placements.values()):
+            for callee, statements in placement.in_callees.items():
+                placements.setdefault(callee, Placement(planner.analysis, [])).before |= statements
+        for function in placements:
+            planner.attempt(function, write, function)

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 
 from resync.analysis.effects import is_pure
 from resync.analysis.geometry import WARP
 from resync.analysis.hazards import Hazard
 from resync.analysis.program import Analysis
+from resync.model.functions import Function
 from resync.model.nodes import (
     Assign,
     Block,
+    Declare,
     Evaluate,
     If,
     Jump,
@@ -22,8 +25,10 @@ from resync.model.nodes import (
     statement_of,
     statements_in,
 )
+from resync.rewrite.conditions import is_comma, tests_above
 from resync.rewrite.draft import Obstacle
 from resync.rewrite.jumps import escaping
+from resync.rewrite.setups import one_by_one
 
 
 class Placement:
@@ -38,6 +43,7 @@ class Placement:
         self.after: set[Statement] = set()
         self.before: set[Statement] = set()
         self.round_ends: set[Loop] = set()
+        self.in_callees: dict[Function, set[Statement]] = defaultdict(set)  # waits go before these
         for hazard in sorted(needed, key=_inner_first):
             try:
                 self.place(hazard)
@@ -67,16 +73,32 @@ class Placement:
                 self.before.add(statements_in(common.body)[0])
         elif isinstance(common, Loop) and common.body.contains(first):
             self.between_rounds(common, first, second)
+        elif isinstance(common, Switch) and not self.splits_lanes(common.condition):
+            case = common.cases[_position(common.cases, second)]
+            self.before.add(case.statements[_position(case.statements, second)])
         elif isinstance(common, (If, Switch)):
             raise Obstacle("lanes in different arms of a branch exchange data, and nothing says which arm runs first")
         else:
             self.split(statement_of(second), second, hazard)
 
     def split(self, statement: Statement, store: Node, hazard: Hazard) -> None:
-        is_whole = isinstance(statement, Evaluate) and statement.expression is store
-        if not (is_whole and isinstance(store, Assign) and is_pure(store.target) and hazard.first.stored is None):
+        is_whole = isinstance(statement, (Evaluate, Jump)) and statement.children() == [store]
+        if is_whole and isinstance(store, Assign) and is_pure(store.target) and hazard.first.stored is None:
+            self.splits[statement] = store
+        elif hazard.second.frame is not hazard.frame and not any(map(self.splits_lanes, tests_above(store))):
+            self.on_entry(hazard)
+        elif isinstance(statement.parent, Block) and _is_list(statement):
+            raise one_by_one(statement)
+        else:
             raise Obstacle("one expression both stores and loads, in a way that cannot be split")
-        self.splits[statement] = store
+
+    def on_entry(self, hazard: Hazard) -> None:
+        """No statement can go between two parts of an expression, but one can go at the start of a helper."""
+        frame = hazard.second.frame.chain()[hazard.frame.depth + 1]
+        statements = (frame.closure or frame.function).body.statements
+        last = _position(statements, hazard.second.site(frame.depth))
+        first_exit = next((k for k in range(last) if self.parts_lanes(statements[k])), last)
+        self.in_callees[frame.function].add(statements[first_exit])
 
     def is_reached_by_all(self, inner: Node, outer: Node) -> bool:
         """Every lane that runs `outer` runs `inner` too, if any of its warp does."""
@@ -130,6 +152,10 @@ class Placement:
     def between_rounds(self, loop: Loop, first: Node, second: Node) -> None:
         statements = statements_in(loop.body)
         jumps = self.parts_lanes(loop.body)
+        follows_body = first.start >= loop.body.end or (loop.step is not None and loop.step.contains(first))
+        if follows_body and statements and loop.body.contains(second):
+            self.before.add(statements[0])
+            return
         if not any(jump.kind == "continue" for jump in jumps):
             i = next((k for k, s in enumerate(statements) if s.contains(first)), 0)
             stop = next((k for k in range(i, len(statements)) if self.parts_lanes(statements[k])), len(statements))
@@ -143,6 +169,12 @@ class Placement:
                 self.after.add(statements[max(stop - 1, i)])
                 return
         self.round_ends.add(loop)
+
+
+def _is_list(statement: Statement) -> bool:
+    if isinstance(statement, Declare):
+        return len(statement.variables) > 1
+    return isinstance(statement, Evaluate) and is_comma(statement.expression)
 
 
 def _position(statements: Sequence[Statement], node: Node) -> int:

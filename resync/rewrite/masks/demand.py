@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from resync.analysis.events import Entered, Event
-from resync.analysis.masks import parting_depth
+from resync.analysis.partners import parting_depth
 from resync.model.functions import Function
 from resync.model.nodes import Lambda, Node
 from resync.rewrite.masks.macros import spelling_of

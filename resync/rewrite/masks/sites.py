@@ -13,7 +13,7 @@ from resync.rewrite.masks.ballots import FULL, value_of
 from resync.rewrite.masks.demand import Demand
 from resync.rewrite.masks.macros import MacroMasks, Use, chain_of
 from resync.rewrite.plan import Planner
-from resync.rewrite.signatures import skipped_defaults
+from resync.rewrite.signatures import default_arguments
 from resync.source import Span
 from resync.syntax.vocabulary import LEGACY, MASKED
 
@@ -63,7 +63,7 @@ class _Writer:
         callees = (planner.lambda_calls.get(call), *planner.analysis.calls.get(call, ()))
         if callee := next((each for each in callees if each in self.takers), None):
             if mask != FULL:
-                self.append(call, [*skipped_defaults(planner, self.draft, call, callee), mask])
+                self.append(call, [*(each.text for each in default_arguments(planner, self.draft, call, callee)), mask])
         elif call.name == "__activemask":
             parent = call.parent
             is_mask = isinstance(parent, Call) and parent.name in MASKED and parent.arguments[0] is call

@@ -4,7 +4,20 @@ from __future__ import annotations
 
 from functools import cache, partial
 
-from resync.model.nodes import Block, Declare, Expr, If, Label, Lambda, Loop, Node, Statement, Switch
+from resync.model.nodes import (
+    Block,
+    Declare,
+    Expr,
+    If,
+    Jump,
+    Label,
+    Lambda,
+    Loop,
+    Node,
+    Statement,
+    Switch,
+    statement_of,
+)
 from resync.rewrite.blocks import extend_block
 from resync.rewrite.conditions import arms_of, deciding_operand, is_comma, is_repeatable, one_line, operand
 from resync.rewrite.draft import Obstacle
@@ -13,7 +26,7 @@ from resync.rewrite.masks.ballots import FULL, Mask, Prelude, Reach, Split, ever
 from resync.rewrite.masks.exits import Exits
 from resync.rewrite.masks.sites import MaskSites
 from resync.rewrite.plan import Planner
-from resync.rewrite.setups import without_setups
+from resync.rewrite.setups import one_by_one, without_setups
 from resync.rewrite.signatures import add_lambda_parameter, add_parameter
 from resync.syntax.lexing import comments
 
@@ -58,10 +71,17 @@ class Statements:
         return mask
 
     def block(self, block: Block, mask: Mask, loop_mask: str | None = None) -> None:
+        departures: list[tuple[Jump, Mask]] = []  # each with the lanes that were there before it
         for statement in block.statements:
             gotos = self.draft.gotos if isinstance(statement, Label) else []
-            if any(jump.target is statement and self.exits.matters(jump) for jump in gotos):
-                raise Obstacle("a `goto` takes some lanes past it")
+            if arriving := {jump for jump in gotos if jump.target is statement and self.exits.matters(jump)}:
+                # The lanes are as they were, if just those that jumped here have left since.
+                if {jump for jump, _ in departures[-len(arriving) :]} != arriving:
+                    raise Obstacle("a `goto` takes some lanes past it")
+                mask = departures[-len(arriving)][1]
+                del departures[-len(arriving) :]
+            if exit_ := self.exits.simple_exit(statement):
+                departures.append((exit_[0], mask))
             mask = self.statement(statement, mask, loop_mask)
 
     def branch(self, branch: If, prelude: Prelude, loop_mask: str | None) -> Mask:
@@ -162,6 +182,9 @@ class Statements:
             for arm, outcome in arms_of(node):
                 self.expression(arm, prelude, partial(split.lanes, outcome), partial(split.reaching, outcome))
             if len(prelude.lines) > count and _depends_on_own_statement(condition):
+                statement = statement_of(node)
+                if isinstance(statement.parent, Block) and isinstance(statement, Declare) and statement.variables[1:]:
+                    raise one_by_one(statement)
                 raise Obstacle("the condition cannot be evaluated ahead of its statement")
         else:
             for child in node.children():

@@ -1,0 +1,15 @@
+// launch: grid=2 block=64 n=100
+__global__ void kernel(const int* in, int* out, int n) {
+    const int tid = threadIdx.x;
+    const int i = blockIdx.x * blockDim.x + tid;
+    __shared__ int s[64];
+    s[tid] = 0;
+    __syncthreads();
+    int range[2] = {tid, n / 40};
+    for (int r = 0; r < range[1]; ++r) {
+        s[range[0]] = in[i + r];
+        __syncthreads();
+        out[i] += s[63 - tid];
+        __syncthreads();
+    }
+}

@@ -1,0 +1,17 @@
+__device__ int mirror(int* s, int v, bool active = true) {
+    if (active) s[threadIdx.x] = v;
+    __syncthreads();
+    if (!active) return 0;
+    return s[63 - threadIdx.x];
+}
+__device__ int mirror(int* s, int v, int bias) { return s[threadIdx.x] + v + bias; }
+__global__ void kernel(const int* in, int* out, int n) {
+    const int tid = threadIdx.x;
+    const int i = blockIdx.x * blockDim.x + tid;
+    __shared__ int s[64];
+    s[tid] = 0;
+    __syncthreads();
+    const int outcome = mirror(s, i < n ? in[i] : 0, i < n);
+    if (i < n) out[i] = outcome;
+    out[i] += mirror(s, 1, 2);
+}
