@@ -79,11 +79,18 @@ def test_no_full_mask_is_guessed_for_a_helper_that_some_lanes_reach_without_nami
         "if ((threadIdx.x % 32 * 2654435761u) % 3 == 0)",
         "if (threadIdx.x % 32 - 16 < 8u)",
         "int a = 0, b = 0; int* p = out[0] ? &a : &b; *p = threadIdx.x & 1; if (a)",
+        "Cells a; a.v[0] = out[threadIdx.x]; Cells b = a; if (b.v[0])",
+        "Bits u; u.f = 0; u.i = out[threadIdx.x]; if (u.f > 0)",
+        "union { int i; char b[4]; } u; u.i = out[threadIdx.x]; if (u.b[1])",
+        "int2 r = {0, 0}; ((int*)&r)[1] = out[threadIdx.x]; if (r.y)",
+        "int q[2]; q[1] = 0; *(int2*)q = ((int2*)out)[threadIdx.x]; if (q[1])",
     ],
-    ids=["overflow", "wrap", "alias"],
+    ids=["overflow", "wrap", "alias", "copy", "union", "unnamed union", "punned struct", "punned array"],
 )
 def test_a_guard_that_only_seems_known_gets_a_ballot(guarded):
-    assert rewritten(f"__global__ void k(int* out) {{ {guarded} out[1] = __any(1); }}").count("__ballot_sync") == 1
+    types = "struct Cells { int v[2]; };\nunion Bits { int i; float f; };\n"
+    source = f"{types}__global__ void k(int* out) {{ {guarded} out[1] = __any(1); }}"
+    assert rewritten(source).count("__ballot_sync") == 1
 
 
 def test_a_line_that_does_not_change_keeps_its_own_line_end():

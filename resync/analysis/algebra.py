@@ -35,6 +35,9 @@ class Algebra:
         self.serials = count()
         self.interned: dict[tuple[Any, ...], Term] = {}
         self.constants: dict[int, Term] = {}
+        self.alignments: dict[tuple[Term, bool], int] = {}
+        self.results: dict[tuple[str, Term, Term], Term] = {}
+        self.lanes: dict[tuple[Term, bool], Any] = {}  # a cache for `lanes_of`
         self.zero, self.one = self.constant(0), self.constant(1)
         self.block_dim = [
             self.constant(n) if n else self.symbol(BLOCK, BLOCK, f"extent{axis}")
@@ -82,11 +85,15 @@ class Algebra:
         if term is None:
             term = self.interned[op, args] = Term(next(self.serials), op, args, BLOCK, BLOCK)
             term.known = op in EVALUATE or op == "sum"
-            for each in inputs:
-                term.proven, term.likely = min(term.proven, each.proven), min(term.likely, each.likely)
+            for each in inputs:  # the hottest loop of all, so it calls nothing
+                if each.proven < term.proven:
+                    term.proven = each.proven
+                if each.likely < term.likely:
+                    term.likely = each.likely
+                if each.depth >= term.depth:
+                    term.depth = each.depth + 1
                 term.known &= each.known
                 term.exact &= each.exact
-                term.depth = max(term.depth, each.depth + 1)
         return term
 
     def values(self, term: Term) -> list[int]:
@@ -107,8 +114,8 @@ class Algebra:
         return term.values
 
     def operation(self, op: str, *args: Term) -> Term:
-        if op in EVALUATE and all(arg.value is not None for arg in args):
-            return self.constant(EVALUATE[op](*(arg.value for arg in args)))
+        if args[0].value is not None and op in EVALUATE and all(arg.value is not None for arg in args):
+            return self.constant(EVALUATE[op](*[arg.value for arg in args]))
         is_new = (op, args) not in self.interned
         term = self.make(op, args, args)
         if term.depth > _MAX_DEPTH:
@@ -148,6 +155,8 @@ class Algebra:
     def add(self, a: Term, b: Term, sign: int = 1) -> Term:
         if b is self.zero:
             return a
+        if a is self.zero and sign == 1:
+            return b
         if a.value is not None and b.value is not None:
             return self.constant(a.value + sign * b.value)
         total = a.polynomial()
@@ -159,8 +168,10 @@ class Algebra:
         return self.add(a, b, -1)
 
     def multiply(self, a: Term, b: Term) -> Term:
-        if b is self.one:
+        if b is self.one or a is self.zero:
             return a
+        if a.value is not None and b.value is not None and not abs(a.value * b.value) >> 64:
+            return self.constant(a.value * b.value)
         total: Polynomial = {}
         for left, factor in a.polynomial().items():
             for right, other in b.polynomial().items():
@@ -176,6 +187,12 @@ class Algebra:
         return known, self.subtract(term, known)
 
     def binary(self, op: str, a: Term, b: Term) -> Term:
+        result = self.results.get((op, a, b))
+        if result is None:
+            result = self.results[op, a, b] = self.work_out(op, a, b)
+        return result
+
+    def work_out(self, op: str, a: Term, b: Term) -> Term:
         if op == "-" and b.op == "%":
             return self.less_remainder(a, b)
         if op in ("+", "-"):
@@ -284,6 +301,11 @@ class Algebra:
 
     def alignment(self, term: Term, guess: bool, binary: bool = False) -> int:
         """A number that divides the term; 0 for zero. A guess takes blocks and unknown constants to be whole warps."""
+        if (common := self.alignments.get((term, guess))) is None:
+            common = self.alignments[term, guess] = self.common_factor(term, guess)
+        return (common & -common or BLOCK) if binary else common
+
+    def common_factor(self, term: Term, guess: bool) -> int:
         common = 0
         for monomial, factor in term.polynomial().items():
             for atom in monomial:
@@ -294,7 +316,7 @@ class Algebra:
                 elif guess and atom.op in ("extent0", "setting"):
                     factor *= WARP
             common = gcd(common, factor)
-        return (common & -common or BLOCK) if binary else common
+        return common
 
     def truth(self, term: Term) -> Term:
         if term.op in BOOLEAN:

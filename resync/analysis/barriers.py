@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 from resync.analysis.causes import Cause, guard_causes
@@ -62,8 +61,15 @@ class Divergence:
         return []
 
 
-@lru_cache(maxsize=2)
 def divergences(analysis: Analysis) -> list[Divergence]:
+    """Four rules ask for these."""
+    if _find not in analysis.derived:
+        analysis.derived[_find] = _find(analysis)
+    found: list[Divergence] = analysis.derived[_find]
+    return found
+
+
+def _find(analysis: Analysis) -> list[Divergence]:
     found: dict[Node, Divergence] = {}
     for trace in analysis.traces:
         barriers = [event for event in trace.events if isinstance(event, Barrier) and not event.is_dead]

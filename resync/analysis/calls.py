@@ -116,10 +116,12 @@ class Calls(Frames):
         node = call[-1]
         results: list[Term] = []
         waits: dict[Frame, bool] = {}
+        outputs = {place: 1 for place, _ in call[2] if isinstance(place, Local)}  # the most uniform that any leaves it
 
         def run(function: Function) -> None:
             first = len(self.events)
             results.append(self.value_of(self.enter(function, *call), node))
+            outputs.update({place: max(likely, self.read(place).likely) for place, likely in outputs.items()})
             if frame := self.frame.callees.get(node):
                 waits[frame] = any(isinstance(event, Barrier) for event in self.events[first:])
 
@@ -130,6 +132,9 @@ class Calls(Frames):
             self.branch(guard, partial(run, first), partial(choose, *others))
 
         choose(*functions)
+        for place, likely in outputs.items():
+            if (value := self.read(place)).likely < likely and value.op != "record":
+                self.store(place, self.values.symbol(value.proven, likely), node)
         meant = self.specialization(functions, node) if are_all else None
         for frame in waits:
             frame.uncertain = not (are_all and all(waits.values())) and frame.function is not meant

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from resync.analysis.terms import Term
 from resync.analysis.values import Key, Place, Pointer, Values
@@ -42,6 +42,7 @@ class Frame:
     always_waits: bool = False  # whoever enters it comes to a block barrier
     settings: dict[str, Term] = field(default_factory=dict)  # template parameters
     types: dict[str, Type] = field(default_factory=dict)
+    memo: dict[object, Any] = field(default_factory=dict)  # what follows from its function and `types` alone
     seen: dict[Node, Term] = field(default_factory=dict)  # the last value of each name, load and call
     causes: dict[Variable, list[tuple[Node, Term, Guard | None]]] = field(default_factory=dict)  # assignments
     callees: dict[Node, Frame] = field(default_factory=dict)

@@ -35,7 +35,8 @@ from resync.model.nodes import (
 )
 from resync.model.survey import Survey
 from resync.syntax.heads import parameter_name
-from resync.syntax.vocabulary import PENDING_MASK
+from resync.syntax.lexing import words_in
+from resync.syntax.vocabulary import PENDING_MASK, SCALAR_BYTES, VECTOR_BYTES
 
 _AXES = "xyz"
 
@@ -70,7 +71,6 @@ class Expressions(Memory):
             "NULL": values.zero,
             PENDING_MASK: values.make("pending", (), ()),
         }
-        self.static_types: dict[object, Type | None] = {}
         self.constants: dict[object, Term] = {}
         self.resolving: set[Variable] = set()
 
@@ -107,14 +107,23 @@ class Expressions(Memory):
         return result
 
     def canonical(self, type_: Type) -> Type:
-        return self.frame.names.canonical(type_, self.frame.function, self.frame.types)
+        frame = self.frame
+        if type_.base in SCALAR_BYTES:
+            return type_
+        found: Type | None = frame.memo.get(type_)
+        if found is None:
+            found = frame.memo[type_] = frame.names.canonical(type_, frame.function, frame.types)
+        return found
 
     def type_of(self, node: Expr) -> Type | None:
         frame = self.frame
-        key = (node, *(type_.base for type_ in frame.types.values()))
-        if key not in self.static_types:
-            self.static_types[key] = frame.names.type_of(node, frame.function, frame.types)
-        return self.static_types[key]
+        if node not in frame.memo:
+            frame.memo[node] = frame.names.type_of(node, frame.function, frame.types)
+        found: Type | None = frame.memo[node]
+        return found
+
+    def share_memo(self, frame: Frame) -> None:
+        frame.memo = self.survey.memos[frame.function, frame.names, *frame.types.items()]
 
     def decide(self, node: Node, condition: Expr, kind: GuardKind = "branch") -> Guard:
         term = self.values.truth(self.evaluate(condition))
@@ -143,20 +152,29 @@ class Expressions(Memory):
                 return known
             if node.text == "this" and frame.this:
                 return self.values.address(frame.this)
-        found = frame.names.variable(node, frame.function, frame.types)
-        if not found and not self.survey.synchronizing.isdisjoint(frame.names.functions(node.text)):
+        if (key_ := ("variable", node)) not in frame.memo:
+            frame.memo[key_] = self.look_up(node)
+        found, type_ = frame.memo[key_]
+        if found:
+            return self.declared(found, type_, node)
+        if not self.survey.synchronizing.isdisjoint(frame.names.functions(node.text)):
             return self.values.make("callable", (node.text,), ())
-        return self.declared(found, node) if found else self.setting(node.qualifier, node.text)
+        return self.setting(node.qualifier, node.text)
+
+    def look_up(self, node: Name) -> tuple[Found, Type] | tuple[None, None]:
+        frame = self.frame
+        found = frame.names.variable(node, frame.function, frame.types)
+        if not found:
+            return None, None
+        scope = found.scope if found.scope.parent else None
+        return found, frame.names.canonical(found.variable.type, frame.function, frame.types, scope)
 
     def setting(self, *name: object) -> Term:
         """A constant whose value is not in view."""
         return self.values.make("setting", name, ())
 
-    def declared(self, found: Found, node: Name) -> Place | Term:
+    def declared(self, found: Found, type_: Type, node: Name) -> Place | Term:
         variable = found.variable
-        type_ = self.frame.names.canonical(
-            variable.type, self.frame.function, self.frame.types, found.scope if found.scope.parent else None
-        )
         if found.scope.parent and variable.storage == "local" and self.frame.this:
             return self.field(self.frame.this, variable.name, type_)
         if (type_.const or variable.storage == "constant") and type_.is_value and variable.storage != "shared":
@@ -169,21 +187,17 @@ class Expressions(Memory):
     def class_constant(self, found: Found, owner: Type) -> Term:
         """`Shape<64>::ROWS`."""
         frame = self.frame
-        settings, types = frame.settings, frame.types
+        outer = frame.settings, frame.types, frame.memo
         frame.settings, frame.types = self.bind_template(found.scope.template_parameters, owner.arguments)
+        self.share_memo(frame)
         value = found.variable.value
         simple = value and all(name.variable or name.text in frame.settings for name in value.find(Name))
         result = self.nonlocal_value(found.variable) if simple else self.setting(owner.base, found.variable.name)
-        frame.settings, frame.types = settings, types
+        frame.settings, frame.types, frame.memo = outer
         return result
 
     def nonlocal_value(self, variable: Variable) -> Term:
-        key = (
-            variable,
-            self.frame.function,
-            *self.frame.settings.items(),
-            *(t.base for t in self.frame.types.values()),
-        )
+        key = (variable, id(self.frame.memo), *self.frame.settings.items())
         if key not in self.constants:
             self.constants[key] = self.initial_value(variable)
         return self.constants[key]
@@ -217,8 +231,7 @@ class Expressions(Memory):
 
     def template_value(self, text: str) -> Term:
         """Template arguments are kept as text, so the locals in one are found by name."""
-        frame, expression = self.frame, lower_expression(text)
-        words = {name.text for name in expression.find(Name)}
+        frame, expression, words = self.frame, lower_expression(text), words_in(text)
         constants = {v.name: self.get((v, frame.scope)) for v in frame.function.constants if v.name in words}
         settings, frame.settings = frame.settings, frame.settings | constants
         value = self.evaluate(expression)
@@ -238,7 +251,7 @@ class Expressions(Memory):
         if value.op == "reference":
             return value.place
         if type_ and type_.is_array:  # its elements are merged into one value, like those of any local array
-            region = self.regions.setdefault(local, Region(name, "local", escaped=True))
+            region = self.regions.setdefault(local, Region(name, "local", escaped=True, holder=local))
             self.set((region, 0), self.values.blend([self.get((region, 0)), value]))
             return self.array(Pointer(region, (self.values.zero,)), type_)
         return self.pointee(value, name) if type_ and type_.reference else local
@@ -249,7 +262,13 @@ class Expressions(Memory):
             if holder.op == "pointer":  # an array member whose type is not in view
                 return self.field(holder.args[0], node.text, None)
             return self.values.field(holder, node.text)
-        return self.field(holder, node.text, self.type_of(node))
+        is_alias = isinstance(holder, Local) and self.is_union(self.type_of(node.base))
+        return self.field(holder, "union" if is_alias else node.text, self.type_of(node))
+
+    def is_union(self, type_: Type | None) -> bool:
+        if not type_ or type_.name in VECTOR_BYTES:
+            return False
+        return type_.base.startswith("union") or any(scope.is_union for scope in self.frame.names.classes(type_.name))
 
     def index(self, node: Index) -> Place | Term:
         base = self.locate(node.base)

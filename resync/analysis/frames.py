@@ -103,6 +103,7 @@ class Frames(UnseenCalls):
             caller.callees[frame.call] = frame
             self.emit(Entered(frame.call, caller, frame))
         self.frame = frame
+        self.share_memo(frame)
         self.journals.append({})
         for index, parameter in enumerate(parameters):
             value = given[index] if index < len(given) else self.default(parameter, index)

@@ -6,7 +6,7 @@ such a pair, every other that cannot be ruled out is kept as a doubt, so that a 
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import gcd
@@ -36,6 +36,7 @@ from resync.analysis.values import Pointer, Region
 from resync.model.nodes import Loop, Node
 
 _WINDOW = 48  # earlier accesses of an array that each new one is compared with
+_ENOUGH = 100  # races between warps in one array and interval, which has no safe fix for any more to bear on
 
 Kind = Literal["lanes", "warps", "update", "doubt"]
 
@@ -149,11 +150,13 @@ class _Search:
         self.pending: dict[tuple[Region, bool], dict[object, _Pending]] = defaultdict(dict)
         self.interval = 0
         self.has_gap = False
+        self.across_warps = Counter[tuple[Region, int]]()
         self.first_use: dict[Region, int] = {}  # the interval
         barriers = (event for event in trace.events if isinstance(event, Barrier))
         # Until such a guard is repaired, the order of what it guards is not that of the source.
         self.unsettled = {guard.node for event in barriers for guard in event.guards if guard.term.likely < BLOCK}
-        for wait in (event for event in trace.events if isinstance(event, WarpCall) and event.orders_memory):
+        waits = {event.node: event for event in trace.events if isinstance(event, WarpCall) and event.orders_memory}
+        for wait in waits.values():
             if (guards := splitting_guards(wait)) and is_matched_in_other_arm(trace, wait, guards):
                 self.unsettled.add(guards[0].node)
         has_fence = any(isinstance(event, Fence) for event in trace.events)
@@ -194,6 +197,8 @@ class _Search:
             return
         region, access = footprint.pointer.region, footprint.access
         self.first_use.setdefault(region, self.interval)
+        if self.across_warps[region, self.interval] > _ENOUGH:
+            return
         for writes in (True, False) if footprint.writes else (True,):
             for earlier in self.pending[region, writes].values():
                 self.compare(earlier, footprint)
@@ -228,6 +233,7 @@ class _Search:
     def add(self, first: Access, second: Access, kind: Kind, witness: Witness | None) -> None:
         self.trusts_lock_step |= kind == "lanes"
         if (key := (_sites(first, second), kind)) not in self.found:
+            self.across_warps[second.pointer.region, self.interval] += kind == "warps"
             self.found[key] = Hazard(first, second, kind, witness, self.interval)
 
     def between(self, events: list[Event], first: Footprint, second: Footprint) -> _Between | None:

@@ -57,6 +57,7 @@ class Interpreter(Loops):
 
     def start(self) -> None:
         frame, function = self.frame, self.frame.function
+        self.share_memo(frame)
         if owner := frame.names.owner(function.declaration):
             frame.this = Local(("this", 0))
             self.set(frame.this.key, self.values.symbol(1, BLOCK))

@@ -79,7 +79,9 @@ class Intrinsics(Expressions):
         operands = [self.evaluate(argument) for argument in node.arguments]
         cell = operands[0].place if operands and operands[0].op == "pointer" else None
         if isinstance(cell, Pointer) and cell.region.space == "shared":
-            self.emit(Access(node, self.frame, cell, self.values.symbol(1, 1), self.rounds, is_atomic=True))
+            is_flag = node.name.startswith(("atomicExch", "atomicOr")) and operands[-1].value is not None
+            stored = operands[-1] if is_flag else self.values.symbol(1, 1)
+            self.emit(Access(node, self.frame, cell, stored, self.rounds, is_atomic=True))
         self.memory_version += 1
         # A counter hands each thread a number of its own.
         return self.values.symbol(1, 1, "ticket" if node.name.startswith(("atomicAdd", "atomicInc")) else "symbol")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from resync.analysis.events import Guard
@@ -24,8 +23,14 @@ class Lanes(NamedTuple):
         return Lanes(self.may | other.may, self.must | other.must, self.plausible | other.plausible)
 
 
-@lru_cache(maxsize=8192)
 def lanes_of(values: Values, term: Term, holds: bool = True) -> Lanes:
+    lanes: Lanes | None = values.lanes.get((term, holds))
+    if lanes is None:
+        lanes = values.lanes[term, holds] = _lanes_of(values, term, holds)
+    return lanes
+
+
+def _lanes_of(values: Values, term: Term, holds: bool) -> Lanes:
     everyone = values.geometry.everyone
     if term.known:
         threads = int("".join("1" if bool(value) == holds else "0" for value in reversed(values.values(term))), 2)

@@ -78,7 +78,11 @@ class Memory(State):
     def advanced(self, address: Term, count: Term) -> Term:
         place = self.pointee(address)
         if isinstance(place, Local):
-            return address if count is self.values.zero else self.values.blend([count, self.read(place)], proven=1)
+            if count is self.values.zero:
+                return address
+            # Any part of it may be written through the result.
+            self.set(place.key, self.doubted(self.get(place.key)))
+            return self.values.blend([count, self.read(place)], proven=1)
         step = reduce(self.values.multiply, place.shape, count)
         return self.values.address(place.at(self.values.add(place.offset, step)))
 
@@ -146,7 +150,10 @@ class Memory(State):
 
     def load(self, place: Place, node: Node) -> Term:
         if isinstance(place, Local):
-            return self.read(place)
+            value = self.read(place)
+            if value.op == "undefined" and place.fields:  # a union may have had it set under another name
+                return self.values.symbol(self.get(place.key).proven, BLOCK)
+            return value
         values, region = self.values, place.region
         self.record(place, None, node)
         address = values.address(place)
@@ -183,9 +190,14 @@ class Memory(State):
             contents = self.values.blend([self.get(key), value, *place.offsets])
             if place.offset.op == "round":  # a loop that sweeps the array probably leaves nothing of what it held
                 contents.likely = value.likely
-            self.set(key, contents)
+            self.set_contents(place.region, contents)
         else:
             self.memory_version += 1
+
+    def set_contents(self, array: Region, contents: Term) -> None:
+        self.set((array, 0), contents)
+        if holder := array.holder:  # a copy of the object takes them along
+            self.set(holder.key, self.values.with_field(self.get(holder.key), holder.fields, contents))
 
     def slot(self, place: Pointer) -> str | None:
         """A fixed element of a short local array is followed like a field. Those of others are merged into one."""
@@ -211,7 +223,7 @@ class Memory(State):
                 )
         elif place.region.space == "local":
             place.region.escaped = True
-            self.set((place.region, 0), self.values.blend([self.get((place.region, 0)), *inputs], proven=1))
+            self.set_contents(place.region, self.values.blend([self.get((place.region, 0)), *inputs], proven=1))
         else:
             self.memory_version += 1
 

@@ -66,17 +66,29 @@ class Objects(Calls):
         frame = self.frame
         if operator not in self.survey.synchronizing_operators:
             return None
+        if (key := ("operator", node)) not in frame.memo:
+            frame.memo[key] = self.overloads(operator, operands)
+        members, free = frame.memo[key]
+        if members:
+            return self.call_operator(members, operands[0], operands[1:], node)
+        return self.call_any(free, None, None, self.arguments(operands), node) if free else None
+
+    def overloads(self, operator: str, operands: list[Expr]) -> tuple[list[Declaration], list[Declaration]]:
+        """Those that synchronize: as members of the first operand, or else as free functions."""
+        frame = self.frame
         found = [each for each in frame.names.functions(f"operator{operator}") if each in self.survey.synchronizing]
         types = [self.type_of(operand) for operand in operands]
         if not found or all(type_ and is_scalar(type_) for type_ in types):
-            return None
-        members = methods(frame.names, types[0], f"operator{operator}", frame.function) if types[0] else []
+            return [], []
+        # Any class might be a type that is not known, but so might any number.
+        is_of_known_class = types[0] is not None and types[0].is_value and bool(frame.names.classes(types[0].name))
+        members = methods(frame.names, types[0], f"operator{operator}", frame.function) if is_of_known_class else []
         if chosen := [each for each in found if each in members]:
-            return self.call_operator(chosen, operands[0], operands[1:], node)
+            return chosen, []
         free = [each for each in frame.names.functions(f"operator{operator}") if not frame.names.owner(each)]
-        is_of_class = any(type_ and not is_scalar(type_) for type_ in types)
+        is_of_class = any(type_ and (type_.name in VECTOR_BYTES or frame.names.classes(type_.name)) for type_ in types)
         chosen = [each for each in fitting(frame.names, free, operands, frame.function, frame.types) if each in found]
-        return self.call_any(chosen, None, None, self.arguments(operands), node) if chosen and is_of_class else None
+        return [], chosen if is_of_class else []
 
     def destroy(self, variable: Variable, type_: Type) -> None:
         """A destructor runs in the threads that ran the declaration, so its waits are checked there."""

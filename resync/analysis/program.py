@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from resync.analysis.events import Decision, Entered, Event, Frame, Trace, WarpCall
 from resync.analysis.geometry import MAX_THREADS, Geometry
@@ -65,6 +65,7 @@ class Analysis:
         self.algebras: dict[Geometry, Values] = {}
         self.unrolled_traces: dict[tuple[Trace, int | None], tuple[Trace, bool]] = {}
         self.visits: Visits = {}
+        self.derived: dict[object, Any] = {}  # what others have worked out from it, by the function that does so
         self.entered: set[Declaration] = set()
         # Kernels go first, then callers before their callees: a function is an entry only if nothing has entered it.
         for definition in self.callers_first(group):

@@ -30,10 +30,10 @@ class UnseenCalls(Intrinsics):
 
     def resolve(self, node: Call) -> list[Declaration]:
         frame = self.frame
-        key = (node, frame.names, *(type_.base for type_ in frame.types.values()))
-        if key not in self.survey.resolved:
-            self.survey.resolved[key] = callees(frame.names, node, frame.function, frame.types)
-        return self.survey.resolved[key]
+        if (key := ("callees", node)) not in frame.memo:
+            frame.memo[key] = callees(frame.names, node, frame.function, frame.types)
+        found: list[Declaration] = frame.memo[key]
+        return found
 
     def readable(self, declaration: Declaration, signature_only: bool = False) -> Function | None:
         try:

@@ -23,7 +23,7 @@ def clash(cells: Cells, store: Footprint, spans_warps: bool) -> Clash | None:
     address = values.address(pointer)
     is_loaded = [
         any(part.op == "load" and part.args[0] is address for part in parts(term))
-        for term in (stored, *(guard.term for guard in guards))
+        for term in (stored, *(guard.term for guard in guards if guard.term.likely < WARP or guard.kind == "branch"))
     ]
     sources = _per_thread_sources(values, stored)
     modifies = is_loaded[0] or (any(is_loaded) and bool(sources))  # `if (mine > best) best = mine`

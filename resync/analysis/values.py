@@ -23,6 +23,7 @@ class Region:
     base: Term | None = None  # an address that is itself a value
     variable: Variable | None = None
     escaped: bool = False
+    holder: Local | None = None  # the field of a local object that it is
     slots: int = 0  # the elements of a local array that are told apart
     unit: int | None = None  # the bytes in each of those
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -17,7 +15,7 @@ from resync.engine.inputs import Inputs
 from resync.engine.repairing import repair
 from resync.engine.results import Finding, Kernel, Repairs, Report, Skipped, Uniformity
 from resync.engine.unread import unread_code
-from resync.engine.workers import map_in_order
+from resync.engine.workers import collecting_by_hand, map_in_order
 from resync.model.project import Identity, Project
 from resync.model.survey import Survey
 from resync.rewrite.faults import Rule
@@ -27,18 +25,6 @@ from resync.syntax.outline import Declaration
 
 # Statements, expressions and calls are walked recursively, each within its own stated limit.
 _RECURSION_LIMIT = 20_000
-# The model is millions of long-lived objects, which the collector would otherwise go through again and again.
-_ALLOCATIONS_PER_COLLECTION = 200_000
-
-
-@contextmanager
-def _collecting_rarely() -> Iterator[None]:
-    thresholds = gc.get_threshold()
-    gc.set_threshold(max(thresholds[0], _ALLOCATIONS_PER_COLLECTION), *thresholds[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 class Session:
@@ -51,7 +37,7 @@ class Session:
         )  # for each of those, a member of each group with a finding there
 
     @cached_property
-    @_collecting_rarely()
+    @collecting_by_hand()
     def survey(self) -> Survey:
         return Survey(Project(self.inputs.files, self.inputs.read, lambda path: self.inputs.policy(path).flags))
 
@@ -63,7 +49,7 @@ class Session:
         return Report(list(self.report.findings), list(self.report.skipped))
 
     @cached_property
-    @_collecting_rarely()
+    @collecting_by_hand()
     def report(self) -> Report:
         findings: dict[object, Finding] = {}
         skipped = set(unread_code(self.survey))
@@ -85,7 +71,7 @@ class Session:
         found = findings_of(analysis, find(analysis, self.rules, self.inputs, History()))
         return found, [skipped for skipped, _ in skipped_in(analysis)]
 
-    @_collecting_rarely()
+    @collecting_by_hand()
     def repair(self, findings: Iterable[Finding]) -> Repairs:
         """Fix these findings of `check`, with whatever else their repair needs."""
         wanted = [finding for finding in findings if finding.fix]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from resync.engine.inputs import Inputs
@@ -18,6 +20,25 @@ Group = list[Declaration]
 _work: list[Callable[[int], Any]] = []
 
 
+@contextmanager
+def collecting_by_hand() -> Iterator[None]:
+    """The model is millions of long-lived objects, which the collector would go through again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _tidily(work: Callable[[Group], R], group: Group) -> R:
+    """An analysis leaves cycles behind. They are all among the youngest objects."""
+    result = work(group)
+    gc.collect(0)
+    return result
+
+
 def _run(index: int) -> Any:
     return _work[-1](index)
 
@@ -26,14 +47,15 @@ def map_in_order(work: Callable[[Group], R], groups: list[Group], inputs: Inputs
     sizes = [sum(definition.end - definition.start for definition in group) for group in groups]
     if inputs.jobs < 2 or len(groups) < 2 or sum(sizes) < _MIN_BYTES or not hasattr(os, "fork"):
         for done, group in enumerate(groups, 1):
-            yield work(group)
+            yield _tidily(work, group)
             inputs.progress(done, len(groups))
         return
     import multiprocessing
     import signal
     from concurrent.futures import ProcessPoolExecutor
 
-    _work.append(lambda index: work(groups[index]))
+    _work.append(lambda index: _tidily(work, groups[index]))
+    gc.collect(0)  # or each worker would do so, and copy every page that it touches
     # Ctrl-C is the parent's to report.
     pool = ProcessPoolExecutor(
         inputs.jobs, multiprocessing.get_context("fork"), signal.signal, (signal.SIGINT, signal.SIG_DFL)

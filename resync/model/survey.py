@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
+from typing import Any
 
 from resync.model.functions import Function
 from resync.model.names import Names
@@ -36,7 +37,7 @@ class Survey:
         self.project = project
         self.definitions = list(project.definitions())
         self.words = {definition: definition.all_words for definition in self.definitions}
-        self.resolved: dict[object, list[Declaration]] = {}  # a cache for calls
+        self.memos: dict[object, dict[object, Any]] = defaultdict(dict)  # for each function and binding of its types
         self._names: dict[Unit, Names] = {}
         self._callers: dict[Declaration, list[Declaration]] = {}
         self._writes: dict[Function, dict[Variable, list[Expr]]] = {}

@@ -45,6 +45,7 @@ class ClassHead(NamedTuple):
     bases: tuple[str, ...]
     template_parameters: tuple[str, ...]
     specialized_for: tuple[str, ...]  # the arguments of a specialization
+    is_union: bool = False
 
 
 def parameter_name(parameter: str) -> str:
@@ -107,7 +108,8 @@ def class_head(text: str) -> ClassHead | None:
     if not keyword or "=" in head[keyword.end() :]:
         return None
     name, *bases = map(parameter_name, re.split(r"(?<!:):(?!:)|,", re.sub(r"\bfinal\b", "", head[keyword.end() :])))
-    return ClassHead(name, tuple(bases), template_parameters, arguments_after(name, written) if name else ())
+    specialized_for = arguments_after(name, written) if name else ()
+    return ClassHead(name, tuple(bases), template_parameters, specialized_for, keyword[0] == "union")
 
 
 def arguments_after(name: str, head: str) -> tuple[str, ...]:

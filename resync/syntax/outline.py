@@ -22,7 +22,7 @@ class Scope:
     """A file, or a class in it. Namespaces are only remembered as part of a function's name."""
 
     def __init__(self, head: ClassHead = _FILE, parent: Scope | None = None) -> None:
-        self.name, self.bases, self.template_parameters, self.specialized_for = head
+        self.name, self.bases, self.template_parameters, self.specialized_for, self.is_union = head
         self.parent = parent
         self.members: list[Declaration] = []  # whatever is no function
         self.functions: list[Declaration] = []
