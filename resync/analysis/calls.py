@@ -15,7 +15,7 @@ from resync.model.nodes import Call, Expr, Member, Name, Node, Type
 from resync.syntax.outline import Declaration
 from resync.syntax.vocabulary import BARRIERS
 
-_MAX_CANDIDATES = 4
+_MAX_CANDIDATES = 12
 # A function that is followed for its value alone has at most so many bytes, or more if it reads the thread's index.
 _SMALL, _SMALL_WITH_INDEX, _SHALLOW = 700, 5600, 8
 
@@ -103,17 +103,20 @@ class Calls(Frames):
                     self.clobber(place, [], node)
             return self.values.symbol(1, BLOCK)
         if not is_settled:
-            return self.call_each(functions, len(functions) == len(candidates), (this, holder, arguments, node))
+            return self.call_each(functions, candidates, (this, holder, arguments, node))
         result = self.enter(functions[0], this, holder, arguments, node)
         if len(candidates) > 1 and isinstance(result, Term) and result.op != "pointer":
             return self.values.blend([result], proven=1)  # one stands for all, which proves nothing
         return result
 
     def call_each(
-        self, functions: list[Function], are_all: bool, call: tuple[Place | None, Expr | None, list[Argument], Node]
+        self,
+        functions: list[Function],
+        candidates: list[Declaration],
+        call: tuple[Place | None, Expr | None, list[Argument], Node],
     ) -> Term:
         """Run each definition that fits, as if an unknown constant chose between them."""
-        node = call[-1]
+        node, are_all = call[-1], len(functions) == len(candidates)
         results: list[Term] = []
         waits: dict[Frame, bool] = {}
         outputs = {place: 1 for place, _ in call[2] if isinstance(place, Local)}  # the most uniform that any leaves it
@@ -137,6 +140,7 @@ class Calls(Frames):
                 self.store(place, self.values.symbol(value.proven, likely), node)
         meant = self.specialization(functions, node) if are_all else None
         for frame in waits:
+            frame.rivals = candidates
             frame.uncertain = not (are_all and all(waits.values())) and frame.function is not meant
         if len(set(results)) == 1:
             return results[0]

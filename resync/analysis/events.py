@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from resync.analysis.values import Key, Place, Pointer, Values
 from resync.model.functions import Function
 from resync.model.names import Names
 from resync.model.nodes import Expr, Lambda, Loop, Node, Type, Variable
+from resync.syntax.outline import Declaration
 
 BarrierKind = Literal["plain", "vote", "unaligned", "library", "recursive"]
 GuardKind = Literal["branch", "loop", "return", "break", "continue", "goto"]
@@ -39,6 +40,7 @@ class Frame:
     this: Place | None = None
     is_indirect: bool = False  # called through a pointer or a template argument, so its signature is fixed
     uncertain: bool = False  # the call may well reach another overload
+    rivals: Sequence[Declaration] = ()  # all that the call may mean, if that is more than one
     always_waits: bool = False  # whoever enters it comes to a block barrier
     settings: dict[str, Term] = field(default_factory=dict)  # template parameters
     types: dict[str, Type] = field(default_factory=dict)

@@ -63,8 +63,7 @@ class Frames(UnseenCalls):
             type_ = self.canonical(Type(node.callee.qualifier))
         elif isinstance(node, Expr) and frame.function.name == owner.name:
             type_ = self.type_of(node)
-        is_nested = owner.parent is not None and owner.parent.parent is not None
-        if is_nested or (not type_ and owner is frame.names.owner(caller.function.declaration)):
+        if owner.is_nested or (not type_ and owner is frame.names.owner(caller.function.declaration)):
             frame.settings, frame.types = dict(caller.settings), dict(caller.types)
         if type_ and type_.name == owner.name and not owner.specialized_for:
             settings, types = self.bind_template(owner.template_parameters, type_.arguments)

@@ -33,9 +33,15 @@ def callees(names: Names, call: Call, function: Function, bindings: Bindings) ->
 def methods(names: Names, holder: Type | None, name: str, function: Function) -> list[Declaration]:
     every = [d for d in names.functions(name) if names.owner(d)]
     if holder and (classes := names.classes(holder.name)):
-        return _in_classes(names, every, classes)
+        near = _in_classes(names, every, names.nearest(holder.name, function)) if len(holder.words) == 1 else []
+        return near or _in_classes(names, every, classes)
     if holder and holder.words[:1] in (("cub",), ("cg",), ("cooperative_groups",)):
         return []
+    if holder and len(holder.words) > 1 and holder.arguments:  # `conditional<test, Fast, Slow>::type`
+        choices = (names.canonical(Type.read(argument), function).name for argument in holder.arguments)
+        classes = [scope for choice in choices for scope in names.classes(choice)]
+        if len(classes) > 1 and (chosen := _in_classes(names, every, classes)):
+            return chosen
     # Any class in view might be a type that is a template parameter or cannot be seen. A named one is a library's.
     is_dependent = not holder or len(holder.words) > 1 or names.is_template_parameter(holder.name, function)
     return every if is_dependent else []
@@ -53,7 +59,8 @@ def _by_name(names: Names, callee: Name, function: Function, bindings: Bindings)
     free = [d for d in pool if not names.owner(d)]
     if callee.qualifier:
         owner = names.canonical(Type(callee.qualifier), function, bindings)
-        if classes := names.classes(owner.name):
+        is_plain = len(Type(callee.qualifier).words) == 1 and owner.name == Type(callee.qualifier).name
+        if classes := names.nearest(owner.name, function) if is_plain else names.classes(owner.name):
             return _in_classes(names, pool, classes)
         inside = [d for d in free if d.head and owner.name in (*d.namespaces, d.head.qualifier)]
         if inside or owner.name in _LIBRARIES:
@@ -121,6 +128,8 @@ def _score(names: Names, definition: Declaration, types: list[Type | None], agai
         wanted = names.canonical(parameter.type, signature)
         if given is None:
             continue
+        if wanted.name == "uint1" and given.name != "uint1" and parameter.value:  # a mask that a fix has added
+            return -1
         if not _is_concrete(names, wanted) or not _is_concrete(names, given):
             if not wanted.is_value and given.is_value and _is_concrete(names, given) and given.name != "int":
                 return -1

@@ -71,6 +71,17 @@ class Names:
             ]
         return self._classes[name]
 
+    def nearest(self, name: str, function: Function) -> list[Scope]:
+        """The classes that a name means in a function. Large projects reuse one in many classes and namespaces."""
+        classes = self.classes(name)
+        if len(classes) < 2:
+            return classes
+        for scope in self.enclosing(self.owner(function.declaration)):
+            if scope and (nested := [each for each in classes if each.parent is scope]):
+                return nested
+        here = function.declaration.namespaces
+        return [each for each in classes if each.namespaces == here and not each.is_nested] or classes
+
     def owner(self, declaration: Declaration) -> Scope | None:
         """The class of a member function."""
         if declaration.scope.parent:
@@ -177,13 +188,11 @@ class Names:
             named = self.canonical(Type(outer), function, bindings, scope).name
             self._resolving.remove(outer)
             outer = named
-        targets = {owner: target for owner in self.classes(outer) if (target := self.member(owner, type_.name))}
+        owners = (*self.nearest(outer, function), *self.classes(outer))
+        targets = {owner: target for owner in owners if (target := self.member(owner, type_.name))}
         if not targets or (len(targets) > 1 and any(owner.specialized_for for owner in targets)):
             return None, scope
-        # Large projects give one name to a class in each of many namespaces.
-        here = function.declaration.namespaces
-        owner = next((each for each in targets if each.members and each.members[0].namespaces == here), None)
-        owner = owner or next(iter(targets))
+        owner = next(iter(targets))
         return targets[owner], owner
 
     def field(
@@ -257,6 +266,10 @@ class Names:
         if not callee.variable and self.classes(named.name):
             arguments = ", ".join(callee.template_arguments)
             return Type(f"{named.base}<{arguments}>") if arguments else named
+        if not callee.variable and len(named.words) > 1 and named.arguments:  # an alias of some dependent type
+            return named
+        if callee.text.startswith("make_") and callee.text[5:] in VECTOR_BYTES:
+            return Type(callee.text[5:])
         if callee.text.startswith("__shfl") and (callee.text in LEGACY or callee.text in MASKED):
             data = call.arguments[1:] if callee.text in MASKED else call.arguments
             return self.type_of(data[0], function, bindings) if data else None

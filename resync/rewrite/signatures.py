@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from resync.model.calls import is_prototype_of
 from resync.model.functions import Function
-from resync.model.names import is_scalar
 from resync.model.nodes import Call, Expr, Lambda, Name, Type, Variable
 from resync.rewrite.dead_arms import twins_of
 from resync.rewrite.draft import Draft, Obstacle
@@ -15,7 +14,6 @@ from resync.rewrite.plan import Planner
 from resync.source import Span
 from resync.syntax.lexing import closing, split_commas, words_in
 from resync.syntax.limits import Unreadable
-from resync.syntax.outline import Declaration
 
 
 def declarations(planner: Planner, function: Function) -> list[Function]:
@@ -41,9 +39,6 @@ def _parameter_types(function: Function) -> list[tuple[str, ...]]:
 
 def add_parameter(planner: Planner, function: Function, parameter: str, default: str) -> None:
     _check_signature_is_free(planner, function)
-    for overload in planner.survey.names(function.declaration.unit).functions(function.name):
-        if _would_clash(planner, function, overload, Type(parameter.split()[0])):
-            raise Obstacle(f"with another parameter, `{function.name}` could be mistaken for one of its overloads")
     all_declarations = declarations(planner, function)
     for index, declared in enumerate(all_declarations):
         spelling = declared.expansion.spelling(declared.parameters_end, declared.parameters_end + 1)
@@ -77,37 +72,6 @@ def _check_signature_is_free(planner: Planner, function: Function) -> None:
             raise Obstacle(f"the address of `{name}` is taken, so it cannot take another parameter")
 
 
-def _would_clash(planner: Planner, function: Function, other: Declaration, added: Type) -> bool:
-    """An overload takes the same arguments and then one more number, whose type does not keep the two apart."""
-    names, count = planner.survey.names(function.declaration.unit), len(function.parameters)
-    is_beside = names.owner(other) is names.owner(function.declaration)
-    if not (is_beside and other.has_body and other.head and count < other.head.accepted):
-        return False
-    if other.head.required > count + 1 or other.namespaces != function.declaration.namespaces:
-        return False
-    overload = planner.project.function(other, signature_only=True)
-    if len(overload.parameters) <= count:
-        return False
-    mine, theirs = ([names.canonical(p.type, each) for p in each.parameters] for each in (function, overload))
-    last = theirs[count]
-    takes_number = last.is_value and (is_scalar(last) or last.base in overload.template_parameters)
-    if not takes_number or (last.reference and not last.const):
-        return False
-    pairs = zip(mine, theirs, strict=False)
-    if not all(a.is_value == b.is_value and (a.base == b.base or (is_scalar(a) and is_scalar(b))) for a, b in pairs):
-        return False
-    if not is_scalar(last) or last.words[0] == added.base:
-        return True
-    users = (user for user in planner.survey.users.get(function.name, ()) if user in planner.survey.relevant)
-    for user in map(planner.project.function, users):
-        for call in user.body.find(Call):
-            if call.name == function.name and len(call.arguments) == count + 1:
-                given = planner.survey.names(user.declaration.unit).type_of(call.arguments[-1], user)
-                if not given or given.words != last.words:
-                    return True
-    return False
-
-
 def _takes_address(user: Function, name: str, is_also_a_class: bool) -> bool:
     """It names the function other than to call it: in an expression, or as a template argument, which is only text."""
     mentions = [each for each in user.body.find(Name) if each.text == name]
@@ -128,7 +92,7 @@ def _append(draft: Draft, close: int, text: str, is_first: bool) -> None:
     while code[end - 1].isspace():
         end -= 1
     line_start, line_end = code.rfind("\n", 0, end) + 1, draft.line_end(close + 1)
-    if not is_first and _is_alone_on_its_line(code[line_start:end]) and end == close:
+    if not is_first and _is_alone_on_its_line(code[line_start:end]) and "\n" not in code[end:close]:
         # One parameter to a line, perhaps each with its comment.
         remark = draft.source[close + 1 : line_end]
         draft.edit_at(Span(draft.unit.path, close, line_end), f",{remark}\n{draft.indent_at(end)}{text})")

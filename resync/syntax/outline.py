@@ -19,11 +19,12 @@ _FILE = ClassHead("", (), (), ())
 
 
 class Scope:
-    """A file, or a class in it. Namespaces are only remembered as part of a function's name."""
+    """A file, or a class in it. Namespaces are only remembered as part of a name."""
 
-    def __init__(self, head: ClassHead = _FILE, parent: Scope | None = None) -> None:
+    def __init__(self, head: ClassHead = _FILE, parent: Scope | None = None, namespaces: tuple[str, ...] = ()) -> None:
         self.name, self.bases, self.template_parameters, self.specialized_for, self.is_union = head
-        self.parent = parent
+        self.parent, self.namespaces = parent, namespaces
+        self.is_nested = parent is not None and parent.parent is not None
         self.members: list[Declaration] = []  # whatever is no function
         self.functions: list[Declaration] = []
 

@@ -119,7 +119,7 @@ class _Scanner:
             return
         # The members of a class with neither a name nor a declarator belong to the scope around it.
         if name := head.name or self.next_word(self.braces.partner(opening) + 1):
-            place = place._replace(scope=Scope(head._replace(name=name), place.scope))
+            place = place._replace(scope=Scope(head._replace(name=name), place.scope, place.namespaces))
             self.result.classes.append(place.scope)
         self.enter(opening, place)
 

@@ -19,6 +19,7 @@ from resync.rewrite.conditions import Guard, joined
 from resync.rewrite.dead_arms import twins_of
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.jumps import escaping, returns_nothing
+from resync.rewrite.overloads import would_clash
 from resync.rewrite.plan import Planner
 from resync.rewrite.signatures import add_lambda_parameter, add_parameter, default_arguments
 
@@ -31,6 +32,8 @@ def gate(planner: Planner, helper: Function) -> None:
     returns = planner.survey.names(helper.declaration.unit).canonical(Type.read(helper.head.returns), helper)
     if any("__syncthreads" in (twin.body or "") for twin in twins_of(helper)):
         raise Obstacle(f"an `#if` arm for another target has a `{helper.name}` of its own")
+    if would_clash(planner, helper, "bool"):
+        raise Obstacle(f"with another parameter, `{helper.name}` could be mistaken for one of its overloads")
     add_parameter(planner, helper, f"bool {name}", "true")
     if helper.body.statements:
         extend_block(draft, helper.body, [_early_return(draft, name, returns, f"`{helper.name}`")], [])

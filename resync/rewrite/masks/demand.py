@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import cached_property
 
 from resync.analysis.events import Entered, Event
 from resync.analysis.partners import parting_depth
 from resync.model.functions import Function
 from resync.model.nodes import Lambda, Node
 from resync.rewrite.masks.macros import spelling_of
+from resync.rewrite.overloads import would_clash
 from resync.rewrite.plan import Planner
 
 
@@ -28,9 +30,16 @@ class Demand:
         for node, events in self.events.items():
             if place := spelling_of(events[0].frame.function, node):
                 self.alike[place].append((events[0].frame.function, node))
+        self.followed = {callee.declaration: callee for callee in self.entries if isinstance(callee, Function)}
         self.pending = asked[::-1]
         while self.pending:
             self.add(*self.pending.pop())
+
+    @cached_property
+    def boxed(self) -> set[str]:
+        """The helpers that take their mask in a `uint1`, since a number could select a longer overload."""
+        helpers = (taker for taker in self.takers if isinstance(taker, Function))
+        return {helper.name for helper in helpers if would_clash(self.planner, helper, "unsigned")}
 
     def add(self, function: Function, call: Node) -> None:
         if call in self.calls.setdefault(function, set()):
@@ -56,3 +65,10 @@ class Demand:
             # A call may mean any of its overloads, so all must take the argument.
             for overload in self.planner.analysis.calls.get(entered.node, ()):
                 self.add_taker(overload)
+            for rival in entered.callee.rivals:
+                if rival in self.followed:
+                    self.planner.link(entered.frame.function, self.followed[rival])
+                    self.add_taker(self.followed[rival])
+                else:
+                    reason = f"`{rival.name}` has too many overloads to pass a mask through"
+                    self.planner.obstacles[entered.frame.function] = reason

@@ -20,7 +20,7 @@ from resync.syntax.vocabulary import LEGACY, MASKED
 
 class MaskSites:
     def __init__(self, planner: Planner, demand: Demand) -> None:
-        self.planner, self.takers = planner, demand.takers
+        self.planner, self.demand, self.takers = planner, demand, demand.takers
         self.macros = MacroMasks(planner)
 
     def write(self, draft: Draft, call: Node, mask: str) -> None:
@@ -46,7 +46,7 @@ class MaskSites:
 
 class _Writer:
     def __init__(self, sites: MaskSites, draft: Draft, mask: str, may_edit_macros: bool) -> None:
-        self.planner, self.takers, self.draft, self.mask = sites.planner, sites.takers, draft, mask
+        self.planner, self.demand, self.draft, self.mask = sites.planner, sites.demand, draft, mask
         self.may_edit_macros = may_edit_macros
         self.expansion = draft.function.expansion
 
@@ -61,7 +61,9 @@ class _Writer:
     def call(self, call: Call) -> None:
         planner, mask = self.planner, self.mask
         callees = (planner.lambda_calls.get(call), *planner.analysis.calls.get(call, ()))
-        if callee := next((each for each in callees if each in self.takers), None):
+        if callee := next((each for each in callees if each in self.demand.takers), None):
+            if isinstance(callee, Function) and callee.name in self.demand.boxed and mask != FULL:
+                mask = mask.removesuffix(".x") if re.fullmatch(r"\w+\.x", mask) else f"make_uint1({mask})"
             if mask != FULL:
                 self.append(call, [*(each.text for each in default_arguments(planner, self.draft, call, callee)), mask])
         elif call.name == "__activemask":

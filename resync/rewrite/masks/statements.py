@@ -40,7 +40,11 @@ class Statements:
         mask = FULL
         if self.function in self.sites.takers:
             mask = self.draft.fresh("mask", "lanes")
-            add_parameter(self.planner, self.function, f"unsigned {mask}", FULL)
+            if self.function.name in self.sites.demand.boxed:
+                add_parameter(self.planner, self.function, f"uint1 {mask}", f"make_uint1({FULL})")
+                mask += ".x"
+            else:
+                add_parameter(self.planner, self.function, f"unsigned {mask}", FULL)
         for initializer in self.function.initializers.values():
             self.head_part(initializer, lambda: mask)
         self.statement(self.function.body, lambda: mask)
