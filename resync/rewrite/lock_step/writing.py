@@ -23,18 +23,17 @@ from resync.model.nodes import (
     Name,
     Node,
     Statement,
-    Type,
     Unary,
     statements_in,
 )
 from resync.rewrite.blocks import extend_block
 from resync.rewrite.conditions import is_repeatable, one_line, operand
-from resync.rewrite.draft import Obstacle
 from resync.rewrite.jumps import defer, defer_in_body, escaping
+from resync.rewrite.lock_step.objects import updated_object
 from resync.rewrite.lock_step.placement import Placement
 from resync.rewrite.plan import Planner
 from resync.rewrite.setups import without_setups
-from resync.syntax.vocabulary import PENDING_MASK, VECTOR_BYTES
+from resync.syntax.vocabulary import PENDING_MASK
 
 SYNC = f"__syncwarp({PENDING_MASK});"
 
@@ -46,7 +45,7 @@ class _Temporary(NamedTuple):
 
 class Writer:
     def __init__(self, planner: Planner, function: Function, waits: Placement) -> None:
-        self.function, self.waits = function, waits
+        self.survey, self.function, self.waits = planner.survey, function, waits
         self.draft = planner.draft(function)
         self.names = planner.survey.names(function.declaration.unit)
         self.places = {*waits.splits, *waits.captures, *waits.after, *waits.before, *waits.round_ends}
@@ -104,12 +103,9 @@ class Writer:
             load = f"{one_line(draft.text(inner))};"
             draft.replace(store, f"{target} = {draft.text(inner.target)}")
             return load
-        if inner and (cell := self.updated_object(store)):
-            # A type that has `+=` need not have `+`, and a volatile one cannot even be copied.
-            if cell.volatile:
-                raise Obstacle(f"an overloaded operator of `{cell.name}` both loads and stores")
+        if (cell := updated_object(self.survey, self.function, store)) and inner:
             type_ = self.written_type(store.target) or cell.base
-            name, is_new = self.temporary(type_, place)
+            name, is_new = self.temporary(self.function.text(store.target) if type_ == "auto" else type_, place)
             update = f"{name} {store.operator}= {one_line(draft.text(inner))};"
             draft.replace(store, f"{target} = {name}")
             return f"{f'{type_} ' * is_new}{name} = {target};\n{update}"
@@ -122,11 +118,6 @@ class Writer:
         if not variable or not inner.value or variable in variables_read(store.target):
             return False
         return variable.storage in ("local", "parameter") and not variable.type.reference
-
-    def updated_object(self, store: Assign) -> Type | None:
-        """The type of a cell that an overloaded `+=` or the like updates."""
-        cell = self.names.type_of(store.target, self.function) if store.operator else None
-        return cell if cell and cell.is_value and (cell.name in VECTOR_BYTES or self.names.classes(cell.name)) else None
 
     def split(self, place: Statement, store: Assign) -> tuple[str, str, str]:
         """Make a store take its value from a temporary. Gives its type if it is new, its name, and its value."""
@@ -190,7 +181,7 @@ class Writer:
             return False
         if not self.written_type(store.target) or not is_repeatable(draft, branch.condition, [branch]):
             return False
-        if self.updated_object(store):
+        if updated_object(self.survey, self.function, store):
             return False
         if statements[0] in waits.after and not statements[1:]:
             return False
