@@ -93,8 +93,8 @@ def fitting(
     call: Call | None = None,
 ) -> list[Declaration]:
     count = len(arguments)
-    prototypes = [d for d in pool if not d.has_body and _takes(d, count)]  # they may hold the default arguments
-    found = [d for d in pool if d.has_body and (_takes(d, count) or any(is_prototype_of(p, d) for p in prototypes))]
+    prototypes = [d for d in pool if not d.has_body and d.takes(count)]  # they may hold the default arguments
+    found = [d for d in pool if d.has_body and (d.takes(count) or any(is_prototype_of(p, d) for p in prototypes))]
     is_builtin = call is not None and (call.name in LEGACY or call.name in MASKED)
     if len(found) > 1 or (found and is_builtin):
         types = [names.type_of(argument, function, bindings) for argument in arguments]
@@ -104,10 +104,6 @@ def fitting(
         found = [d for d in found if d.unit in names.near] or found
         found = [d for d in found if d.head and d.head.on_device] or found
     return found
-
-
-def _takes(function: Declaration, count: int) -> bool:
-    return function.head is not None and function.head.required <= count <= function.head.accepted
 
 
 def is_prototype_of(prototype: Declaration, definition: Declaration) -> bool:

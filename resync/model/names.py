@@ -305,7 +305,7 @@ def _common_type(left: Type | None, right: Type | None, right_operand: Expr) -> 
 def _promoted(type_: Type | None) -> Type | None:
     if not type_ or not type_.is_value or not is_scalar(type_) or "half" in type_.name:
         return type_
-    return Type("int") if any(SCALAR_BYTES.get(word, 4) < 4 for word in type_.words) else type_
+    return Type("int") if is_narrow(type_) else type_
 
 
 def element_of(type_: Type | None) -> Type | None:
@@ -318,6 +318,11 @@ def element_of(type_: Type | None) -> Type | None:
 
 def is_scalar(type_: Type) -> bool:
     return not type_.is_array and (bool(type_.pointers) or type_.name in SCALAR_BYTES)
+
+
+def is_narrow(type_: Type) -> bool:
+    """It has fewer bytes than an `int`."""
+    return any(SCALAR_BYTES.get(word, 4) < 4 for word in type_.words)
 
 
 def size_of(type_: Type) -> int | None:

@@ -63,6 +63,10 @@ class Declaration:
             return expansion.text[start:end]
         return self.unit.code[self.start : self.end]
 
+    def takes(self, count: int) -> bool:
+        """It is a function that can be called with so many arguments."""
+        return self.head is not None and self.head.required <= count <= self.head.accepted
+
     @cached_property
     def specialized_for(self) -> tuple[str, ...]:
         """The arguments that follow its name, or its class's, if it is a specialization."""

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 from resync.analysis.effects import is_builtin, is_pure, reads_memory
 from resync.model.functions import Function
-from resync.model.names import is_scalar
+from resync.model.names import is_narrow, is_scalar
 from resync.model.nodes import Binary, Braces, Call, Constant, Expr, Lambda, Name, Type, Unary, Variable
 from resync.rewrite.barriers.state import State
 from resync.rewrite.draft import Obstacle
 from resync.syntax.lexing import words_in
-from resync.syntax.vocabulary import SCALAR_BYTES
 
 
 class Kind(NamedTuple):
@@ -99,8 +98,7 @@ class Argument:
         if not self.wanted.is_value or (given and not given.is_value):
             return "0"
         if given and given.base != "auto" and not self.may_be_enumeration:
-            is_narrow = any(SCALAR_BYTES.get(word, 4) < 4 for word in given.words)
-            if is_scalar(given) and not (is_narrow and (self.picks_callee or "half" in given.name)):
+            if is_scalar(given) and not (is_narrow(given) and (self.picks_callee or "half" in given.name)):
                 return "0"
             return f"({given.base})0" if is_scalar(given) else f"{given.base}()"
         if self.spelling:

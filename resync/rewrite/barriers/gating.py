@@ -104,8 +104,7 @@ class HelperCall:
         callee, project = self.callees[0], self.state.planner.project
         if isinstance(callee, Lambda):
             return False
-        namesakes = (d for d in self.state.names.functions(callee.name) if d.has_body and d.head)
-        alike = (d for d in namesakes if d.head and d.head.required <= len(self.call.arguments) <= d.head.accepted)
+        alike = (d for d in self.state.names.functions(callee.name) if d.has_body and d.takes(len(self.call.arguments)))
         lists = (project.function(each, signature_only=True).parameters for each in alike)
         return len({parameters[index].type.base for parameters in lists if index < len(parameters)}) > 1
 

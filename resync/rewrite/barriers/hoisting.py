@@ -46,13 +46,9 @@ def hoist(state: State, node: Node, guard: Guard, items: list[Item]) -> bool:
             state.draft.replace(condition, test)
             hoist(state, arm, (test,) if outcome else (*guard, test.opposite), items)
         return False
-    if (
-        isinstance(node, Declare)
-        and isinstance(node.parent, Block)
-        and not state.holders.isdisjoint(node.variables[1:])
-    ):
-        raise one_by_one(node)
     if is_comma(node) or (isinstance(node, Declare) and not state.holders.isdisjoint(node.variables[1:])):
+        if isinstance(node, Declare) and isinstance(node.parent, Block):
+            raise one_by_one(node)
         raise Obstacle("the barrier is in the middle of a list of expressions")
     emptied = [hoist(state, child, guard, items) for child in node.children()]
     return _hoist_site(state, node, guard, items) if node in state.barriers else any(emptied)

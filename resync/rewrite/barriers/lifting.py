@@ -84,7 +84,7 @@ class Lifter:
             return False
         constructors = [d for d in self.names.functions(type_.name) if d.has_body]
         count = len(variable.value.items) if isinstance(variable.value, Braces) else int(variable.value is not None)
-        matching = [d for d in constructors if d.head and d.head.required <= count <= d.head.accepted]
+        matching = [d for d in constructors if d.takes(count)]
         return not all(map(self.only_copies, matching))
 
     def only_copies(self, constructor: Declaration) -> bool:
