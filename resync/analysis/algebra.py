@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from itertools import count
 from math import gcd
+from operator import attrgetter
 from typing import Any
 
 from resync.analysis.geometry import FULL_MASK, WARP, Geometry
-from resync.analysis.terms import BLOCK, Polynomial, Term, spread_of
+from resync.analysis.terms import BLOCK, Monomial, Polynomial, Term, spread_of
 from resync.syntax.arithmetic import BINARY
 
 _MAX_DEPTH = 40
@@ -27,6 +28,12 @@ EVALUATE: dict[str, Callable[..., int]] = {
     "inexact": lambda a: a,
     "select": lambda test, a, b: a if test else b,
 }
+_SERIAL = attrgetter("serial")
+
+
+def _order(item: tuple[Monomial, int]) -> tuple[int, ...]:
+    monomial = item[0]
+    return (monomial[0].serial,) if len(monomial) == 1 else tuple(map(_SERIAL, monomial))
 
 
 class Algebra:
@@ -36,6 +43,7 @@ class Algebra:
         self.interned: dict[tuple[Any, ...], Term] = {}
         self.constants: dict[int, Term] = {}
         self.alignments: dict[tuple[Term, bool], int] = {}
+        self.splits: dict[Term, tuple[Term, Term]] = {}
         self.results: dict[tuple[str, Term, Term], Term] = {}
         self.lanes: dict[tuple[Term, bool], Any] = {}  # a cache for `lanes_of`
         self.zero, self.one = self.constant(0), self.constant(1)
@@ -62,7 +70,10 @@ class Algebra:
     def blend(self, terms: Iterable[Term], proven: int = BLOCK, likely: int = BLOCK) -> Term:
         """Some unknown function of these terms."""
         for term in terms:
-            proven, likely = min(proven, term.proven), min(likely, term.likely)
+            if term.proven < proven:
+                proven = term.proven
+            if term.likely < likely:
+                likely = term.likely
         return self.symbol(proven, likely)
 
     def table(self, op: str, values: list[int]) -> Term:
@@ -81,19 +92,22 @@ class Algebra:
 
     def make(self, op: str, args: tuple[Any, ...], inputs: Iterable[Term]) -> Term:
         """The one term with this operator and arguments, as uniform as its inputs."""
-        term = self.interned.get((op, args))
-        if term is None:
-            term = self.interned[op, args] = Term(next(self.serials), op, args, BLOCK, BLOCK)
-            term.known = op in EVALUATE or op == "sum"
-            for each in inputs:  # the hottest loop of all, so it calls nothing
-                if each.proven < term.proven:
-                    term.proven = each.proven
-                if each.likely < term.likely:
-                    term.likely = each.likely
-                if each.depth >= term.depth:
-                    term.depth = each.depth + 1
-                term.known &= each.known
-                term.exact &= each.exact
+        return self.interned.get((op, args)) or self.add_term(op, args, inputs)
+
+    def add_term(self, op: str, args: tuple[Any, ...], inputs: Iterable[Term]) -> Term:
+        term = self.interned[op, args] = Term(next(self.serials), op, args, BLOCK, BLOCK)
+        term.known = op in EVALUATE or op == "sum"
+        for each in inputs:  # the hottest loop of all, so it calls nothing
+            if each.proven < term.proven:
+                term.proven = each.proven
+            if each.likely < term.likely:
+                term.likely = each.likely
+            if each.depth >= term.depth:
+                term.depth = each.depth + 1
+            if not each.known:
+                term.known = False
+            if not each.exact:
+                term.exact = False
         return term
 
     def values(self, term: Term) -> list[int]:
@@ -116,11 +130,11 @@ class Algebra:
     def operation(self, op: str, *args: Term) -> Term:
         if args[0].value is not None and op in EVALUATE and all(arg.value is not None for arg in args):
             return self.constant(EVALUATE[op](*[arg.value for arg in args]))
-        is_new = (op, args) not in self.interned
-        term = self.make(op, args, args)
+        earlier = self.interned.get((op, args))
+        term = earlier or self.add_term(op, args, args)
         if term.depth > _MAX_DEPTH:
             return self.blend([term])
-        if is_new and term.known:
+        if not earlier and term.known:
             if op in _NEED_PLAIN_OPERANDS and not all(self.is_plain(arg, signed=op == "zero") for arg in args):
                 term.exact = False
             spread = spread_of(self.values(term))
@@ -133,19 +147,20 @@ class Algebra:
         return term
 
     def from_polynomial(self, polynomial: Polynomial) -> Term:
-        items = [item for item in polynomial.items() if item[1]]
-        if len(items) == 1 and (not items[0][0] or (len(items[0][0]) == 1 and items[0][1] == 1)):
-            return items[0][0][0] if items[0][0] else self.constant(items[0][1])
-        if not items:
-            return self.zero
-        atoms = [atom for monomial, _ in items for atom in monomial]
-        if (
-            len(items) > _MAX_MONOMIALS
-            or len(atoms) > 3 * _MAX_MONOMIALS
-            or any(abs(factor) >> 64 for _, factor in items)
-        ):
+        items, atoms, largest = [], list[Term](), 0
+        for monomial, factor in polynomial.items():
+            if factor:
+                items.append((monomial, factor))
+                atoms += monomial
+                largest |= abs(factor)
+        if not atoms:
+            return self.constant(items[0][1]) if items else self.zero
+        if len(items) == len(atoms) == items[0][1] == 1:
+            return atoms[0]
+        if len(items) > _MAX_MONOMIALS or len(atoms) > 3 * _MAX_MONOMIALS or largest >> 64:
             return self.blend(atoms)
-        items.sort(key=lambda item: [atom.serial for atom in item[0]])
+        if len(items) > 1:
+            items.sort(key=_order)
         term = self.make("sum", tuple(items), atoms)
         if term.known and term.likely < WARP and len(atoms) > 1 and term.values is None:  # `tid - tid % 32`
             term.likely = max(term.likely, min(spread_of(self.values(term)), WARP))
@@ -159,6 +174,8 @@ class Algebra:
             return b
         if a.value is not None and b.value is not None:
             return self.constant(a.value + sign * b.value)
+        if a is b and sign == -1:
+            return self.zero
         total = a.polynomial()
         for monomial, factor in b.polynomial().items():
             total[monomial] = total.get(monomial, 0) + sign * factor
@@ -170,12 +187,14 @@ class Algebra:
     def multiply(self, a: Term, b: Term) -> Term:
         if b is self.one or a is self.zero:
             return a
+        if a is self.one or b is self.zero:
+            return b
         if a.value is not None and b.value is not None and not abs(a.value * b.value) >> 64:
             return self.constant(a.value * b.value)
         total: Polynomial = {}
         for left, factor in a.polynomial().items():
             for right, other in b.polynomial().items():
-                monomial = tuple(sorted(left + right, key=lambda atom: atom.serial)) if left and right else left + right
+                monomial = tuple(sorted(left + right, key=_SERIAL)) if left and right else left + right
                 total[monomial] = total.get(monomial, 0) + factor * other
         return self.from_polynomial(total)
 
@@ -183,8 +202,10 @@ class Algebra:
         """A term as the part that is known for each thread, plus the rest."""
         if term.known or term.op != "sum":
             return (term, self.zero) if term.known else (self.zero, term)
-        known = self.from_polynomial({m: factor for m, factor in term.args if all(atom.known for atom in m)})
-        return known, self.subtract(term, known)
+        if term not in self.splits:
+            known = self.from_polynomial({m: factor for m, factor in term.args if all(atom.known for atom in m)})
+            self.splits[term] = known, self.subtract(term, known)
+        return self.splits[term]
 
     def binary(self, op: str, a: Term, b: Term) -> Term:
         result = self.results.get((op, a, b))

@@ -110,7 +110,8 @@ class _Tracer:
                 and (source := self.link(frame, node, f"`{variable.name}` is set here", (frame, behind)))
             ):
                 return source
-        for node, _, guard in frame.causes.get(variable, ()):
+        for node, _, guards in frame.causes.get(variable, ()):
+            guard = next((guard for guard in reversed(guards) if guard.term.likely < BLOCK), None)
             test = guard and (
                 guard.condition or next((t.condition for t in reversed(guard.tests) if t.condition), None)
             )

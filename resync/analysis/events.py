@@ -46,7 +46,7 @@ class Frame:
     types: dict[str, Type] = field(default_factory=dict)
     memo: dict[object, Any] = field(default_factory=dict)  # what follows from its function and `types` alone
     seen: dict[Node, Term] = field(default_factory=dict)  # the last value of each name, load and call
-    causes: dict[Variable, list[tuple[Node, Term, Guard | None]]] = field(default_factory=dict)  # assignments
+    causes: dict[Variable, list[tuple[Node, Term, tuple[Guard, ...]]]] = field(default_factory=dict)  # assignments
     callees: dict[Node, Frame] = field(default_factory=dict)
     labels: dict[Node, int] = field(default_factory=dict)  # how many events came before each
     loops: dict[Loop, LoopMemory] = field(default_factory=dict)
@@ -177,3 +177,4 @@ class Trace:
     entry: Function
     values: Values
     events: list[Event]
+    arms: set[tuple[object, ...]] | None = None  # a cache for `is_matched_in_other_arm`

@@ -39,6 +39,7 @@ from resync.syntax.lexing import words_in
 from resync.syntax.vocabulary import PENDING_MASK, SCALAR_BYTES, VECTOR_BYTES
 
 _AXES = "xyz"
+_ADDRESSES = ("pointer", "address")
 
 
 class Expressions(Memory):
@@ -71,6 +72,7 @@ class Expressions(Memory):
             "NULL": values.zero,
             PENDING_MASK: values.make("pending", (), ()),
         }
+        self.synchronizing_operators = survey.synchronizing_operators(frame.names)
         self.constants: dict[object, Term] = {}
         self.resolving: set[Variable] = set()
 
@@ -100,10 +102,14 @@ class Expressions(Memory):
         return self.handlers[type(node)](node)
 
     def evaluate(self, node: Expr) -> Term:
-        result = self.handlers[type(node)](node)
-        if not isinstance(result, Term):
-            result = self.load(result, node)
-        self.frame.seen[node] = result
+        frame = self.frame
+        # Nearly half of all expressions are plain locals, which need no place to be made for them.
+        result: Place | Term | None = self.variables.get((node.variable, frame.scope)) if type(node) is Name else None
+        if type(result) is not Term or result.op == "reference":
+            result = self.handlers[type(node)](node)
+            if not isinstance(result, Term):
+                result = self.load(result, node)
+        frame.seen[node] = result
         return result
 
     def canonical(self, type_: Type) -> Type:
@@ -141,12 +147,11 @@ class Expressions(Memory):
         frame = self.frame
         if variable := node.variable:
             key = (variable, frame.scope)
-            if key not in self.variables and (variable.type.const or variable.storage == "constant"):
-                return self.nonlocal_value(variable)
-            value = self.get(key)
-            if value.op == "reference":
-                return value.place
-            return Local(key)
+            if value := self.variables.get(key):
+                return value.place if value.op == "reference" else Local(key)
+            return (
+                self.nonlocal_value(variable) if variable.type.const or variable.storage == "constant" else Local(key)
+            )
         if not node.qualifier:
             if known := self.builtin_names.get(node.text) or frame.settings.get(node.text):
                 return known
@@ -231,10 +236,13 @@ class Expressions(Memory):
 
     def template_value(self, text: str) -> Term:
         """Template arguments are kept as text, so the locals in one are found by name."""
-        frame, expression, words = self.frame, lower_expression(text), words_in(text)
-        constants = {v.name: self.get((v, frame.scope)) for v in frame.function.constants if v.name in words}
+        frame = self.frame
+        if (key := ("constants", text)) not in frame.memo:
+            words = words_in(text)
+            frame.memo[key] = [variable for variable in frame.function.constants if variable.name in words]
+        constants = {variable.name: self.get((variable, frame.scope)) for variable in frame.memo[key]}
         settings, frame.settings = frame.settings, frame.settings | constants
-        value = self.evaluate(expression)
+        value = self.evaluate(lower_expression(text))
         frame.settings = settings
         return value if value.value is not None or value.op == "callable" else self.setting(text, frame.function)
 
@@ -305,9 +313,11 @@ class Expressions(Memory):
         return values.subtract(values.zero, operand) if node.operator == "-" else operand
 
     def arithmetic(self, operator: str, left: Term, right: Term) -> Term:
+        if left.op not in _ADDRESSES and right.op != "pointer":
+            return self.values.binary(operator, left, right)
         if operator == "+" and right.op == "pointer":
             left, right = right, left
-        if operator in ("+", "-") and left.op in ("pointer", "address") and right.op != "pointer":
+        if operator in ("+", "-") and left.op in _ADDRESSES and right.op != "pointer":
             return self.advanced(left, right if operator == "+" else self.values.subtract(self.values.zero, right))
         if left.op == right.op == "pointer":
             p, q = left.args[0], right.args[0]
@@ -320,7 +330,9 @@ class Expressions(Memory):
             self.evaluate(node.left)
             return self.locate(node.right)
         if node.operator not in ("&&", "||"):
-            if (result := self.synchronizing_operator(node.operator, [node.left, node.right], node)) is not None:
+            if node.operator in self.synchronizing_operators and (
+                result := self.synchronizing_operator(node.operator, [node.left, node.right], node)
+            ):
                 return result
             return self.arithmetic(node.operator, self.evaluate(node.left), self.evaluate(node.right))
         values, guard = self.values, self.decide(node, node.left)
@@ -355,9 +367,11 @@ class Expressions(Memory):
         return self.values.choose(guard.term, *self.alternatives(guard, node.then, node.otherwise))
 
     def assign(self, node: Assign) -> Place | Term:
-        operands = [node.target, node.value] if node.value else []
-        if operands and (result := self.synchronizing_operator(f"{node.operator}=", operands, node)) is not None:
-            return result
+        is_overloaded = self.synchronizing_operators and f"{node.operator}=" in self.synchronizing_operators
+        if node.value and is_overloaded:
+            result = self.synchronizing_operator(f"{node.operator}=", [node.target, node.value], node)
+            if result is not None:
+                return result
         value = self.evaluate(node.value) if node.value else self.values.one
         place = self.locate(node.target)
         if isinstance(place, Term):

@@ -94,7 +94,7 @@ class Interpreter(Loops):
             case Declare():
                 for variable in statement.variables:
                     self.declare(variable)
-                    if "~" in self.survey.synchronizing_operators:
+                    if "~" in self.synchronizing_operators:
                         self.destroy(variable, self.canonical(variable.type))
             case Block():
                 self.sequence(statement.statements)

@@ -164,7 +164,7 @@ class Loops(Unrolling):
             if when.proven < BLOCK:
                 value = self.blurred(value, when, None if key in strides else self.get(key))
             if cause and isinstance(key[0], Variable):
-                self.frame.causes.setdefault(key[0], []).append((loop, values.zero, cause))
+                self.frame.causes.setdefault(key[0], []).append((loop, values.zero, (cause,)))
             end = last.ends.get(key, value)
             if not cause and not breaks and value.likely < end.likely and value.op not in ("pointer", "record"):
                 # That it was divergent before the loop is no evidence, if every round leaves it uniform.

@@ -135,8 +135,10 @@ def absent_reads(trace: Trace, call: WarpCall, guards: list[Guard]) -> list[tupl
     if not call.operands[1].known or not width:
         return None
     operands, callers = values.values(call.operands[1]), reaching(values, guards).may
-    reads = [(thread, source_lane(call.name, thread % WARP, operands[thread], width)) for thread in members(callers)]
     absent = values.geometry.everyone & ~callers
+    if not absent:
+        return []
+    reads = [(thread, source_lane(call.name, thread % WARP, operands[thread], width)) for thread in members(callers)]
     return [(thread, lane) for thread, lane in reads if lane >= 0 and absent >> (thread - thread % WARP + lane) & 1]
 
 

@@ -83,24 +83,25 @@ class Memory(State):
             # Any part of it may be written through the result.
             self.set(place.key, self.doubted(self.get(place.key)))
             return self.values.blend([count, self.read(place)], proven=1)
-        step = reduce(self.values.multiply, place.shape, count)
-        return self.values.address(place.at(self.values.add(place.offset, step)))
+        return self.values.address(self.moved(place, count))
+
+    def moved(self, pointer: Pointer, count: Term) -> Pointer:
+        for extent in pointer.shape:
+            count = self.values.binary("*", count, extent)
+        return pointer.at(self.values.binary("+", pointer.offset, count))
 
     def element(self, address: Term, index: Term, node: Node) -> Place | Term:
         """`address[index]`: a place, or for a row of a larger array, a pointer to it."""
         start = self.pointee(address)
-        if (
-            isinstance(start, Pointer)
-            and start.bound
-            and start.bound.value
-            and start.region.space == "shared"
-            and not self.concrete
-        ):
+        if isinstance(start, Local):
+            return self.pointee(self.advanced(address, index))
+        if start.region.space == "shared" and start.bound and start.bound.value and not self.concrete:
             self.emit(Subscript(node, self.frame, index, start.bound.value))
-        place = self.pointee(self.advanced(address, index))
-        if isinstance(place, Pointer) and place.shape:
-            return self.values.address(place._replace(shape=place.shape[1:], bound=place.shape[0]))
-        return place
+        place = self.moved(start, index)
+        if not place.shape:
+            return place
+        bound, *shape = place.shape
+        return self.values.address(Pointer(place.region, place.path, tuple(shape), place.volatile, place.unit, bound))
 
     def convert(self, value: Term, type_: Type) -> Term:
         values = self.values
@@ -171,12 +172,10 @@ class Memory(State):
 
     def store(self, place: Place, value: Term, node: Node) -> None:
         if isinstance(place, Local):
-            self.set(place.key, self.values.with_field(self.get(place.key), place.fields, value))
-            # Through a reference, the name that is assigned to is not that of the variable which changes.
-            variable = (root_variable(node.target) if isinstance(node, Assign) else None) or place.key[0]
-            if isinstance(variable, Variable) and not self.concrete:
-                guard = next((g for g in reversed(self.guards()) if g.term.likely < BLOCK), None)
-                self.frame.causes.setdefault(variable, []).append((node, value, guard))
+            key, fields = place
+            self.set(key, self.values.with_field(self.get(key), fields, value) if fields else value)
+            if not self.concrete:
+                self.note_cause(key[0], value, node)
             return
         self.record(place, value, node)
         base = place.region.base
@@ -193,6 +192,12 @@ class Memory(State):
             self.set_contents(place.region, contents)
         else:
             self.memory_version += 1
+
+    def note_cause(self, holder: object, value: Term, node: Node) -> None:
+        # Through a reference, the name that is assigned to is not that of the variable which changes.
+        variable = (root_variable(node.target) if isinstance(node, Assign) else None) or holder
+        if isinstance(variable, Variable):
+            self.frame.causes.setdefault(variable, []).append((node, value, self.guards()))
 
     def set_contents(self, array: Region, contents: Term) -> None:
         self.set((array, 0), contents)

@@ -64,8 +64,6 @@ class Objects(Calls):
     def synchronizing_operator(self, operator: str, operands: list[Expr], node: Expr) -> Place | Term | None:
         """Other overloaded operators are taken to be arithmetic."""
         frame = self.frame
-        if operator not in self.survey.synchronizing_operators:
-            return None
         if (key := ("operator", node)) not in frame.memo:
             frame.memo[key] = self.overloads(operator, operands)
         members, free = frame.memo[key]

@@ -29,13 +29,11 @@ def parting_depth(event: Event) -> int | None:
 def is_matched_in_other_arm(trace: Trace, call: WarpCall, guards: list[Guard]) -> bool:
     """Two calls in two arms under one mask are legal."""
     opposite = trace.values.negate(guards[-1].term)
-    return len(guards) == 1 and any(
-        isinstance(other, WarpCall)
-        and other.name == call.name
-        and other.mask is call.mask
-        and [(g.node, g.term) for g in splitting_guards(other)] == [(guards[0].node, opposite)]
-        for other in trace.events
-    )
+    if trace.arms is None:
+        calls = (event for event in trace.events if isinstance(event, WarpCall))
+        split = ((other, splitting_guards(other)) for other in calls)
+        trace.arms = {(other.name, other.mask, own[0].node, own[0].term) for other, own in split if len(own) == 1}
+    return len(guards) == 1 and (call.name, call.mask, guards[0].node, opposite) in trace.arms
 
 
 def groups_of(values: Values, call: Event) -> list[int]:

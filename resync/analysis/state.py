@@ -70,7 +70,8 @@ class State:
         return self.variables.get(key, self.undefined)
 
     def set(self, key: Key, value: Term) -> None:
-        self.journals[-1].setdefault(key, self.variables.get(key, self.undefined))
+        if key not in (journal := self.journals[-1]):
+            journal[key] = self.variables.get(key, self.undefined)
         self.variables[key] = value
 
     def rolled_back(self, run: Callable[[], object]) -> Changes:
@@ -88,7 +89,9 @@ class State:
             self.set(key, self.values.choose(test, taken.get(key, before), otherwise.get(key, before)))
 
     def guards(self) -> tuple[Guard, ...]:
-        return (*self.branches, *(exit_.guard for exit_ in self.exits if exit_.guard))
+        if not self.exits:
+            return tuple(self.branches)
+        return (*self.branches, *[exit_.guard for exit_ in self.exits if exit_.guard])
 
     def emit(self, event: E) -> E:
         event.guards, event.is_dead = self.guards(), self.dead
@@ -121,6 +124,8 @@ class State:
 
     def rejoin(self, arrives: Callable[[Jump], bool], before: Changes) -> list[Exit]:
         """Merge the threads that jumped here. `before` has the values from when their construct began."""
+        if not self.exits:
+            return []
         arrived = [exit_ for exit_ in self.exits if exit_.frame is self.frame and arrives(exit_.jump)]
         if arrived:
             self.exits = [exit_ for exit_ in self.exits if exit_ not in arrived]

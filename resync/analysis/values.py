@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from resync.analysis.algebra import Algebra
 from resync.analysis.terms import Term
@@ -44,7 +44,7 @@ class Pointer(NamedTuple):
 
     @property
     def offsets(self) -> list[Term]:
-        return [step for step in self.path if isinstance(step, Term)]
+        return cast("list[Term]", list(self.path[::2]))
 
     def at(self, offset: Term) -> Pointer:
         return Pointer(self.region, (*self.path[:-1], offset), self.shape, self.volatile, self.unit)
@@ -64,8 +64,10 @@ class Values(Algebra):
     def address(self, place: Place) -> Term:
         if isinstance(place, Local):
             return self.make("address", (place,), ())
+        if earlier := self.interned.get(("pointer", (place,))):
+            return earlier
         base = place.region.base
-        return self.make("pointer", (place,), [*place.offsets, base] if base else place.offsets)
+        return self.add_term("pointer", (place,), [*place.offsets, base] if base else place.offsets)
 
     def reference(self, place: Place | Term) -> Term:
         return place if isinstance(place, Term) else self.make("reference", (place,), ())
@@ -77,7 +79,11 @@ class Values(Algebra):
     def field(self, holder: Term, name: str) -> Term:
         if holder.op == "record":
             base, fields = holder.args
-            return next((value for field, value in fields if field == name), None) or self.field(base, name)
+            value: Term
+            for field, value in fields:
+                if field == name:
+                    return value
+            return self.field(base, name)
         if holder.op == "undefined":
             return holder
         return self.make("field", (holder, name), (holder,))
@@ -110,9 +116,12 @@ class Values(Algebra):
         return scalars(a, b, at)
 
     def choose(self, test: Term, a: Term, b: Term) -> Term:
+        if a is b:
+            return a
+
         def scalars(x: Term, y: Term, _: object) -> Term:
             if "undefined" in (x.op, y.op):  # whoever reads it took the path that set it
                 return y if x.op == "undefined" else x
             return self.select(test, x, y)
 
-        return a if a is b else self.combine(a, b, scalars)
+        return self.combine(a, b, scalars)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import replace
 
 from tree_sitter import Node as Syntax
 
@@ -358,12 +357,12 @@ class ExpressionLowering(ABC):
             kind = node.type
             if "pointer" in kind:
                 to_array = bool(type_.extents) or self.lost_its_grouping(node)
-                type_ = replace(type_, pointers=type_.pointers + 1, points_to_array=to_array)
+                type_ = type_._replace(pointers=type_.pointers + 1, points_to_array=to_array)
             elif "reference" in kind:
-                type_ = replace(type_, reference=True)
+                type_ = type_._replace(reference=True)
             elif "array" in kind:
                 size = node.child_by_field_name("size")
-                type_ = replace(type_, extents=(size and self.expression(size), *type_.extents))
+                type_ = type_._replace(extents=(size and self.expression(size), *type_.extents))
             inner = node.child_by_field_name("declarator")
             if not inner and ("reference" in kind or "parenthesized" in kind or "variadic" in kind):
                 inner = node.named_children[-1] if node.named_child_count else None

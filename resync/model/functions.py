@@ -22,6 +22,7 @@ from resync.syntax.outline import Declaration
 from resync.syntax.parser import parse, tidy
 
 _MAX_CORRECTIONS = 20
+_LONG_MEMBER = 2000  # bytes; a longer one is a table, whose macros are not worth expanding
 _AFTER_HEAD = re.compile(r"(?<!:):(?!:)|[({;]")
 
 T = TypeVar("T")
@@ -165,9 +166,19 @@ def _lower_statements(text: str) -> tuple[list[Statement], dict[str, Type]]:
         return [], {}
 
 
-@lru_cache(maxsize=20_000)
-def lower_members(text: str) -> Members:
+def lower_members(member: Declaration) -> Members:
     """What one declaration outside a function brings in."""
+    if member.end - member.start > _LONG_MEMBER:
+        return _members_in(member.code)
+    try:
+        expansion, start, end = member.expansion()
+    except Unreadable:
+        return Members([], {})
+    return _members_in(expansion.text[start:end])
+
+
+@lru_cache(maxsize=20_000)
+def _members_in(text: str) -> Members:
     if (brace := text.find("{")) >= 0 and not text.lstrip().startswith(("enum", "typedef enum")):
         # A table's contents are of no use, and a class's own members are in its scope.
         before, after = text[:brace].rstrip("= \t\r\n"), text[closing(text, brace) + 1 :]

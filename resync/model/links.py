@@ -8,19 +8,17 @@ from resync.syntax.limits import Unreadable
 
 def link(body: Block) -> None:
     """Set each node's parent, and each jump's target."""
-    jumps, labels = [], {}
     stack: list[Node] = [body]
+    body.walked = []
     while stack:
         node = stack.pop()
-        if isinstance(node, Jump):
-            jumps.append(node)
-        elif isinstance(node, Label):
-            labels[node.name] = node
+        body.walked.append(node)
         if node.parts:
-            children = node.children()
-            for child in children:
+            for child in reversed(node.children()):
                 child.parent = node
-            stack += children
+                stack.append(child)
+    jumps = body.find(Jump)
+    labels = {label.name: label for label in reversed(body.find(Label))} if jumps else {}
     for jump in jumps:
         jump.target = labels.get(jump.label) if jump.kind == "goto" else _left_by(jump, body)
         if jump.target is None:

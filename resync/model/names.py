@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
-from resync.model.functions import Function, Members, lower_members
+from resync.model.functions import Function
 from resync.model.nodes import (
     Assign,
     Binary,
@@ -26,7 +25,6 @@ from resync.model.nodes import (
 )
 from resync.model.project import Project
 from resync.syntax.heads import parameter_name
-from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration, Scope
 from resync.syntax.preprocessor import Unit
 from resync.syntax.vocabulary import LEGACY, MASKED, SCALAR_BYTES, THREAD_VECTORS, VECTOR_BYTES
@@ -36,7 +34,6 @@ _NO_BINDINGS: Bindings = {}
 _ARITHMETIC = ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")
 _FLOATING_LITERAL = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?([fF])?")
 _MAX_ALIASES = 12  # in a chain
-_LONG_MEMBER = 2000  # bytes; a longer one is a table, whose macros are not worth expanding
 
 
 class Found(NamedTuple):
@@ -52,12 +49,14 @@ class Names:
         self.near = project.closure(unit)
         around = project.closure(project.units[unit.includer] if unit.includer else unit)
         self.visible = {each: None for each in (*self.near, *around) if each in project.outlines}
+        self._tops = [project.outlines[unit].scope for unit in self.visible]
         self._functions: dict[str, list[Declaration]] = {}
         self._classes: dict[str, list[Scope]] = {}
         self._members: dict[tuple[Scope | None, str], Found | Type | None] = {}
         self._template_parameters: dict[Function, set[str]] = {}
         self._resolving: set[str] = set()  # aliases may refer to each other
         self._deduced: dict[object, Type | None] = {}
+        self._canonical: dict[object, Type] = {}
 
     def functions(self, name: str) -> list[Declaration]:
         if name not in self._functions:
@@ -96,7 +95,7 @@ class Names:
 
     def declared_in(self, scope: Scope, name: str) -> Found | Type | None:
         for member in scope.members_by_word.get(name, ()):
-            variables, aliases = self.members_of(member)
+            variables, aliases = self.project.members(member)
             if name in aliases:
                 return aliases[name]
             for variable in variables:
@@ -104,24 +103,15 @@ class Names:
                     return Found(variable, scope)
         return None
 
-    def members_of(self, member: Declaration) -> Members:
-        try:
-            if member.end - member.start > _LONG_MEMBER:
-                return lower_members(member.code)
-            expansion, start, end = member.expansion()
-        except Unreadable:
-            return Members([], {})
-        return lower_members(expansion.text[start:end])
-
     def fields(self, scope: Scope) -> list[Variable]:
         members = (m for m in scope.members if not m.code.startswith(("static", "enum", "friend")))
-        return [variable for member in members for variable in self.members_of(member).variables]
+        return [variable for member in members for variable in self.project.members(member).variables]
 
     def member(self, scope: Scope | None, name: str) -> Found | Type | None:
         """A variable or alias in a class and its bases, or with no class, at the top of a visible file."""
         key = (scope, name)
         if key not in self._members:
-            scopes = self.with_bases(scope) if scope else [self.project.outlines[unit].scope for unit in self.visible]
+            scopes = self.with_bases(scope) if scope else [top for top in self._tops if name in top.members_by_word]
             self._members[key] = next(filter(None, (self.declared_in(each, name) for each in scopes)), None)
         return self._members[key]
 
@@ -162,6 +152,14 @@ class Names:
         """A type with its aliases seen through."""
         if type_.base in SCALAR_BYTES:
             return type_
+        if self._resolving:  # the answer may be cut short
+            return self._unaliased(type_, function, bindings, scope)
+        key = (type_, function, scope, *bindings.items())
+        if key not in self._canonical:
+            self._canonical[key] = self._unaliased(type_, function, bindings, scope)
+        return self._canonical[key]
+
+    def _unaliased(self, type_: Type, function: Function, bindings: Bindings, scope: Scope | None) -> Type:
         scope = scope or self.owner(function.declaration)
         for _ in range(_MAX_ALIASES):
             name = type_.name
@@ -227,7 +225,7 @@ class Names:
             case Index(base=base) | Unary(operator="*", operand=base):
                 return element_of(of(base))
             case Unary(operator="&") if inner := of(node.operand):
-                return replace(inner, pointers=inner.pointers + 1, reference=False, points_to_array=bool(inner.extents))
+                return inner._replace(pointers=inner.pointers + 1, reference=False, points_to_array=bool(inner.extents))
             case Cast(type=type_) | Braces(type=Type() as type_):
                 return self.canonical(type_, function, bindings)
             case Assign():
@@ -312,8 +310,8 @@ def element_of(type_: Type | None) -> Type | None:
     if type_ is None or type_.is_value:
         return None
     if type_.is_array:
-        return replace(type_, extents=type_.extents[1:], reference=False)
-    return replace(type_, pointers=type_.pointers - 1, reference=False, points_to_array=False)
+        return type_._replace(extents=type_.extents[1:], reference=False)
+    return type_._replace(pointers=type_.pointers - 1, reference=False, points_to_array=False)
 
 
 def is_scalar(type_: Type) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, TypeVar, dataclass_transform
 
@@ -24,6 +24,7 @@ class Node:
     start: int
     end: int
     parent: Node | None = field(default=None, init=False)
+    walked: list[Node] | None = field(default=None, init=False)
     parts: ClassVar[tuple[str, ...]] = ()  # the fields that hold its children
 
     def children(self) -> list[Node]:
@@ -36,17 +37,19 @@ class Node:
                 found.append(part)
         return found
 
-    def walk(self) -> Iterator[Node]:
+    def walk(self) -> Sequence[Node]:
         """This node and all below it, in source order."""
-        stack = [self]
-        while stack:
-            node = stack.pop()
-            yield node
-            if node.parts:
-                stack += reversed(node.children())
+        if self.walked is None:
+            self.walked, stack = [], [self]
+            while stack:
+                node = stack.pop()
+                self.walked.append(node)
+                if node.parts:
+                    stack += reversed(node.children())
+        return self.walked
 
-    def find(self, kind: type[N]) -> Iterator[N]:
-        return (node for node in self.walk() if isinstance(node, kind))
+    def find(self, kind: type[N]) -> list[N]:
+        return [node for node in self.walk() if isinstance(node, kind)]
 
     def ancestors(self) -> Iterator[Node]:
         node = self.parent

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from resync.model.functions import Function, lower_function
+from resync.model.functions import Function, Members, lower_function, lower_members
 from resync.source import Flags, Source, Span
 from resync.syntax.files import File, Files, Read
 from resync.syntax.limits import Unreadable
@@ -46,6 +46,7 @@ class Project:
         self._outlined: dict[Unit, Outline] = {}
         self._functions: dict[tuple[Declaration, bool], Function | Unreadable] = {}
         self._earlier_functions: dict[tuple[Identity, bool], Function] = {}
+        self._members: dict[Declaration, Members] = {}
         self._sites: dict[Path, list[tuple[Identity, Span]]] = {}
         self._sources: dict[Path, Source] = {}
         self._closures: dict[Unit, dict[Unit, None]] = {}
@@ -168,6 +169,11 @@ class Project:
         if isinstance(function, Unreadable):
             raise Unreadable(str(function))
         return function
+
+    def members(self, declaration: Declaration) -> Members:
+        if declaration not in self._members:
+            self._members[declaration] = lower_members(declaration)
+        return self._members[declaration]
 
     def clang(self, unit: Unit) -> ClangView:
         from resync.syntax.clang import ClangView

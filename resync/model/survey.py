@@ -117,7 +117,7 @@ class Survey:
         homes = defaultdict(set)
         for unit, outline in self.project.outlines.items():
             for member in outline.members_showing(SHARES):
-                for variable in self.names(unit).members_of(member).variables:
+                for variable in self.project.members(member).variables:
                     homes[variable.name].add(unit)
         return homes
 
@@ -157,10 +157,13 @@ class Survey:
         return {definition.name for definition in self.synchronizing}
 
     @cached_property
-    def synchronizing_operators(self) -> set[str]:
+    def _synchronizing_operators(self) -> list[Declaration]:
+        return [definition for definition in self.synchronizing if not definition.name.isidentifier()]
+
+    def synchronizing_operators(self, view: Names) -> set[str]:
         """Such as "+=", and "~" for any destructor."""
-        names = self._synchronizing_names
-        return {name.removeprefix("operator") if name[0] != "~" else "~" for name in names if not name.isidentifier()}
+        names = (operator.name for operator in self._synchronizing_operators if operator.unit in view.visible)
+        return {"~" if name[0] == "~" else name.removeprefix("operator") for name in names}
 
     def may_synchronize(self, function: Function, node: Node) -> bool:
         return self._synchronizes_within(function, node.start, node.end)
@@ -177,8 +180,8 @@ class Survey:
     def readable(self, declaration: Declaration, signature_only: bool = False) -> Function:
         """A function, unless a part of it that matters does not parse."""
         function = self.project.function(declaration, signature_only)
-        expansion = function.expansion
         for start, end in function.damage:
+            expansion = function.expansion
             if self._synchronizes_within(function, start, end) or words_in(expansion.text[start:end]) & _JUMPS:
                 line = self.project.source(declaration.unit.path).line(expansion.outer(start, start + 1).start)
                 raise Unreadable(f"line {line} does not parse")

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from resync.syntax.lexing import IDENTIFIER, angle_lists, blank_all, split_commas
 
@@ -23,8 +22,13 @@ def _read_type(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return words, tuple(split_commas(text[lists[-1][0] + 1 : lists[-1][1] - 1])) if lists else ()
 
 
-@dataclass(frozen=True, slots=True)
-class Type:
+@lru_cache(maxsize=20_000)
+def _name_in(text: str) -> str:
+    words = _read_type(text)[0]
+    return words[-1] if words else ""
+
+
+class Type(NamedTuple):
     """A base type, with what a declarator adds to it."""
 
     base: str  # as written, without qualifiers
@@ -35,12 +39,13 @@ class Type:
     volatile: bool = False
     points_to_array: bool = False
 
-    @classmethod
-    def read(cls, text: str) -> Type:
+    @staticmethod
+    @lru_cache(maxsize=20_000)
+    def read(text: str) -> Type:
         outside = blank_all(text, angle_lists(text))
         qualifiers = IDENTIFIER.findall(outside)
         base = re.sub(r"\b(?:const|volatile)\b|[*&]+(?![^<]*>)", " ", text)
-        return cls(
+        return Type(
             " ".join(base.split()),
             pointers=outside.count("*"),
             reference="&" in outside,
@@ -55,8 +60,7 @@ class Type:
     @property
     def name(self) -> str:
         """`Tile` in `ns::Tile<32>`."""
-        words = _read_type(self.base)[0]
-        return words[-1] if words else ""
+        return _name_in(self.base)
 
     @property
     def arguments(self) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ def holds(condition: str, macros: Mapping[str, Macro]) -> bool:
         return _DEFINED.sub(lambda match: str(int((match[1] or match[2]) in macros)), text)
 
     try:
-        text = resolve_defined(expand_text(resolve_defined(condition), lambda name, _: macros.get(name)))
+        text = resolve_defined(expand_text(resolve_defined(condition), macros))
         return bool(_conditional([match[0] for match in TOKEN.finditer(text)][::-1]))
     except (IndexError, RecursionError, Unreadable):
         return False

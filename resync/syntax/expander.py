@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
-from resync.syntax.lexing import LITERAL, TOKEN
+from resync.syntax.lexing import LITERAL, TOKEN, words_in
 from resync.syntax.limits import MAX_EXPANDED_TOKENS, MAX_NESTING, Unreadable
 from resync.syntax.macros import BODY, Expansion, Invocation, Macro, Token
 
 Lookup = Callable[[str, int], Macro | None]  # by name and offset
 
 
-def expand(path: Path, code: str, start: int, end: int, lookup: Lookup) -> Expansion:
-    return _Expander(path, code, end, lookup).run(start)
+def expand(path: Path, code: str, start: int, end: int, lookup: Lookup, names: Collection[str]) -> Expansion:
+    """`names` has each word of the range that may be a macro."""
+    return _Expander(path, code, end, lookup).run(start, names)
 
 
-def expand_text(text: str, lookup: Lookup) -> str:
-    return expand(Path(), text, 0, len(text), lookup).text
+def expand_text(text: str, macros: Mapping[str, Macro]) -> str:
+    return expand(Path(), text, 0, len(text), lambda name, _: macros.get(name), macros.keys() & words_in(text)).text
 
 
 _NOTHING: frozenset[str] = frozenset()
@@ -33,10 +34,10 @@ class _Expander:
         self.length = self.position = self.spent = 0
         self.pending: list[Token | Invocation] = []  # a stack; an invocation marks the end of its own tokens
 
-    def run(self, start: int) -> Expansion:
+    def run(self, start: int, names: Collection[str]) -> Expansion:
         self.position = start
-        for word in _WORD_OR_STRING.finditer(self.code, start, self.end):
-            if word.start() >= self.position and self.lookup(word[0], word.start()):
+        for word in _WORD_OR_STRING.finditer(self.code, start, self.end) if names else ():
+            if word[0] in names and word.start() >= self.position and self.lookup(word[0], word.start()):
                 self.emit(Token(self.code[self.position : word.start()], self.position, None, (), _NOTHING))
                 self.position = word.end()
                 self.pending.append(Token(word[0], word.start(), None, (), _NOTHING))
@@ -48,8 +49,8 @@ class _Expander:
     def emit(self, token: Token, gap: str = "") -> None:
         self.result.starts.append(self.length)
         self.result.pieces.append(token)
-        self.parts.append(token.text + gap)
-        self.length += len(token.text) + len(gap)
+        self.parts.append(text := token.text + gap)
+        self.length += len(text)
 
     def drain(self) -> None:
         while self.pending:
@@ -57,7 +58,8 @@ class _Expander:
             if isinstance(token, Invocation):
                 token.end = self.length - 1
                 continue
-            macro = None if token.text in token.hidden else self.lookup(token.text, self.position)
+            is_free_name = token.text.isidentifier() and token.text not in token.hidden
+            macro = self.lookup(token.text, self.position) if is_free_name else None
             if macro and macro.parameters is None:
                 self.substitute(macro, token, token, [])
             elif macro and self.parenthesis_follows():

@@ -48,6 +48,7 @@ class ClassHead(NamedTuple):
     is_union: bool = False
 
 
+@lru_cache(maxsize=20_000)
 def parameter_name(parameter: str) -> str:
     if function := re.match(
         r"[^=(<]*?(?:\(\s*[*&]\s*(\w+)\s*\)|(\w+))\s*\((?!\s*[*&])", parameter

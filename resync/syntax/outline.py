@@ -7,7 +7,6 @@ from collections import defaultdict
 from functools import cached_property
 
 from resync.source import Span
-from resync.syntax.expander import expand
 from resync.syntax.heads import ClassHead, Head, arguments_after
 from resync.syntax.lexing import words_in
 from resync.syntax.macros import Expansion, Macro
@@ -104,7 +103,7 @@ class Declaration:
     def expansion(self) -> tuple[Expansion, int, int]:
         if self.generated:
             return self.generated
-        expansion = expand(self.unit.path, self.unit.code, self.start, self.end, self.unit.macro)
+        expansion = self.unit.expand(self.start, self.end, self.words)
         return expansion, 0, len(expansion.text)
 
 

@@ -6,17 +6,18 @@ A header is read once, under the macros of the first file that includes it. Late
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import cache, cached_property
 from operator import itemgetter
 from pathlib import Path
 
 from resync.source import Flags
 from resync.syntax.conditions import holds
+from resync.syntax.expander import expand
 from resync.syntax.files import Directive, File, Files
 from resync.syntax.lexing import IDENTIFIER, blank_all
 from resync.syntax.limits import MAX_INCLUDE_DEPTH
-from resync.syntax.macros import Macro, define
+from resync.syntax.macros import Expansion, Macro, define
 from resync.syntax.vocabulary import RESERVED, predefined
 
 _OPENERS = ("if", "ifdef", "ifndef")
@@ -59,16 +60,19 @@ class Unit:
             return self.macros.get(name)
         return changes[bisect_right(changes, offset, key=itemgetter(0)) - 1][1]
 
-    def may_expand(self, words: Collection[str]) -> bool:
-        return not (self.macros.keys().isdisjoint(words) and self.history.keys().isdisjoint(words))
+    def macro_names(self, words: frozenset[str]) -> set[str]:
+        """Those of the words that are macros somewhere in the file."""
+        return (self.macros.keys() & words) | (self.history.keys() & words)
+
+    def expand(self, start: int, end: int, words: frozenset[str]) -> Expansion:
+        return expand(self.path, self.code, start, end, self.macro, self.macro_names(words))
 
     def macros_used(self, offset: int, words: frozenset[str]) -> list[Macro]:
         """The macros that these words, at or after the offset, may expand, directly or not."""
         found: dict[str, Macro] = {}
         stack = [words]
         while stack:
-            words = stack.pop()
-            for name in (self.macros.keys() & words) | (self.history.keys() & words):
+            for name in self.macro_names(stack.pop()):
                 if name not in found and (macro := self.macro(name, offset) or self._next_definition(name, offset)):
                     found[name] = macro
                     stack.append(macro.words)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from resync.source import Span
 from resync.syntax.braces import Braces
-from resync.syntax.expander import expand
 from resync.syntax.heads import Head, class_head, function_head
 from resync.syntax.lexing import IDENTIFIER, LITERAL, closing, words_in
 from resync.syntax.limits import MAX_HEAD_BYTES, MAX_NESTING, Unreadable
@@ -141,7 +140,7 @@ class _Scanner:
 
     def expand_head(self, start: int, end: int, place: _Place) -> tuple[int, str]:
         head = self.code[start:end]
-        if not self.unit.may_expand(words_in(head)):
+        if not self.unit.macro_names(words_in(head)):
             return start, head[:MAX_HEAD_BYTES]
         expansion = self.try_expanding(start, end)
         if not expansion:
@@ -163,7 +162,7 @@ class _Scanner:
         text = self.code[start:end]
         if text not in self.unexpandable:
             try:
-                return expand(self.unit.path, self.code, start, end, self.unit.macro)
+                return self.unit.expand(start, end, words_in(text))
             except Unreadable:
                 self.unexpandable.add(text)
         return None
