@@ -27,6 +27,7 @@ class _Pass:
     """One run of a loop's body: the variables at its head and end, and the ways out."""
 
     heads: Changes
+    first_read: int  # where its reads of local arrays begin
     ends: Changes = field(default_factory=dict)
     test: Guard | None = None
     exits: list[Exit] = field(default_factory=list)
@@ -56,7 +57,9 @@ class Loops(Unrolling):
             del self.events[first:]
             self.exits, self.alive = list(outer_exits), True
             self.memory_version += 1
-            last = _Pass({key: self.drifted(key, drifts) for key, drifts in memory.drifts.items()})
+            last = _Pass(
+                {key: self.drifted(key, drifts) for key, drifts in memory.drifts.items()}, len(self.array_reads)
+            )
             last.ends = self.rolled_back(partial(self.one_pass, loop, memory, last))
             if not self.learn(loop, memory, last, strides):
                 break
@@ -109,8 +112,10 @@ class Loops(Unrolling):
         news = False
         for key, end in last.ends.items():
             if key not in strides and end is not self.get(key) and self.is_carried(key, loop):
-                news |= key not in memory.drifts
-                news |= self.lower(memory.drifts.setdefault(key, {}), self.get(key), end)
+                is_new = key not in memory.drifts
+                if self.lower(memory.drifts.setdefault(key, {}), self.get(key), end) or is_new:
+                    news |= self.was_overrated(key, loop, last)
+                    last.heads[key] = self.drifted(key, memory.drifts[key])
         guards = [exit_.guard for exit_ in last.exits if exit_.guard]
         head_synchronizes = loop.condition is not None and self.survey.may_synchronize(
             self.frame.function, loop.condition
@@ -123,6 +128,14 @@ class Loops(Unrolling):
             if guard.term.proven < proven or guard.term.likely < likely:
                 memory.leavers[guard.node], news = guard, True
         return news
+
+    def was_overrated(self, key: Key, loop: Loop, last: _Pass) -> bool:
+        """The pass may have relied on a variable's first value. Of a merged array, only the spread can be read."""
+        array, end = key[0], last.ends[key]
+        if not isinstance(array, Region) or array.slots or any(exit_.jump.target is not loop for exit_ in last.exits):
+            return True
+        reads = (read for region, read in self.array_reads[last.first_read :] if region is array)
+        return any(read.proven > end.proven or read.likely > end.likely for read in reads)
 
     def lower(self, drifts: dict[tuple[object, ...], tuple[int, int]], start: Term, end: Term) -> bool:
         before = dict(drifts)
@@ -143,7 +156,7 @@ class Loops(Unrolling):
         if isinstance(holder, Region):
             variable = holder.variable
             if variable is None:
-                return True
+                return not holder.holder or self.is_carried(holder.holder.key, loop)
             is_live = any(frame.function.body in variable.ancestors() for frame in self.frame.chain())
             return is_live and loop.body not in variable.ancestors()
         is_inner = depth == self.frame.scope and isinstance(holder, Node) and loop.body.contains(holder)

@@ -30,6 +30,7 @@ class Memory(State):
     def __init__(self, survey: Survey, values: Values, frame: Frame, concrete: bool) -> None:
         super().__init__(survey, values, frame, concrete)
         self.regions: dict[object, Region] = {}
+        self.array_reads: list[tuple[Region, Term]] = []  # of local arrays, with what each held then
         self.polling = False
         self.unseen_space: Space = "global" if frame.function.head.is_kernel else "unknown"
 
@@ -159,10 +160,12 @@ class Memory(State):
         self.record(place, None, node)
         address = values.address(place)
         if region.space == "local":
-            contents = self.get((region, 0))
+            contents = self.contents(region)
             if contents.op == "record" and (slot := self.slot(place)):
                 return values.field(contents, slot)
-            return values.make("load", (address, contents), (address, contents))
+            # A pass that stands for every round may start from the contents that the array had before the loop.
+            loop = None if self.concrete or region.slots else self.rounds
+            return values.make("load", (address, contents, loop), (address, contents))
         if place.volatile and self.polling and region.space != "shared":
             return values.symbol(1, 1)
         result = values.make("load", (address, self.memory_version), (address,))
@@ -198,6 +201,11 @@ class Memory(State):
         variable = (root_variable(node.target) if isinstance(node, Assign) else None) or holder
         if isinstance(variable, Variable):
             self.frame.causes.setdefault(variable, []).append((node, value, self.guards()))
+
+    def contents(self, array: Region) -> Term:
+        contents = self.get((array, 0))
+        self.array_reads.append((array, contents))
+        return contents
 
     def set_contents(self, array: Region, contents: Term) -> None:
         self.set((array, 0), contents)

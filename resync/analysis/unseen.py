@@ -68,7 +68,7 @@ class UnseenCalls(Intrinsics):
                 self.clobber(value.place, inputs, node)
             elif isinstance(place, Local) and index in writable and not _is_constant(place):
                 self.clobber(place, inputs if writable[index] or value.op == "undefined" else [], node)
-        contents = [self.get((pointer.region, 0)) for pointer in pointers if pointer.region.space == "local"]
+        contents = [self.contents(pointer.region) for pointer in pointers if pointer.region.space == "local"]
         result = self.values.blend([*inputs, *contents], proven=1)
         loads = [value for value in inputs if value.op == "load"]  # so that an update through a functor shows as one
         return self.values.make("unseen", (result, *loads), (result,)) if loads else result

@@ -78,12 +78,8 @@ class Values(Algebra):
 
     def field(self, holder: Term, name: str) -> Term:
         if holder.op == "record":
-            base, fields = holder.args
-            value: Term
-            for field, value in fields:
-                if field == name:
-                    return value
-            return self.field(base, name)
+            fields: dict[str, Term] = dict(holder.args[1])
+            return fields.get(name) or self.field(holder.args[0], name)
         if holder.op == "undefined":
             return holder
         return self.make("field", (holder, name), (holder,))
