@@ -131,7 +131,7 @@ class _Pending:
     since: list[Event] = field(default_factory=list)  # barriers that may be skipped, warp barriers and fences
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Between:
     """What lies between two accesses."""
 

@@ -22,7 +22,7 @@ _MAX_PASSES = 16
 _NO_NUMBERS = ("undefined", "pointer", "address", "group", "lambda")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Pass:
     """One run of a loop's body: the variables at its head and end, and the ways out."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from resync.analysis.events import Event, Frame, Guard, Round
 from resync.analysis.terms import BLOCK, Term
@@ -34,8 +34,7 @@ class Exit:
     guard: Guard | None  # on those that stay; None once a wider one covers it
 
 
-@dataclass(slots=True)
-class Mark:
+class Mark(NamedTuple):
     """The start of a construct that jumps can leave."""
 
     journals: int

@@ -15,7 +15,7 @@ from resync.cli.terminal import Terminal
 from resync.project import Workspace
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Job:
     workspace: Workspace
     terminal: Terminal

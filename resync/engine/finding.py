@@ -20,7 +20,7 @@ _SUPPRESSION = re.compile(r"(?://|/\*)\s*resync:\s*ignore(?:\[([^\]]*)\])?")
 _SHOWN_THREADS = 256  # of a block whose size is unknown
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Found:
     rule: str
     fault: Fault

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from resync.source import Flags
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(NamedTuple):
     """The settings that apply to one file."""
 
-    flags: Flags = field(default_factory=Flags)
+    flags: Flags = Flags()
     select: frozenset[str] | None = None  # None selects every rule
     ignore: frozenset[str] = frozenset()
     style: Literal["plain", "guarded"] = "plain"
@@ -23,7 +22,7 @@ class Policy:
         return rule not in self.ignore and (self.select is None or rule in self.select)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Inputs:
     """The engine opens no file: it reads through `read`, which gives None where there is no such file."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from resync.source import Edit, Span
 
@@ -77,8 +77,7 @@ class Repairs:
     refusals: list[Refusal] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Uniformity:
+class Uniformity(NamedTuple):
     """How far the threads of a block agree on a condition, and why."""
 
     span: Span
@@ -86,8 +85,7 @@ class Uniformity:
     notes: tuple[Note, ...] = ()
 
 
-@dataclass(frozen=True)
-class LaunchSite:
+class LaunchSite(NamedTuple):
     """A `<<<...>>>` in the source. What is not a constant there is None."""
 
     span: Span
@@ -98,8 +96,7 @@ class LaunchSite:
     arguments: tuple[int | None, ...]
 
 
-@dataclass(frozen=True)
-class Kernel:
+class Kernel(NamedTuple):
     name: str  # with its namespaces
     span: Span
     template_parameters: tuple[str, ...]  # names

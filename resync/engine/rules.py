@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from functools import cache
-from importlib.metadata import entry_points
+
+from importlib_metadata import entry_points
 
 from resync.rewrite.faults import Rule
 

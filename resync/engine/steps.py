@@ -20,7 +20,7 @@ from resync.syntax.outline import Declaration
 Goal = tuple[Identity, str]  # a function, and the name of a rule or of another kind of problem
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Step:
     members: list[Identity]
     problems: Counter[Goal] = field(default_factory=Counter)
@@ -36,7 +36,7 @@ class Step:
         self.messages[goal] = message
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Progress:
     """What a round needs to know of those before it."""
 

@@ -12,6 +12,7 @@ from resync.engine.inputs import Inputs
 from resync.syntax.outline import Declaration
 
 _MIN_BYTES = 60_000  # of code to analyse, below which forking costs more than it saves
+_MAX_YOUNG_OBJECTS = 200_000  # more than a run on a small file ever makes
 
 R = TypeVar("R")
 Group = list[Declaration]
@@ -35,7 +36,8 @@ def collecting_by_hand() -> Iterator[None]:
 def _tidily(work: Callable[[Group], R], group: Group) -> R:
     """An analysis leaves cycles behind. They are all among the youngest objects."""
     result = work(group)
-    gc.collect(0)
+    if gc.get_count()[0] > _MAX_YOUNG_OBJECTS:
+        gc.collect(0)
     return result
 
 

@@ -14,7 +14,7 @@ from resync.model.nodes import Node
 from resync.rewrite.plan import History, Intent
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Fault:
     """What a rule has found, and the repair that it asks for."""
 

@@ -31,7 +31,7 @@ _NAMES = {
 }
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Flag:
     """True in the threads that have not taken any of some jumps to one place."""
 

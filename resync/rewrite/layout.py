@@ -15,7 +15,7 @@ CONDITIONAL = re.compile(rf"{FIXED}?\s*#\s*(if|el|endif)")
 _LINE_LIMIT = 100
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Item:
     lines: list[str]
     guard: Guard = ()

@@ -29,7 +29,7 @@ class Phase(IntEnum):
     MASKS = 3
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Intent:
     """A repair that a rule asks for in a function."""
 
@@ -41,7 +41,7 @@ class Intent:
         raise NotImplementedError
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Change(Intent):
     """A repair that needs no planning: it edits the function's draft."""
 
@@ -56,7 +56,7 @@ class Change(Intent):
         self.apply(planner.draft(self.function))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class History:
     """What earlier rounds of one repair did, by the identity of each function."""
 

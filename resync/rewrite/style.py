@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 FIXED = "\0"
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(NamedTuple):
     unit: str
     newline: str
     braces_on_own_line: bool

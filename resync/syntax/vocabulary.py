@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
 
 class Cue:
     """Signs of something in a text. One search for each fixed prefix is far quicker than one for all at once."""
 
     def __init__(self, *patterns: str) -> None:
-        self.patterns = [re.compile(pattern) for pattern in patterns]
+        self.written = patterns
+
+    @cached_property
+    def patterns(self) -> list[re.Pattern[str]]:
+        return [re.compile(pattern) for pattern in self.written]
 
     def search(self, text: str) -> bool:
         return any(pattern.search(text) for pattern in self.patterns)

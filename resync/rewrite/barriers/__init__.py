@@ -24,7 +24,7 @@ from resync.rewrite.draft import Obstacle
 from resync.rewrite.plan import Intent, Phase, Planner
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class UniformBarriers(Intent):
     phase: ClassVar[Phase] = Phase.BARRIERS
 

@@ -18,12 +18,12 @@ class Takers(NamedTuple):
     kinds: list[Kind]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class BarrierItem(Item):
     """A plain barrier."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Nest(Item):
     """A uniform loop or branch with guarded contents, which may yet merge with its like in another arm."""
 

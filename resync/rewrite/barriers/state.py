@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Protocol
 
 from resync.analysis.events import Barrier
@@ -64,8 +63,8 @@ class State:
         if (branch := next(branches, None)) and isinstance(branch.then, Block):
             is_alone = self.draft.starts_line(self.function.span(branch.then).start)
             style = self.draft.style
-            self.draft.style = replace(
-                style, braces_on_own_line=is_alone, else_on_own_line=style.else_on_own_line or is_alone
+            self.draft.style = style._replace(
+                braces_on_own_line=is_alone, else_on_own_line=style.else_on_own_line or is_alone
             )
 
     def is_divergent(self, node: Node) -> bool:

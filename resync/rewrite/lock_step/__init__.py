@@ -9,17 +9,19 @@ from typing import ClassVar, Self
 
 from resync.analysis.hazards import Hazard
 from resync.model.functions import Function
-from resync.rewrite.lock_step.placement import Placement
-from resync.rewrite.lock_step.writing import Writer
 from resync.rewrite.plan import Intent, Phase, Planner
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class OrderLanes(Intent):
     phase: ClassVar[Phase] = Phase.LOCK_STEP
 
     @classmethod
     def plan(cls, planner: Planner, intents: Sequence[Self]) -> None:
+        # Every run names this intent, and few need its planner.
+        from resync.rewrite.lock_step.placement import Placement
+        from resync.rewrite.lock_step.writing import Writer
+
         hazards: dict[Function, list[Hazard]] = defaultdict(list)
         for hazard in planner.analysis.hazards:
             hazards[hazard.frame.function].append(hazard)

@@ -8,20 +8,22 @@ from typing import ClassVar, Self
 
 from resync.model.functions import Function
 from resync.model.nodes import Node
-from resync.rewrite.masks.demand import Demand
-from resync.rewrite.masks.exits import Exits
-from resync.rewrite.masks.sites import MaskSites
-from resync.rewrite.masks.statements import Statements
 from resync.rewrite.plan import Intent, Phase, Planner
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class GiveMask(Intent):
     call: Node
     phase: ClassVar[Phase] = Phase.MASKS
 
     @classmethod
     def plan(cls, planner: Planner, intents: Sequence[Self]) -> None:
+        # Every run names this intent, and few need its planner.
+        from resync.rewrite.masks.demand import Demand
+        from resync.rewrite.masks.exits import Exits
+        from resync.rewrite.masks.sites import MaskSites
+        from resync.rewrite.masks.statements import Statements
+
         demand = Demand(planner, [(intent.function, intent.call) for intent in intents])
         exits = {function: Exits(planner.analysis, function, calls) for function, calls in demand.calls.items()}
         sites = MaskSites(planner, demand)
