@@ -207,6 +207,11 @@ class Algebra:
             self.splits[term] = known, self.subtract(term, known)
         return self.splits[term]
 
+    def less_constant(self, term: Term) -> tuple[Term, int]:
+        """A term as what it has besides a constant, plus that."""
+        constant = term.polynomial().get((), 0)
+        return self.binary("-", term, self.constant(constant)), constant
+
     def binary(self, op: str, a: Term, b: Term) -> Term:
         result = self.results.get((op, a, b))
         if result is None:

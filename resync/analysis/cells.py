@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from itertools import permutations
 from math import gcd
+from operator import sub
 from typing import NamedTuple
 
-from resync.analysis.events import Access
+from resync.analysis.events import Access, Guard
 from resync.analysis.geometry import FULL_MASK, WARP, members
-from resync.analysis.lanes import conjuncts, has_ticket, is_data, reaching
+from resync.analysis.lanes import Lanes, conjuncts, has_ticket, is_data, reaching
 from resync.analysis.terms import BLOCK, Monomial, Term
 from resync.analysis.values import Values
 
@@ -29,14 +30,13 @@ class Meeting(NamedTuple):
 class Footprint:
     """An access, with each offset as a part that is known for every thread and a rest."""
 
-    def __init__(self, values: Values, access: Access) -> None:
-        self.access, self.pointer = access, access.pointer
+    def __init__(self, cells: Cells, access: Access) -> None:
+        self.access, self.pointer, values = access, access.pointer, cells.values
         self.writes = access.stored is not None
         self.known, self.rests = zip(*map(values.split, access.pointer.offsets), strict=True)
+        self.stems, self.shifts = zip(*map(values.less_constant, self.known), strict=True)
         self.is_fixed = all(offset.likely == BLOCK and offset.proven == BLOCK for offset in access.pointer.offsets)
-        self.lanes = reaching(values, access.guards)
-        self.tests = {term for guard in access.guards for term in conjuncts(guard.term)}
-        self.conditions = uniform_only(self.tests)
+        self.lanes, self.tests, self.conditions = cells.entrants(access.guards)
 
     def agreement(self, other: Footprint) -> int:
         """Across how many threads the unknown parts of the two addresses are equal. 0 if they differ."""
@@ -144,6 +144,14 @@ class Cells:
         self.values = values
         self.tables: dict[tuple[tuple[Term, ...], int], dict[Cell, int]] = {}
         self.meetings: dict[object, Meeting] = {}
+        self._entrants: dict[tuple[Guard, ...], tuple[Lanes, set[Term], set[Term]]] = {}
+
+    def entrants(self, guards: tuple[Guard, ...]) -> tuple[Lanes, set[Term], set[Term]]:
+        """The threads that pass some guards, the tests in those, and which of the tests are uniform."""
+        if guards not in self._entrants:
+            tests = {term for guard in guards for term in conjuncts(guard.term)}
+            self._entrants[guards] = reaching(self.values, guards), tests, uniform_only(tests)
+        return self._entrants[guards]
 
     def owners(self, known: tuple[Term, ...], threads: int) -> dict[Cell, int]:
         """For each cell, the threads that touch it."""
@@ -187,21 +195,28 @@ class Cells:
 
     def meeting(self, first: Footprint, second: Footprint, ordered: tuple[int, ...], on_doubt: bool) -> Meeting:
         """`ordered` has the sets of threads within which a warp barrier lies between the two."""
-        depth = min(len(first.known), len(second.known))
-        sides = tuple((f.known[:depth], f.lanes.may if on_doubt else f.lanes.plausible) for f in (first, second))
+        mine, theirs = (
+            (first.lanes.may, second.lanes.may) if on_doubt else (first.lanes.plausible, second.lanes.plausible)
+        )
         # A thread that has itself stored the value that all store reads the same whenever it reads.
         stored = first.access.stored
         is_unanimous = stored is not None and not second.writes and stored.likely >= WARP and not on_doubt
-        key = (sides, ordered, is_unanimous)
-        if key not in self.meetings:
-            self.meetings[key] = _meet(self.owners(*sides[0]), self.owners(*sides[1]), ordered, is_unanimous)
-        return self.meetings[key]
+        # Unrolled code repeats a pair at many offsets, and only the distance between the two matters.
+        distance = tuple(map(sub, first.shifts, second.shifts))
+        key = (first.stems, mine, second.stems, theirs, distance, ordered, is_unanimous)
+        if (meeting := self.meetings.get(key)) is None:
+            depth = len(distance)
+            sides = self.owners(first.known[:depth], mine), self.owners(second.known[:depth], theirs)
+            meeting = self.meetings[key] = _meet(*sides, ordered, is_unanimous)
+        return meeting
 
 
 def _meet(mine: dict[Cell, int], theirs: dict[Cell, int], ordered: tuple[int, ...], is_unanimous: bool) -> Meeting:
     within = across = None
     for cell in sorted(mine.keys() & theirs.keys()):
         later = theirs[cell] & ~mine[cell] if is_unanimous else theirs[cell]
+        if later == mine[cell] and later.bit_count() == 1:
+            continue
         while later and not (within and across):
             thread = lowest(later)
             later &= later - 1
@@ -212,4 +227,6 @@ def _meet(mine: dict[Cell, int], theirs: dict[Cell, int], ordered: tuple[int, ..
                     near &= ~covered
             within = within or (Witness(lowest(near), thread) if near else None)
             across = across or (Witness(lowest(far), thread) if far else None)
+        if within and across:
+            break
     return Meeting(within, across)

@@ -117,9 +117,10 @@ def _may_meet(trace: Trace, accesses: list[Access]) -> bool:
 
 def find_hazards(general: Trace, unrolled: Trace, names: set[str], spans_warps: bool) -> list[Hazard]:
     """Search the unrolled form of a trace, in the arrays with these names."""
-    search = _Search(general, unrolled, names, spans_warps, keeps_doubts=False)
+    cells = Cells(unrolled.values)
+    search = _Search(general, unrolled, cells, names, spans_warps, keeps_doubts=False)
     if search.trusts_lock_step:
-        search = _Search(general, unrolled, names, spans_warps, keeps_doubts=True)
+        search = _Search(general, unrolled, cells, names, spans_warps, keeps_doubts=True)
     return list(search.found.values())
 
 
@@ -142,10 +143,12 @@ class _Between:
 
 
 class _Search:
-    def __init__(self, general: Trace, trace: Trace, names: set[str], spans_warps: bool, keeps_doubts: bool) -> None:
+    def __init__(
+        self, general: Trace, trace: Trace, cells: Cells, names: set[str], spans_warps: bool, keeps_doubts: bool
+    ) -> None:
         self.general = general
         self.values, self.spans_warps, self.keeps_doubts = trace.values, spans_warps, keeps_doubts
-        self.trace, self.names, self.cells = trace, names, Cells(trace.values)
+        self.trace, self.names, self.cells = trace, names, cells
         self.found: dict[object, Hazard] = {}
         self.pending: dict[tuple[Region, bool], dict[object, _Pending]] = defaultdict(dict)
         self.interval = 0
@@ -166,7 +169,7 @@ class _Search:
                 break  # the search starts over, keeping doubts
             if isinstance(event, Access):
                 if event.pointer.region.name in names and _may_be_shared(event, has_fence):
-                    self.access(Footprint(self.values, event))
+                    self.access(event)
             elif isinstance(event, (Barrier, Gap)):
                 self.barrier(event)
             elif isinstance(event, Fence) or (isinstance(event, WarpCall) and event.orders_memory):
@@ -192,13 +195,14 @@ class _Search:
                     del queue[key]
                 earlier.since.append(event)
 
-    def access(self, footprint: Footprint) -> None:
-        if not footprint.lanes.may:
-            return
-        region, access = footprint.pointer.region, footprint.access
-        self.first_use.setdefault(region, self.interval)
+    def access(self, access: Access) -> None:
+        region = access.pointer.region
         if self.across_warps[region, self.interval] > _ENOUGH:
             return
+        footprint = Footprint(self.cells, access)
+        if not footprint.lanes.may:
+            return
+        self.first_use.setdefault(region, self.interval)
         for writes in (True, False) if footprint.writes else (True,):
             for earlier in self.pending[region, writes].values():
                 self.compare(earlier, footprint)
@@ -238,9 +242,10 @@ class _Search:
 
     def between(self, events: list[Event], first: Footprint, second: Footprint) -> _Between | None:
         """None if a barrier lies between, or the two never run in one pass."""
-        values, between = self.values, _Between()
+        values = self.values
         if first.conditions != second.conditions and contradict(values, first.conditions, second.conditions):
             return None
+        between = _Between()
         for event in events:
             conditions = _conditions(event) - first.conditions - second.conditions
             if conditions and contradict(values, conditions, first.conditions | second.conditions):
@@ -283,6 +288,8 @@ class _Search:
         meeting = self.cells.meeting(first, second, between.ordered, on_doubt=False) if agreement >= WARP else Meeting()
         if is_ranged and not both_write:
             meeting, agreement = self.cells.ranged_meeting(first, second, between.ordered), BLOCK
+        if not (meeting.within_warp or meeting.across_warps or is_meant or between.has_fence or self.keeps_doubts):
+            return
         is_sure = not between.may_be_ordered and not (both_write and not is_meant)
         pair = first.access, second.access
         is_sure &= not (atomics and _may_read_early(*pair))

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from resync.engine.inputs import Policy
 from resync.project.compiler import CompilerFlags, macro_name, parse_arch, parse_flags
@@ -14,8 +13,7 @@ from resync.project.options import ConfigError, Options
 from resync.source import Flags
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     config: Path | None
     policy: Policy
     compiler_flags: tuple[str, ...]  # for nvcc: -I, -D and the rest, but no target, input or output

@@ -26,7 +26,7 @@ class Location(NamedTuple):
         return f"{self.path}:{self.line}:{self.column}"
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Results:
     findings: Sequence[Finding]
     skipped: Sequence[Skipped]
