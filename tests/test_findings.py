@@ -84,12 +84,19 @@ def test_no_full_mask_is_guessed_for_a_helper_that_some_lanes_reach_without_nami
         "union { int i; char b[4]; } u; u.i = out[threadIdx.x]; if (u.b[1])",
         "int2 r = {0, 0}; ((int*)&r)[1] = out[threadIdx.x]; if (r.y)",
         "int q[2]; q[1] = 0; *(int2*)q = ((int2*)out)[threadIdx.x]; if (q[1])",
+        "given.x = 1; unseen(given); if (given.y)",
+        "hidden.v[1] = out[threadIdx.x]; if (hidden.v[1])",
+        "Cells a; a.v[0] = 0; fill<Traits>(a, out); if (a.v[0])",
     ],
-    ids=["overflow", "wrap", "alias", "copy", "union", "unnamed union", "punned struct", "punned array"],
+    ids=[
+        *("overflow", "wrap", "alias", "copy", "union", "unnamed union", "punned struct", "punned array"),
+        *("field left to unseen code", "member of an unseen type", "member of a dependent type"),
+    ],
 )
 def test_a_guard_that_only_seems_known_gets_a_ballot(guarded):
     types = "struct Cells { int v[2]; };\nunion Bits { int i; float f; };\n"
-    source = f"{types}__global__ void k(int* out) {{ {guarded} out[1] = __any(1); }}"
+    fill = "template <class T> __device__ void fill(typename T::Tile& a, int* in) { a.v[0] = in[threadIdx.x]; }\n"
+    source = f"{types}{fill}__global__ void k(int* out, int2 given, Hidden hidden) {{ {guarded} out[1] = __any(1); }}"
     assert rewritten(source).count("__ballot_sync") == 1
 
 

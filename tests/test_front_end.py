@@ -54,6 +54,7 @@ def rewritten(checked):
         "if (n > 4) { out[i] = 1; }\n#if __CUDA_ARCH__ >= 700\nelse if (i < n) { __syncthreads(); }\n#endif",
         "#if OLD\nif (n) {\n#else\nif (i < n) {\n#endif\n__syncthreads();\n}",
         'printf("} {{ \\" //"); const char* s = R"x(})" )x"; if (i < n && s[0] != \'}\') __syncthreads();',
+        'if (i < n) { asm volatile("ld" : "=r"(i) : KIND((unsigned int*)out), "r"(n) : "memory"); __syncthreads(); }',
         "#define EACH(k) for (int k = i; k < n; k += 32) {\nEACH(k)\n        __syncthreads();\n    }",
     ],
 )

@@ -259,9 +259,9 @@ class Expressions(Memory):
         if value.op == "reference":
             return value.place
         if type_ and type_.is_array:  # its elements are merged into one value, like those of any local array
-            region = self.regions.setdefault(local, Region(name, "local", escaped=True, holder=local))
-            self.set((region, 0), self.values.blend([self.get((region, 0)), value]))
-            return self.array(Pointer(region, (self.values.zero,)), type_)
+            if local not in self.regions:
+                self.regions[local] = Region(name, "local", escaped=True, holder=local)
+            return self.array(Pointer(self.regions[local], (self.values.zero,)), type_)
         return self.pointee(value, name) if type_ and type_.reference else local
 
     def member(self, node: Member) -> Place | Term:
@@ -271,7 +271,22 @@ class Expressions(Memory):
                 return self.field(holder.args[0], node.text, None)
             return self.values.field(holder, node.text)
         is_alias = isinstance(holder, Local) and self.is_union(self.type_of(node.base))
-        return self.field(holder, "union" if is_alias else node.text, self.type_of(node))
+        type_ = self.type_of(node) or (self.member_type(holder, node.text) if isinstance(holder, Local) else None)
+        return self.field(holder, "union" if is_alias else node.text, type_)
+
+    def member_type(self, holder: Local, name: str) -> Type | None:
+        """Going by the object's own declaration, where a helper knows it only by a dependent type."""
+        variable, depth = holder.key
+        if not isinstance(variable, Variable) or depth >= self.frame.scope:
+            return None
+        home = self.frame.chain()[depth]
+        if (key := (variable, *holder.fields, name)) not in home.memo:
+            type_: Type | None = home.names.canonical(variable.type, home.function, home.types)
+            for field in (*holder.fields, name):
+                type_ = home.names.field(type_, field, home.function, home.types)
+            home.memo[key] = type_
+        found: Type | None = home.memo[key]
+        return found
 
     def is_union(self, type_: Type | None) -> bool:
         if not type_ or type_.name in VECTOR_BYTES:
@@ -294,8 +309,11 @@ class Expressions(Memory):
             )
         else:
             address = self.frame.seen[node.base] = self.load(base, node.base)
-            if address.op not in ("pointer", "address") and (type_ := self.type_of(node.base)) and not type_.is_value:
+            if address.op not in _ADDRESSES and (type_ := self.type_of(node.base)) and not type_.is_value:
                 address = self.viewed_as(address, type_)
+            elif isinstance(base, Local) and address.op not in _ADDRESSES:
+                # With its type out of view, it may be an array inside the object rather than a pointer.
+                self.pointer_to(address).region.may_be_own = True
         return self.element(address, self.evaluate(node.index), node)
 
     def unary(self, node: Unary) -> Place | Term:

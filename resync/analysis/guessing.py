@@ -50,8 +50,10 @@ def guess_block(trace: Trace, most: int) -> tuple[Geometry, bool]:
 def _fits(subscript: Subscript, shape: Shape) -> bool:
     row = subscript.index.polynomial()
     strides = {monomial[0].op: factor for monomial, factor in row.items() if len(monomial) == 1}
-    if strides.get("thread0") == 1 and shape[0] > strides.get("thread1", MAX_THREADS) > 1 and shape[1] > 1:
-        return False  # rows would overlap
+    for along, across in ((0, 1), (1, 0)):
+        pitch = strides.get(f"thread{across}", MAX_THREADS)
+        if strides.get(f"thread{along}") == 1 and shape[along] > pitch > 1 and shape[across] > 1:
+            return False  # rows would overlap
     last = prod(shape) - 1
     for thread in {last, last - last % WARP, last - last % shape[0]}:
         tests = [_at(part, shape, thread) for guard in subscript.guards for part in conjuncts(guard.term)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from resync.analysis.events import Guard
@@ -40,9 +40,19 @@ def _lanes_of(values: Values, term: Term, holds: bool) -> Lanes:
     if term.op == "&&":
         left, right = (lanes_of(values, arg, holds) for arg in term.args)
         return left & right if holds else left | right
+    if term.op == "negative" and holds and (implied := _known_bound(values, term.args[0])):
+        return lanes_of(values, implied) & Lanes(everyone, 0, everyone)
     # `tid == k` or `tid % k == 0` for an unknown k picks lanes by a pattern that witnesses would have to respect.
     is_pattern = term.op == "zero" and holds and term.likely < WARP and (has_ticket(term.args[0]) or not is_data(term))
     return Lanes(everyone, 0, 0 if is_pattern else everyone)
+
+
+def _known_bound(values: Values, difference: Term) -> Term | None:
+    """`tid < min(n, 80)` holds only where `tid < 80` does."""
+    index, rest = values.split(difference)
+    bound = values.subtract(values.zero, rest)
+    limit = next((side for side in bound.args if side.known), None) if bound.op == "min" else None
+    return limit and values.binary("<", index, limit)
 
 
 def reaching(values: Values, guards: Iterable[Guard]) -> Lanes:
@@ -74,13 +84,13 @@ def contradict(values: Values, first: set[Term], second: set[Term]) -> bool:
     return any(values.subtract(a, b).value for a in mine for b in theirs)
 
 
-def parts(term: Term) -> Iterator[Term]:
+def parts(term: Term, operands: Callable[[Term], Iterable[Term]] = operands_of) -> Iterator[Term]:
     """A term and all that it is made of."""
     seen, stack = {term}, [term]
     while stack:
         term = stack.pop()
         yield term
-        new = [operand for operand in operands_of(term) if operand not in seen]
+        new = [operand for operand in operands(term) if operand not in seen]
         seen.update(new)
         stack += new
 

@@ -155,8 +155,7 @@ class Loops(Unrolling):
         holder, depth = key
         if isinstance(holder, Region):
             variable = holder.variable
-            if variable is None:
-                return not holder.holder or self.is_carried(holder.holder.key, loop)
+            assert variable
             is_live = any(frame.function.body in variable.ancestors() for frame in self.frame.chain())
             return is_live and loop.body not in variable.ancestors()
         is_inner = depth == self.frame.scope and isinstance(holder, Node) and loop.body.contains(holder)

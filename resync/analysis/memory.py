@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import reduce
 
 from resync.analysis.events import Access, Frame, Subscript
-from resync.analysis.lanes import parts
+from resync.analysis.geometry import WARP
+from resync.analysis.lanes import is_data, parts
 from resync.analysis.state import State
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Local, Place, Pointer, Region, Space, Values
@@ -23,6 +24,7 @@ _NARROW = {
     "uint16_t": 0xFFFF,
 }
 _MAX_SLOTS = 4
+_SHALLOW = 8  # the depth of a term that is worth searching
 _FLOATING = {"float", "double", "half", "__half"}
 
 
@@ -70,10 +72,13 @@ class Memory(State):
         )
 
     def pointee(self, address: Term, name: str = "") -> Place:
-        if address.op in ("pointer", "address"):
-            return address.place
+        return address.place if address.op in ("pointer", "address") else self.pointer_to(address, name)
+
+    def pointer_to(self, address: Term, name: str = "") -> Pointer:
+        """For an address that is no more than a number."""
         if address not in self.regions:
-            self.regions[address] = Region(name, self.unseen_space, base=address)
+            space = self.unseen_space
+            self.regions[address] = Region(name, space, base=address, may_be_own=space == "unknown")
         return Pointer(self.regions[address], (self.values.zero,))
 
     def advanced(self, address: Term, count: Term) -> Term:
@@ -137,6 +142,8 @@ class Memory(State):
             place = place._replace(path=(*place.path, type_.name, self.values.zero))
         shape = tuple(map(self.extent, type_.extents[type_.is_array :]))
         bound = place.bound if unit == place.unit and shape == place.shape else None
+        if not bound and place.bound and place.bound.value and unit and place.unit and not (shape or place.shape):
+            bound = self.values.constant(place.bound.value * place.unit // unit)
         # A template parameter may itself stand for a volatile type.
         volatile = type_.volatile or (place.volatile and not unit)
         return self.values.address(Pointer(place.region, place.path, shape, volatile, unit, bound))
@@ -169,7 +176,7 @@ class Memory(State):
         if place.volatile and self.polling and region.space != "shared":
             return values.symbol(1, 1)
         result = values.make("load", (address, self.memory_version), (address,))
-        if region.space == "unknown":  # it may be each thread's own
+        if region.may_be_own:
             result.proven = 1
         return result
 
@@ -188,8 +195,7 @@ class Memory(State):
         if slot := self.slot(place):
             self.set((place.region, 0), self.values.with_field(self.get((place.region, 0)), (slot,), value))
         elif place.region.space == "local":
-            key = (place.region, 0)
-            contents = self.values.blend([self.get(key), value, *place.offsets])
+            contents = self.values.blend([self.read(place.region.cells), value, *place.offsets])
             if place.offset.op == "round":  # a loop that sweeps the array probably leaves nothing of what it held
                 contents.likely = value.likely
             self.set_contents(place.region, contents)
@@ -203,14 +209,13 @@ class Memory(State):
             self.frame.causes.setdefault(variable, []).append((node, value, self.guards()))
 
     def contents(self, array: Region) -> Term:
-        contents = self.get((array, 0))
+        contents = self.read(array.cells)
         self.array_reads.append((array, contents))
         return contents
 
     def set_contents(self, array: Region, contents: Term) -> None:
-        self.set((array, 0), contents)
-        if holder := array.holder:  # a copy of the object takes them along
-            self.set(holder.key, self.values.with_field(self.get(holder.key), holder.fields, contents))
+        key, fields = array.cells
+        self.set(key, self.values.with_field(self.get(key), fields, contents))
 
     def slot(self, place: Pointer) -> str | None:
         """A fixed element of a short local array is followed like a field. Those of others are merged into one."""
@@ -229,19 +234,23 @@ class Memory(State):
         if isinstance(place, Local):
             old = self.read(place)
             if old.op not in ("pointer", "group", "lambda"):
+                is_blended = inputs and old.op != "record"
                 self.store(
-                    place,
-                    self.values.blend([old, *inputs], proven=1) if old.op != "record" else self.doubted(old),
-                    node,
+                    place, self.values.blend([old, *inputs], proven=1) if is_blended else self.doubted(old), node
                 )
         elif place.region.space == "local":
             place.region.escaped = True
-            self.set_contents(place.region, self.values.blend([self.get((place.region, 0)), *inputs], proven=1))
+            self.set_contents(place.region, self.values.blend([self.read(place.region.cells), *inputs], proven=1))
         else:
             self.memory_version += 1
 
-    def doubted(self, record: Term) -> Term:
-        def blurred(value: Term, _: Term, __: object) -> Term:
-            return self.values.blend([value], proven=1)
-
-        return self.values.combine(record, record, blurred)
+    def doubted(self, value: Term) -> Term:
+        """It may have been changed, but nothing says so: it is no more per-thread data than it was."""
+        values = self.values
+        if value.op == "record":
+            base, fields = value.args
+            return values.record(self.doubted(base), {name: self.doubted(field) for name, field in fields})
+        if value.op == "pointer":
+            return values.combine(value, value, lambda offset, _, __: self.doubted(offset))
+        is_index = value.op == "doubted" or (value.likely < WARP and value.depth < _SHALLOW and not is_data(value))
+        return values.symbol(1, value.likely, "doubted" if is_index else "symbol")

@@ -50,6 +50,8 @@ class UnseenCalls(Intrinsics):
         callee = node.callee
         operands = [callee.base if isinstance(callee, Member) else callee, *node.arguments]
         places = [self.locate(operand) for operand in operands]
+        if isinstance(callee, Member) and not callee.arrow and isinstance(whole := places[0], Pointer):
+            places[0] = self.values.address(whole) if whole.region.space == "shared" else whole  # not a load of it all
         inputs = list(map(self.value_of, places, operands))
         self.frame.seen.update(zip(operands, inputs, strict=True))
         group, *rest = inputs if isinstance(callee, Member) or not node.arguments else inputs[1:]
@@ -70,7 +72,9 @@ class UnseenCalls(Intrinsics):
                 self.clobber(place, inputs if writable[index] or value.op == "undefined" else [], node)
         contents = [self.contents(pointer.region) for pointer in pointers if pointer.region.space == "local"]
         result = self.values.blend([*inputs, *contents], proven=1)
-        loads = [value for value in inputs if value.op == "load"]  # so that an update through a functor shows as one
+        # So that an update through a functor shows as one, even if the cell is converted first.
+        sources = (value.args[1] if value.op == "unseen" and len(value.args) == 2 else value for value in inputs)
+        loads = [value for value in sources if value.op == "load"]
         return self.values.make("unseen", (result, *loads), (result,)) if loads else result
 
     def writable_operands(self, node: Call) -> dict[int, bool]:

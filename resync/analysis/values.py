@@ -23,9 +23,15 @@ class Region:
     base: Term | None = None  # an address that is itself a value
     variable: Variable | None = None
     escaped: bool = False
+    may_be_own: bool = False  # each thread may have one of its own at the same address
     holder: Local | None = None  # the field of a local object that it is
     slots: int = 0  # the elements of a local array that are told apart
     unit: int | None = None  # the bytes in each of those
+
+    @property
+    def cells(self) -> Local:
+        """Where a local array's contents are kept. A member's are in its object, so that a copy takes them along."""
+        return self.holder or Local((self, 0))
 
 
 class Pointer(NamedTuple):

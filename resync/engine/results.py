@@ -71,7 +71,7 @@ class Refusal:
     reason: str
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Repairs:
     transactions: list[Transaction] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)

@@ -93,8 +93,8 @@ def lower_function(declaration: Declaration, signature_only: bool, earlier: Func
     initializers, brace = _body_start(text, close + 1)
     body = text[brace:] if declaration.has_body and not signature_only else "{}"
     # Only the parameters and the body go to the parser: whatever else a head holds could only confuse it.
-    parsed = ("f".rjust(open_) + text[open_ : close + 1]).ljust(initializers) + text[initializers:brace] + body
-    lowered = _lower(expansion.text, tidy(parsed), lambda lowering, root: _definition(lowering, root, head, close))
+    parsed = f"f{text[open_ : close + 1]}".ljust(initializers - open_ + 1) + text[initializers:brace] + body
+    lowered = _lower(expansion.text, open_ - 1, parsed, lambda lowering, root: _definition(lowering, root, head, close))
     link(lowered.body)
     return Function(declaration, expansion, lowered)
 
@@ -135,20 +135,21 @@ def _definition(lowering: StatementLowering, root: Syntax, head: Head, close: in
     return Lowered(head, parameters, close, lowering.block(body), initializers, lowering.aliases, lowering.damage)
 
 
-def _lower(text: str, parsed: str, build: Callable[[StatementLowering, Syntax], T]) -> T:
-    """Parse and lower, and do so again for as long as lowering can correct the parser."""
+def _lower(text: str, start: int, part: str, build: Callable[[StatementLowering, Syntax], T]) -> T:
+    """Parse and lower what stands for the text from an offset on, for as long as lowering can correct the parser."""
+    parsed = " " * start + tidy(part)
     for _ in range(_MAX_CORRECTIONS):
         lowering = StatementLowering(text, parsed)
         try:
-            result = build(lowering, parse(parsed))
+            result = build(lowering, parse(parsed, start))
         except RecursionError:
             raise Unreadable("its statements and expressions nest too deeply") from None
         if not lowering.corrections:
             return result
-        characters = list(parsed)
+        characters = list(parsed[start:])
         for offset, character in lowering.corrections.items():
-            characters[offset] = character
-        parsed = "".join(characters)
+            characters[offset - start] = character
+        parsed = parsed[:start] + "".join(characters)
     raise Unreadable("its comparisons cannot be told from templates")
 
 
@@ -161,7 +162,7 @@ def _lower_statements(text: str) -> tuple[list[Statement], dict[str, Type]]:
 
     text = f"f(){{{text}}}"
     try:
-        return _lower(text, tidy(text), build)
+        return _lower(text, 0, text, build)
     except Unreadable:
         return [], {}
 

@@ -6,10 +6,10 @@ import re
 from functools import cache
 
 import tree_sitter_cuda
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Range
 
 from resync.syntax.heads import blank_attributes
-from resync.syntax.lexing import braces
+from resync.syntax.lexing import LITERAL, braces
 from resync.syntax.limits import MAX_NESTING, Unreadable
 from resync.syntax.vocabulary import ATTRIBUTES, CONTROL_WORDS
 
@@ -28,6 +28,9 @@ _BARE_MACRO = re.compile(
 _POINTER_TO_ARRAY = re.compile(
     r"([;{}]\s*+(?:\w++\s*+)++)((?:\(\s*+)?\(\s*\*\s*\w+\s*\)(?:\s*\[[^][]*\])+\s*+\)?)(?=\s*=\s*[^\s\d])"
 )
+# An operand of inline PTX whose constraint is a macro that is not in view.
+_ASM = re.compile(rf"asm(?<!\wasm)\b(?:{LITERAL}|[^;\"']++)*+")
+_HIDDEN_CONSTRAINT = re.compile(rf"{LITERAL}|(?P<lead>(?<!:):\s*+|::\s*+|\),\s*+)[A-Z_][A-Z_\d]{{3,}}+(?=\s*\()")
 _TO_ASCII = bytes(range(128)) + b"_" * 128
 
 
@@ -41,6 +44,8 @@ def tidy(text: str) -> str:
     _check_braces(text)
     text = _NOISE.sub(lambda match: " " * len(match[0]), blank_attributes(text))
     text = _BARE_MACRO.sub(lambda match: (match[1] or match[2]).ljust(len(match[0])), text)
+    if "asm" in text:
+        text = _ASM.sub(lambda match: _HIDDEN_CONSTRAINT.sub(_as_constraint, match[0]), text)
     if "(*" in text:
         text = _POINTER_TO_ARRAY.sub(_without_grouping, text)
     return text.replace("__volatile__", "volatile    ").replace("__constant__", "extern      ")
@@ -50,6 +55,10 @@ def _without_grouping(match: re.Match[str]) -> str:
     if match[1][1:].split()[-1] in CONTROL_WORDS:
         return match[0]
     return match[1] + re.sub(r"(\[[^]]*\])|[()]", lambda part: part[1] or " ", match[2])
+
+
+def _as_constraint(match: re.Match[str]) -> str:
+    return f'{match["lead"]}"+r"'.ljust(len(match[0])) if match["lead"] else match[0]
 
 
 def _check_braces(text: str) -> None:
@@ -64,5 +73,8 @@ def _check_braces(text: str) -> None:
         raise Unreadable("its braces do not pair up")
 
 
-def parse(text: str) -> Node:
-    return _parser().parse(text.encode("latin-1").translate(_TO_ASCII)).root_node
+def parse(text: str, start: int = 0) -> Node:
+    """The text from an offset on. One macro may write thousands of functions, and each is parsed where it stands."""
+    parser = _parser()
+    parser.included_ranges = [Range((0, start), (0, len(text)), start, len(text))]
+    return parser.parse(bytes(start) + text[start:].encode("latin-1").translate(_TO_ASCII)).root_node

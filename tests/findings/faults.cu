@@ -249,3 +249,33 @@ __global__ void smoothing_in_place(const int* in, int* out, int n) {
     __syncthreads();
     out[t] = cells[t];
 }
+
+// finds: implicit-warp-sync
+__global__ void scan_through_a_functor_and_a_conversion(const int* in, int* out, Combine combine) {
+    const int t = threadIdx.x;
+    __shared__ volatile int sums[129];
+    int own = sums[t + 1] = in[t];
+    if (in[t + 128]) sums[t + 1] = own = combine(own, Value(sums[t]));
+    out[t] = own;
+}
+
+// finds: shared-write-race
+__global__ void largest_in_a_range(const int* in, int* out, int n) {
+    __shared__ int best;
+    if (threadIdx.x == 0) best = 0;
+    __syncthreads();
+    if (in[threadIdx.x] > best && in[threadIdx.x] < n) best = in[threadIdx.x];
+    __syncthreads();
+    out[threadIdx.x] = best;
+}
+
+// finds: conditional-barrier
+__global__ void array_changes_late_in_the_round(const int* in, int* out, int n) {
+    int levels[8];
+    levels[0] = n;
+    const int first = levels[0];
+    for (int round = 0; round < n; ++round) {
+        if (levels[0] != first) __syncthreads();
+        levels[0] = in[threadIdx.x];
+    }
+}

@@ -429,3 +429,64 @@ __global__ void block_strided_loops(const int* in, int* out, int n) {
     }
     for (int i = t; i < 4 * blockDim.x; i += blockDim.x) __syncthreads();
 }
+
+__global__ void rows_for_the_first_threads(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    __shared__ int rows[4 * 48];
+    __shared__ int own[128];
+    own[t] = in[t];
+    if (t < min(n, 48)) {
+        rows[t + 48] = own[t];
+        rows[t] = in[t + 64];
+        out[t] = rows[t] + rows[t + 48];
+    }
+}
+
+__global__ void one_thread_finds_the_bucket(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    __shared__ int sums[129], below;
+    sums[t + 1] = in[t];
+    if (t == 0) sums[0] = below = 0;
+    __syncthreads();
+    const int rank = n - below;
+    __syncthreads();
+    if (sums[t] <= rank && sums[t + 1] > rank) below = sums[t];
+    __syncthreads();
+    out[t] = below;
+}
+
+__global__ void any_winner_will_do(const int* in, int* out, int n) {
+    __shared__ int winner;
+    int left = in[threadIdx.x];
+    for (int round = 0; round < 4; ++round) {
+        if (left > n) winner = threadIdx.x;
+        __syncthreads();
+        if (winner == threadIdx.x) left = 0;
+        __syncthreads();
+    }
+    out[threadIdx.x] = left;
+}
+
+__global__ void index_shown_to_unseen_code(View view, int* out, int n) {
+    __shared__ int sums[256];
+    int cell = threadIdx.x;
+    sums[cell] = 0;
+    view(0, cell) = n;
+    out[threadIdx.x] = sums[cell];
+}
+
+__global__ void transposed_tile_behind_a_cast(const int4* in, int4* out) {
+    __shared__ int words[17 * 64];
+    __shared__ int4 plain[16 * 32];
+    int4* tile = (int4*)words;
+    tile[17 * threadIdx.x + threadIdx.y] = in[16 * threadIdx.y + threadIdx.x];
+    plain[16 * threadIdx.y + threadIdx.x] = tile[17 * threadIdx.x + threadIdx.y];
+    __syncthreads();
+    out[16 * threadIdx.y + threadIdx.x] = tile[threadIdx.x];
+}
+
+__global__ void method_of_a_shared_object(int* out) {
+    __shared__ Columns columns;
+    columns.smooth(threadIdx.x);
+    columns.cells[threadIdx.x] = out[threadIdx.x];
+}

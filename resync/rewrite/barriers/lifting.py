@@ -224,7 +224,8 @@ class Lifter:
         if self.names.classes(type_.name):
             is_assignable = self.is_plain_class(type_.name)
         else:  # it may be an alias or enumeration from a header that is not in view
-            is_constructed = type_.arguments or isinstance(variable.value, Braces)
+            is_alias_template = type_.name.endswith("_t")  # like `typename Traits<T>::type`
+            is_constructed = (type_.arguments and not is_alias_template) or isinstance(variable.value, Braces)
             is_assignable = not is_constructed and bool(_ALIAS.fullmatch(type_.name))
         if not is_assignable:
             raise Obstacle(f"`{variable.name}` cannot be declared first and assigned later")
