@@ -100,6 +100,11 @@ def test_a_guard_that_only_seems_known_gets_a_ballot(guarded):
     assert rewritten(source).count("__ballot_sync") == 1
 
 
+def test_an_element_of_an_unseen_type_can_cross_a_barrier():
+    body = "if (threadIdx.x < 9) { real4 own = points[threadIdx.x]; __syncthreads(); points[8 - threadIdx.x] = own; }"
+    assert "real4 own;" in rewritten(f"__global__ void k(real4* points) {{ {body} }}")
+
+
 def test_a_line_that_does_not_change_keeps_its_own_line_end():
     untouched = "    out[0] = 1;\r\n    out[1] = 2;\n" * 250
     source = f"__global__ void k(int* out) {{\n{untouched}    if (threadIdx.x) {{ out[2] = 3; __syncthreads(); }}\n}}\n"

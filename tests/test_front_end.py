@@ -55,6 +55,7 @@ def rewritten(checked):
         "#if OLD\nif (n) {\n#else\nif (i < n) {\n#endif\n__syncthreads();\n}",
         'printf("} {{ \\" //"); const char* s = R"x(})" )x"; if (i < n && s[0] != \'}\') __syncthreads();',
         'if (i < n) { asm volatile("ld" : "=r"(i) : KIND((unsigned int*)out), "r"(n) : "memory"); __syncthreads(); }',
+        "if (i < n) out[i] = __syncthreads_count(halves[i].operator float());",
         "#define EACH(k) for (int k = i; k < n; k += 32) {\nEACH(k)\n        __syncthreads();\n    }",
     ],
 )

@@ -315,8 +315,22 @@ class Algebra:
             proven = min(
                 proven, WARP if is_linear else 1, *(self.alignment(t, guess=False, binary=True) for t in (rest, step))
             )
-            likely = min(likely, WARP, *(self.alignment(t, guess=True, binary=True) for t in (rest, step)))
+            if not (step is self.zero and width.value is None and self.seems_whole_blocks(rest, width)):
+                likely = min(likely, WARP, *(self.alignment(t, guess=True, binary=True) for t in (rest, step)))
         result.proven, result.likely = max(result.proven, proven), max(result.likely, likely)
+
+    def seems_whole_blocks(self, term: Term, width: Term) -> bool:
+        """For a block of unknown width: a loop's constant stride is taken to be that, and it to be a power of two."""
+        stride = {m: factor for m, factor in term.polynomial().items() if any(atom.op == "round" for atom in m)}
+        sizes = [width, *(atom for monomial in stride for atom in monomial if atom.op == "setting")]
+        sizes += [self.constant(factor) for m, factor in stride.items() if len(m) == 1 and factor % WARP == 0]
+        return any(self.is_multiple(self.from_polynomial(self.less_rounded(term, size)), size) for size in sizes)
+
+    def less_rounded(self, term: Term, size: Term) -> Polynomial:
+        """A sum without its parts of the form `n & ~(size - 1)`."""
+        mask = self.binary("^", self.subtract(size, self.one), self.constant(FULL_MASK))
+        parts = term.polynomial().items()
+        return {m: factor for m, factor in parts if not any(atom.op == "&" and mask in atom.args for atom in m)}
 
     def is_multiple(self, term: Term, width: Term) -> bool:
         if width.value:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from resync.analysis.events import Access, Guard
 from resync.analysis.geometry import FULL_MASK, WARP, members
-from resync.analysis.lanes import Lanes, conjuncts, has_ticket, is_data, reaching
+from resync.analysis.lanes import Lanes, conjuncts, has_ticket, is_data, parts, reaching
 from resync.analysis.terms import BLOCK, Monomial, Term
 from resync.analysis.values import Values
 
@@ -94,6 +94,11 @@ def own_row(offset: Term) -> set[tuple[Monomial, int]]:
     items = offset.polynomial().items()
     per_lane = ((m, factor) for m, factor in items if any(atom.known and atom.likely == 1 for atom in m))
     return {(monomial, factor) for monomial, factor in per_lane if abs(factor) > 1 or len(monomial) > 1}
+
+
+def has_own_slice(offset: Term) -> bool:
+    """As in `warp * size + k`, which is presumed to stay within the warp's share."""
+    return any(atom.known and WARP <= atom.likely < BLOCK for monomial in offset.polynomial() for atom in monomial)
 
 
 def keeps_to_own_column(values: Values, a: Footprint, b: Footprint) -> bool:
@@ -191,7 +196,9 @@ class Cells:
             }
             sides = (spread, self.owners(fixed.known, fixed.lanes.plausible))[:: 1 if ranged is first else -1]
             self.meetings[key] = _meet(sides[0], sides[1], ordered, is_unanimous=False)
-        return self.meetings[key]
+        # A guard on the pick may be just what keeps it within the warp's own cells.
+        is_checked = any(ranged.rests[-1] in parts(test) for test in ranged.tests if not test.known)
+        return Meeting(self.meetings[key].within_warp) if is_checked else self.meetings[key]
 
     def meeting(self, first: Footprint, second: Footprint, ordered: tuple[int, ...], on_doubt: bool) -> Meeting:
         """`ordered` has the sets of threads within which a warp barrier lies between the two."""

@@ -36,17 +36,28 @@ def is_builtin(call: Call) -> bool:
     )
 
 
-@lru_cache(maxsize=4096)
-def assigned_variables(node: Node) -> frozenset[Variable]:
-    """The locals that it assigns by name. A loop's own set-up does not count."""
+def _targets(node: Node) -> list[Expr]:
+    """What it assigns to. A loop's own set-up does not count."""
     parts = [part for part in node.children() if part is not node.setup] if isinstance(node, Loop) else [node]
-    targets = [
+    return [
         t
         for part in parts
         for n in part.walk()
         for t in ([n.target] if isinstance(n, Assign) else n.outputs if isinstance(n, Asm) else ())
     ]
-    return frozenset(filter(None, map(root_variable, targets)))
+
+
+@lru_cache(maxsize=4096)
+def assigned_variables(node: Node) -> frozenset[Variable]:
+    """The locals that it may assign by name, in whole or in part."""
+    return frozenset(filter(None, map(root_variable, _targets(node))))
+
+
+@lru_cache(maxsize=4096)
+def reassigned_variables(node: Node) -> tuple[Variable, ...]:
+    """Those whose own value it assigns. `cells[i] = 0` leaves `cells` as it was, and `args.out[i] = 0` may `args`."""
+    direct = (target for target in _targets(node) if not target.find(Index))
+    return tuple(dict.fromkeys(filter(None, map(root_variable, direct))))
 
 
 def exposed_variables(node: Node) -> Iterator[Variable]:

@@ -36,7 +36,7 @@ from resync.model.nodes import (
 from resync.model.survey import Survey
 from resync.syntax.heads import parameter_name
 from resync.syntax.lexing import words_in
-from resync.syntax.vocabulary import PENDING_MASK, SCALAR_BYTES, VECTOR_BYTES
+from resync.syntax.vocabulary import PENDING_MASK, VECTOR_BYTES
 
 _AXES = "xyz"
 _ADDRESSES = ("pointer", "address")
@@ -111,15 +111,6 @@ class Expressions(Memory):
                 result = self.load(result, node)
         frame.seen[node] = result
         return result
-
-    def canonical(self, type_: Type) -> Type:
-        frame = self.frame
-        if type_.base in SCALAR_BYTES:
-            return type_
-        found: Type | None = frame.memo.get(type_)
-        if found is None:
-            found = frame.memo[type_] = frame.names.canonical(type_, frame.function, frame.types)
-        return found
 
     def type_of(self, node: Expr) -> Type | None:
         frame = self.frame

@@ -18,6 +18,7 @@ from resync.analysis.cells import (
     Meeting,
     Witness,
     are_out_of_step,
+    has_own_slice,
     is_own_cell,
     keeps_to_own_column,
     own_row,
@@ -332,7 +333,10 @@ class _Search:
 
     def is_lookup(self, first: Footprint, second: Footprint) -> bool:
         """Several warps touch the array, and one side picks its cell by data alone, so it may be any warp's."""
-        by_data = any(all(k.value is not None for k in f.known) and is_data(f.rests[-1]) for f in (first, second))
+        by_data = any(
+            all(k.value is not None for k in f.known) and is_data(f.rests[-1]) and not has_own_slice(f.rests[-1])
+            for f in (first, second)
+        )
         return by_data and sum(map(bool, self.values.geometry.warps(first.lanes.may | second.lanes.may))) > 1
 
     def is_split_by_barrier(self, first: Access, second: Access) -> bool:

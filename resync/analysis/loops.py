@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import partial
 
-from resync.analysis.effects import assigned_variables
+from resync.analysis.effects import reassigned_variables
 from resync.analysis.events import Guard, LoopMemory, Round
 from resync.analysis.geometry import WARP
 from resync.analysis.state import Changes, Exit
@@ -47,7 +47,7 @@ class Loops(Unrolling):
         strides = self.strides(loop)
         self.skip_rounds(strides, self.values.symbol(BLOCK, BLOCK, "round"))
         memory = self.frame.loops.setdefault(loop, LoopMemory())
-        for variable in assigned_variables(loop):
+        for variable in reassigned_variables(loop):
             key = (variable, self.frame.scope)
             if not loop.body.contains(variable) and key not in strides and self.get(key).op != "reference":
                 memory.drifts.setdefault(key, {})

@@ -13,6 +13,7 @@ from resync.analysis.values import Local, Place, Pointer, Region, Space, Values
 from resync.model.names import is_scalar, size_of
 from resync.model.nodes import Assign, Constant, Expr, Node, Type, Variable, root_variable
 from resync.model.survey import Survey
+from resync.syntax.vocabulary import SCALAR_BYTES
 
 _NARROW = {
     "char": 0xFF,
@@ -38,6 +39,15 @@ class Memory(State):
 
     def evaluate(self, node: Expr) -> Term:
         raise NotImplementedError
+
+    def canonical(self, type_: Type) -> Type:
+        frame = self.frame
+        if type_.base in SCALAR_BYTES:
+            return type_
+        found: Type | None = frame.memo.get(type_)
+        if found is None:
+            found = frame.memo[type_] = frame.names.canonical(type_, frame.function, frame.types)
+        return found
 
     def extent(self, size: Expr | None) -> Term:
         return self.evaluate(size) if size else self.values.symbol(BLOCK, BLOCK, "setting")
@@ -138,7 +148,7 @@ class Memory(State):
                 place = place.at(self.values.binary("/", scaled, self.values.constant(unit)))
             else:
                 place = place.at(self.values.from_polynomial({m: factor // unit for m, factor in polynomial.items()}))
-        elif not unit and place.unit and place.offset is not self.values.zero and self.frame.names.classes(type_.name):
+        elif place.offset is not self.values.zero and self.changes_scale(place, type_):
             place = place._replace(path=(*place.path, type_.name, self.values.zero))
         shape = tuple(map(self.extent, type_.extents[type_.is_array :]))
         bound = place.bound if unit == place.unit and shape == place.shape else None
@@ -147,6 +157,13 @@ class Memory(State):
         # A template parameter may itself stand for a volatile type.
         volatile = type_.volatile or (place.volatile and not unit)
         return self.values.address(Pointer(place.region, place.path, shape, volatile, unit, bound))
+
+    def changes_scale(self, place: Pointer, type_: Type) -> bool:
+        """A cast from numbers to objects, whose size is not known, or from an array of objects to numbers."""
+        if not self.unit(type_):
+            return bool(place.unit and self.frame.names.classes(type_.name))
+        variable = place.region.variable if place.region.space == "shared" and len(place.path) == 1 else None
+        return bool(variable and not place.unit and self.frame.names.classes(self.canonical(variable.type).name))
 
     def read(self, place: Local) -> Term:
         return self.read_path(self.get(place.key), place.fields) if place.fields else self.get(place.key)

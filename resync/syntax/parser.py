@@ -28,6 +28,7 @@ _BARE_MACRO = re.compile(
 _POINTER_TO_ARRAY = re.compile(
     r"([;{}]\s*+(?:\w++\s*+)++)((?:\(\s*+)?\(\s*\*\s*\w+\s*\)(?:\s*\[[^][]*\])+\s*+\)?)(?=\s*=\s*[^\s\d])"
 )
+_CONVERSION_CALL = re.compile(r"operator(?<=[.>]operator)(?:\s+\w+)+(?=\s*\(\s*\))")  # `value.operator float()`
 # An operand of inline PTX whose constraint is a macro that is not in view.
 _ASM = re.compile(rf"asm(?<!\wasm)\b(?:{LITERAL}|[^;\"']++)*+")
 _HIDDEN_CONSTRAINT = re.compile(rf"{LITERAL}|(?P<lead>(?<!:):\s*+|::\s*+|\),\s*+)[A-Z_][A-Z_\d]{{3,}}+(?=\s*\()")
@@ -44,6 +45,8 @@ def tidy(text: str) -> str:
     _check_braces(text)
     text = _NOISE.sub(lambda match: " " * len(match[0]), blank_attributes(text))
     text = _BARE_MACRO.sub(lambda match: (match[1] or match[2]).ljust(len(match[0])), text)
+    if "operator" in text:
+        text = _CONVERSION_CALL.sub(lambda match: "_" * len(match[0]), text)
     if "asm" in text:
         text = _ASM.sub(lambda match: _HIDDEN_CONSTRAINT.sub(_as_constraint, match[0]), text)
     if "(*" in text:

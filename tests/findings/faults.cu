@@ -279,3 +279,24 @@ __global__ void array_changes_late_in_the_round(const int* in, int* out, int n) 
         levels[0] = in[threadIdx.x];
     }
 }
+
+// finds: divergent-loop-barrier
+__global__ void bound_is_half_a_stride_over(int* out, int n) {
+    for (int i = threadIdx.x; i < 128 * n + 64; i += 128) __syncthreads();
+}
+
+// finds: implicit-warp-sync
+__global__ void each_warp_picks_in_its_own_slice(const int* in, int* out) {
+    __shared__ volatile int cells[256];
+    volatile int* slice = cells + SLICE * (threadIdx.x / 32);
+    slice[in[threadIdx.x]] = threadIdx.x;
+    out[threadIdx.x] = slice[threadIdx.x % 32];
+}
+
+// finds: implicit-warp-sync
+__global__ void guard_keeps_the_pick_in_the_warp(const int* in, int* out) {
+    __shared__ int cells[64];
+    const int slot = __popc(in[threadIdx.x]) - 8;
+    if (slot >= 0) cells[threadIdx.x / 32 * 32 + slot] = 1;
+    out[threadIdx.x] = cells[threadIdx.x];
+}

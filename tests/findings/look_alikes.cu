@@ -490,3 +490,20 @@ __global__ void method_of_a_shared_object(int* out) {
     columns.smooth(threadIdx.x);
     columns.cells[threadIdx.x] = out[threadIdx.x];
 }
+
+__global__ void stores_through_a_member_pointer(Arguments arguments) {
+    for (int i = threadIdx.x; i < arguments.count; i += blockDim.x) arguments.out[i] = 0;
+    for (int round = 0; round < arguments.rounds; ++round) __syncthreads();
+}
+
+__global__ void bound_padded_to_the_stride(int* out, int n) {
+    const int padded = (n + 127) / 128 * 128;
+    for (int i = threadIdx.x; i < padded; i += 128) __syncthreads();
+    const int width = (n + WIDTH - 1) / WIDTH * WIDTH;
+    for (int i = threadIdx.x; i < width; i += WIDTH) __syncthreads();
+}
+
+__global__ void bound_padded_by_a_mask(int* out, int n) {
+    const int padded = (n + blockDim.x - 1) & ~(blockDim.x - 1);
+    for (int i = threadIdx.x; i < padded; i += blockDim.x) __syncthreads();
+}

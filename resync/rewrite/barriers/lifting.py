@@ -226,7 +226,8 @@ class Lifter:
         else:  # it may be an alias or enumeration from a header that is not in view
             is_alias_template = type_.name.endswith("_t")  # like `typename Traits<T>::type`
             is_constructed = (type_.arguments and not is_alias_template) or isinstance(variable.value, Braces)
-            is_assignable = not is_constructed and bool(_ALIAS.fullmatch(type_.name))
+            is_stored = isinstance(variable.value, Index)  # what lies in arrays is plain data
+            is_assignable = not is_constructed and (is_stored or bool(_ALIAS.fullmatch(type_.name)))
         if not is_assignable:
             raise Obstacle(f"`{variable.name}` cannot be declared first and assigned later")
 
