@@ -15,13 +15,17 @@ from resync.analysis.program import Analysis
 from resync.rewrite.barriers import UniformBarriers
 from resync.rewrite.faults import Fault
 from resync.rewrite.masks import GiveMask
+from resync.rewrite.plan import History
 
 _MAX_NOTES = 12
 
 
-def barrier_faults(analysis: Analysis, kind: str, message: str, title: str) -> Iterator[Fault]:
+def barrier_faults(analysis: Analysis, history: History, kind: str, message: str, title: str) -> Iterator[Fault]:
     for found in divergences(analysis):
-        if found.kind == kind:
+        # A call may mean another overload, which is no evidence. But any that a repair has let idle threads into
+        # must take them to its barriers.
+        is_loose_end = analysis.project.identity(found.frame.function.declaration) in history.gated
+        if found.kind == kind and (is_loose_end or not found.barrier.is_uncertain):
             is_tolerated = found.is_balanced or (kind == "exit" and found.guard.exits_kernel)
             obstacle = _fixed_signature(found.barrier, found.frame.depth)
             intent = None if obstacle else UniformBarriers(found.frame.function)
@@ -36,6 +40,7 @@ def barrier_faults(analysis: Analysis, kind: str, message: str, title: str) -> I
                 obstacle,
                 severity,
                 (found.trace, found.barrier),
+                is_internal=found.barrier.is_uncertain,
             )
 
 

@@ -76,11 +76,11 @@ def _find(analysis: Analysis) -> list[Divergence]:
         arms = _arms_with_barriers(barriers)
         for barrier in barriers:
             guards = [guard for guard in barrier.guards if guard.term.likely < BLOCK]
-            if not guards or barrier.is_uncertain or not reaching(trace.values, barrier.guards).may:
+            if not guards or not reaching(trace.values, barrier.guards).may:
                 continue
             for frame, site in barrier.sites():
                 own = [guard for guard in guards if guard.frame is frame]
-                if own and site not in found:
+                if own and (site not in found or found[site].barrier.is_uncertain > barrier.is_uncertain):
                     guard = min(
                         own,
                         key=lambda guard: (guard.tests[0] if guard.tests else guard).node.start,

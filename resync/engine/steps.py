@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from resync.analysis.program import Analysis
 from resync.engine.finding import Found, find, plan, skipped_in
 from resync.engine.inputs import Inputs
-from resync.model.nodes import Block, Declare, Jump, Label
+from resync.model.nodes import Block, Call, Declare, If, Jump, Label
 from resync.model.project import Identity
 from resync.model.survey import Survey
 from resync.rewrite.faults import Rule
 from resync.rewrite.plan import History, Intent
 from resync.source import Edit
 from resync.syntax.outline import Declaration
+from resync.syntax.vocabulary import BARRIERS
 
 Goal = tuple[Identity, str]  # a function, and the name of a rule or of another kind of problem
 
@@ -60,6 +61,9 @@ class Progress:
             step.count((home, "skipped"), skipped.reason)
         for home, name in _bypassed_initializers(analysis, batch):
             step.count((home, "bypassed"), f"a `goto` would pass the initialization of `{name}`")
+        for definition in batch:
+            if identity(definition) in self.history.gated and _turns_idle_threads_away(analysis, definition):
+                step.count((identity(definition), "gated"), f"idle threads would skip a barrier in `{definition.name}`")
         due = []
         for each in found:
             is_due = self.is_due(each, step)
@@ -101,6 +105,18 @@ class Progress:
     def verdict(self, step: Step) -> dict[Identity, str]:
         worse = [goal for goal in step.problems if self.is_new(goal, step)]
         return {goal[0]: f"the result would have a new problem: {step.messages[goal]}" for goal in worse}
+
+
+def _turns_idle_threads_away(analysis: Analysis, helper: Declaration) -> bool:
+    """It still starts with the `return` that came with its flag, though it holds a barrier."""
+    if helper in analysis.unread:
+        return False
+    function = analysis.project.function(helper)
+    first = next(iter(function.body.statements), None)
+    if not isinstance(first, If) or not isinstance(first.then, Jump):
+        return False
+    is_on_flag = function.text(first.condition) == f"!{function.parameters[-1].name}"
+    return is_on_flag and any(call.name in BARRIERS for call in function.body.find(Call))
 
 
 def _bypassed_initializers(analysis: Analysis, batch: list[Declaration]) -> Iterator[tuple[Identity, str]]:
