@@ -221,6 +221,8 @@ class Algebra:
     def work_out(self, op: str, a: Term, b: Term) -> Term:
         if op == "-" and b.op == "%":
             return self.less_remainder(a, b)
+        if op == "-" and b.op == "&" and b.args[0] is a and not a.known:  # `n - (n & 31)`
+            return self.binary("&", a, self.complement(b.args[1]))
         if op in ("+", "-"):
             return self.add(a, b, 1 if op == "+" else -1)
         if op == "*":
@@ -328,7 +330,7 @@ class Algebra:
 
     def less_rounded(self, term: Term, size: Term) -> Polynomial:
         """A sum without its parts of the form `n & ~(size - 1)`."""
-        mask = self.binary("^", self.subtract(size, self.one), self.constant(FULL_MASK))
+        mask = self.complement(self.subtract(size, self.one))
         parts = term.polynomial().items()
         return {m: factor for m, factor in parts if not any(atom.op == "&" and mask in atom.args for atom in m)}
 
@@ -366,6 +368,9 @@ class Algebra:
             if all(arm.value is not None or arm.op in BOOLEAN for arm in (a, b)):
                 return self.select(test, self.truth(a), self.truth(b))
         return self.negate(self.operation("zero", term))
+
+    def complement(self, term: Term) -> Term:
+        return self.binary("^", term, self.constant(FULL_MASK))
 
     def negate(self, term: Term) -> Term:
         return term.args[0] if term.op == "not" else self.operation("not", term)

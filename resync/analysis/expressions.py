@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from resync.analysis.events import Decision, Frame, Gap, Guard, GuardKind
-from resync.analysis.geometry import FULL_MASK, WARP
+from resync.analysis.geometry import WARP
 from resync.analysis.memory import Memory
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Local, Place, Pointer, Region, Values
@@ -318,7 +318,7 @@ class Expressions(Memory):
         if node.operator == "!":
             return values.negate(values.truth(operand))
         if node.operator == "~":
-            return values.binary("^", operand, values.constant(FULL_MASK))
+            return values.complement(operand)
         return values.subtract(values.zero, operand) if node.operator == "-" else operand
 
     def arithmetic(self, operator: str, left: Term, right: Term) -> Term:

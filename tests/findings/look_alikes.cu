@@ -507,3 +507,8 @@ __global__ void bound_padded_by_a_mask(int* out, int n) {
     const int padded = (n + blockDim.x - 1) & ~(blockDim.x - 1);
     for (int i = threadIdx.x; i < padded; i += blockDim.x) __syncthreads();
 }
+
+__global__ void bound_less_its_low_bits(int* out, int n) {
+    const int whole = n - (n & (WIDTH - 1));
+    for (int i = threadIdx.x; i < whole; i += WIDTH) __syncthreads();
+}
