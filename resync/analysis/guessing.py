@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from math import prod
 
-from resync.analysis.algebra import EVALUATE
 from resync.analysis.events import Subscript, Trace
 from resync.analysis.geometry import MAX_THREADS, WARP, Geometry
 from resync.analysis.lanes import conjuncts
+from resync.analysis.polynomials import EVALUATE
 from resync.analysis.terms import Term
 
 _UNCONSTRAINED = {1: (256, 1, 1), 2: (WARP, 8, 1)}
