@@ -243,6 +243,12 @@ def test_a_faulty_call_behind_a_shim_is_reported_and_any_repair_holds(shim, call
         assert not review(text.decode()).findings, text
 
 
+def test_a_shim_for_an_intrinsic_keeps_its_parameters():
+    shim = "#define __ballot(p) __ballot_sync(0xffffffff, p)\n"
+    text = rewritten(review(shim + kernel("    if (i < n) out[i] = __ballot(i & 1);")))
+    assert text.startswith(shim) and "__ballot_sync(mask, i & 1)" in text
+
+
 def test_a_repair_sees_the_macro_that_it_changed_in_every_file():
     header = "#define SHUFFLE(v) __shfl(v, 0)\n#define FIRST_LANE(v) SHUFFLE(v)\n"
     user = '#include "lanes.h"\n' + kernel("    out[i] = FIRST_LANE(i);")

@@ -21,6 +21,7 @@ from resync.source import Span
 from resync.syntax.lexing import LITERAL, blank_comments, closing
 from resync.syntax.macros import BODY, Invocation, Macro
 from resync.syntax.preprocessor import Unit
+from resync.syntax.vocabulary import LEGACY, MASKED
 
 _DEFINITION = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)(?:[^\n\\]++|\\\r?\n|\\)*+")
 _NAMING_DIRECTIVE = re.compile(r"[ \t]*#[ \t]*(?:if|el|undef|pragma)")
@@ -136,6 +137,8 @@ class _Parameter(NamedTuple):
     def of(cls, planner: Planner, macro: Macro) -> _Parameter | None:
         project = planner.project
         if not macro.span or macro.parameters is None or macro.variadic:
+            return None
+        if macro.name in LEGACY or macro.name in MASKED:  # some of its calls may be compiled as CUDA's own
             return None
         home = project.all_units[macro.span.path]
         includers = (unit for unit in project.units.values() if home in project.closure(unit))
