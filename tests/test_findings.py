@@ -87,10 +87,23 @@ def test_no_full_mask_is_guessed_for_a_helper_that_some_lanes_reach_without_nami
         "given.x = 1; unseen(given); if (given.y)",
         "hidden.v[1] = out[threadIdx.x]; if (hidden.v[1])",
         "Cells a; a.v[0] = 0; fill<Traits>(a, out); if (a.v[0])",
+        "int a[8] = {}; unseen(a[1]); if (a[1])",
+        "int a = 0; int* p = &a; unseen(&p); if (a)",
+        "int a = 0; int* both[2] = {&a, &a}; *both[1] = out[threadIdx.x]; if (a)",
+        "int* p = hidden.v; p[1] = out[threadIdx.x]; if (p[1])",
+        "int a = 0, b = 0; (given.x ? a : b) = out[threadIdx.x]; if (a)",
+        "int a = 0, b = 0; int& r = given.x ? a : b; r = out[threadIdx.x]; if (a)",
+        "int a[8] = {}; for (int& each : a) each = out[threadIdx.x]; if (a[0])",
+        "int same = 0; __match_all_sync(~0u, out[0], &same); if (same * threadIdx.x)",
+        "int a = 0; for (int i = 0; i < out[threadIdx.x]; ++i) unseen(a); if (a)",
+        "int a[8] = {}, b[8] = {}; for (int i = 0; i < given.x; ++i) { b[0] = a[0]; a[0] = threadIdx.x; } if (b[0])",
     ],
     ids=[
         *("overflow", "wrap", "alias", "copy", "union", "unnamed union", "punned struct", "punned array"),
         *("field left to unseen code", "member of an unseen type", "member of a dependent type"),
+        *("element left to unseen code", "pointer left to unseen code", "array of pointers", "unseen member decays"),
+        *("assigned choice", "bound choice", "range by reference", "output of a match", "unseen code in a loop"),
+        "array copied in a later round",
     ],
 )
 def test_a_guard_that_only_seems_known_gets_a_ballot(guarded):
@@ -98,6 +111,27 @@ def test_a_guard_that_only_seems_known_gets_a_ballot(guarded):
     fill = "template <class T> __device__ void fill(typename T::Tile& a, int* in) { a.v[0] = in[threadIdx.x]; }\n"
     source = f"{types}{fill}__global__ void k(int* out, int2 given, Hidden hidden) {{ {guarded} out[1] = __any(1); }}"
     assert rewritten(source).count("__ballot_sync") == 1
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "if (own) out[1] = unseen(shape.x);",
+        "out[1] = own && unseen(shape);",
+        "for (int i = 0; i < own; ++i) out[i] = unseen(shape.x, i);",
+        "for (int i = 0; i < shape.y; ++i) { if (i == own) break; out[i] = unseen(shape.x); }",
+        "if (own) out[1] = view.size();",
+        "for (int i = 0; i < own; ++i) view.row(i)[0] = 1;",
+        "if (own) out[1] = unseen(sizes[1]);",
+    ],
+)
+def test_a_value_that_some_threads_show_to_unseen_code_is_not_called_divergent(use):
+    assert not review(f"""__global__ void k(int* out, int2 shape, View view) {{
+            const int own = out[threadIdx.x];
+            int sizes[8] = {{shape.x, shape.y}};
+            {use}
+            for (int round = 0; round < shape.x + view.size() + sizes[0]; ++round) __syncthreads();
+        }}""").findings
 
 
 def test_an_element_of_an_unseen_type_can_cross_a_barrier():

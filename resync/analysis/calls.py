@@ -184,4 +184,5 @@ def _leads_to_shared(value: Term) -> bool:
 
 
 def _is_plain_data(value: Term) -> bool:
+    value = value.origin
     return value.likely == 1 and not value.known and (value.op in ("symbol", "load", "unseen") or value.depth > 3)

@@ -30,6 +30,7 @@ from resync.model.nodes import (
     SizeOf,
     Type,
     Unary,
+    root_variable,
 )
 from resync.model.survey import Survey
 
@@ -114,7 +115,10 @@ class Expressions(Naming):
             return self.values.field(holder, node.text)
         is_alias = isinstance(holder, Local) and self.is_union(self.type_of(node.base))
         type_ = self.type_of(node) or (self.member_type(holder, node.text) if isinstance(holder, Local) else None)
-        return self.field(holder, "union" if is_alias else node.text, type_)
+        place = self.field(holder, "union" if is_alias else node.text, type_)
+        if not type_ and isinstance(place, Local):
+            self.untyped_members.add(self.read(place))
+        return place
 
     def index(self, node: Index) -> Place | Term:
         base = self.locate(node.base)
@@ -216,6 +220,7 @@ class Expressions(Naming):
         value = self.evaluate(node.value) if node.value else self.values.one
         place = self.locate(node.target)
         if isinstance(place, Term):
+            self.doubt_choices(node.target)
             return value
         old = self.load(place, node.target) if node.operator else value
         if node.operator:
@@ -226,6 +231,17 @@ class Expressions(Naming):
             value = self.values.symbol(value.proven, WARP)
         self.store(place, value, node)
         return old if node.postfix else value
+
+    def doubt_choices(self, target: Expr) -> None:
+        """`c ? a : b` is evaluated to a value, so a write through it would go unnoticed."""
+        for arm in (target.then, target.otherwise) if isinstance(target, Conditional) else ():
+            self.doubt_choices(arm)
+            self.doubt_whole(arm)
+
+    def doubt_whole(self, part: Expr) -> None:
+        if variable := root_variable(part):
+            value = self.get(key := (variable, self.frame.scope))
+            self.doubt(value.place if value.op in ("reference", "pointer") else Local(key))
 
     def is_butterfly(self, update: Assign, value: Expr) -> bool:
         """`v += __shfl_xor_sync(mask, v, d)` is a step to one total for all lanes, so no evidence that they differ."""
@@ -254,7 +270,10 @@ class Expressions(Naming):
     def braces(self, node: Braces) -> Term:
         if node.type:
             return self.construct(self.canonical(node.type), node.items, node)
-        return self.values.blend([self.evaluate(item) for item in node.items])
+        items = [self.evaluate(item) for item in node.items]
+        for item in items:
+            self.lose_track(item)
+        return self.values.blend(items)
 
     def size_of(self, node: SizeOf) -> Term:
         type_ = self.canonical(node.type)

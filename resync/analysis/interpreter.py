@@ -188,6 +188,8 @@ class Interpreter(Loops):
             place = self.locate(
                 initializer.items[0] if isinstance(initializer, Braces) and initializer.items else initializer
             )
+            if not type_.const:
+                self.doubt_choices(initializer)
             self.set(key, values.reference(place))
         elif initializer:
             value = self.converted(initializer, type_)

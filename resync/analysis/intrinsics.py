@@ -101,6 +101,8 @@ class Intrinsics(Expressions):
     def warp_call(self, node: Call) -> Term:
         name, values = node.name, self.values
         operands = [self.evaluate(argument) for argument in node.arguments]
+        for operand in operands if name == "__match_all_sync" else ():
+            self.lose_track(operand)
         mask = None if name in LEGACY else operands.pop(0) if operands else values.constant(FULL_MASK)
         event = self.emit(WarpCall(node, self.frame, name, mask, tuple(operands), name == "__syncwarp"))
         self.memory_version += event.orders_memory

@@ -16,7 +16,7 @@ from resync.analysis.state import Changes, Exit
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.unrolling import Unrolling
 from resync.analysis.values import Key, Region
-from resync.model.nodes import Constant, Loop, Node, Variable
+from resync.model.nodes import Constant, Loop, Node, Opaque, Variable
 
 _MAX_PASSES = 16
 _NO_NUMBERS = ("undefined", "pointer", "address", "group", "lambda")
@@ -38,10 +38,17 @@ class Loops(Unrolling):
         if loop.setup:
             self.execute(loop.setup)
         runs_once = loop.kind == "do" and isinstance(loop.condition, Constant) and loop.condition.value == 0
+        self.doubt_range(loop)
         if self.concrete or runs_once:
             self.unroll(loop)
         else:
             self.generalize(loop)
+
+    def doubt_range(self, loop: Loop) -> None:
+        """`for (int& each : cells)` may write to any of them."""
+        elements = loop.setup.find(Variable) if loop.kind == "range" and loop.setup else []
+        if isinstance(loop.condition, Opaque) and any(v.type.reference and not v.type.const for v in elements):
+            self.doubt_whole(loop.condition.mentions[0])
 
     def generalize(self, loop: Loop) -> None:
         strides = self.strides(loop)
@@ -161,6 +168,12 @@ class Loops(Unrolling):
         is_inner = depth == self.frame.scope and isinstance(holder, Node) and loop.body.contains(holder)
         return depth <= self.frame.depth and not is_inner
 
+    def moves(self, key: Key, last: _Pass) -> bool:
+        """The pass changed it on some way through, so its value hangs on the round."""
+        head = last.heads.get(key) or self.get(key)
+        ends = (changes.get(key, head) for changes in (last.ends, *(exit_.changes for exit_ in last.exits)))
+        return any(end is not head and self.values.differ(head, end) for end in ends)
+
     def finish(self, loop: Loop, last: _Pass, strides: Changes) -> None:
         """After a loop, what it changed is only as uniform as the round in which threads left it."""
         values = self.values
@@ -169,13 +182,14 @@ class Loops(Unrolling):
         when = values.blend(guard.term for guard in ways_out)
         cause = next((guard for guard in ways_out if guard.term.likely < BLOCK), None)
         changed = {key for exit_ in breaks for key in exit_.changes if self.is_carried(key, loop)}
+        moving = {key for key in last.heads.keys() | strides.keys() | changed if self.moves(key, last)}
         for key in last.heads.keys() | strides.keys() | changed:
             value = head = last.heads.get(key) or self.get(key)
             for exit_ in breaks:
                 value = values.choose(values.truth(when), exit_.changes.get(key, head), value)
-            if when.proven < BLOCK:
+            if when.proven < BLOCK and key in moving:
                 value = self.blurred(value, when, None if key in strides else self.get(key))
-            if cause and isinstance(key[0], Variable):
+            if cause and key in moving and isinstance(key[0], Variable):
                 self.frame.causes.setdefault(key[0], []).append((loop, values.zero, (cause,)))
             end = last.ends.get(key, value)
             if not cause and not breaks and value.likely < end.likely and value.op not in ("pointer", "record"):
@@ -187,5 +201,5 @@ class Loops(Unrolling):
             self.set(key, value)
         for exit_ in last.exits:
             if exit_.jump.target is not loop:  # it left in some unknown round
-                for key in (last.heads.keys() | strides.keys()) & exit_.changes.keys():
+                for key in (last.heads.keys() | strides.keys()) & exit_.changes.keys() & moving:
                     exit_.changes[key] = self.blurred(exit_.changes[key], values.blend([when, exit_.taken]))

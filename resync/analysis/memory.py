@@ -5,10 +5,9 @@ from __future__ import annotations
 from functools import reduce
 
 from resync.analysis.events import Access, Frame, Subscript
-from resync.analysis.geometry import WARP
-from resync.analysis.lanes import is_data, parts
+from resync.analysis.lanes import parts
 from resync.analysis.state import State
-from resync.analysis.terms import BLOCK, Term
+from resync.analysis.terms import BLOCK, Term, operands_of
 from resync.analysis.values import Local, Place, Pointer, Region, Space, Values
 from resync.model.names import is_scalar, size_of
 from resync.model.nodes import Assign, Constant, Expr, Node, Type, Variable, root_variable
@@ -25,7 +24,7 @@ _NARROW = {
     "uint16_t": 0xFFFF,
 }
 _MAX_SLOTS = 4
-_SHALLOW = 8  # the depth of a term that is worth searching
+_MAX_INDIRECTIONS = 2
 _FLOATING = {"float", "double", "half", "__half"}
 
 
@@ -34,6 +33,7 @@ class Memory(State):
         super().__init__(survey, values, frame, concrete)
         self.regions: dict[object, Region] = {}
         self.array_reads: list[tuple[Region, Term]] = []  # of local arrays, with what each held then
+        self.untyped_members: set[Term] = set()  # each may be an array inside its object, rather than a pointer
         self.polling = False
         self.unseen_space: Space = "global" if frame.function.head.is_kernel else "unknown"
 
@@ -88,7 +88,8 @@ class Memory(State):
         """For an address that is no more than a number."""
         if address not in self.regions:
             space = self.unseen_space
-            self.regions[address] = Region(name, space, base=address, may_be_own=space == "unknown")
+            may_be_own = space == "unknown" or not self.untyped_members.isdisjoint((address, *operands_of(address)))
+            self.regions[address] = Region(name, space, base=address, may_be_own=may_be_own)
         return Pointer(self.regions[address], (self.values.zero,))
 
     def advanced(self, address: Term, count: Term) -> Term:
@@ -97,7 +98,7 @@ class Memory(State):
             if count is self.values.zero:
                 return address
             # Any part of it may be written through the result.
-            self.set(place.key, self.doubted(self.get(place.key)))
+            self.set(place.key, self.values.doubted(self.get(place.key)))
             return self.values.blend([count, self.read(place)], proven=1)
         return self.values.address(self.moved(place, count))
 
@@ -253,7 +254,7 @@ class Memory(State):
             if old.op not in ("pointer", "group", "lambda"):
                 is_blended = inputs and old.op != "record"
                 self.store(
-                    place, self.values.blend([old, *inputs], proven=1) if is_blended else self.doubted(old), node
+                    place, self.values.blend([old, *inputs], proven=1) if is_blended else self.values.doubted(old), node
                 )
         elif place.region.space == "local":
             place.region.escaped = True
@@ -261,13 +262,24 @@ class Memory(State):
         else:
             self.memory_version += 1
 
-    def doubted(self, value: Term) -> Term:
-        """It may have been changed, but nothing says so: it is no more per-thread data than it was."""
-        values = self.values
+    def lose_track(self, value: Term, depth: int = 0) -> None:
+        """The locals that a value points to may be written, by ways that are not followed."""
         if value.op == "record":
-            base, fields = value.args
-            return values.record(self.doubted(base), {name: self.doubted(field) for name, field in fields})
-        if value.op == "pointer":
-            return values.combine(value, value, lambda offset, _, __: self.doubted(offset))
-        is_index = value.op == "doubted" or (value.likely < WARP and value.depth < _SHALLOW and not is_data(value))
-        return values.symbol(1, value.likely, "doubted" if is_index else "symbol")
+            for _, field in value.args[1]:
+                self.lose_track(field, depth)
+        elif value.op in ("address", "reference") and isinstance(value.place, Local) and depth < _MAX_INDIRECTIONS:
+            self.lose_track(self.read(value.place), depth + 1)
+            self.doubt(value.place)
+        elif value.op in ("pointer", "reference"):
+            self.doubt(value.place)
+
+    def doubt(self, place: Place | Term) -> None:
+        """A local is no longer proven to hold what it did."""
+        if isinstance(place, Term):
+            if place.op == "pointer":
+                self.doubt(place.place)
+        elif isinstance(place, Local):
+            if (old := self.read(place)).op not in ("pointer", "address", "reference", "group", "lambda"):
+                self.set(place.key, self.values.with_field(self.get(place.key), place.fields, self.values.doubted(old)))
+        elif place.region.space == "local":
+            self.doubt(place.region.cells)

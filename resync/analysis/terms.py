@@ -41,6 +41,12 @@ class Term:
         place: Place = self.args[0]
         return place
 
+    @property
+    def origin(self) -> Term:
+        """What it was before unseen code had the chance to change it."""
+        origin: Term = self.args[0] if self.op == "doubted" else self
+        return origin
+
     def polynomial(self) -> Polynomial:
         if self.op == "sum":
             return dict(self.args)

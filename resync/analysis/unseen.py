@@ -64,12 +64,18 @@ class UnseenCalls(Intrinsics):
             self.emit(Gap(node, self.frame))
         writable = self.writable_operands(node)
         for index, (place, value) in enumerate(zip(places, inputs, strict=True)):
+            if value.op in ("record", "address"):
+                self.lose_track(value if value.op == "record" else self.value_of(value.place, node))
             if value.op == "lambda":
                 self.call_unseen_lambda(value, node)
             elif value.op in ("address", "pointer"):
                 self.clobber(value.place, inputs, node)
             elif isinstance(place, Local) and index in writable and not _is_constant(place):
                 self.clobber(place, inputs if writable[index] or value.op == "undefined" else [], node)
+            elif isinstance(place, Pointer) and place.region.space == "local" and index in writable:
+                if writable[index]:
+                    self.clobber(place, inputs, node)
+                self.doubt(place)
         contents = [self.contents(pointer.region) for pointer in pointers if pointer.region.space == "local"]
         result = self.values.blend([*inputs, *contents], proven=1)
         # So that an update through a functor shows as one, even if the cell is converted first.

@@ -117,6 +117,26 @@ class Values(Algebra):
                 return self.address(Pointer(p.region, path, p.shape, p.volatile, p.unit))
         return scalars(a, b, at)
 
+    def doubted(self, value: Term) -> Term:
+        """It may have been changed, but nothing says so. That voids what was proven of it, and is no evidence."""
+        if value.op == "record":
+            base, fields = value.args
+            return self.record(self.doubted(base), {name: self.doubted(field) for name, field in fields})
+        if value.op == "pointer":
+            return self.combine(value, value, lambda offset, _, __: self.doubted(offset))
+        return Term(next(self.serials), "doubted", (value.origin,), 1, value.likely)
+
+    def differ(self, a: Term, b: Term) -> bool:
+        """In some part, by more than doubt."""
+        differences = []
+
+        def compare(x: Term, y: Term, _: object) -> Term:
+            differences.append(x.origin is not y.origin)
+            return x
+
+        self.combine(a, b, compare)
+        return any(differences)
+
     def choose(self, test: Term, a: Term, b: Term) -> Term:
         if a is b:
             return a
@@ -124,6 +144,8 @@ class Values(Algebra):
         def scalars(x: Term, y: Term, _: object) -> Term:
             if "undefined" in (x.op, y.op):  # whoever reads it took the path that set it
                 return y if x.op == "undefined" else x
+            if x is not y and x.origin is y.origin:  # nothing says that either path changed it
+                return self.doubted(x)
             return self.select(test, x, y)
 
         return self.combine(a, b, scalars)
