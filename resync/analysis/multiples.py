@@ -6,7 +6,9 @@ from math import gcd
 
 from resync.analysis.geometry import WARP
 from resync.analysis.polynomials import Polynomials
-from resync.analysis.terms import BLOCK, Polynomial, Term
+from resync.analysis.terms import BLOCK, Term
+
+_MAX_ROUNDING_DEPTH = 10  # of a term that is searched for rounding
 
 
 class Multiples(Polynomials):
@@ -39,22 +41,46 @@ class Multiples(Polynomials):
             proven = min(
                 proven, WARP if is_linear else 1, *(self.alignment(t, guess=False, binary=True) for t in (rest, step))
             )
-            if not (step is self.zero and width.value is None and self.seems_whole_blocks(rest, width)):
+            if not (step is self.zero and self.seems_whole_blocks(rest, width)):
                 likely = min(likely, WARP, *(self.alignment(t, guess=True, binary=True) for t in (rest, step)))
         result.proven, result.likely = max(result.proven, proven), max(result.likely, likely)
 
     def seems_whole_blocks(self, term: Term, width: Term) -> bool:
-        """For a block of unknown width: a loop's constant stride is taken to be that, and it to be a power of two."""
-        stride = {m: factor for m, factor in term.polynomial().items() if any(atom.op == "round" for atom in m)}
-        sizes = [width, *(atom for monomial in stride for atom in monomial if atom.op == "setting")]
-        sizes += [self.constant(factor) for m, factor in stride.items() if len(m) == 1 and factor % WARP == 0]
-        return any(self.is_multiple(self.from_polynomial(self.less_rounded(term, size)), size) for size in sizes)
+        """It has the form of a bound that was padded. With the width unknown, a loop's stride is taken to be that."""
+        sizes = [width]
+        if width.value is None:
+            stride = {m: factor for m, factor in term.polynomial().items() if any(atom.op == "round" for atom in m)}
+            sizes += [atom for monomial in stride for atom in monomial if atom.op == "setting"]
+            sizes += [self.constant(factor) for m, factor in stride.items() if len(m) == 1 and factor % WARP == 0]
+        return any(self.is_multiple(self.modulo(term, size), size) for size in sizes)
 
-    def less_rounded(self, term: Term, size: Term) -> Polynomial:
-        """A sum without its parts of the form `n & ~(size - 1)`."""
-        mask = self.complement(self.subtract(size, self.one))
-        parts = term.polynomial().items()
-        return {m: factor for m, factor in parts if not any(atom.op == "&" and mask in atom.args for atom in m)}
+    def modulo(self, term: Term, size: Term) -> Term:
+        """A term that leaves the same remainder, with the usual ways of rounding undone."""
+        total = self.zero
+        for monomial, factor in term.polynomial().items():
+            product = self.constant(factor)
+            for atom in monomial:
+                product = self.multiply(product, self.unrounded(atom, size))
+            total = self.add(total, product)
+        return total
+
+    def unrounded(self, atom: Term, size: Term) -> Term:
+        if atom.known or atom.depth > _MAX_ROUNDING_DEPTH:
+            return atom
+        low_bits = self.subtract(size, self.one)
+        if atom.op == "&" and self.complement(low_bits) in atom.args:
+            return self.zero
+        if (atom.op == "%" and atom.args[1] is size) or (atom.op == "&" and atom.args[1] is low_bits):
+            return self.modulo(atom.args[0], size)
+        if atom.op == "select":  # `n % size ? n + size - n % size : n`
+            test, rounded, exact = atom.args
+            if test.op == "zero":
+                test, rounded, exact = self.operation("not", test), exact, rounded
+            if test.op == "not" and test.args[0].op == "zero":
+                gap = self.add(self.subtract(rounded, exact), test.args[0].args[0])
+                if self.is_multiple(self.modulo(gap, size), size):
+                    return self.modulo(rounded, size)
+        return atom
 
     def is_multiple(self, term: Term, width: Term) -> bool:
         if width.value:

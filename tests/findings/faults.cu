@@ -300,3 +300,8 @@ __global__ void guard_keeps_the_pick_in_the_warp(const int* in, int* out) {
     if (slot >= 0) cells[threadIdx.x / 32 * 32 + slot] = 1;
     out[threadIdx.x] = cells[threadIdx.x];
 }
+
+// finds: divergent-loop-barrier
+__global__ void bound_padded_to_a_warp_only(int* out, int n) {
+    for (int i = threadIdx.x; i < (n % 32 ? n + 32 - n % 32 : n); i += blockDim.x) __syncthreads();
+}

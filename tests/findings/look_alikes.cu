@@ -512,3 +512,10 @@ __global__ void bound_less_its_low_bits(int* out, int n) {
     const int whole = n - (n & (WIDTH - 1));
     for (int i = threadIdx.x; i < whole; i += WIDTH) __syncthreads();
 }
+
+__global__ void bound_padded_by_its_remainder(int* out, int n) {
+    for (int i = threadIdx.x; i < n + (256 - n % 256) % 256; i += 256) __syncthreads();
+    int padded = n;
+    if (padded % blockDim.x) padded += blockDim.x - padded % blockDim.x;
+    for (int i = threadIdx.x; i < padded; i += blockDim.x) __syncthreads();
+}
