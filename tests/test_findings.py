@@ -10,6 +10,7 @@ from resync import api
 
 KERNEL = re.compile(r"^(?:// finds: ([^\n]*)\n)?(__global__ void (\w+).*?^}\n)", re.M | re.S)
 FILES = sorted((Path(__file__).parent / "findings").glob("*.cu"))
+GUARDS = (Path(__file__).parent / "guards/seem_known.cu").read_text().split("\n\n")[1:]
 KERNELS = [match for file in FILES for match in KERNEL.finditer(file.read_text())]
 
 
@@ -73,44 +74,9 @@ def test_no_full_mask_is_guessed_for_a_helper_that_some_lanes_reach_without_nami
     assert finding.fix is None and "parameter" in finding.obstacle
 
 
-@pytest.mark.parametrize(
-    "guarded",
-    [
-        "if ((threadIdx.x % 32 * 2654435761u) % 3 == 0)",
-        "if (threadIdx.x % 32 - 16 < 8u)",
-        "int a = 0, b = 0; int* p = out[0] ? &a : &b; *p = threadIdx.x & 1; if (a)",
-        "Cells a; a.v[0] = out[threadIdx.x]; Cells b = a; if (b.v[0])",
-        "Bits u; u.f = 0; u.i = out[threadIdx.x]; if (u.f > 0)",
-        "union { int i; char b[4]; } u; u.i = out[threadIdx.x]; if (u.b[1])",
-        "int2 r = {0, 0}; ((int*)&r)[1] = out[threadIdx.x]; if (r.y)",
-        "int q[2]; q[1] = 0; *(int2*)q = ((int2*)out)[threadIdx.x]; if (q[1])",
-        "given.x = 1; unseen(given); if (given.y)",
-        "hidden.v[1] = out[threadIdx.x]; if (hidden.v[1])",
-        "Cells a; a.v[0] = 0; fill<Traits>(a, out); if (a.v[0])",
-        "int a[8] = {}; unseen(a[1]); if (a[1])",
-        "int a = 0; int* p = &a; unseen(&p); if (a)",
-        "int a = 0; int* both[2] = {&a, &a}; *both[1] = out[threadIdx.x]; if (a)",
-        "int* p = hidden.v; p[1] = out[threadIdx.x]; if (p[1])",
-        "int a = 0, b = 0; (given.x ? a : b) = out[threadIdx.x]; if (a)",
-        "int a = 0, b = 0; int& r = given.x ? a : b; r = out[threadIdx.x]; if (a)",
-        "int a[8] = {}; for (int& each : a) each = out[threadIdx.x]; if (a[0])",
-        "int same = 0; __match_all_sync(~0u, out[0], &same); if (same * threadIdx.x)",
-        "int a = 0; for (int i = 0; i < out[threadIdx.x]; ++i) unseen(a); if (a)",
-        "int a[8] = {}, b[8] = {}; for (int i = 0; i < given.x; ++i) { b[0] = a[0]; a[0] = threadIdx.x; } if (b[0])",
-    ],
-    ids=[
-        *("overflow", "wrap", "alias", "copy", "union", "unnamed union", "punned struct", "punned array"),
-        *("field left to unseen code", "member of an unseen type", "member of a dependent type"),
-        *("element left to unseen code", "pointer left to unseen code", "array of pointers", "unseen member decays"),
-        *("assigned choice", "bound choice", "range by reference", "output of a match", "unseen code in a loop"),
-        "array copied in a later round",
-    ],
-)
-def test_a_guard_that_only_seems_known_gets_a_ballot(guarded):
-    types = "struct Cells { int v[2]; };\nunion Bits { int i; float f; };\n"
-    fill = "template <class T> __device__ void fill(typename T::Tile& a, int* in) { a.v[0] = in[threadIdx.x]; }\n"
-    source = f"{types}{fill}__global__ void k(int* out, int2 given, Hidden hidden) {{ {guarded} out[1] = __any(1); }}"
-    assert rewritten(source).count("__ballot_sync") == 1
+@pytest.mark.parametrize("source", GUARDS, ids=lambda source: source.splitlines()[0].removeprefix("// "))
+def test_a_guard_that_only_seems_known_gets_no_full_mask(source):
+    assert re.search(r"__any_sync\((?!0xffffffff)", rewritten(source))
 
 
 @pytest.mark.parametrize(

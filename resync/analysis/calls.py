@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
+from resync.analysis.closures import Closures
 from resync.analysis.events import Barrier, Entered, Event, Frame, Gap, Guard
-from resync.analysis.frames import Argument, Frames
+from resync.analysis.frames import Argument
 from resync.analysis.geometry import WARP
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Local, Place, Pointer
@@ -20,7 +21,7 @@ _MAX_CANDIDATES = 12
 _SMALL, _SMALL_WITH_INDEX, _SHALLOW = 700, 5600, 8
 
 
-class Calls(Frames):
+class Calls(Closures):
     def call(self, node: Call) -> Place | Term:
         callee = node.callee
         if node.launch is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 
 from resync.model.nodes import (
     Asm,
@@ -23,6 +24,7 @@ from resync.model.nodes import (
     Unary,
     Variable,
     root_variable,
+    root_variables,
     statements_in,
 )
 from resync.syntax.vocabulary import BARRIERS, LEGACY, MASKED, PURE
@@ -50,7 +52,7 @@ def _targets(node: Node) -> list[Expr]:
 @lru_cache(maxsize=4096)
 def assigned_variables(node: Node) -> frozenset[Variable]:
     """The locals that it may assign by name, in whole or in part."""
-    return frozenset(filter(None, map(root_variable, _targets(node))))
+    return frozenset(variable for target in _targets(node) for variable in root_variables(target))
 
 
 @lru_cache(maxsize=4096)
@@ -72,11 +74,22 @@ def exposed_variables(node: Node) -> Iterator[Variable]:
             places = [*each.arguments, each.callee]
         elif isinstance(each, Opaque):
             places = each.mentions
+        elif isinstance(each, Evaluate):
+            places = streamed(each)
         elif isinstance(each, Lambda):
             yield from assigned_variables(each)
-        for variable in filter(None, map(root_variable, places)):
+        for variable in chain.from_iterable(map(root_variables, places)):
             if not (variable.type.const and not variable.type.pointers):
                 yield variable
+
+
+def streamed(statement: Evaluate) -> list[Expr]:
+    """What `in >> a >> b;` or `out << a;` writes to. A shift whose result is dropped is an overloaded one."""
+    found, node = [], statement.expression
+    while isinstance(node, Binary) and node.operator in ("<<", ">>"):
+        found += [node.left, node.right] if node.operator == ">>" else [node.left]
+        node = node.left
+    return found
 
 
 def is_pure(node: Node) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from resync.analysis.events import Decision, Frame, Gap, Guard, GuardKind
 from resync.analysis.geometry import WARP
-from resync.analysis.naming import Naming
+from resync.analysis.references import References
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Local, Place, Pointer, Values
 from resync.model.names import size_of
@@ -30,14 +30,13 @@ from resync.model.nodes import (
     SizeOf,
     Type,
     Unary,
-    root_variable,
 )
 from resync.model.survey import Survey
 
 _ADDRESSES = ("pointer", "address")
 
 
-class Expressions(Naming):
+class Expressions(References):
     def __init__(self, survey: Survey, values: Values, frame: Frame, concrete: bool) -> None:
         super().__init__(survey, values, frame, concrete)
         self.handlers: dict[type, Callable[[Any], Place | Term]] = {
@@ -92,6 +91,8 @@ class Expressions(Naming):
             result = self.handlers[type(node)](node)
             if not isinstance(result, Term):
                 result = self.load(result, node)
+        if self.acting_per_thread:
+            result = self.as_its_class_gives(result, node)
         frame.seen[node] = result
         return result
 
@@ -141,12 +142,15 @@ class Expressions(Naming):
             elif isinstance(base, Local) and address.op not in _ADDRESSES:
                 # With its type out of view, it may be an array inside the object rather than a pointer.
                 self.pointer_to(address).region.may_be_own = True
-        return self.element(address, self.evaluate(node.index), node)
+        index = self.evaluate(node.index)
+        if index.op == "pointer" and address.op != "pointer":  # `i[cells]`
+            address, index = index, address
+        return self.element(address, index, node)
 
     def unary(self, node: Unary) -> Place | Term:
         values = self.values
         if node.operator == "&":
-            place = self.locate(node.operand)
+            place = self.referred_to(node.operand)
             return place if isinstance(place, Term) else values.address(place)
         operand = self.evaluate(node.operand)
         if node.operator == "*":
@@ -168,6 +172,8 @@ class Expressions(Naming):
             p, q = left.args[0], right.args[0]
             if (p.region, p.path[:-1], p.shape, p.unit) == (q.region, q.path[:-1], (), q.unit):
                 left, right = p.offset, q.offset
+        if operator in "&|^":  # the number may become a pointer again
+            self.lose_track(left)
         return self.values.binary(operator, left, right)
 
     def binary(self, node: Binary) -> Place | Term:
@@ -218,30 +224,28 @@ class Expressions(Naming):
             if result is not None:
                 return result
         value = self.evaluate(node.value) if node.value else self.values.one
-        place = self.locate(node.target)
+        place = self.referred_to(node.target)
         if isinstance(place, Term):
-            self.doubt_choices(node.target)
             return value
         old = self.load(place, node.target) if node.operator else value
         if node.operator:
             value = self.arithmetic(node.operator, old, value)
         if isinstance(node.target, Name) and node.target.variable and node.target.variable.type.base != "auto":
             value = self.convert(value, self.canonical(node.target.variable.type))
+        elif value.known and value.value is None and (isinstance(place, Local) or place.region.space == "local"):
+            value = self.fitted(value, node.target)
+        value = self.as_its_class_gives(value, node.target)
         if node.value and value.likely < WARP and self.is_butterfly(node, node.value):
             value = self.values.symbol(value.proven, WARP)
         self.store(place, value, node)
         return old if node.postfix else value
 
-    def doubt_choices(self, target: Expr) -> None:
-        """`c ? a : b` is evaluated to a value, so a write through it would go unnoticed."""
-        for arm in (target.then, target.otherwise) if isinstance(target, Conditional) else ():
-            self.doubt_choices(arm)
-            self.doubt_whole(arm)
-
-    def doubt_whole(self, part: Expr) -> None:
-        if variable := root_variable(part):
-            value = self.get(key := (variable, self.frame.scope))
-            self.doubt(value.place if value.op in ("reference", "pointer") else Local(key))
+    def fitted(self, value: Term, target: Expr) -> Term:
+        """What a field or an element keeps of a number."""
+        if type_ := self.type_of(target):
+            return self.convert(value, type_)
+        holder = self.type_of(target.base) if isinstance(target, Member) else None
+        return self.values.doubted(value) if holder and not self.classes.is_plain(Type(holder.base)) else value
 
     def is_butterfly(self, update: Assign, value: Expr) -> bool:
         """`v += __shfl_xor_sync(mask, v, d)` is a step to one total for all lanes, so no evidence that they differ."""
@@ -265,7 +269,7 @@ class Expressions(Naming):
             return self.construct(type_, node.items, node)
         if type_.pointers and (result := self.as_pointer(node)) is not None:
             return self.convert(self.value_of(result, node), type_)
-        return self.convert(self.evaluate(node), type_)
+        return self.convert(self.as_built(self.evaluate(node), node, type_), type_)
 
     def braces(self, node: Braces) -> Term:
         if node.type:
@@ -293,4 +297,6 @@ class Expressions(Naming):
                     and not mention.variable.type.const
                 ):
                     self.clobber(place, [], node)
+        if node.may_write:
+            self.let_go(node)
         return self.values.blend(inputs, proven=1)

@@ -1,19 +1,19 @@
-"""Enters a function or lambda: binds its template parameters and arguments, and gathers what it returns."""
+"""Enters a function: binds its template parameters and arguments, and gathers what it returns."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import takewhile
 
-from resync.analysis.events import Entered, Frame, Guard
+from resync.analysis.events import Entered, Frame
 from resync.analysis.geometry import WARP
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.unseen import UnseenCalls
 from resync.analysis.values import Local, Place, Pointer
 from resync.model.calls import is_prototype_of
 from resync.model.functions import Function
-from resync.model.names import element_of
-from resync.model.nodes import Block, Call, Expr, Lambda, Member, Name, Node, Statement, Type, Variable
+from resync.model.names import element_of, is_scalar
+from resync.model.nodes import Block, Call, Expr, Member, Name, Node, Statement, Type, Variable
 
 MAX_CALL_DEPTH = 24
 _TEMPLATE_RECURSIONS = 3  # steps of a template that calls itself with other constants
@@ -95,6 +95,8 @@ class Frames(UnseenCalls):
     ) -> Place | Term:
         caller = self.frame
         given = [self.passed(*pair, frame) for pair in zip(parameters, arguments, strict=False)]
+        if parameters and len(arguments) > len(parameters):
+            given[-1] = self.pack(parameters[-1], arguments[len(parameters) - 1 :])
         if frame.call:
             # A call in a loop is run once in each pass, and what its own loops taught the last pass still holds.
             if earlier := caller.callees.get(frame.call):
@@ -123,10 +125,26 @@ class Frames(UnseenCalls):
         self.fold_journal(dropping=frame.depth if frame.caller else None)
         return (result.place if result.op == "reference" else result) if result else self.values.zero
 
+    def pack(self, parameter: Variable, arguments: Sequence[Argument]) -> Term:
+        """The first of a pack stands for all, which proves nothing."""
+        for place, _ in arguments:
+            if isinstance(place, Term):
+                self.lose_track(place)
+            elif parameter.type.reference and not parameter.type.const:
+                self.lose_track(self.values.reference(place))
+            elif isinstance(place, Local):
+                self.lose_track(self.read(place))
+        return self.values.doubted(self.value_of(arguments[0][0], parameter))
+
     def passed(self, parameter: Variable, argument: Argument, frame: Frame) -> Term:
         (place, node), type_ = argument, parameter.type
+        if not type_.reference and not is_scalar(type_):
+            type_ = frame.names.canonical(type_, frame.function, frame.types)
+        if node and type_.reference and not type_.const:
+            place = self.kept(place, node)
         if isinstance(place, Term) or not self.binds(type_, place, frame):
             value = self.value_of(place, node or parameter)
+            value = self.as_built(self.as_its_class_gives(value, node), node, type_) if node else value
         else:
             is_volatile = isinstance(place, Pointer) and type_.volatile
             value = self.values.reference(
@@ -150,19 +168,3 @@ class Frames(UnseenCalls):
             ):
                 value = value or next((declared.value for declared in prototype.parameters[index : index + 1]), None)
         return self.evaluate(value) if value else self.values.symbol(1, BLOCK)
-
-    def lambda_(self, node: Lambda) -> Term:
-        return self.values.make("lambda", (node, self.frame), ())
-
-    def call_lambda(self, value: Term, arguments: Sequence[Argument], node: Node) -> Place | Term:
-        closure, home = value.args
-        if any(frame.closure is closure for frame in self.frame.chain()):
-            return self.values.symbol(1, BLOCK)
-        frame = Frame(home.function, home.names, self.frame, node, self.frame.depth + 1, home.scope, closure, home.this)
-        frame.settings, frame.types, frame.causes = home.settings, home.types, home.causes
-        return self.run_frame(frame, closure.parameters, closure.body, arguments)
-
-    def call_unseen_lambda(self, value: Term, node: Node) -> None:
-        """Nothing says which threads the unseen code calls it in."""
-        guard = Guard(self.values.truth(self.values.symbol(1, BLOCK)), "branch", node, self.frame)
-        self.branch(guard, lambda: self.call_lambda(value, (), node), lambda: None)

@@ -9,6 +9,7 @@ a polled `volatile`, or if it is chosen by a divergent branch or left by a loop 
 
 from __future__ import annotations
 
+from resync.analysis.effects import streamed
 from resync.analysis.events import Entered, Frame, Guard, Trace
 from resync.analysis.frames import Argument
 from resync.analysis.intrinsics import SOME_LANES, WHOLE_BLOCK
@@ -91,6 +92,8 @@ class Interpreter(Loops):
         match statement:
             case Evaluate():
                 self.locate(statement.expression)
+                for operand in streamed(statement):
+                    self.let_go(operand)
             case Declare():
                 for variable in statement.variables:
                     self.declare(variable)
@@ -146,10 +149,13 @@ class Interpreter(Loops):
     def jump(self, jump: Jump) -> None:
         value: Term | None = None
         if jump.value:
-            returns = Type.read("auto" if self.frame.closure else self.frame.function.head.returns)
-            place = (
-                self.locate(jump.value) if returns.reference else self.converted(jump.value, self.canonical(returns))
-            )
+            returns = self.canonical(Type.read((self.frame.closure or self.frame.function).returns))
+            if returns.reference:
+                place = self.locate(jump.value) if returns.const else self.referred_to(jump.value)
+            elif returns.may_be_reference:
+                place = self.kept(self.evaluate(jump.value), jump.value)
+            else:
+                place = self.converted(jump.value, returns)
             value = self.values.reference(place)
         self.note(jump, self.values.blend(guard.term for guard in self.guards() if guard.frame is self.frame))
         if jump.kind == "goto" and jump.target in self.frame.labels:
@@ -173,36 +179,41 @@ class Interpreter(Loops):
 
     def declare(self, variable: Variable) -> None:
         key, initializer = (variable, self.frame.scope), variable.value
+        self.escaped.discard(key)
         type_, values = self.canonical(variable.type), self.values
         if variable.storage in ("shared", "static") or (type_.is_array and not type_.reference):
             start = self.allocation(variable, type_)
-            if start.region.slots and isinstance(initializer, Braces):
+            if start.region.slots and isinstance(initializer, Braces) and not initializer.is_designated:
                 items = {
                     str(index): self.converted(item, Type(type_.base)) for index, item in enumerate(initializer.items)
                 }
                 self.set((start.region, 0), values.record(values.zero, items))
             elif start.region.space == "local":
-                self.set((start.region, 0), self.evaluate(initializer) if initializer else self.undefined)
+                contents = self.evaluate(initializer) if initializer else self.undefined
+                self.set((start.region, 0), contents if self.classes.is_plain(type_) else values.doubted(contents))
             self.set(key, self.array(start, type_) if type_.is_array else values.reference(start))
         elif initializer and type_.reference:
-            place = self.locate(
-                initializer.items[0] if isinstance(initializer, Braces) and initializer.items else initializer
-            )
-            if not type_.const:
-                self.doubt_choices(initializer)
-            self.set(key, values.reference(place))
+            if isinstance(initializer, Braces) and initializer.items and not initializer.type:
+                initializer = initializer.items[0]
+            self.set(key, place := values.reference(self.referred_to(initializer)))
+            if place.op == "doubted":
+                self.escape(Local(key))
         elif initializer:
             value = self.converted(initializer, type_)
             if variable.storage == "constant" and value.value is None:
                 value = self.setting(variable)
             self.set(key, self.undefined)
             self.store(Local(key), value, variable)
+            if type_.may_be_reference and self.let_go(initializer):
+                self.escape(Local(key))
+            elif value.op == "record" and self.classes.has_destructor(type_):
+                self.lose_track(value)
         elif variable.storage == "constant":
             self.set(key, self.setting(variable))
         elif self.constructors(type_):
             self.set(key, self.construct(type_, [], variable))
         else:
-            self.set(key, self.undefined)
+            self.set(key, self.unset(type_))
 
     def switch(self, switch: Switch) -> None:
         values = self.values

@@ -148,6 +148,8 @@ class Intrinsics(Expressions):
         values, template = self.values, node.template
         inputs = [self.evaluate(operand) for operand in (*node.inputs, *(node.outputs if node.updates else ()))]
         result = values.blend(inputs, proven=1)
+        for operand in inputs:
+            self.lose_track(operand)
         if barrier := _BLOCK_BARRIER_PTX.search(template):
             alone = not template.replace(barrier[0], "").replace("\\n", "").replace("\\t", "").strip()
             self.barrier(

@@ -48,7 +48,7 @@ class Loops(Unrolling):
         """`for (int& each : cells)` may write to any of them."""
         elements = loop.setup.find(Variable) if loop.kind == "range" and loop.setup else []
         if isinstance(loop.condition, Opaque) and any(v.type.reference and not v.type.const for v in elements):
-            self.doubt_whole(loop.condition.mentions[0])
+            self.let_go(loop.condition.mentions[0])
 
     def generalize(self, loop: Loop) -> None:
         strides = self.strides(loop)

@@ -8,7 +8,7 @@ from resync.analysis.events import Access, Frame, Subscript
 from resync.analysis.lanes import parts
 from resync.analysis.state import State
 from resync.analysis.terms import BLOCK, Term, operands_of
-from resync.analysis.values import Local, Place, Pointer, Region, Space, Values
+from resync.analysis.values import Key, Local, Place, Pointer, Region, Space, Values
 from resync.model.names import is_scalar, size_of
 from resync.model.nodes import Assign, Constant, Expr, Node, Type, Variable, root_variable
 from resync.model.survey import Survey
@@ -23,6 +23,7 @@ _NARROW = {
     "ushort": 0xFFFF,
     "uint16_t": 0xFFFF,
 }
+_HANDLES = ("pointer", "address", "reference", "group", "lambda")
 _MAX_SLOTS = 4
 _MAX_INDIRECTIONS = 2
 _FLOATING = {"float", "double", "half", "__half"}
@@ -34,6 +35,7 @@ class Memory(State):
         self.regions: dict[object, Region] = {}
         self.array_reads: list[tuple[Region, Term]] = []  # of local arrays, with what each held then
         self.untyped_members: set[Term] = set()  # each may be an array inside its object, rather than a pointer
+        self.escaped: set[Key] = set()  # may be written at any time, by ways that are not followed
         self.polling = False
         self.unseen_space: Space = "global" if frame.function.head.is_kernel else "unknown"
 
@@ -201,12 +203,19 @@ class Memory(State):
     def store(self, place: Place, value: Term, node: Node) -> None:
         if isinstance(place, Local):
             key, fields = place
+            if key in self.escaped and value.op not in _HANDLES:
+                value = self.values.doubted(value)
             self.set(key, self.values.with_field(self.get(key), fields, value) if fields else value)
             if not self.concrete:
                 self.note_cause(key[0], value, node)
             return
         self.record(place, value, node)
+        self.lose_track(value)
+        if place.region.cells.key in self.escaped:
+            value = self.values.doubted(value)
         base = place.region.base
+        if base and base.op == "record":  # an object that stands in for a pointer
+            self.lose_track(base)
         for choice in parts(base) if base and base.op in ("select", "sum") else ():
             if choice.op in ("address", "pointer"):  # the pointer was picked from several, any of which may be a local
                 self.clobber(choice.place, [value], node)
@@ -269,9 +278,15 @@ class Memory(State):
                 self.lose_track(field, depth)
         elif value.op in ("address", "reference") and isinstance(value.place, Local) and depth < _MAX_INDIRECTIONS:
             self.lose_track(self.read(value.place), depth + 1)
-            self.doubt(value.place)
+            self.escape(value.place)
         elif value.op in ("pointer", "reference"):
-            self.doubt(value.place)
+            self.escape(value.place)
+
+    def escape(self, place: Place) -> None:
+        """Nothing that a local is given from now on is proven to stay there."""
+        if isinstance(place, Local) or place.region.space == "local":
+            self.escaped.add((place if isinstance(place, Local) else place.region.cells).key)
+            self.doubt(place)
 
     def doubt(self, place: Place | Term) -> None:
         """A local is no longer proven to hold what it did."""
@@ -279,7 +294,7 @@ class Memory(State):
             if place.op == "pointer":
                 self.doubt(place.place)
         elif isinstance(place, Local):
-            if (old := self.read(place)).op not in ("pointer", "address", "reference", "group", "lambda"):
+            if (old := self.read(place)).op not in _HANDLES:
                 self.set(place.key, self.values.with_field(self.get(place.key), place.fields, self.values.doubted(old)))
         elif place.region.space == "local":
             self.doubt(place.region.cells)

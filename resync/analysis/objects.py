@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
+
 from resync.analysis.calls import Calls
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Local, Place
 from resync.model.calls import fitting, methods
 from resync.model.functions import Function
 from resync.model.names import is_scalar
-from resync.model.nodes import Expr, Node, Type, Variable
+from resync.model.nodes import Braces, Expr, Node, Type, Variable
 from resync.syntax.outline import Declaration
 from resync.syntax.vocabulary import VECTOR_BYTES
 
@@ -31,15 +33,43 @@ class Objects(Calls):
         is_vector = type_.is_value and type_.name in VECTOR_BYTES
         if len(items) == 1 and (is_scalar(type_) or constructors or not (classes or is_vector)):
             return self.converted(items[0], type_)
-        given = [self.evaluate(item) for item in items]
-        if is_vector:
+        fields = frame.names.fields(classes[0]) if len(classes) == 1 and not constructors else []
+        given = [self.listed(item, field) for item, field in zip_longest(items, fields[: len(items)])]
+        is_in_order = not (isinstance(node, Braces) and node.is_designated)
+        if is_vector and is_in_order:
             given += [values.one if type_.name == "dim3" else values.zero] * 3
             return values.record(values.zero, dict(zip("xyzw", given, strict=False)))
-        if len(classes) == 1 and not constructors:
-            pairs = zip(frame.names.fields(classes[0]), given, strict=False)
-            fields = {f.name: value if f.type.is_array else self.convert(value, f.type) for f, value in pairs}
-            return values.record(values.symbol(BLOCK, BLOCK), fields)
-        return values.blend(given) if given else values.zero
+        is_plain = self.classes.is_plain(type_)
+        if fields and is_in_order and not classes[0].bases and self.match_one_to_one(items, fields):
+            rest = values.symbol(BLOCK if is_plain else 1, BLOCK)
+            return values.record(rest, {field.name: value for field, value in zip(fields, given, strict=False)})
+        for value in given:
+            self.lose_track(value)
+        return values.blend(given, proven=BLOCK if is_plain else 1) if given or not is_plain else values.zero
+
+    def listed(self, item: Expr, field: Variable | None) -> Term:
+        if field and field.type.reference:
+            return self.values.reference(self.referred_to(item))
+        value = self.evaluate(item)
+        return self.convert(value, field.type) if field and not field.type.is_array else value
+
+    def match_one_to_one(self, items: list[Expr], fields: list[Variable]) -> bool:
+        """With its braces left out, a field that has parts takes several items."""
+        for item, field in zip(items[:-1], fields, strict=False):
+            wanted, given = self.canonical(field.type), self.type_of(item)
+            is_object = wanted.is_value and (wanted.name in VECTOR_BYTES or self.frame.names.classes(wanted.name))
+            takes_more = wanted.is_array or (is_object and not (given and given.name == wanted.name))
+            if takes_more and not isinstance(item, Braces):
+                return False
+        return len(items) <= len(fields)
+
+    def unset(self, type_: Type) -> Term:
+        """What a local with no initializer holds, if it has no constructor of its own in view."""
+        if is_scalar(type_) or type_.name in VECTOR_BYTES:
+            return self.undefined
+        if self.frame.names.classes(type_.name):
+            return self.undefined if self.classes.is_plain(type_) else self.values.symbol(1, BLOCK)
+        return self.values.symbol(1, BLOCK, "undefined")
 
     def initialize_members(self, constructor: Function, this: Local) -> None:
         frame = self.frame

@@ -66,6 +66,8 @@ class UnseenCalls(Intrinsics):
         for index, (place, value) in enumerate(zip(places, inputs, strict=True)):
             if value.op in ("record", "address"):
                 self.lose_track(value if value.op == "record" else self.value_of(value.place, node))
+            if isinstance(place, Term) and index in writable and value.op not in ("address", "pointer"):
+                self.let_go(operands[index])
             if value.op == "lambda":
                 self.call_unseen_lambda(value, node)
             elif value.op in ("address", "pointer"):

@@ -34,7 +34,8 @@ def methods(names: Names, holder: Type | None, name: str, function: Function) ->
     every = [d for d in names.functions(name) if names.owner(d)]
     if holder and (classes := names.classes(holder.name)):
         near = _in_classes(names, every, names.nearest(holder.name, function)) if len(holder.words) == 1 else []
-        return near or _in_classes(names, every, classes)
+        found = near or _in_classes(names, every, classes)
+        return found + _overriders(names, every, found)
     if holder and holder.words[:1] in (("cub",), ("cg",), ("cooperative_groups",)):
         return []
     if holder and len(holder.words) > 1 and holder.arguments:  # `conditional<test, Fast, Slow>::type`
@@ -45,6 +46,12 @@ def methods(names: Names, holder: Type | None, name: str, function: Function) ->
     # Any class in view might be a type that is a template parameter or cannot be seen. A named one is a library's.
     is_dependent = not holder or len(holder.words) > 1 or names.is_template_parameter(holder.name, function)
     return every if is_dependent else []
+
+
+def _overriders(names: Names, pool: list[Declaration], found: list[Declaration]) -> list[Declaration]:
+    bases = {each.scope for each in found if "virtual" in each.words}
+    others = (each for each in pool if bases and each not in found)
+    return [each for each in others if (owner := names.owner(each)) and not bases.isdisjoint(names.with_bases(owner))]
 
 
 def _in_classes(names: Names, pool: list[Declaration], classes: list[Scope]) -> list[Declaration]:

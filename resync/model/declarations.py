@@ -43,7 +43,7 @@ class DeclarationLowering(ExpressionLowering):
         found: list[Variable] = []
         for bound in [name] if name else _descendants(declarator, "identifier"):
             variable = self.bring_in(whole, bound, type_, declarator.end_byte, storage)
-            if initializer and found:  # the later names of a binding each stand for some part of the whole
+            if initializer and (found or (type_.reference and not name)):  # each name of a binding is some part
                 value = self.opaque(initializer.start_byte, initializer.end_byte)
             elif initializer:
                 value = self.expression(initializer)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
@@ -29,6 +30,7 @@ from resync.model.nodes import (
     Unary,
     Variable,
 )
+from resync.syntax.heads import trailing_result
 from resync.syntax.lexing import IDENTIFIER, integer, split_commas, words_in
 from resync.syntax.limits import MAX_EXPRESSION_DEPTH, Unreadable
 from resync.syntax.parser import HIDDEN_SPECIFIER
@@ -46,6 +48,8 @@ _SPELLED_OUT = {
     "compl": "~",
 }
 _KEYWORD_VALUES = {"true": 1, "false": 0, "null": 0, "nullptr": 0}
+_WRITES = re.compile(r"(?<![=!])=(?!=)|\+\+|--|[&(]")
+_CAPTURED = ("local", "parameter")
 _NAMES = ("identifier", "field_identifier", "type_identifier")
 
 
@@ -150,7 +154,9 @@ class ExpressionLowering(ABC):
     def unmodelled(self, node: Syntax) -> Opaque:
         if SYNCHRONIZES.search(self.source(node)):
             self.note_damage(node)
-        return self.opaque(node.start_byte, node.end_byte)
+        opaque = self.opaque(node.start_byte, node.end_byte)
+        opaque.may_write = _WRITES.search(self.source(node)) is not None
+        return opaque
 
     def note_damage(self, node: Syntax) -> None:
         self.damage.append((node.start_byte, node.end_byte))
@@ -284,6 +290,8 @@ class ExpressionLowering(ABC):
         return Index(node.start_byte, node.end_byte, self.part(node, "argument"), self.expression(indices[0]))
 
     def member(self, node: Syntax) -> Expr:
+        if self.operator(node) == ".*":
+            return self.unmodelled(node)
         field = node.children[-1]
         text, arguments = self.templated(field.named_children[-1] if field.type == "dependent_name" else field)
         base, arrow = self.part(node, "argument"), self.operator(node) == "->"
@@ -296,11 +304,14 @@ class ExpressionLowering(ABC):
         return Cast(node.start_byte, node.end_byte, self.type_descriptor(described), self.part(node, "value"))
 
     def braces(self, node: Syntax) -> Braces:
-        return Braces(node.start_byte, node.end_byte, [self.expression(item) for item in node.named_children])
+        items = [self.expression(item) for item in node.named_children]
+        is_designated = any(item.type == "initializer_pair" for item in node.named_children)
+        return Braces(node.start_byte, node.end_byte, items, None, is_designated)
 
     def compound_literal(self, node: Syntax) -> Expr:
-        items = self.braces(node.children[-1]).items
-        return Braces(node.start_byte, node.end_byte, items, Type.read(self.source(node.named_children[0])))
+        braces = self.braces(node.children[-1])
+        braces.start, braces.type = node.start_byte, Type.read(self.source(node.named_children[0]))
+        return braces
 
     def designated(self, node: Syntax) -> Expr:
         return self.part(node, "value")
@@ -311,13 +322,36 @@ class ExpressionLowering(ABC):
         return SizeOf(start, end, Type.read(operand), self.opaque(start, end).mentions)
 
     def lambda_(self, node: Syntax) -> Expr:
-        self.note_uses(node.children[0])
+        listed = node.children[0].named_children
+        declared = [item for item in listed if item.type == "lambda_capture_initializer"]
+        values = [self.part(item, "right") for item in declared]
+        named = [item for item in listed if item.type == "identifier"]
+        for item in named:
+            self.note_uses(item)
         self.scopes.append({})
+        captures = list(map(self.capture, declared, values))
         declarator, body = node.child_by_field_name("declarator"), required(node, "body")
         parameters = self.parameters(declarator.child_by_field_name("parameters") if declarator else None)
-        lowered = Lambda(node.start_byte, node.end_byte, parameters, self.block(body))
+        block = self.block(body)
         self.scopes.pop()
-        return lowered
+        by_value = {self.source(item): not self.follows_ampersand(item) for item in named}
+        by_default = any(self.source(item) == "=" for item in listed)
+        used = (name.variable for name in block.find(Name) if name.variable and name.variable.start < node.start_byte)
+        copies = [v for v in dict.fromkeys(used) if by_value.get(v.name, by_default) and v.storage in _CAPTURED]
+        specifiers = self.text[(declarator or body).start_byte : body.start_byte]
+        returns = trailing_result(specifiers) or "auto"
+        is_mutable = "mutable" in words_in(specifiers)
+        return Lambda(node.start_byte, node.end_byte, parameters, block, captures, copies, is_mutable, returns)
+
+    def capture(self, node: Syntax, value: Expr) -> Variable:
+        name = required(node, "left")
+        type_ = Type("auto", reference=self.follows_ampersand(name))
+        variable = self.bring_in(node, name, type_, name.end_byte, "parameter")
+        variable.value = value
+        return variable
+
+    def follows_ampersand(self, name: Syntax) -> bool:
+        return name.prev_sibling is not None and name.prev_sibling.type == "&"
 
     def asm(self, node: Syntax) -> Expr:
         code = required(node, "assembly_code")

@@ -14,7 +14,7 @@ from resync.model.links import link
 from resync.model.nodes import Block, Braces, Declare, Evaluate, Expr, Name, Node, Opaque, Statement, Type, Variable
 from resync.model.statements import StatementLowering
 from resync.source import Span
-from resync.syntax.heads import Head, function_head, parameter_name
+from resync.syntax.heads import Head, function_head, parameter_name, trailing_result
 from resync.syntax.lexing import closing
 from resync.syntax.limits import MAX_HEAD_BYTES, Unreadable
 from resync.syntax.macros import Expansion
@@ -54,6 +54,12 @@ class Function:
     @property
     def name(self) -> str:
         return self.head.name
+
+    @cached_property
+    def returns(self) -> str:
+        """As written, before the name or after the parameters."""
+        after = self.expansion.text[self.parameters_end + 1 : self.body.start] if self.head.returns == "auto" else ""
+        return trailing_result(after) or self.head.returns
 
     @cached_property
     def template_parameters(self) -> list[str]:

@@ -280,7 +280,7 @@ def _substitute(type_: Type, target: Type) -> Type:
     return Type(
         target.base,
         type_.pointers + target.pointers,
-        type_.reference,
+        type_.reference or target.reference,
         type_.extents + target.extents,
         type_.const or target.const,
         type_.volatile or target.volatile,

@@ -155,6 +155,7 @@ class Braces(Expr):
 
     items: list[Expr]
     type: Type | None = None
+    is_designated: bool = False  # the items need not be in the order of the fields
     parts = ("items",)
 
 
@@ -169,7 +170,11 @@ class SizeOf(Expr):
 class Lambda(Expr):
     parameters: list[Variable]
     body: Block
-    parts = ("parameters", "body")
+    captures: list[Variable]  # those that it declares, as in `[lane = tid % 32]`
+    copies: list[Variable]  # the outer locals that it captures by value
+    is_mutable: bool
+    returns: str
+    parts = ("captures", "parameters", "body")
 
 
 @_node
@@ -185,9 +190,10 @@ class Asm(Expr):
 
 @_node
 class Opaque(Expr):
-    """Something that is not modelled. It may read and write what it mentions."""
+    """Something that is not modelled. It may read what it mentions."""
 
     mentions: list[Expr]
+    may_write: bool = False
     parts = ("mentions",)
 
 
@@ -286,6 +292,22 @@ def statement_of(node: Node) -> Statement:
 
 def statements_in(arm: Statement | None) -> list[Statement]:
     return [] if arm is None else arm.statements if isinstance(arm, Block) else [arm]
+
+
+def root_variables(place: Expr) -> Iterator[Variable]:
+    """Each local that it may name a part of, as `c ? a : b` may of two."""
+    match place:
+        case _ if variable := root_variable(place):
+            yield variable
+        case Conditional():
+            yield from root_variables(place.then)
+            yield from root_variables(place.otherwise)
+        case Member(base=whole, arrow=False) | Assign(target=whole, postfix=False) | Binary(operator=",", right=whole):
+            yield from root_variables(whole)
+        case Cast(operand=whole) if place.type.reference:
+            yield from root_variables(whole)
+        case Opaque():
+            yield from filter(None, map(root_variable, place.mentions))
 
 
 def root_variable(place: Expr) -> Variable | None:

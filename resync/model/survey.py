@@ -7,6 +7,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
+from resync.model.classes import Classes, is_unseen_call
 from resync.model.functions import Function
 from resync.model.names import Names
 from resync.model.nodes import Assign, Call, Expr, Node, Unary, Variable, root_variable
@@ -39,6 +40,7 @@ class Survey:
         self.words = {definition: definition.all_words for definition in self.definitions}
         self.memos: dict[object, dict[object, Any]] = defaultdict(dict)  # for each function and binding of its types
         self._names: dict[Unit, Names] = {}
+        self._classes: dict[Names, Classes] = {}
         self._callers: dict[Declaration, list[Declaration]] = {}
         self._writes: dict[Function, dict[Variable, list[Expr]]] = {}
         self._synchronizing_spans: dict[Function, list[tuple[int, int]]] = {}
@@ -51,6 +53,15 @@ class Survey:
         if unit not in self._names:
             self._names[unit] = Names(self.project, unit)
         return self._names[unit]
+
+    def classes(self, view: Names) -> Classes:
+        if view not in self._classes:
+            self._classes[view] = Classes(view, self._unseen_calls_using_threads)
+        return self._classes[view]
+
+    @cached_property
+    def _unseen_calls_using_threads(self) -> list[Declaration]:
+        return list(filter(is_unseen_call, self.using_threads))
 
     def showing(self, cue: Cue) -> set[Declaration]:
         return {definition for definition in self.definitions if definition.shows(cue)}

@@ -11,6 +11,7 @@ from resync.syntax.lexing import IDENTIFIER, angle_lists, blank_all, split_comma
 if TYPE_CHECKING:
     from resync.model.nodes import Expr
 
+_OF_A_NAME = re.compile(r"decltype\s*\(\s*(?!auto\b)[\w.]+\s*\)|.*\w")
 _NOT_THE_NAME = {"const", "volatile", "typename", "struct", "class", "union", "enum", "template"}
 
 
@@ -65,6 +66,11 @@ class Type(NamedTuple):
     @property
     def arguments(self) -> tuple[str, ...]:
         return _read_type(self.base)[1]
+
+    @property
+    def may_be_reference(self) -> bool:
+        """It may be one, though its declarator does not say so."""
+        return self.base.startswith("decltype") and not _OF_A_NAME.fullmatch(self.base)
 
     @property
     def is_array(self) -> bool:

@@ -101,6 +101,12 @@ def function_head(text: str) -> Head | None:
     return None
 
 
+def trailing_result(head: str) -> str:
+    """The type after the `->` of a function or lambda, given the text between its name and its body."""
+    after = head[closing(head, 0) + 1 :] if head.startswith("(") else head
+    return after.partition("->")[2].strip()
+
+
 def class_head(text: str) -> ClassHead | None:
     template_parameters, written = _split_template(text)
     written = " ".join(blank_attributes(written).split())
