@@ -34,15 +34,19 @@ class DeclarationLowering(ExpressionLowering):
         declarator = required(whole, "declarator") if is_initialized else whole
         initializer = (whole if is_initialized else declaration).child_by_field_name("value")
         value: Expr | None = None
-        if declarator.type == "function_declarator":  # `Visit visit(a, b);`
-            declarator, listed = declarator.children[:2]
+        end, inner = declarator.end_byte, declarator
+        while inner.type in ("pointer_declarator", "reference_declarator"):
+            inner = inner.children[-1]
+        is_named = inner.type == "function_declarator" and inner.children[0].type == "identifier"
+        if is_named or declarator.type == "function_declarator":  # `Visit visit(a, b);`
+            end, listed = inner.children[0].end_byte, inner.children[1]
             value = Braces(listed.start_byte, listed.end_byte, [self.argument(item) for item in listed.named_children])
             if SYNCHRONIZES.search(self.source(whole)):  # `TRACE __syncthreads();`
                 self.note_damage(declaration)
         type_, name = self.declared(base, declarator)
         found: list[Variable] = []
         for bound in [name] if name else _descendants(declarator, "identifier"):
-            variable = self.bring_in(whole, bound, type_, declarator.end_byte, storage)
+            variable = self.bring_in(whole, bound, type_, end, storage)
             if initializer and (found or (type_.reference and not name)):  # each name of a binding is some part
                 value = self.opaque(initializer.start_byte, initializer.end_byte)
             elif initializer:

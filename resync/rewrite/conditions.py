@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from resync.analysis.effects import assigned_variables, exposed_variables, is_pure, reads_memory, variables_read
 from resync.model.names import Names
@@ -15,7 +14,6 @@ from resync.model.nodes import (
     Conditional,
     Constant,
     Expr,
-    Lambda,
     Member,
     Name,
     Node,
@@ -156,38 +154,20 @@ def is_repeatable(draft: Draft, node: Expr, over: Sequence[Node] = ()) -> bool:
     text = draft.text(node)
     if len(text) > SHORT or "/*" in text or "\n" in text or any(map(may_be_outer_variable, node.find(Name))):
         return False
+    if any(map(draft.aliases.is_object, (each for each in node.find(Expr) if not isinstance(each.parent, Member)))):
+        return False  # an overloaded operator may do anything
     read, names = variables_read(node), {name.text for name in node.find(Name)}
     for part in over:
         is_shadowed = any(variable.name in names and variable not in read for variable in part.find(Variable))
         if is_shadowed or not read.isdisjoint((*assigned_variables(part), *exposed_variables(part))):
             return False
-    return not over or not any(map(has_alias, read))
+    return not over or not any(map(draft.aliases.has_alias, read))
 
 
 def may_be_outer_variable(name: Name) -> bool:
     """A member or a global, which any call may change. Capitals are taken to mark a constant."""
     is_called = isinstance(name.parent, Call) and name.parent.callee is name
     return not (name.variable or is_called or name.text in _BUILTINS or name.text[0].isupper())
-
-
-@lru_cache(maxsize=4096)
-def has_alias(variable: Variable) -> bool:
-    """It may change where its name does not stand: through a pointer, a reference or a lambda."""
-    if variable.type.const and variable.type.is_value:
-        return False
-    for use in variable.uses:
-        place: Node = use
-        while isinstance(place.parent, Member) and not place.parent.arrow:
-            place = place.parent
-        parent = place.parent
-        if isinstance(parent, Unary) and parent.operator == "&":
-            return True
-        if isinstance(parent, Variable) and parent.type.reference:
-            return True
-        closures = (a for a in use.ancestors() if isinstance(a, Lambda) and not a.contains(variable))
-        if any(variable in assigned_variables(closure) for closure in closures):
-            return True
-    return False
 
 
 def wishes(node: Expr) -> tuple[str, ...]:

@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from resync.model.functions import Function
+from resync.model.names import Names
 from resync.model.nodes import Block, Case, If, Jump, Label, Loop, Node, Statement
+from resync.rewrite.aliases import Aliases
 from resync.rewrite.style import Style, relative, shifted
 from resync.source import Edit, Span
 from resync.syntax.lexing import IDENTIFIER
@@ -43,8 +45,8 @@ def declares(lines: Iterable[str]) -> bool:
 
 
 class Draft:
-    def __init__(self, function: Function) -> None:
-        self.function = function
+    def __init__(self, function: Function, names: Names) -> None:
+        self.function, self.aliases = function, Aliases(names, function)
         self.unit = function.declaration.unit
         self.source = self.unit.text
         self.changes: list[tuple[int, int, int, str]] = []  # start, end, order and text, sorted; none overlap

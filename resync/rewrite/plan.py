@@ -98,8 +98,11 @@ class Planner:
         if self.current:
             self.link(self.current, function)
         if function not in self.drafts:
-            self.drafts[function] = Draft(function)
+            self.drafts[function] = self.blank_draft(function)
         return self.drafts[function]
+
+    def blank_draft(self, function: Function) -> Draft:
+        return Draft(function, self.survey.names(function.declaration.unit))
 
     def attempt(self, function: Function, work: Callable[[*Arguments], None], *arguments: *Arguments) -> None:
         """Plan for a function. On an obstacle the round's edits are void, and the engine plans again without it."""
@@ -122,7 +125,7 @@ class Planner:
 
     def prepare(self, function: Function, change: Callable[[Draft], None]) -> None:
         self.draft(function)
-        self.preparations[function] = draft = Draft(function)
+        self.preparations[function] = draft = self.blank_draft(function)
         change(draft)
 
     def edits(self) -> dict[Function, list[Edit]]:

@@ -142,7 +142,7 @@ def default_arguments(planner: Planner, draft: Draft, call: Call, callee: Functi
         value = holder.parameters[index].value
         if not value or not _means_the_same(planner, words_in(holder.text(value)), holder, draft.function):
             raise Obstacle(f"a default argument of `{callee.name}` cannot be spelled out at the call")
-        defaults.append(Default(Draft(holder).text(value), value, holder.parameters[index].type))
+        defaults.append(Default(planner.blank_draft(holder).text(value), value, holder.parameters[index].type))
     return defaults
 
 

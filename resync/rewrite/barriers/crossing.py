@@ -6,7 +6,6 @@ import re
 
 from resync.analysis.effects import variables_read
 from resync.model.nodes import Declare, Label, Node, Statement, Variable
-from resync.rewrite.barriers.idle import is_pointed_at
 from resync.rewrite.barriers.state import State
 from resync.rewrite.blocks import MacroRun
 from resync.rewrite.draft import Obstacle
@@ -42,7 +41,7 @@ class Crossings:
         return any(
             variable in needed
             or any(use.start >= cut for use in variable.uses)
-            or is_pointed_at(variable)
+            or self.draft.aliases.is_pointed_at(variable)
             or self.lifter.has_destructor(variable.type)
             for variable in declaration.variables
         )

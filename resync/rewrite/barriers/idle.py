@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 
 from resync.analysis.effects import assigned_variables, exposed_variables, is_pure
 from resync.analysis.program import Analysis
-from resync.model.functions import Function
-from resync.model.names import Names
 from resync.model.nodes import (
-    Assign,
     Binary,
     Braces,
     Call,
@@ -27,13 +23,14 @@ from resync.model.nodes import (
     Unary,
     Variable,
 )
+from resync.rewrite.aliases import Aliases
 
 _HANDLES = {"this_thread_block", "tiled_partition", "this_grid"}
 
 
 class IdleThreads:
-    def __init__(self, analysis: Analysis, names: Names, function: Function) -> None:
-        self.analysis, self.names, self.function = analysis, names, function
+    def __init__(self, analysis: Analysis, aliases: Aliases) -> None:
+        self.analysis, self.aliases, self.names, self.function = analysis, aliases, aliases.names, aliases.function
         self.missing: set[Variable] = set()  # have no meaningful value in idle threads
 
     def skip(self, node: Node) -> None:
@@ -41,8 +38,9 @@ class IdleThreads:
         self.missing |= assigned_variables(node)
         passed = {variable for variable in exposed_variables(node) if not variable.type.is_array}
         for use in node.find(Name):
-            if use.variable in passed and use.variable and (is_pointed_at(use.variable) or self.may_bind(use)):
-                self.missing.add(use.variable)
+            variable = use.variable
+            if variable and variable in passed and (self.aliases.is_pointed_at(variable) or self.may_bind(use)):
+                self.missing.add(variable)
 
     @contextmanager
     def having(self, variables: Iterable[Variable]) -> Iterator[None]:
@@ -72,23 +70,19 @@ class IdleThreads:
                 type_ = self.names.type_of(node, self.function)
                 return type_ is not None and type_.is_array and self.has_safe_address(node)
             case Name(variable=Variable() as variable):
-                is_in_memory = variable.type.reference or variable.storage in ("shared", "static")
+                is_in_memory = self.aliases.is_reference(variable.type) or variable.storage in ("shared", "static")
                 return variable.type.is_array or not (is_in_memory or variable in self.missing)
             case Call():
                 is_harmless = node.name in _HANDLES or (is_pure(node) and node.name != "__ldg")
                 return is_harmless and all(map(self.is_safe, node.arguments))
             case Binary(operator="/" | "%") if not self.is_nonzero(node.right):
                 return False
-            case Binary() | Unary() | Cast() if any(map(self.is_object, node.children())):
+            case Binary() | Unary() | Cast() if any(map(self.aliases.is_object, node.children())):
                 return False  # an overloaded operator may do anything
             case Braces() | Cast() if (type_ := self.names.type_of(node, self.function)) and self.is_built(type_):
                 return False
         is_harmless = isinstance(node, (Binary, Cast, Unary, Braces)) or is_pure(node)
         return is_harmless and all(map(self.is_safe, node.children()))
-
-    def is_object(self, node: Node) -> bool:
-        type_ = self.names.type_of(node, self.function) if isinstance(node, Expr) else None
-        return type_ is not None and type_.is_value and bool(self.names.classes(type_.name))
 
     def is_built(self, type_: Type) -> bool:
         """By a constructor of its own."""
@@ -113,30 +107,6 @@ class IdleThreads:
             case Unary(operator="*"):
                 return self.is_safe(place.operand)
             case Name(variable=Variable() as variable):
-                return not (variable.type.reference and variable.storage == "local" and variable in self.missing)
+                is_bound_here = variable.storage == "local" and self.aliases.is_reference(variable.type)
+                return not (is_bound_here and variable in self.missing)
         return isinstance(place, Name)
-
-
-@lru_cache(maxsize=4096)
-def is_pointed_at(variable: Variable) -> bool:
-    """A pointer or reference to it may outlive the statement that takes it."""
-    for use in variable.uses:
-        place: Node = use
-        while _is_part_of(place.parent, place, variable):
-            assert place.parent
-            place = place.parent
-        match place.parent:
-            case Unary(operator="&"):
-                return True
-            case Variable(type=type_) if type_.reference or (type_.pointers and not variable.type.pointers):
-                return True
-            case Variable() | Assign(operator="") | Binary(operator="+") | Cast():
-                if variable.type.is_array and place is use:
-                    return True
-    return False
-
-
-def _is_part_of(whole: Node | None, place: Node, variable: Variable) -> bool:
-    if isinstance(whole, Index):
-        return whole.base is place and variable.type.is_array
-    return isinstance(whole, Member) and not whole.arrow

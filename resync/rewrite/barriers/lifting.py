@@ -26,7 +26,7 @@ from resync.model.nodes import (
 )
 from resync.model.project import Project
 from resync.rewrite.barriers.idle import IdleThreads
-from resync.rewrite.conditions import has_alias, may_be_outer_variable, operand
+from resync.rewrite.conditions import may_be_outer_variable, operand
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.style import relative
 from resync.syntax.outline import Declaration
@@ -60,14 +60,14 @@ class Lifter:
             return self.function.text(value).startswith(("[&]", "[]"))
         if value and not all(map(self.is_steady, value.find(Name))):
             return False
-        if value and variable.type.reference:
+        if value and self.draft.aliases.is_reference(variable.type):
             return self.idle.has_safe_address(value)
         return not self.constructs(variable) and (value is None or self.idle.is_safe(value))
 
     def is_steady(self, name: Name) -> bool:
         """The guarded statements that a declaration moves above cannot have changed it behind its name."""
         if name.variable:
-            return not has_alias(name.variable)
+            return not self.draft.aliases.has_alias(name.variable)
         found = self.names.variable(name, self.function)
         if not found:
             return not may_be_outer_variable(name) or bool(name.qualifier or self.is_template_parameter(name.text))
@@ -85,15 +85,27 @@ class Lifter:
         constructors = [d for d in self.names.functions(type_.name) if d.has_body]
         count = len(variable.value.items) if isinstance(variable.value, Braces) else int(variable.value is not None)
         matching = [d for d in constructors if d.takes(count)]
-        return not all(map(self.only_copies, matching))
+        return not all(map(self.only_copies, matching)) or self.builds_parts(type_.name)
+
+    def builds_parts(self, name: str, depth: int = 0) -> bool:
+        """Its bases or fields are set up by code that may have effects."""
+        for scope in self.names.classes(name) if depth <= _MAX_MEMBER_DEPTH else ():
+            fields = self.names.fields(scope)
+            if not all(_is_harmless(field.value) for field in fields if field.value):
+                return True
+            held = (field.type.name for field in fields if not field.type.pointers and not field.type.reference)
+            for part in (*scope.bases, *held):
+                defaults = (d for d in self.names.functions(part) if d.has_body and d.takes(0))
+                if not all(map(self.only_copies, defaults)) or self.builds_parts(part, depth + 1):
+                    return True
+        return False
 
     def only_copies(self, constructor: Declaration) -> bool:
         """It sets members from its arguments, in ways that have no effect and cannot fault."""
         if not _EMPTY_BODY.search(constructor.code):
             return False
         values = self.project.function(constructor).initializers.values() if constructor.has_body else ()
-        divides = any(node.operator in "/%" for value in values for node in value.find(Binary))
-        return not divides and all(is_pure(value) and not reads_memory(value) for value in values)
+        return all(map(_is_harmless, values))
 
     def has_destructor(self, type_: Type, depth: int = 0) -> bool:
         type_ = self.names.canonical(type_, self.function)
@@ -145,6 +157,8 @@ class Lifter:
         specifiers = draft.text_of(draft.range(declaration)[0], draft.range(declaration.variables[0])[0])
         for variable in declaration.variables:
             name, value, type_ = self.renamed.get(variable, variable.name), variable.value, variable.type
+            if not type_.reference and draft.aliases.is_reference(type_):
+                raise Obstacle(f"the reference `{name}` cannot be declared first and bound later")
             declarator = draft.text_of(*draft.range_of(variable.start, variable.declarator_end))
             prefix = specifiers if type_.pointers or type_.reference else re.sub(r"\bconst\b\s*", "", specifiers)
             if type_.base == "auto":
@@ -239,9 +253,15 @@ class Lifter:
         types = [field.type for scope in classes for field in self.names.fields(scope)]
         return (
             all(map(self.only_copies, fitting(self.names, constructors, [], self.function, {})))
+            and not self.builds_parts(name)
             and not any(type_.reference or (type_.const and not type_.pointers) for type_ in types)
             and not any("delete" in d.code for scope in classes for d in scope.functions)
         )
+
+
+def _is_harmless(value: Expr) -> bool:
+    divides = any(node.operator in "/%" for node in value.find(Binary))
+    return not divides and is_pure(value) and not reads_memory(value)
 
 
 def _scope_of(variable: Variable) -> Node | None:

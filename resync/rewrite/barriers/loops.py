@@ -22,7 +22,7 @@ from resync.rewrite.barriers.collectives import BarrierItem
 from resync.rewrite.barriers.hoisting import hoist, must_hoist
 from resync.rewrite.barriers.state import State, Walk, runs_once
 from resync.rewrite.blocks import fill, inner_range, stray_comments
-from resync.rewrite.conditions import Guard, Test, has_alias, is_repeatable, joined, may_be_outer_variable, one_line
+from resync.rewrite.conditions import Guard, Test, is_repeatable, joined, may_be_outer_variable, one_line
 from resync.rewrite.draft import Obstacle
 from resync.rewrite.jumps import escaping
 from resync.rewrite.layout import Item, render
@@ -148,7 +148,7 @@ class Loops:
         heads = [part for node in holders if isinstance(node, Loop) for part in (node.setup, node.step) if part]
         calls = [node for node in holders if isinstance(node, Call)]
         touched = {variable for part in (*heads, *calls) for variable in variables_read(part)}
-        if not read.isdisjoint(touched) or any(map(has_alias, read)):
+        if not read.isdisjoint(touched) or any(map(self.draft.aliases.has_alias, read)):
             return None
         return self.state.test(condition).bare
 

@@ -36,7 +36,7 @@ class State:
         self.barriers, self.exchanges = barriers, exchanges
         self.draft = planner.draft(function)
         self.names = planner.survey.names(function.declaration.unit)
-        self.idle = IdleThreads(self.analysis, self.names, function)
+        self.idle = IdleThreads(self.analysis, self.draft.aliases)
         self.lifter = Lifter(self.draft, planner.project, self.names, self.idle)
         # Each of these gets the general form: a jump a flag, a loop a vote, a branch a split, a lambda a parameter.
         # It outlives the walk, which is repeated until it stops growing.

@@ -1,0 +1,10 @@
+// launch: grid=1 block=64 n=40
+using Ref = int&;
+
+__global__ void kernel(const int* in, int* out, int n) {
+    if (threadIdx.x < n) {
+        Ref cell = out[in[threadIdx.x]];
+        __syncthreads();
+        cell = 1;
+    }
+}
