@@ -10,8 +10,12 @@ from resync import api
 
 KERNEL = re.compile(r"^(?:// finds: ([^\n]*)\n)?(__global__ void (\w+).*?^}\n)", re.M | re.S)
 FILES = sorted((Path(__file__).parent / "findings").glob("*.cu"))
-GUARDS = (Path(__file__).parent / "guards/seem_known.cu").read_text().split("\n\n")[1:]
 KERNELS = [match for file in FILES for match in KERNEL.finditer(file.read_text())]
+
+
+def each_trap(name):
+    sources = (Path(__file__).parent / "traps" / name).read_text().split("\n\n")[1:]
+    return pytest.mark.parametrize("source", sources, ids=lambda source: source.splitlines()[0].removeprefix("// "))
 
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda match: match[3])
@@ -74,7 +78,28 @@ def test_no_full_mask_is_guessed_for_a_helper_that_some_lanes_reach_without_nami
     assert finding.fix is None and "parameter" in finding.obstacle
 
 
-@pytest.mark.parametrize("source", GUARDS, ids=lambda source: source.splitlines()[0].removeprefix("// "))
+@each_trap("no_safe_fix.cu")
+def test_a_fault_whose_obvious_rewrite_is_wrong_names_its_obstacle(source):
+    findings = review(source).findings
+    assert findings and all(finding.obstacle and not finding.fix for finding in findings)
+    assert not any("internal error" in finding.obstacle for finding in findings)
+
+
+def test_no_full_mask_is_guessed_under_a_caller_that_cannot_be_read():
+    source = b"""__device__ int vote(int x) { return __ballot(x); }
+        __global__ void k(int* out) { FOR_EACH(i) { if (out[i]) return; out[i] = vote(i); } }"""
+    result = api.check(options=api.Options(isolated=True), sources={"kernel.cu": source})
+    assert result.skipped and ["`k`" in finding.obstacle for finding in result.findings] == [True]
+
+
+def test_a_vote_in_a_local_class_is_not_called_clean():
+    source = (
+        b"__global__ void k(int* out) { struct V { __device__ int get() { return __any(1); } } v; *out = v.get(); }"
+    )
+    assert api.check(options=api.Options(isolated=True), sources={"kernel.cu": source}).skipped
+
+
+@each_trap("guards_that_seem_known.cu")
 def test_a_guard_that_only_seems_known_gets_no_full_mask(source):
     assert re.search(r"__any_sync\((?!0xffffffff)", rewritten(source))
 

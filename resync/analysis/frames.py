@@ -88,7 +88,8 @@ class Frames(UnseenCalls):
             if given and parameter.type.base in deducible and (type_ := self.type_of(given)):
                 deduced = type_ if parameter.type.is_value else element_of(type_)
                 if deduced and deduced.is_value:
-                    frame.types[parameter.type.base] = Type(deduced.base)
+                    is_const = deduced.const and not parameter.type.const and bool(parameter.type.pointers)
+                    frame.types[parameter.type.base] = Type(deduced.base, const=is_const)
 
     def run_frame(
         self, frame: Frame, parameters: list[Variable], body: Block, arguments: Sequence[Argument]

@@ -18,7 +18,7 @@ from resync.analysis.state import Visits
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.values import Values
 from resync.model.functions import Function
-from resync.model.nodes import Node
+from resync.model.nodes import Node, Type
 from resync.model.survey import Survey
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
@@ -193,6 +193,15 @@ class Analysis:
         for _, entered in self.events(Entered):
             if not entered.callee.closure:
                 found[entered.node][entered.callee.function] = None
+        return found
+
+    @cached_property
+    def bindings(self) -> dict[Function, list[dict[str, Type]]]:
+        """What the type parameters of each template were seen to stand for."""
+        found = defaultdict(list)
+        for _, entered in self.events(Entered):
+            if entered.callee.types:
+                found[entered.callee.function].append(entered.callee.types)
         return found
 
     def sites(self, kind: type[E]) -> dict[Function, list[tuple[Node, Trace, E]]]:

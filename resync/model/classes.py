@@ -11,7 +11,6 @@ from resync.model.nodes import Type
 from resync.syntax.lexing import words_in
 from resync.syntax.outline import Declaration, Scope
 
-_FOLLOWED_OPERATORS = ("operator()", "operator[]")
 _DEFAULT_OR_BITS = re.compile(r"=|\{[^;]*\}\s*;|(?<!:):(?!:)")
 _NO_FIELD = ("static", "enum", "friend", "typedef", "using", "template", "struct", "class", "union")
 
@@ -19,9 +18,9 @@ _NO_FIELD = ("static", "enum", "friend", "typedef", "using", "template", "struct
 class Classes:
     """For one view. Like the survey, it goes by names and errs towards yes."""
 
-    def __init__(self, names: Names, using_threads: Iterable[Declaration]) -> None:
+    def __init__(self, names: Names, unnamed_using_threads: Iterable[Declaration]) -> None:
         self.names = names
-        self._using_threads = [each for each in using_threads if each.unit in names.visible]
+        self._using_threads = [each for each in unnamed_using_threads if each.unit in names.visible]
         self._plain: dict[str, bool] = {}
 
     @cached_property
@@ -35,7 +34,7 @@ class Classes:
         found: set[str] = set()
         for each in self._using_threads:
             owner, operands = self.names.owner(each), _parameter_words(each)
-            if each.name.startswith("operator") and each.name not in _FOLLOWED_OPERATORS:
+            if each.name.startswith("operator") and each.name != "operator[]":
                 found |= {owner.name} if owner else set(filter(self.names.classes, operands))
             elif owner and each.name == owner.name and each.takes(1) and owner.name in operands:
                 found.add(owner.name)
@@ -65,10 +64,11 @@ class Classes:
         return any(self.names.functions(f"~{scope.name}") for scope in scopes)
 
 
-def is_unseen_call(function: Declaration) -> bool:
-    """It may run where its name is not written."""
+def is_called_unnamed(function: Declaration) -> bool:
+    """It may run where neither its name nor a list of arguments is written."""
     owner = function.scope.name or (function.head.qualifier if function.head else "")
-    return function.name == owner or function.name.startswith("operator")
+    is_operator = re.match(r"operator(?!\(\))", function.name) is not None
+    return is_operator or function.name.removeprefix("~") == owner
 
 
 def _parameter_words(function: Declaration) -> frozenset[str]:

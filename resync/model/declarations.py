@@ -38,7 +38,8 @@ class DeclarationLowering(ExpressionLowering):
         while inner.type in ("pointer_declarator", "reference_declarator"):
             inner = inner.children[-1]
         is_named = inner.type == "function_declarator" and inner.children[0].type == "identifier"
-        if is_named or declarator.type == "function_declarator":  # `Visit visit(a, b);`
+        is_pointer = inner.type == "function_declarator" and self.source(inner).lstrip("( ").startswith("*")
+        if is_named or (declarator.type == "function_declarator" and not is_pointer):  # `Visit visit(a, b);`
             end, listed = inner.children[0].end_byte, inner.children[1]
             value = Braces(listed.start_byte, listed.end_byte, [self.argument(item) for item in listed.named_children])
             if SYNCHRONIZES.search(self.source(whole)):  # `TRACE __syncthreads();`

@@ -96,6 +96,7 @@ class ExpressionLowering(ABC):
             "lambda_expression": self.lambda_,
             "gnu_asm_expression": self.asm,
             "fold_expression": self.fold,
+            "parameter_pack_expansion": self.expanded_pack,
         }
 
     @abstractmethod
@@ -150,6 +151,10 @@ class ExpressionLowering(ABC):
         if len(sides) != 1 or self.operator(node) in ("&&", "||"):
             return self.unmodelled(node)
         return Unary(node.start_byte, node.end_byte, "+", self.expression(sides[0]))
+
+    def expanded_pack(self, node: Syntax) -> Expr:
+        pattern = required(node, "pattern")
+        return self.fold(node) if pattern.type == "call_expression" else self.unmodelled(node)
 
     def unmodelled(self, node: Syntax) -> Opaque:
         if SYNCHRONIZES.search(self.source(node)):
@@ -377,6 +382,8 @@ class ExpressionLowering(ABC):
         qualifiers = {self.source(child) for child in node.children if child.type == "type_qualifier"}
         if specifier and specifier.child_count:
             self.note_uses(specifier)
+            if specifier.child_by_field_name("body") and SYNCHRONIZES.search(self.source(specifier)):
+                self.note_damage(node)
         base = " ".join(self.source(specifier).split()) if specifier else ""
         if specifier and "typename" in self.text[self.start_of(specifier) : specifier.start_byte]:
             base = f"typename {base}"

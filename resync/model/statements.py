@@ -14,7 +14,7 @@ from resync.model.expressions import required
 from resync.model.nodes import Block, Case, Declare, Evaluate, Expr, If, Jump, Label, Loop, Opaque, Statement, Switch
 from resync.syntax.lexing import words_in
 from resync.syntax.limits import MAX_NESTING, Unreadable
-from resync.syntax.vocabulary import CONTROL_WORDS
+from resync.syntax.vocabulary import CONTROL_WORDS, SYNCHRONIZES
 
 # `Tile<32> tile = ...`, which may be taken for two comparisons.
 _TEMPLATE_TYPED = re.compile(r"([\w:]++)(<[^;=]{1,200}>)\s*[&*]?\s*[A-Za-z_]\w*\s*[=;(]")
@@ -90,7 +90,8 @@ class StatementLowering(DeclarationLowering):
             return self.statement(node.named_children[-1])
         if kind == "labeled_statement" and node.named_child_count == 2:
             return Block(start, end, self.sequence([node]))
-        if kind in ("case_statement", "labeled_statement", "try_statement", "function_definition"):
+        is_misplaced = kind in ("case_statement", "labeled_statement", "try_statement", "function_definition")
+        if is_misplaced or (kind.endswith("_specifier") and SYNCHRONIZES.search(self.source(node))):
             self.note_damage(node)
         self.note_uses(node)
         return self.declaration_of(node, [])

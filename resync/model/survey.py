@@ -7,7 +7,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
-from resync.model.classes import Classes, is_unseen_call
+from resync.model.classes import Classes, is_called_unnamed
 from resync.model.functions import Function
 from resync.model.names import Names
 from resync.model.nodes import Assign, Call, Expr, Node, Unary, Variable, root_variable
@@ -56,12 +56,12 @@ class Survey:
 
     def classes(self, view: Names) -> Classes:
         if view not in self._classes:
-            self._classes[view] = Classes(view, self._unseen_calls_using_threads)
+            self._classes[view] = Classes(view, self._unnamed_using_threads)
         return self._classes[view]
 
     @cached_property
-    def _unseen_calls_using_threads(self) -> list[Declaration]:
-        return list(filter(is_unseen_call, self.using_threads))
+    def _unnamed_using_threads(self) -> list[Declaration]:
+        return list(filter(is_called_unnamed, self.using_threads))
 
     def showing(self, cue: Cue) -> set[Declaration]:
         return {definition for definition in self.definitions if definition.shows(cue)}

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from resync.analysis.effects import assigned_variables, exposed_variables, is_pure, reads_memory, variables_read
-from resync.model.names import Names
+from resync.model.names import Names, is_scalar, size_of
 from resync.model.nodes import (
     Assign,
     Binary,
@@ -27,6 +27,7 @@ from resync.syntax.vocabulary import SCALAR_BYTES
 SHORT = 40
 _OPPOSITES = {"<": ">=", ">=": "<", ">": "<=", "<=": ">", "==": "!=", "!=": "=="}
 _BUILTINS = {"threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"}
+_COUNTS = ("__any", "__all", "__ballot", "__popc", "__syncthreads_")
 _FLOATING = {"float", "double", "half", "__half"}
 
 
@@ -34,12 +35,14 @@ class Test(str):
     """A condition's text, ready to stand beside `&&`, that knows its opposite."""
 
     bare: str
+    vote: str  # as the `int` that a vote takes, which must not cut off a fraction or high bits
     opposite: Test
 
     @classmethod
     def pair(cls, bare: str, negated: str, wrap: bool = False, wrap_negated: bool = False) -> Test:
         test, opposite = cls(f"({bare})" if wrap else bare), cls(f"({negated})" if wrap_negated else negated)
         test.bare, opposite.bare, test.opposite, opposite.opposite = bare, negated, opposite, test
+        test.vote, opposite.vote = bare, negated
         return test
 
     @classmethod
@@ -109,15 +112,56 @@ def operand(draft: Draft, node: Expr) -> str:
 
 def test_of(draft: Draft, names: Names, node: Expr) -> Test:
     text = one_line(draft.text(node))
-    if text.isidentifier() and text not in draft.unit.macros:
-        return Test.flag(text)
     if isinstance(node, Unary) and node.operator == "!" and text.startswith("!"):
-        return Test.pair(text, one_line(draft.text(node.operand)), wrap_negated=binds_loosely(node.operand))
-    opposite = _opposite(draft, names, node)
-    if opposite:
-        return Test.pair(text, opposite, binds_loosely(node), isinstance(node, Binary) and node.operator == "&&")
-    negated = f"!({text})" if isinstance(node, (Binary, Conditional, Assign)) else f"!{text}"
-    return Test.pair(text, negated, binds_loosely(node))
+        test = Test.pair(text, one_line(draft.text(node.operand)), wrap_negated=binds_loosely(node.operand))
+        _convert(draft, test.opposite, node.operand)
+        return test
+    if text.isidentifier() and text not in draft.unit.macros:
+        test = Test.flag(text)
+    elif opposite := _opposite(draft, names, node):
+        test = Test.pair(text, opposite, binds_loosely(node), isinstance(node, Binary) and node.operator == "&&")
+    else:
+        negated = f"!({text})" if isinstance(node, (Binary, Conditional, Assign)) else f"!{text}"
+        test = Test.pair(text, negated, binds_loosely(node))
+    _convert(draft, test, node)
+    return test
+
+
+def _convert(draft: Draft, test: Test, node: Expr) -> None:
+    """Spell out the conversion to `bool` that an `if` makes, where an initializer or a vote would not."""
+    if _fits_int(draft, node):
+        return
+    type_ = draft.aliases.names.type_of(node, draft.function)
+    if draft.aliases.is_object(node):
+        test.bare = test.vote = f"bool({test.bare})"
+    elif isinstance(node, Binary) or (
+        type_ and (not type_.is_value or (is_scalar(type_) and "half" not in type_.name))
+    ):
+        test.vote = f"{operand(draft, node)} != 0"
+    else:
+        test.vote = f"bool({test.bare})"
+
+
+def _fits_int(draft: Draft, node: Expr) -> bool:
+    match node:
+        case Binary(operator="&") if any(
+            isinstance(side, Constant) and _fits_int(draft, side) for side in node.children()
+        ):
+            return True
+        case Binary(operator="%"):
+            return _fits_int(draft, node.right)
+        case Binary(operator="+" | "-" | "*" | "/" | "&" | "|" | "^" | "<<" | ">>"):
+            return _fits_int(draft, node.left) and _fits_int(draft, node.right)
+        case Constant():
+            return node.value is not None and node.value < 2**32 and "l" not in draft.function.text(node).lower()
+        case Name(text="warpSize"):
+            return True
+        case Call() if node.name.startswith(_COUNTS):
+            return True
+    type_ = draft.aliases.names.type_of(node, draft.function)
+    return bool(
+        type_ and type_.is_value and is_scalar(type_) and type_.name not in _FLOATING and (size_of(type_) or 8) <= 4
+    )
 
 
 def _opposite(draft: Draft, names: Names, node: Expr) -> str | None:
@@ -152,7 +196,12 @@ def is_repeatable(draft: Draft, node: Expr, over: Sequence[Node] = ()) -> bool:
     if not is_pure(node) or reads_memory(node) or not draft.function.expansion.spelling(node.start, node.end):
         return False
     text = draft.text(node)
-    if len(text) > SHORT or "/*" in text or "\n" in text or any(map(may_be_outer_variable, node.find(Name))):
+    if (
+        len(text) > SHORT
+        or "/*" in text
+        or "\n" in text
+        or any(may_be_outer_variable(draft, n) for n in node.find(Name))
+    ):
         return False
     if any(map(draft.aliases.is_object, (each for each in node.find(Expr) if not isinstance(each.parent, Member)))):
         return False  # an overloaded operator may do anything
@@ -164,10 +213,14 @@ def is_repeatable(draft: Draft, node: Expr, over: Sequence[Node] = ()) -> bool:
     return not over or not any(map(draft.aliases.has_alias, read))
 
 
-def may_be_outer_variable(name: Name) -> bool:
-    """A member or a global, which any call may change. Capitals are taken to mark a constant."""
-    is_called = isinstance(name.parent, Call) and name.parent.callee is name
-    return not (name.variable or is_called or name.text in _BUILTINS or name.text[0].isupper())
+def may_be_outer_variable(draft: Draft, name: Name) -> bool:
+    """A member or a global, which any call may change. Out of view, a capital is taken to mark a constant."""
+    if name.variable or name.text in _BUILTINS or (isinstance(name.parent, Call) and name.parent.callee is name):
+        return False
+    if not name.text[0].isupper():
+        return True
+    found = draft.aliases.names.variable(name, draft.function)
+    return found is not None and found.variable.storage != "constant" and not found.variable.type.const
 
 
 def wishes(node: Expr) -> tuple[str, ...]:

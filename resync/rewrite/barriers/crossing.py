@@ -42,7 +42,7 @@ class Crossings:
             variable in needed
             or any(use.start >= cut for use in variable.uses)
             or self.draft.aliases.is_pointed_at(variable)
-            or self.lifter.has_destructor(variable.type)
+            or self.lifter.setups.has_destructor(variable.type)
             for variable in declaration.variables
         )
 
@@ -61,8 +61,10 @@ class Crossings:
     def lift(self, item: Item, declaration: Declare) -> list[Item]:
         lifter, variables, missing = self.lifter, declaration.variables, self.state.idle.missing
         for variable in variables:
-            lifter.check_destructor(variable)
+            lifter.setups.check_destructor(variable)
             lifter.widen_scope(variable, self.scope)
+        if not variables:
+            lifter.check_names(declaration, self.scope)
         is_conditional, item.keeps_line = self.is_conditional(declaration), False
         if lifter.is_free(declaration) and not is_conditional:
             missing.update(v for v in variables if not v.value and v.storage == "local" and not v.type.is_array)

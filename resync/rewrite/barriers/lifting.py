@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 
-from resync.analysis.effects import is_pure, reads_memory
-from resync.model.calls import fitting
-from resync.model.names import Names, is_scalar
+from resync.model.names import Names, is_scalar, size_of
 from resync.model.nodes import (
     Binary,
     Braces,
@@ -25,22 +23,20 @@ from resync.model.nodes import (
     Variable,
 )
 from resync.model.project import Project
+from resync.rewrite.barriers.assigning import Setups
 from resync.rewrite.barriers.idle import IdleThreads
 from resync.rewrite.conditions import may_be_outer_variable, operand
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.style import relative
-from resync.syntax.outline import Declaration
-from resync.syntax.vocabulary import VECTOR_BYTES
+from resync.syntax.lexing import words_in
 
-_EMPTY_BODY = re.compile(r"(\{\s*\}|default\s*;)\s*$")
-_ALIAS = re.compile(r"\w+_t|[A-Z]\w*|\w*(?:[Ii]nt|[Ff]loat|half)\w*")
-_MAX_MEMBER_DEPTH = 4
+_BROUGHT_IN = re.compile(r"(\w+) ?(?=[={:\[](?!:)|[;,](?![^<{]*[>}]))")
 
 
 class Lifter:
     def __init__(self, draft: Draft, project: Project, names: Names, idle: IdleThreads) -> None:
         self.draft, self.project, self.names, self.function = draft, project, names, draft.function
-        self.idle = idle
+        self.idle, self.setups = idle, Setups(names, draft.function, idle.analysis.bindings.get(draft.function, ()))
         self.renamed: dict[Variable, str] = {}
         self.lifted_names: set[str] = set()
         self.by_name: dict[str, list[Name | Variable]] = {}
@@ -62,7 +58,7 @@ class Lifter:
             return False
         if value and self.draft.aliases.is_reference(variable.type):
             return self.idle.has_safe_address(value)
-        return not self.constructs(variable) and (value is None or self.idle.is_safe(value))
+        return not self.setups.constructs(variable) and (value is None or self.idle.is_safe(value))
 
     def is_steady(self, name: Name) -> bool:
         """The guarded statements that a declaration moves above cannot have changed it behind its name."""
@@ -70,57 +66,11 @@ class Lifter:
             return not self.draft.aliases.has_alias(name.variable)
         found = self.names.variable(name, self.function)
         if not found:
-            return not may_be_outer_variable(name) or bool(name.qualifier or self.is_template_parameter(name.text))
+            return not may_be_outer_variable(self.draft, name) or bool(
+                name.qualifier or self.names.is_template_parameter(name.text, self.function)
+            )
         variable = found[0]
         return variable.storage == "constant" or variable.type.is_array or variable.type.const
-
-    def is_template_parameter(self, name: str) -> bool:
-        return self.names.is_template_parameter(name, self.function)
-
-    def constructs(self, variable: Variable) -> bool:
-        """Declaring it runs a constructor that may have effects."""
-        type_ = self.names.canonical(variable.type, self.function)
-        if type_.pointers or not self.names.classes(type_.name):
-            return False
-        constructors = [d for d in self.names.functions(type_.name) if d.has_body]
-        count = len(variable.value.items) if isinstance(variable.value, Braces) else int(variable.value is not None)
-        matching = [d for d in constructors if d.takes(count)]
-        return not all(map(self.only_copies, matching)) or self.builds_parts(type_.name)
-
-    def builds_parts(self, name: str, depth: int = 0) -> bool:
-        """Its bases or fields are set up by code that may have effects."""
-        for scope in self.names.classes(name) if depth <= _MAX_MEMBER_DEPTH else ():
-            fields = self.names.fields(scope)
-            if not all(_is_harmless(field.value) for field in fields if field.value):
-                return True
-            held = (field.type.name for field in fields if not field.type.pointers and not field.type.reference)
-            for part in (*scope.bases, *held):
-                defaults = (d for d in self.names.functions(part) if d.has_body and d.takes(0))
-                if not all(map(self.only_copies, defaults)) or self.builds_parts(part, depth + 1):
-                    return True
-        return False
-
-    def only_copies(self, constructor: Declaration) -> bool:
-        """It sets members from its arguments, in ways that have no effect and cannot fault."""
-        if not _EMPTY_BODY.search(constructor.code):
-            return False
-        values = self.project.function(constructor).initializers.values() if constructor.has_body else ()
-        return all(map(_is_harmless, values))
-
-    def has_destructor(self, type_: Type, depth: int = 0) -> bool:
-        type_ = self.names.canonical(type_, self.function)
-        if type_.pointers or type_.reference or depth > _MAX_MEMBER_DEPTH:
-            return False
-        scopes = [each for scope in self.names.classes(type_.name) for each in self.names.with_bases(scope)]
-        own = [d for scope in scopes for d in self.names.functions(f"~{scope.name}")]
-        if not all(_EMPTY_BODY.search(d.code) for d in own):
-            return True
-        return any(self.has_destructor(field.type, depth + 1) for scope in scopes for field in self.names.fields(scope))
-
-    def check_destructor(self, variable: Variable) -> None:
-        value = variable.value if variable.type.base == "auto" else None
-        if self.has_destructor((value and self.names.type_of(value, self.function)) or variable.type):
-            raise Obstacle(f"`{variable.name}` has a destructor, which would run at a different time")
 
     def widen_scope(self, variable: Variable, scope: Node) -> None:
         """Rename a variable if its name would clash in the scope that it moves to."""
@@ -140,7 +90,39 @@ class Lifter:
                     return True
             elif scope.contains(other) and not (other.variable and scope.contains(other.variable)):
                 return True
-        return False
+        return not variable.parent or self.is_named_as_type_or_argument(variable, variable.parent, scope)
+
+    def is_named_as_type_or_argument(self, variable: Variable, declaration: Node, scope: Node) -> bool:
+        """Types and template arguments are kept as text, so what they name has no node."""
+        nodes = {node.name_start if isinstance(node, Variable) else node.start for node in self.by_name[variable.name]}
+        nodes.update(
+            use.start for other in self.by_name[variable.name] if isinstance(other, Variable) for use in other.uses
+        )
+        return not nodes.issuperset(self.mentions_outside(variable.name, declaration, scope))
+
+    def mentions_outside(self, name: str, declaration: Node, scope: Node) -> list[int]:
+        """Where a word stands in the scope that a declaration moves to, but not in the one that it leaves."""
+        home = declaration.parent or declaration
+        words = re.compile(rf"(?:\.|->|::)\s*{name}\b|\b({name})\b")
+        found = words.finditer(self.function.expansion.text, scope.start, scope.end)
+        return [word.start() for word in found if word[1] and not home.start <= word.start() < home.end]
+
+    def check_names(self, declaration: Declare, scope: Node) -> None:
+        """A type, an alias or a `using` cannot be renamed, so it must not come to hide anything."""
+        text = self.function.text(declaration)
+        if opened := re.match(r"using namespace .*?(\w+) ?;", text):
+            words = words_in(self.function.expansion.text[declaration.end : scope.end])
+            named = [word for word in words if any(opened[1] in d.namespaces for d in self.names.functions(word))]
+        else:
+            named = [word for word in _BROUGHT_IN.findall(text) if self.means_something(word)]
+        for name in sorted(named) if declaration.parent is not scope else ():
+            if self.mentions_outside(name, declaration, scope):
+                raise Obstacle(f"outside its braces, the local `{name}` would hide another")
+
+    def means_something(self, name: str) -> bool:
+        names, owner = self.names, self.names.owner(self.function.declaration)
+        is_declared = names.lookup(owner, name) or names.classes(name) or names.functions(name)
+        return bool(is_declared) or name in self.by_name or names.is_template_parameter(name, self.function)
 
     def respell(self, variable: Variable, text: str) -> None:
         for use in variable.uses:
@@ -164,17 +146,17 @@ class Lifter:
             if type_.base == "auto":
                 prefix, declarator = self.deduced(variable), ("&" if type_.reference else "") + name
             declarator = re.sub(r"\s*\bconst\b(?=\s*(__restrict__\s*)?\w+$)", "", declarator)
-            if type_.reference and type_.const and isinstance(value, (Binary, Constant)):  # bound to a temporary
+            if value and self.binds_temporary(type_, value):
                 prefix, declarator = re.sub(r"\bconst\b\s*", "", prefix), re.sub(r"&\s*", "", declarator)
                 prefix = prefix.rstrip() + " "
             elif value and type_.reference:
-                if not isinstance(value, (Index, Member, Name, Unary)) or type_.extents:
+                if not _names_place(value) or type_.extents:
                     raise Obstacle(f"the reference `{name}` cannot be declared first and bound later")
                 declared.append(f"{prefix}{declarator.replace('&', '*')};")
                 assigned.append(f"{name} = &{operand(draft, value)};")
                 self.respell(variable, f"(*{name})")
                 continue
-            self.check_assignable(variable)
+            self.setups.check_assignable(variable)
             if value and type_.is_array:
                 declarator, elements = self.elements(variable, name, declarator, value)
                 declared.append(f"{prefix}{declarator} = {{}};")
@@ -191,11 +173,20 @@ class Lifter:
                 assigned += relative(f"{name}{written};", draft.indent(declaration))
         return declared, assigned
 
+    def binds_temporary(self, type_: Type, value: Expr) -> bool:
+        if not type_.reference or not type_.const:
+            return False
+        if not _names_place(value):
+            return isinstance(value, (Binary, Constant, Unary))
+        wanted, given = self.names.canonical(type_, self.function), self.names.type_of(value, self.function)
+        are_numbers = given is not None and is_scalar(given) and is_scalar(wanted)
+        return are_numbers and given is not None and _kind_of_number(given) != _kind_of_number(wanted)
+
     def elements(self, variable: Variable, name: str, declarator: str, value: Expr) -> tuple[str, list[str]]:
         def assignments(target: str, node: Expr, depth: int) -> list[str]:
-            if depth == 0:
+            if depth == 0 and self.setups.fills(Type(variable.type.base), node):
                 return [f"{target} = {self.draft.text(node)};"]
-            if not isinstance(node, Braces):
+            if depth == 0 or not isinstance(node, Braces) or node.is_designated:
                 raise Obstacle(f"the array `{name}` cannot be declared first and filled later")
             return [
                 line
@@ -229,39 +220,14 @@ class Lifter:
         spelling = answer.spelling.removesuffix("const").rstrip("& ").replace("unsigned int", "unsigned")
         return (spelling if "*" in spelling or variable.type.reference else spelling.removeprefix("const ")) + " "
 
-    def check_assignable(self, variable: Variable) -> None:
-        type_ = self.names.canonical(variable.type, self.function)
-        if type_.pointers or is_scalar(Type(type_.base)) or type_.name in VECTOR_BYTES or type_.base == "auto":
-            return
-        if type_.base.startswith("typename ") or any(map(self.is_template_parameter, type_.words[:1])):
-            return
-        if self.names.classes(type_.name):
-            is_assignable = self.is_plain_class(type_.name)
-        else:  # it may be an alias or enumeration from a header that is not in view
-            is_alias_template = type_.name.endswith("_t")  # like `typename Traits<T>::type`
-            is_constructed = (type_.arguments and not is_alias_template) or isinstance(variable.value, Braces)
-            is_stored = isinstance(variable.value, Index)  # what lies in arrays is plain data
-            is_assignable = not is_constructed and (is_stored or bool(_ALIAS.fullmatch(type_.name)))
-        if not is_assignable:
-            raise Obstacle(f"`{variable.name}` cannot be declared first and assigned later")
 
-    def is_plain_class(self, name: str) -> bool:
-        """It can be constructed from nothing, with no effect, and then assigned."""
-        classes, constructors = self.names.classes(name), self.names.functions(name)
-        if constructors and not any(d.head and not d.head.required for d in constructors):
-            return False
-        types = [field.type for scope in classes for field in self.names.fields(scope)]
-        return (
-            all(map(self.only_copies, fitting(self.names, constructors, [], self.function, {})))
-            and not self.builds_parts(name)
-            and not any(type_.reference or (type_.const and not type_.pointers) for type_ in types)
-            and not any("delete" in d.code for scope in classes for d in scope.functions)
-        )
+def _names_place(value: Expr) -> bool:
+    return isinstance(value, (Index, Member, Name)) or (isinstance(value, Unary) and value.operator == "*")
 
 
-def _is_harmless(value: Expr) -> bool:
-    divides = any(node.operator in "/%" for node in value.find(Binary))
-    return not divides and is_pure(value) and not reads_memory(value)
+def _kind_of_number(type_: Type) -> tuple[object, ...]:
+    is_unsigned = any(word.startswith(("u", "size_t")) for word in type_.words)
+    return type_.pointers, size_of(type_), is_unsigned, type_.name in ("float", "double")
 
 
 def _scope_of(variable: Variable) -> Node | None:

@@ -23,7 +23,7 @@ from resync.rewrite.barriers.hoisting import hoist, must_hoist
 from resync.rewrite.barriers.state import State, Walk, runs_once
 from resync.rewrite.blocks import fill, inner_range, stray_comments
 from resync.rewrite.conditions import Guard, Test, is_repeatable, joined, may_be_outer_variable, one_line
-from resync.rewrite.draft import Obstacle
+from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.jumps import escaping
 from resync.rewrite.layout import Item, render
 from resync.rewrite.style import FIXED
@@ -119,14 +119,14 @@ class Loops:
         plain_test = None if breaks or going[1:] else self.plain_test(loop, guard)
         items, head, steps = self.voting_head(loop, guard)
         body = self.walk.scoped(loop.body, going, loop)
-        if not any(map(_touches_memory, filter(None, (loop.condition, loop.step)))):
+        if not any(_touches_memory(self.draft, clause) for clause in (loop.condition, loop.step) if clause):
             _drop_last_barrier(body)
         body += [Item([f"{one_line(draft.text(step))};"], guard=going) for step in steps]
         test = [] if plain_test else self.test_for_next_round(loop.condition, going)
         items += [] if plain_test else [Item([f"bool {running} = {joined(guard)};"])]
         if plain_test:
-            first = Item([f"const bool {running} = {plain_test};"])
-            lines = style.block(f"while{style.gap}(__syncthreads_or({plain_test}))", render([first, *body], style))
+            first = Item([f"const bool {running} = {plain_test.bare};"])
+            lines = style.block(f"while{style.gap}(__syncthreads_or({plain_test.vote}))", render([first, *body], style))
         elif loop.kind == "do":
             lines = style.block("do", render([*body, *test], style))
             lines[-1] += f" while{style.gap}(__syncthreads_or({running}));"
@@ -137,7 +137,7 @@ class Loops:
         strays = stray_comments(draft, start, body_start) + stray_comments(draft, body_end, end)
         return [*items, Item(lines, role="collective", lead=[line for line in strays if line.strip(FIXED) not in text])]
 
-    def plain_test(self, loop: Loop, guard: Guard) -> str | None:
+    def plain_test(self, loop: Loop, guard: Guard) -> Test | None:
         """A `while` loop's test, if a thread that has failed it fails it for good, so that no flag need remember."""
         condition = loop.condition
         if loop.kind != "while" or guard or not condition or not is_repeatable(self.draft, condition):
@@ -150,7 +150,7 @@ class Loops:
         touched = {variable for part in (*heads, *calls) for variable in variables_read(part)}
         if not read.isdisjoint(touched) or any(map(self.draft.aliases.has_alias, read)):
             return None
-        return self.state.test(condition).bare
+        return self.state.test(condition)
 
     def voting_head(self, loop: Loop, guard: Guard) -> tuple[list[Item], str, list[Expr]]:
         """What goes before the loop, its head with no condition, and the steps that go to the end of its body."""
@@ -190,9 +190,10 @@ class Loops:
         return [*items, Item(f"{going[0]} = {joined(tests)};".split("\n"))] if len(tests) > 1 else items
 
 
-def _touches_memory(clause: Expr) -> bool:
+def _touches_memory(draft: Draft, clause: Expr) -> bool:
     return reads_memory(clause) or any(
-        (isinstance(node, Call) and not is_pure(node)) or (isinstance(node, Name) and may_be_outer_variable(node))
+        (isinstance(node, Call) and not is_pure(node))
+        or (isinstance(node, Name) and may_be_outer_variable(draft, node))
         for node in clause.walk()
     )
 

@@ -83,7 +83,7 @@ class Split:
         if others := self.ballots.get(not outcome):
             return f"~{others}" if outer == FULL else f"{outer} & ~{others}"
         if outcome not in self.ballots:
-            self.ballots[outcome] = self.prelude.ballot(self.reaching(outcome).bare)
+            self.ballots[outcome] = self.prelude.ballot(self.reaching(outcome).vote)
         return self.ballots[outcome]
 
     def constant(self, outcome: bool) -> int | None:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from resync.analysis.events import Entered, Event
+from resync.analysis.hidden_calls import HiddenCalls
 from resync.analysis.partners import parting_depth
 from resync.model.functions import Function
 from resync.model.nodes import Lambda, Node
@@ -16,7 +17,7 @@ from resync.rewrite.plan import Planner
 
 class Demand:
     def __init__(self, planner: Planner, asked: list[tuple[Function, Node]]) -> None:
-        self.planner = planner
+        self.planner, self.hidden_calls = planner, HiddenCalls(planner.analysis)
         self.calls: dict[Function, set[Node]] = {}  # that need a mask
         self.takers: set[Function | Lambda] = set()  # that need a mask parameter
         self.events: dict[Node, list[Event]] = defaultdict(list)
@@ -48,7 +49,11 @@ class Demand:
         for other, twin in self.alike.pop(spelling_of(function, call), ()):
             self.planner.link(function, other)
             self.pending.append((other, twin))
+        if any(parameter.contains(call) for parameter in function.parameters):
+            self.planner.obstacles[function] = "a default argument has no way to learn which lanes evaluate it"
         for event in self.events[call]:
+            if reason := self.hidden_calls.leading_to(event.frame):
+                self.planner.obstacles[function] = reason
             depth = parting_depth(event)
             for frame, _ in event.sites():
                 if depth is not None and frame.depth > depth:

@@ -104,7 +104,7 @@ class Statements:
             self.statement(branch.otherwise, partial(split.lanes, False))
         if updated:
             staying = split.reaching(not is_first)
-            prelude.lines.append(f"{updated} = __ballot_sync({updated}, {staying.bare});")
+            prelude.lines.append(f"{updated} = __ballot_sync({updated}, {staying.vote});")
         rest = updated or (split.lanes(not is_first) if jump else None)
         return (lambda: rest) if rest else mask
 
@@ -135,7 +135,7 @@ class Statements:
         self.expression(condition, round_, round_.mask)
         test = round_.settle(condition)
         leave = f"{draft.style.if_(test.opposite.bare)} break;"
-        lines = [*round_.lines, f"{mask} = __ballot_sync({mask}, {test.bare});", leave]
+        lines = [*round_.lines, f"{mask} = __ballot_sync({mask}, {test.vote});", leave]
         start, end = draft.range(condition)
         if loop.kind == "for":
             start, end = draft.unit.code.rindex(";", 0, start) + 1, draft.unit.code.index(";", end)

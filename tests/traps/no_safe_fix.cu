@@ -1,0 +1,201 @@
+// The obvious rewrite of each would be wrong, so it is reported and left alone. Each paragraph is a file of its own.
+
+// a local class hides another
+struct P { int a; };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { struct P { int b, a; }; P p = {1, in[t]}; __syncthreads(); out[t] = p.a; }
+    P q = {7}; out[t + 64] = q.a;
+}
+
+// a local alias hides another
+typedef int V;
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { typedef char V; V v = in[t] * 7; __syncthreads(); out[t] = v; }
+    V w = in[t] * 7; out[t + 64] = w;
+}
+
+// a using declaration hides a function
+namespace a { __device__ int f(int x) { return x + 1; } }
+__device__ int f(long x) { return x + 2; }
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { using a::f; int v = f(t); __syncthreads(); out[t] = f(v); }
+    out[t + 64] = f(t);
+}
+
+// a using directive adds an overload
+namespace a { __device__ int f(int x) { return x + 1; } }
+__device__ int f(long x) { return x + 2; }
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { using namespace a; int v = f(t); __syncthreads(); out[t] = f(v); }
+    out[t + 64] = f(t);
+}
+
+// const selects an overload
+__device__ int f(const int& x) { return 1; }
+__device__ int f(int& x) { return 2; }
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { const int v = in[t]; __syncthreads(); out[t] = f(v); }
+}
+
+// const selects a member
+struct P { int a; __device__ int f() const { return 1; } __device__ int f() { return 2; } };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { const P p = {in[t]}; __syncthreads(); out[t] = p.f(); }
+}
+
+// braces left out of an array
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { int2 a[2] = {in[t], 2, 3, 4}; __syncthreads(); out[t] = a[0].x + a[1].x; }
+}
+
+// assignment differs from construction
+struct P { int a; __device__ P() : a(0) {} __device__ P(int x) : a(x) {} __device__ P& operator=(int x) { a = -x; return *this; } };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { P p = in[t]; __syncthreads(); out[t] = p.a; }
+}
+
+// assignment writes through a proxy
+struct R { int* p; __device__ R() : p(0) {} __device__ R(int* q) : p(q) {} __device__ void operator=(const R& o) { *p = *o.p; } };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { R r(out + in[t] * 0 + t); __syncthreads(); *r.p = 3; }
+}
+
+// an object points to itself
+struct S { int v; int* p; __device__ S() : v(0), p(&v) {} __device__ S(int x) : v(x), p(&v) {} };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { S x(in[t]); __syncthreads(); x.v++; out[t] = *x.p; }
+}
+
+// const behind an alias
+typedef const int CI;
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { CI v = in[t]; __syncthreads(); out[t] = v; }
+}
+
+// const behind decltype
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { decltype(t) v = in[t]; __syncthreads(); out[t] = v; }
+}
+
+// const behind a template's argument
+template <class T> __device__ void f(T* in, int* out, int n) { int t = threadIdx.x; if (t < n) { T v = in[t]; __syncthreads(); out[t] = v; } }
+__global__ void k(const int* in, int* out, int n) {
+    f(in, out, n);
+}
+
+// an array behind an alias
+typedef int Two[2];
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { Two v = {in[t], 1}; __syncthreads(); out[t] = v[0] + v[1]; }
+}
+
+// a vote in a default argument
+__device__ int f(unsigned b = __ballot(1)) { return b; }
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (in[t] & 1) out[t] = f();
+}
+
+// a vote in a conversion
+struct V { int x; __device__ operator unsigned() const { return __ballot(x); } };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    V v = {t & 2}; if (in[t] & 1) { unsigned u = v; out[t] = u; }
+}
+
+// a vote in a unary operator
+struct V { int x; __device__ unsigned operator~() const { return __ballot(x); } };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    V v = {t & 2}; if (in[t] & 1) out[t] = ~v;
+}
+
+// a vote in a converting constructor
+struct V { unsigned b; __device__ V(int x) { b = __ballot(x); } };
+__device__ unsigned get(V v) { return v.b; }
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (in[t] & 1) out[t] = get(t & 2);
+}
+
+// a vote in the constructor of a field
+struct V { unsigned b; __device__ V() { b = __ballot(1); } };
+struct H { V v; };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (in[t] & 1) { H h; out[t] = h.v.b; }
+}
+
+// a vote in the constructor of a base
+struct V { unsigned b; __device__ V(int x) { b = __ballot(x); } };
+struct H : V { __device__ H(int x) : V(x) {} };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (in[t] & 1) { H h(t & 2); out[t] = h.b; }
+}
+
+// a vote in the constructor of an element
+struct V { unsigned b; __device__ V() { b = __ballot(1); } };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (in[t] & 1) { V h[2]; out[t] = h[1].b; }
+}
+
+// a vote in an overrider
+struct A { __device__ virtual int f() { return 0; } };
+struct B : A { __device__ int f() override { return __ballot(1); } };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    B b; A* p = &b; if (in[t] & 1) out[t] = p->f();
+}
+
+// a vote behind a table of functions
+__device__ int a(int x) { return __ballot(x); }
+__device__ int b(int x) { return 0; }
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int (*table[2])(int) = {a, b}; out[t] = table[in[t] & 1](t & 2);
+}
+
+// a vote behind a chosen function
+__device__ int a(int x) { return __ballot(x); }
+__device__ int b(int x) { return 0; }
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    out[t] = (in[t] & 1 ? a : b)(t & 2);
+}
+
+// a vote behind an address
+__device__ int a(int x) { return __ballot(x); }
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    auto f = &a; if (in[t] & 1) out[t] = (*f)(t & 2);
+}
+
+// a vote in the subscript of a temporary
+struct V { __device__ int operator[](int x) const { return __ballot(x); } };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (in[t] & 1) out[t] = V()[t & 2];
+}
+
+// a vote in an iterator
+struct I { int i; __device__ bool operator!=(I o) const { return __any(i != o.i); } __device__ void operator++() { ++i; } __device__ int operator*() const { return i; } };
+struct R { __device__ I begin() { return {0}; } __device__ I end() { return {2}; } };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (in[t] & 1) for (int x : R()) out[t] += x;
+}
