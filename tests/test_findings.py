@@ -92,6 +92,13 @@ def test_no_full_mask_is_guessed_under_a_caller_that_cannot_be_read():
     assert result.skipped and ["`k`" in finding.obstacle for finding in result.findings] == [True]
 
 
+def test_a_helper_whose_result_has_no_blank_value_is_left_alone():
+    source = """struct Total { int v; __device__ Total(int x) : v(x) {} };
+        __device__ Total next(int x) { __syncthreads(); return x + 1; }
+        __global__ void k(int* out) { if (threadIdx.x) out[threadIdx.x] = next(out[0]).v; }"""
+    assert not review(source).plan().contents()
+
+
 def test_a_vote_in_a_local_class_is_not_called_clean():
     source = (
         b"__global__ void k(int* out) { struct V { __device__ int get() { return __any(1); } } v; *out = v.get(); }"

@@ -12,6 +12,7 @@ from functools import partial
 from resync.analysis.effects import reassigned_variables
 from resync.analysis.events import Guard, LoopMemory, Round
 from resync.analysis.geometry import WARP
+from resync.analysis.lanes import parts
 from resync.analysis.state import Changes, Exit
 from resync.analysis.terms import BLOCK, Term
 from resync.analysis.unrolling import Unrolling
@@ -123,6 +124,8 @@ class Loops(Unrolling):
                 if self.lower(memory.drifts.setdefault(key, {}), self.get(key), end) or is_new:
                     news |= self.was_overrated(key, loop, last)
                     last.heads[key] = self.drifted(key, memory.drifts[key])
+            elif key in strides and (expected := self.if_led_astray(key, strides[key], last)):
+                news |= self.lower(memory.drifts.setdefault(key, {}), expected, end)
         guards = [exit_.guard for exit_ in last.exits if exit_.guard]
         head_synchronizes = loop.condition is not None and self.survey.may_synchronize(
             self.frame.function, loop.condition
@@ -135,6 +138,11 @@ class Loops(Unrolling):
             if guard.term.proven < proven or guard.term.likely < likely:
                 memory.leavers[guard.node], news = guard, True
         return news
+
+    def if_led_astray(self, key: Key, stride: Term, last: _Pass) -> Term | None:
+        """Where a counter should have ended up, if a helper or a lambda has moved it as well."""
+        expected, end = self.arithmetic("+", last.heads.get(key) or self.get(key), stride), last.ends[key]
+        return None if end is expected or any(part.op == "doubted" for part in parts(end)) else expected
 
     def was_overrated(self, key: Key, loop: Loop, last: _Pass) -> bool:
         """The pass may have relied on a variable's first value. Of a merged array, only the spread can be read."""

@@ -129,7 +129,7 @@ def test_of(draft: Draft, names: Names, node: Expr) -> Test:
 
 def _convert(draft: Draft, test: Test, node: Expr) -> None:
     """Spell out the conversion to `bool` that an `if` makes, where an initializer or a vote would not."""
-    if _fits_int(draft, node):
+    if fits_int(draft, node):
         return
     type_ = draft.aliases.names.type_of(node, draft.function)
     if draft.aliases.is_object(node):
@@ -142,16 +142,16 @@ def _convert(draft: Draft, test: Test, node: Expr) -> None:
         test.vote = f"bool({test.bare})"
 
 
-def _fits_int(draft: Draft, node: Expr) -> bool:
+def fits_int(draft: Draft, node: Expr) -> bool:
     match node:
         case Binary(operator="&") if any(
-            isinstance(side, Constant) and _fits_int(draft, side) for side in node.children()
+            isinstance(side, Constant) and fits_int(draft, side) for side in node.children()
         ):
             return True
         case Binary(operator="%"):
-            return _fits_int(draft, node.right)
+            return fits_int(draft, node.right)
         case Binary(operator="+" | "-" | "*" | "/" | "&" | "|" | "^" | "<<" | ">>"):
-            return _fits_int(draft, node.left) and _fits_int(draft, node.right)
+            return fits_int(draft, node.left) and fits_int(draft, node.right)
         case Constant():
             return node.value is not None and node.value < 2**32 and "l" not in draft.function.text(node).lower()
         case Name(text="warpSize"):

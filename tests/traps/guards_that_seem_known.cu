@@ -793,3 +793,12 @@ __global__ void k(int* out) {
     Outer outer = {{0, out[threadIdx.x]}};
     if (outer.inner.y) out[1] = __any(1);
 }
+
+// counter moved by a helper
+__device__ void skip(int& i, int x) { i += x & 1; }
+__global__ void k(int* out) {
+    for (int i = 0; i < 9; ++i) {
+        skip(i, out[threadIdx.x]);
+        out[1] = __any(1);
+    }
+}

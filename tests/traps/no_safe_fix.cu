@@ -199,3 +199,19 @@ __global__ void k(const int* in, int* out, int n) {
     const int t = threadIdx.x;
     if (in[t] & 1) for (int x : R()) out[t] += x;
 }
+
+// an argument with a destructor
+struct G { int* p; __device__ ~G() { *p += 1; } };
+__device__ void f(G g) { __syncthreads(); }
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    G g = {out + t}; if (t < n) f(g);
+}
+
+// an argument whose copy has effects
+struct G { int* p; __device__ G(int* q) : p(q) {} __device__ G(const G& o) : p(o.p) { *p += 1; } };
+__device__ void f(G g) { __syncthreads(); }
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    G g(out + t); if (t < n) f(g);
+}

@@ -72,6 +72,8 @@ class Argument:
     def stand_in(self) -> str | None:
         """What idle threads pass, unless they can evaluate the argument itself."""
         node, wanted, idle = self.node, self.wanted, self.state.idle
+        if not wanted.reference and self.state.lifter.setups.is_copied_with_effects(wanted):
+            raise Obstacle(f"idle threads would make a copy of `{self.state.function.text(node)}`, which has effects")
         if idle.is_safe(node) or (wanted.reference and idle.has_safe_address(node)):
             return None
         # Copying what was never set does no harm, and neither has a zero of its type that could be spelled.

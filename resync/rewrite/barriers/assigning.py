@@ -64,6 +64,11 @@ class Setups:
             return True
         return any(self.has_destructor(field.type, depth + 1) for scope in scopes for field in self.names.fields(scope))
 
+    def is_copied_with_effects(self, type_: Type) -> bool:
+        constructors = self.names.functions(type_.name) if type_.is_value and self.names.classes(type_.name) else []
+        copying = (d for d in constructors if d.has_body and re.search(rf"\(\s*const\s+{type_.name}\s*&", d.code))
+        return self.has_destructor(type_) or not all(map(self.only_copies, copying))
+
     def check_destructor(self, variable: Variable) -> None:
         value = variable.value if variable.type.base == "auto" else None
         if self.has_destructor((value and self.names.type_of(value, self.function)) or variable.type):

@@ -48,7 +48,9 @@ def gate_lambda(draft: Draft, closure: Lambda) -> None:
 
 
 def _early_return(draft: Draft, flag: str, returns: Type, helper: str) -> str:
-    if returns.reference or "auto" in returns.words:
+    constructors = draft.aliases.names.functions(returns.name) if returns.is_value else []
+    has_blank = not constructors or is_scalar(returns) or any(each.takes(0) for each in constructors)
+    if returns.reference or "auto" in returns.words or not has_blank:
         raise Obstacle(f"{helper} has nothing to return to idle threads")
     value = "" if returns_nothing(returns) else " 0" if is_scalar(returns) else " {}"
     return f"{draft.style.if_('!' + flag)} return{value};"

@@ -15,7 +15,7 @@ from resync.rewrite.barriers.collectives import BarrierItem, CallItem, Takers
 from resync.rewrite.barriers.gating import HelperCall
 from resync.rewrite.barriers.state import State
 from resync.rewrite.blocks import stray_comments
-from resync.rewrite.conditions import Guard, arms_of, binds_loosely, deciding_operand, is_comma, tests_above
+from resync.rewrite.conditions import Guard, arms_of, binds_loosely, deciding_operand, fits_int, is_comma, tests_above
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.layout import Item
 from resync.rewrite.setups import one_by_one
@@ -69,7 +69,9 @@ def _hoist_site(state: State, node: Node, guard: Guard, items: list[Item]) -> bo
     if not isinstance(node, Call):
         raise Obstacle("the barrier is inside a constructor or an operator")
     if is_direct:
-        takers = Takers(guard, list(map(state.draft.text, node.arguments)), [Kind(common="")] * len(node.arguments))
+        # `&&` would keep a fraction or high bits that the vote drops.
+        given = [("{}" if fits_int(state.draft, a) else "int({})").format(state.draft.text(a)) for a in node.arguments]
+        takers = Takers(guard, given, [Kind(common="")] * len(node.arguments))
         item = _call_item(state.draft, node, takers, partial(_vote, node))
         returns, wish = "int", _VOTE_RESULTS.get(node.name, "vote")
     else:
@@ -89,7 +91,7 @@ def _only_waits(state: State, call: Node, barriers: list[Barrier]) -> bool:
             is_alone = isinstance(site.parent, Evaluate) and frame.function.body.statements == [site.parent]
             if barrier.kind != "plain" or not is_alone or not all(map(is_pure, site.children())):
                 return False
-    return all(map(state.idle.is_safe, call.arguments))
+    return all(state.idle.is_safe(given) and not state.draft.aliases.is_object(given) for given in call.arguments)
 
 
 def _keep_result(draft: Draft, call: Call, item: CallItem, returns: str, wish: str) -> bool:

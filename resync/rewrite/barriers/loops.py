@@ -27,6 +27,7 @@ from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.jumps import escaping
 from resync.rewrite.layout import Item, render
 from resync.rewrite.style import FIXED
+from resync.syntax.lexing import words_in
 
 _INEXACT = ("float", "double", "char", "short")  # subtracting the thread's index from these may not undo adding it
 _UNSIGNED = {"unsigned", "uint", "size_t", "uint32_t", "uint64_t"}
@@ -52,14 +53,14 @@ class Loops:
         is_uniform = not condition or not state.is_divergent(condition)
         if is_uniform and not inside and not must_hoist(state, condition, ()):
             return walk.kept(loop, [loop.body], ())
-        if state.holders.isdisjoint((loop.setup, condition, loop.step)) and self.is_counted(loop):
+        if state.holders.isdisjoint((loop.setup, condition, loop.step)) and self.is_counted(loop, inside):
             if is_uniform:
                 return walk.nest(loop, [loop.body], inside) if guard else walk.kept(loop, [loop.body], inside)
             if rounded := self.rounded_up(loop, inside):
                 return rounded
         return self.voted(loop, guard)
 
-    def is_counted(self, loop: Loop) -> bool:
+    def is_counted(self, loop: Loop, guard: Guard) -> bool:
         """Idle threads can run its head: that is safe, ends by itself, and changes nothing that they read later."""
         idle, condition = self.idle, loop.condition
         if loop.kind == "range" and condition:
@@ -72,6 +73,8 @@ class Loops:
         is_own = all(loop.contains(counter) or _is_reset_before_each_use(counter) for counter in starts)
         if not is_own or not assigned_variables(loop.body).isdisjoint(starts) or not _ends(condition, steps):
             return False
+        if not words_in(joined(guard)).isdisjoint(variable.name for variable in _paces(starts, steps)):
+            return False  # only the guard may have seen to it that the loop moves at all
         with idle.having(starts):
             is_safe = all(map(idle.is_safe, (condition, *filter(None, (step.value for step in steps.values())))))
         is_safe = is_safe and all(map(idle.is_safe, starts.values()))
@@ -234,6 +237,14 @@ def _ends(condition: Expr, steps: dict[Variable, Assign]) -> bool:
         return False
     is_ordering = not isinstance(condition, Binary) or condition.operator in ("<", ">", "<=", ">=", "&&")
     return is_ordering or all(step.operator in (">>", "/") for step in steps.values())
+
+
+def _paces(starts: dict[Variable, Expr], steps: dict[Variable, Assign]) -> set[Variable]:
+    """The variables that would bring a loop to a standstill by being 0."""
+    amounts = [step.value for step in steps.values() if step.value]
+    amounts += [starts[counter] for counter, step in steps.items() if step.operator in ("*", "<<")]
+    read = {variable for amount in amounts for variable in variables_read(amount)}
+    return {v for v in read if v not in starts and not (v.type.const and isinstance(v.value, Constant))}
 
 
 def _is_reset_before_each_use(variable: Variable) -> bool:
