@@ -99,6 +99,15 @@ def test_a_helper_whose_result_has_no_blank_value_is_left_alone():
     assert not review(source).plan().contents()
 
 
+def test_no_mask_is_passed_at_a_call_that_another_instance_resolves_differently():
+    source = """struct Vote { __device__ int operator()(int x) const { return __ballot(x); } };
+        template <class F> __device__ int apply(F f, int x) { return f(x); }
+        __global__ void k(int* out) {
+            if (out[threadIdx.x]) out[threadIdx.x] = apply(Vote(), 1) + apply([](int x) { return x; }, 1);
+        }"""
+    assert not review(source).plan().contents()
+
+
 def test_a_vote_in_a_local_class_is_not_called_clean():
     source = (
         b"__global__ void k(int* out) { struct V { __device__ int get() { return __any(1); } } v; *out = v.get(); }"
@@ -108,7 +117,8 @@ def test_a_vote_in_a_local_class_is_not_called_clean():
 
 @each_trap("guards_that_seem_known.cu")
 def test_a_guard_that_only_seems_known_gets_no_full_mask(source):
-    assert re.search(r"__any_sync\((?!0xffffffff)", rewritten(source))
+    rewrite = rewritten(source)
+    assert "__any_sync(" in rewrite and "__any_sync(0xffffffff" not in rewrite
 
 
 @pytest.mark.parametrize(

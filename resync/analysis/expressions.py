@@ -32,6 +32,7 @@ from resync.model.nodes import (
     Unary,
 )
 from resync.model.survey import Survey
+from resync.syntax.vocabulary import FLOATING
 
 _ADDRESSES = ("pointer", "address")
 
@@ -185,12 +186,25 @@ class Expressions(References):
                 result := self.synchronizing_operator(node.operator, [node.left, node.right], node)
             ):
                 return result
-            return self.arithmetic(node.operator, self.evaluate(node.left), self.evaluate(node.right))
+            left, right = self.evaluate(node.left), self.evaluate(node.right)
+            if (
+                node.operator == "*"
+                and left.known != right.known
+                and self.is_floating(node.right if left.known else node.left)
+            ):
+                return self.values.make("product", (left, right), (left, right))  # no multiple of the other factor
+            return self.arithmetic(node.operator, left, right)
         values, guard = self.values, self.decide(node, node.left)
         left = guard.term
         guard.term = left if node.operator == "&&" else values.negate(left)
         right = values.truth(self.alternatives(guard, node.right, None)[0])
         return values.both(left, right) if node.operator == "&&" else values.either(left, right)
+
+    def is_floating(self, node: Expr) -> bool:
+        if isinstance(node, Binary) and node.operator in ("+", "-", "*", "/"):
+            return self.is_floating(node.left) or self.is_floating(node.right)
+        type_ = self.type_of(node)
+        return type_ is not None and type_.is_value and type_.name in FLOATING
 
     def alternatives(self, guard: Guard, then: Expr, otherwise: Expr | None) -> list[Term]:
         results = [self.values.zero, self.values.zero]

@@ -38,10 +38,13 @@ class Frames(UnseenCalls):
         frame = Frame(function, caller.names, caller, node, caller.depth + 1, caller.depth + 1, this=this)
         self.bind_class_template(frame, holder, node)
         self.bind_function_template(frame, arguments, node)
-        active = [f.settings for f in caller.chain() if f.function is function and not f.closure]
+        earlier = [f for f in caller.chain() if f.function is function and not f.closure]
+        active = [f.settings for f in earlier]
         is_new_instance = frame.settings not in active and all(t.value is not None for t in frame.settings.values())
         # One step of a recursion that only some lanes make shows that its warp calls need a mask from their caller.
-        is_partial = len(active) == 1 and any(g.frame is caller and g.term.proven < WARP for g in self.guards())
+        is_partial = len(active) == 1 and any(
+            g.frame.depth >= earlier[0].depth and g.term.proven < WARP for g in self.guards()
+        )
         goes_on = not active or (is_new_instance and len(active) < _TEMPLATE_RECURSIONS)
         if caller.depth < MAX_CALL_DEPTH and (
             goes_on or (is_partial and function.declaration in self.survey.synchronizing)

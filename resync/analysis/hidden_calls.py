@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 
 from resync.analysis.events import Entered, Frame
 from resync.analysis.program import Analysis
 from resync.model.classes import is_called_unnamed
 from resync.model.nodes import Call, Name
+from resync.model.survey import Survey
+from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
 
 
@@ -32,7 +35,7 @@ class HiddenCalls:
             return f"`{callee.name}` is called by `{unread.name}`, which could not be analysed"
         if is_entry and is_called_unnamed(callee) and self._is_class_used(callee, callers):
             return f"`{callee.name}` runs where no call is written, and nothing says in which lanes"
-        if callee not in self._followed_indirectly and any(self._takes_address(each, callee) for each in callers):
+        if callee not in self._followed_indirectly and is_address_taken(self.analysis, callee):
             return f"`{callee.name}` is called through a pointer, and nothing says in which lanes"
         return None
 
@@ -46,22 +49,37 @@ class HiddenCalls:
         )
         return any(owner.name in each.bases or any(owner.name in m.words for m in each.members) for each in others)
 
-    def _takes_address(self, caller: Declaration, callee: Declaration) -> bool:
-        if caller in self.analysis.unread or caller not in self._analysed or callee.scope.parent:
-            return False
-        function, names = self.survey.readable(caller), self.survey.names(caller.unit)
-        mentions = function.outside_names.get(callee.name, ())
-        return any(not _is_callee(name) and not names.variable(name, function) for name in mentions)
-
-    @cached_property
-    def _analysed(self) -> set[Declaration]:
-        return self.analysis.entered | {trace.entry.declaration for trace in self.analysis.traces}
-
     @cached_property
     def _followed_indirectly(self) -> set[Declaration]:
         frames = (entered.callee for _, entered in self.analysis.events(Entered))
         return {frame.function.declaration for frame in frames if frame.is_indirect}
 
 
-def _is_callee(name: Name) -> bool:
+def is_address_taken(analysis: Analysis, callee: Declaration) -> bool:
+    survey, name = analysis.survey, callee.name
+    listed = re.compile(rf"=[^;]*\b{re.escape(name)}\s*[,;}}]")
+    users = [each for each in survey.users.get(name, ()) if callee.unit in survey.names(each.unit).visible]
+    tops = (analysis.project.outlines[unit].scope for unit in survey.names(callee.unit).visible)
+    if not callee.scope.parent and any(name in m.code and listed.search(m.code) for top in tops for m in top.members):
+        return True
+    readable = (each for each in users if each in survey.relevant and each not in analysis.unread)
+    return any(_mentions_without_calling(survey, each, name) for each in readable)
+
+
+def _mentions_without_calling(survey: Survey, user: Declaration, name: str) -> bool:
+    """In an expression, or as a template argument, which is only text."""
+    try:
+        function, names = survey.project.function(user), survey.names(user.unit)
+    except Unreadable:
+        return False
+    if names.is_template_parameter(name, function):
+        return False
+    if any(not is_called(each) and not names.variable(each, function) for each in function.outside_names.get(name, ())):
+        return True
+    is_listed = re.search(rf"[<,][\s&]*(?:\w+::)*{re.escape(name)}\s*[,>]", function.text(function.body))
+    is_local = is_listed and any(each.variable and each.text == name for each in function.body.find(Name))
+    return bool(is_listed) and not is_local and name not in survey.project.classes_by_name
+
+
+def is_called(name: Name) -> bool:
     return isinstance(name.parent, Call) and name.parent.callee is name

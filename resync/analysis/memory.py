@@ -12,7 +12,7 @@ from resync.analysis.values import Key, Local, Place, Pointer, Region, Space, Va
 from resync.model.names import is_scalar, size_of
 from resync.model.nodes import Assign, Constant, Expr, Node, Type, Variable, root_variable
 from resync.model.survey import Survey
-from resync.syntax.vocabulary import SCALAR_BYTES
+from resync.syntax.vocabulary import FLOATING, SCALAR_BYTES
 
 _NARROW = {
     "char": 0xFF,
@@ -26,7 +26,6 @@ _NARROW = {
 _HANDLES = ("pointer", "address", "reference", "group", "lambda")
 _MAX_SLOTS = 4
 _MAX_INDIRECTIONS = 2
-_FLOATING = {"float", "double", "half", "__half"}
 
 
 class Memory(State):
@@ -129,7 +128,7 @@ class Memory(State):
         name = type_.name
         if name == "bool":
             return values.truth(value)
-        if name in _FLOATING and value.known:
+        if name in FLOATING and value.known:
             return values.operation("float", value)
         if name in _NARROW and value.known:
             narrowed = values.binary(

@@ -7,8 +7,10 @@ import re
 from resync.model.functions import Function
 from resync.model.names import Bindings, Names, is_scalar
 from resync.model.nodes import Call, Expr, Member, Name, Type
+from resync.syntax.heads import parameter_name
 from resync.syntax.lexing import words_in
 from resync.syntax.limits import Unreadable
+from resync.syntax.namespaces import borrowed_namespaces
 from resync.syntax.outline import Declaration, Scope
 from resync.syntax.vocabulary import LEGACY, MASKED, VECTOR_BYTES
 
@@ -22,12 +24,21 @@ def callees(names: Names, call: Call, function: Function, bindings: Bindings) ->
     pool: list[Declaration]
     if isinstance(callee, Name) and not callee.variable and not names.variable(callee, function, bindings):
         pool = _by_name(names, callee, function, bindings)
+        pool = pool + _by_arguments(names, call, pool, function, bindings)
     elif isinstance(callee, Member) and names.functions(name):
-        pool = methods(names, names.type_of(callee.base, function, bindings), name, function)
+        pool = methods(names, _holder_of(names, callee, function, bindings), name, function)
     else:
         holder = names.type_of(callee, function, bindings)
         pool = methods(names, holder, "operator()", function) if holder and names.classes(holder.name) else []
     return fitting(names, pool, call.arguments, function, bindings, call)
+
+
+def _holder_of(names: Names, member: Member, function: Function, bindings: Bindings) -> Type | None:
+    if member.qualifier:
+        return names.canonical(Type(member.qualifier), function, bindings)
+    holder = names.type_of(member.base, function, bindings)
+    stands_in_for_pointer = member.arrow and holder and holder.is_value and names.classes(holder.name)
+    return None if stands_in_for_pointer else holder
 
 
 def methods(names: Names, holder: Type | None, name: str, function: Function) -> list[Declaration]:
@@ -56,7 +67,12 @@ def _overriders(names: Names, pool: list[Declaration], found: list[Declaration])
 
 def _in_classes(names: Names, pool: list[Declaration], classes: list[Scope]) -> list[Declaration]:
     own = [d for d in pool if names.owner(d) in classes]
-    return own or [d for d in pool if any(names.owner(d) in names.with_bases(scope) for scope in classes)]
+    usings = (member.code for scope in classes for member in scope.members if member.code.startswith("using"))
+    if not pool or (own and not any(re.search(rf"::\s*{re.escape(own[0].name)}\s*;", code) for code in usings)):
+        return own
+    scopes = [each for scope in classes for each in names.with_bases(scope)]
+    is_open = any(parameter_name(p) in scope.bases for scope in scopes for p in scope.template_parameters)
+    return [d for d in pool if names.owner(d) in scopes] or [d for d in pool if is_open and names.owner(d)]
 
 
 def _by_name(names: Names, callee: Name, function: Function, bindings: Bindings) -> list[Declaration]:
@@ -69,9 +85,10 @@ def _by_name(names: Names, callee: Name, function: Function, bindings: Bindings)
         is_plain = len(Type(callee.qualifier).words) == 1 and owner.name == Type(callee.qualifier).name
         if classes := names.nearest(owner.name, function) if is_plain else names.classes(owner.name):
             return _in_classes(names, pool, classes)
-        inside = [d for d in free if d.head and owner.name in (*d.namespaces, d.head.qualifier)]
-        if inside or owner.name in _LIBRARIES:
+        if inside := _in_namespace(names, free, owner.name):
             return inside
+        if owner.name in _LIBRARIES:
+            return []
         is_dependent = any(names.is_template_parameter(word, function) for word in owner.words)
         return [d for d in pool if d not in free] if is_dependent else [d for d in free if not d.namespaces]
     for scope in names.enclosing(names.owner(function.declaration)):
@@ -81,6 +98,24 @@ def _by_name(names: Names, callee: Name, function: Function, bindings: Bindings)
     enclosing = [d for d in free if d.namespaces == here[: len(d.namespaces)]]
     deepest = max((len(d.namespaces) for d in enclosing), default=0)
     return [d for d in enclosing if len(d.namespaces) == deepest] or _brought_in(free, function)
+
+
+def _in_namespace(names: Names, pool: list[Declaration], namespace: str) -> list[Declaration]:
+    if inside := [d for d in pool if d.head and namespace in (*d.namespaces, d.head.qualifier)]:
+        return inside
+    borrowed = {other for unit in names.visible for other in borrowed_namespaces(unit).get(namespace, ())}
+    return [d for d in pool if not borrowed.isdisjoint(d.namespaces[-1:])]
+
+
+def _by_arguments(
+    names: Names, call: Call, found: list[Declaration], function: Function, bindings: Bindings
+) -> list[Declaration]:
+    """The functions that lie in the namespace of an argument's class."""
+    is_plain = isinstance(call.callee, Name) and not call.callee.qualifier and not any(map(names.owner, found))
+    others = [d for d in names.functions(call.name) if d.namespaces and d not in found] if is_plain else []
+    types = (names.type_of(argument, function, bindings) for argument in call.arguments if others)
+    homes = {(scope.name, scope.namespaces) for type_ in types if type_ for scope in names.classes(type_.name)}
+    return [d for d in others if not names.owner(d) and any(n in d.words and d.namespaces == ns for n, ns in homes)]
 
 
 def _brought_in(pool: list[Declaration], function: Function) -> list[Declaration]:

@@ -42,7 +42,8 @@ class DeclarationLowering(ExpressionLowering):
         if is_named or (declarator.type == "function_declarator" and not is_pointer):  # `Visit visit(a, b);`
             end, listed = inner.children[0].end_byte, inner.children[1]
             value = Braces(listed.start_byte, listed.end_byte, [self.argument(item) for item in listed.named_children])
-            if SYNCHRONIZES.search(self.source(whole)):  # `TRACE __syncthreads();`
+            is_prototype = "__device__" in self.text[self.start_of(declaration) : whole.start_byte]
+            if is_prototype or SYNCHRONIZES.search(self.source(whole)):  # or `TRACE __syncthreads();`
                 self.note_damage(declaration)
         type_, name = self.declared(base, declarator)
         found: list[Variable] = []
@@ -81,12 +82,18 @@ class DeclarationLowering(ExpressionLowering):
 
     def alias(self, node: Syntax) -> Declare:
         if node.type == "alias_declaration":
-            self.aliases[self.source(node.named_children[0])] = self.type_descriptor(node.named_children[-1])
+            self.add_alias(self.source(node.named_children[0]), self.type_descriptor(node.named_children[-1]))
         for declarator in node.children_by_field_name("declarator"):
             type_, name = self.declared(self.base_type(node), declarator)
             if name:
-                self.aliases[self.source(name)] = type_
+                self.add_alias(self.source(name), type_)
         return Declare(self.start_of(node), node.end_byte, [])
+
+    def add_alias(self, name: str, type_: Type) -> None:
+        """Aliases have no scopes, so one with two meanings stands for itself."""
+        earlier = self.aliases.setdefault(name, type_)
+        if earlier[:3] != type_[:3]:
+            self.aliases[name] = Type(name)
 
 
 def _storage(specifiers: frozenset[str]) -> Storage:

@@ -300,7 +300,8 @@ class ExpressionLowering(ABC):
         field = node.children[-1]
         text, arguments = self.templated(field.named_children[-1] if field.type == "dependent_name" else field)
         base, arrow = self.part(node, "argument"), self.operator(node) == "->"
-        return Member(node.start_byte, node.end_byte, base, text, arrow, arguments)
+        qualifier, _, text = text.rpartition("::")
+        return Member(node.start_byte, node.end_byte, base, text, arrow, arguments, qualifier)
 
     def cast(self, node: Syntax) -> Expr:
         described = required(node, "type")

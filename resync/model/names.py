@@ -33,6 +33,7 @@ Bindings = Mapping[str, Type]  # template parameters that stand for known types
 _NO_BINDINGS: Bindings = {}
 _ARITHMETIC = ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")
 _FLOATING_LITERAL = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?([fF])?")
+_SCOPED_ENUM = re.compile(r"enum\s+(?:class|struct)\b")
 _MAX_ALIASES = 12  # in a chain
 
 
@@ -52,7 +53,8 @@ class Names:
         self._tops = [project.outlines[unit].scope for unit in self.visible]
         self._functions: dict[str, list[Declaration]] = {}
         self._classes: dict[str, list[Scope]] = {}
-        self._members: dict[tuple[Scope | None, str], Found | Type | None] = {}
+        self._members: dict[tuple[Scope, str], Found | Type | None] = {}
+        self._outside: dict[object, Found | Type | None] = {}
         self._template_parameters: dict[Function, set[str]] = {}
         self._resolving: set[str] = set()  # aliases may refer to each other
         self._deduced: dict[object, Type | None] = {}
@@ -93,27 +95,40 @@ class Names:
             found += [base for name in known.bases for base in self.classes(name) if base not in found]
         return found
 
-    def declared_in(self, scope: Scope, name: str) -> Found | Type | None:
+    def declared_in(self, scope: Scope, name: str) -> Iterator[tuple[Found | Type, Declaration]]:
         for member in scope.members_by_word.get(name, ()):
             variables, aliases = self.project.members(member)
             if name in aliases:
-                return aliases[name]
-            for variable in variables:
-                if variable.name == name:
-                    return Found(variable, scope)
-        return None
+                yield aliases[name], member
+            yield from ((Found(variable, scope), member) for variable in variables if variable.name == name)
 
     def fields(self, scope: Scope) -> list[Variable]:
         members = (m for m in scope.members if not m.code.startswith(("static", "enum", "friend")))
         return [variable for member in members for variable in self.project.members(member).variables]
 
-    def member(self, scope: Scope | None, name: str) -> Found | Type | None:
-        """A variable or alias in a class and its bases, or with no class, at the top of a visible file."""
+    def member(self, scope: Scope, name: str) -> Found | Type | None:
+        """A variable or alias in a class and its bases."""
         key = (scope, name)
         if key not in self._members:
-            scopes = self.with_bases(scope) if scope else [top for top in self._tops if name in top.members_by_word]
-            self._members[key] = next(filter(None, (self.declared_in(each, name) for each in scopes)), None)
+            declared = (found for each in self.with_bases(scope) for found, _ in self.declared_in(each, name))
+            self._members[key] = next(declared, None)
         return self._members[key]
+
+    def outside_classes(self, name: str, here: tuple[str, ...], qualifier: str = "") -> Found | Type | None:
+        """A variable or alias at the top of a visible file: in the namespace named, or else the closest to `here`."""
+
+        def closeness(pair: tuple[Found | Type, Declaration]) -> tuple[bool, int]:
+            namespaces, is_scoped = pair[1].namespaces, _SCOPED_ENUM.match(pair[1].code) is not None
+            is_named = qualifier in namespaces[-1:] or (is_scoped and qualifier in pair[1].words)
+            return is_named, len(namespaces) if namespaces == here[: len(namespaces)] and not is_scoped else -1
+
+        key = (name, here, qualifier)
+        if key not in self._outside:
+            declared = [
+                pair for top in self._tops if name in top.members_by_word for pair in self.declared_in(top, name)
+            ]
+            self._outside[key] = max(declared, key=closeness)[0] if declared else None
+        return self._outside[key]
 
     def enclosing(self, scope: Scope | None) -> Iterator[Scope | None]:
         while scope and scope.parent:
@@ -121,11 +136,12 @@ class Names:
             scope = scope.parent
         yield None
 
-    def lookup(self, scope: Scope | None, name: str) -> Found | Type | None:
+    def lookup(self, scope: Scope | None, name: str, function: Function, qualifier: str = "") -> Found | Type | None:
         for each in self.enclosing(scope):
-            if found := self.member(each, name):
+            if each and (found := self.member(each, name)):
                 return found
-        return None
+        here = scope.namespaces if scope else function.declaration.namespaces
+        return self.outside_classes(name, here, qualifier)
 
     def variable(self, name: Name, function: Function, bindings: Bindings = _NO_BINDINGS) -> Found | None:
         """What a name that is no local stands for."""
@@ -136,7 +152,7 @@ class Names:
                 return found if isinstance(found, Found) else None
             if self.is_template_parameter(owner.words[0] if owner.words else "", function):
                 return None
-        found = self.lookup(self.owner(function.declaration), name.text)
+        found = self.lookup(self.owner(function.declaration), name.text, function, Type(name.qualifier).name)
         return found if isinstance(found, Found) else None
 
     def is_template_parameter(self, name: str, function: Function) -> bool:
@@ -170,7 +186,7 @@ class Names:
             else:
                 target = function.aliases.get(name) or bindings.get(name)
                 if not target and not self.is_template_parameter(name, function):
-                    target = self.lookup(scope, name)
+                    target = self.lookup(scope, name, function)
             if not isinstance(target, Type) or target.base == type_.base:
                 break
             type_ = _substitute(type_, target)
@@ -198,10 +214,27 @@ class Names:
     ) -> Type | None:
         if holder and holder.name in VECTOR_BYTES:
             return Type("unsigned" if holder.name == "dim3" else holder.name[:-1])
-        for scope in self.classes(holder.name) if holder else ():
+        if not holder:
+            return None
+        classes = self.classes(holder.name)
+        if len(classes) > 1:
+            named = [each for each in classes if each.namespaces[-1:] == holder.words[-2:-1] != ()]
+            classes = [*named, *self.nearest(holder.name, function), *classes]
+        for scope in classes:
             if isinstance(found := self.member(scope, name), Found):
-                return self.canonical(found.variable.type, function, bindings, scope)
+                return self._as_instantiated(found, holder, function, bindings)
         return None
+
+    def _as_instantiated(self, field: Found, holder: Type, function: Function, bindings: Bindings) -> Type | None:
+        """A class's `T` is what its arguments say, whatever that name means where the field is used."""
+        type_, scope = field.variable.type, field.scope
+        parameters = list(map(parameter_name, scope.template_parameters))
+        if type_.base not in parameters or (scope is self.owner(function.declaration) and not holder.arguments):
+            return self.canonical(type_, function, bindings, scope)
+        given = dict(zip(parameters, holder.arguments, strict=False)).get(type_.base)
+        if not given or scope.specialized_for or scope.name != holder.name:
+            return type_._replace(base=f"typename {holder.base}::{type_.base}")
+        return self.canonical(_substitute(type_, Type.read(given)), function, bindings)
 
     def type_of(self, node: Expr, function: Function, bindings: Bindings = _NO_BINDINGS) -> Type | None:
         """The static type, where it is plain to see. Arithmetic gives a type only if its operands agree on one."""

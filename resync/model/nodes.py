@@ -139,6 +139,7 @@ class Member(Expr):
     text: str
     arrow: bool
     template_arguments: tuple[str, ...] = ()
+    qualifier: str = ""  # the base class in `this->Base::name`
     parts = ("base",)
 
 

@@ -22,13 +22,12 @@ from resync.model.nodes import (
     Variable,
 )
 from resync.rewrite.draft import Draft
-from resync.syntax.vocabulary import SCALAR_BYTES
+from resync.syntax.vocabulary import FLOATING, SCALAR_BYTES
 
 SHORT = 40
 _OPPOSITES = {"<": ">=", ">=": "<", ">": "<=", "<=": ">", "==": "!=", "!=": "=="}
 _BUILTINS = {"threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"}
 _COUNTS = ("__any", "__all", "__ballot", "__popc", "__syncthreads_")
-_FLOATING = {"float", "double", "half", "__half"}
 
 
 class Test(str):
@@ -160,7 +159,7 @@ def fits_int(draft: Draft, node: Expr) -> bool:
             return True
     type_ = draft.aliases.names.type_of(node, draft.function)
     return bool(
-        type_ and type_.is_value and is_scalar(type_) and type_.name not in _FLOATING and (size_of(type_) or 8) <= 4
+        type_ and type_.is_value and is_scalar(type_) and type_.name not in FLOATING and (size_of(type_) or 8) <= 4
     )
 
 
@@ -188,7 +187,7 @@ def _is_integer(draft: Draft, names: Names, node: Expr) -> bool:
     if isinstance(node, Name) and node.text == "warpSize":
         return True
     type_ = names.type_of(node, draft.function)
-    return type_ is not None and (not type_.is_value or (type_.name in SCALAR_BYTES and type_.name not in _FLOATING))
+    return type_ is not None and (not type_.is_value or (type_.name in SCALAR_BYTES and type_.name not in FLOATING))
 
 
 def is_repeatable(draft: Draft, node: Expr, over: Sequence[Node] = ()) -> bool:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
+from resync.analysis.hidden_calls import is_address_taken, is_called
 from resync.model.calls import is_prototype_of
 from resync.model.functions import Function
-from resync.model.nodes import Call, Expr, Lambda, Name, Type, Variable
+from resync.model.nodes import Call, Expr, Lambda, Type, Variable
 from resync.rewrite.dead_arms import twins_of
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.plan import Planner
@@ -62,27 +62,13 @@ def _check_signature_is_free(planner: Planner, function: Function) -> None:
         raise Obstacle(f"`{name}` cannot take another parameter")
     if not definition.words.isdisjoint(("virtual", "override")):
         raise Obstacle(f"`{name}` is virtual, and cannot take another parameter")
-    is_also_a_class = name in planner.project.classes_by_name
+    if any("friend" in each.words and not each.has_body for each in planner.project.functions_by_name[name]):
+        raise Obstacle(f"`{name}` is declared a friend, and cannot take another parameter")
     for user in survey.users.get(name, ()):
-        if user not in survey.relevant or definition.unit not in survey.names(user.unit).visible:
-            continue
-        if user in planner.analysis.unread:
+        if user in planner.analysis.unread and definition.unit in survey.names(user.unit).visible:
             raise Obstacle(f"a caller of `{name}` could not be analysed")
-        if _takes_address(planner.project.function(user), name, is_also_a_class):
-            raise Obstacle(f"the address of `{name}` is taken, so it cannot take another parameter")
-
-
-def _takes_address(user: Function, name: str, is_also_a_class: bool) -> bool:
-    """It names the function other than to call it: in an expression, or as a template argument, which is only text."""
-    mentions = [each for each in user.body.find(Name) if each.text == name]
-    if any(not each.variable and not _is_called(each) for each in mentions):
-        return True
-    listed = re.search(rf"[<,][\s&]*(?:\w+::)*{re.escape(name)}\s*[,>]", user.text(user.body))
-    return bool(listed) and not is_also_a_class and not any(each.variable for each in mentions)
-
-
-def _is_called(name: Name) -> bool:
-    return isinstance(name.parent, Call) and name.parent.callee is name
+    if is_address_taken(planner.analysis, definition):
+        raise Obstacle(f"the address of `{name}` is taken, so it cannot take another parameter")
 
 
 def _append(draft: Draft, close: int, text: str, is_first: bool) -> None:
@@ -113,7 +99,7 @@ def _is_alone_on_its_line(before: str) -> bool:
 
 def add_lambda_parameter(draft: Draft, closure: Lambda, parameter: str, default: str) -> None:
     holder, text = closure.parent, draft.function.expansion.text
-    if not (isinstance(holder, Variable) and holder.type.base == "auto" and all(map(_is_called, holder.uses))):
+    if not (isinstance(holder, Variable) and holder.type.base == "auto" and all(map(is_called, holder.uses))):
         raise Obstacle("only some threads call the lambda that holds it, through code that cannot pass on which")
     captures_end = closing(text, closure.start) + 1
     opening = text.find("(", captures_end, closure.body.start)

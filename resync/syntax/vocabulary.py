@@ -73,6 +73,7 @@ USES_LAYERS = Cue(r"threadIdx\s*+(?!\.\s*[xy])", r"%tid\.z")
 WAITS_FOR_BLOCK = Cue("__syncthreads")
 USES_THREAD = Cue("thread(?:Idx|_rank)", "%(?:laneid|warpid|tid|lanemask)")
 
+FLOATING = {"float", "double", "half", "__half"}
 SCALAR_BYTES = {"bool": 1, "char": 1, "short": 2, "int": 4, "unsigned": 4, "signed": 4, "long": 8, "float": 4}
 SCALAR_BYTES |= {"double": 8, "size_t": 8, "ptrdiff_t": 8, "uintptr_t": 8, "half": 2, "__half": 2, "longlong": 8}
 SCALAR_BYTES |= {"uint": 4, "uchar": 1, "ushort": 2, "ulong": 8, "ulonglong": 8}

@@ -802,3 +802,78 @@ __global__ void k(int* out) {
         out[1] = __any(1);
     }
 }
+
+// helper brought in from a base
+struct B { __device__ int f(int x) { return __any(x); } };
+struct D : B { using B::f; __device__ int f(int x, int y) { return x + y; } };
+__global__ void k(const int* in, int* out) {
+    const int t = threadIdx.x;
+    D d; if (in[t] & 1) out[t] = d.f(t & 2) + d.f(1, 2);
+}
+
+// helper behind a namespace alias
+namespace very { namespace deep { __device__ int f(int x) { return __any(x); } } }
+namespace v = very::deep;
+__global__ void k(const int* in, int* out) {
+    const int t = threadIdx.x;
+    if (in[t] & 1) out[t] = v::f(t & 2);
+}
+
+// helper that another namespace borrows
+namespace a { __device__ int f(int x) { return __any(x); } }
+namespace b { using a::f; }
+__global__ void k(const int* in, int* out) {
+    const int t = threadIdx.x;
+    if (in[t] & 1) out[t] = b::f(t & 2);
+}
+
+// helper found by its argument
+namespace a { struct X { int v; }; __device__ int f(X x) { return __any(x.v); } }
+__device__ int f(int x) { return x; }
+__global__ void k(const int* in, int* out) {
+    const int t = threadIdx.x;
+    a::X x = {t & 2}; if (in[t] & 1) out[t] = f(x) + f(1);
+}
+
+// helper of a base that is a parameter
+struct B { __device__ int f(int x) { return __any(x); } };
+template <class T> struct D : T { __device__ int g(int x) { return this->f(x); } };
+__global__ void k(const int* in, int* out) {
+    const int t = threadIdx.x;
+    D<B> d; if (in[t] & 1) out[t] = d.g(t & 2) + d.f(t & 4);
+}
+
+// helper behind an arrow operator
+struct B { __device__ int f(int x) { return __any(x); } };
+struct P { B* b; __device__ B* operator->() { return b; } };
+__global__ void k(const int* in, int* out) {
+    const int t = threadIdx.x;
+    B b; P p = {&b}; if (in[t] & 1) out[t] = p->f(t & 2);
+}
+
+// constant of an inner namespace
+const int W = 32; namespace z { const int W = 16; __device__ int r(int t) { int b = 0; if (t < W) b = __any(1); __syncthreads(); return b; } }
+__global__ void k(const int* in, int* out) {
+    const int t = threadIdx.x;
+    out[t] = z::r(t);
+}
+
+// constant of a named namespace
+namespace a { const int W = 32; } namespace z { const int W = 16; }
+__global__ void k(const int* in, int* out) {
+    const int t = threadIdx.x;
+    if (t < z::W) out[t] = __any(1);
+}
+
+// enumerator of a named enumeration
+enum class A { W = 32 }; enum class Z { W = 16 };
+__global__ void k(const int* in, int* out) {
+    const int t = threadIdx.x;
+    if (t < (int)Z::W) out[t] = __any(1);
+}
+
+// fraction of a warp
+__global__ void k(const int* in, int* out) {
+    const int t = threadIdx.x;
+    float a = 1, b = 2; if (t < a / b * 32) out[t] = __any(1);
+}

@@ -215,3 +215,27 @@ __global__ void k(const int* in, int* out, int n) {
     const int t = threadIdx.x;
     G g(out + t); if (t < n) f(g);
 }
+
+// a friend that needs a mask
+class W { int k = 3; friend __device__ int f(const W& w, int x); };
+__device__ int f(const W& w, int x) { return __ballot(x) + w.k; }
+__global__ void k(const int* in, int* out) {
+    const int t = threadIdx.x;
+    W w; if (in[t] & 1) out[t] = f(w, t & 2);
+}
+
+// a vote behind a global pointer
+__device__ int f(int x) { return __ballot(x); }
+__device__ int (*p)(int) = f;
+__global__ void k(const int* in, int* out) {
+    const int t = threadIdx.x;
+    if (in[t] & 1) out[t] = f(t & 2);
+    out[t + 64] = p(t & 1);
+}
+
+// a vote behind a pointer to a member
+struct B { __device__ int f(int x) { return __ballot(x); } };
+__global__ void k(const int* in, int* out) {
+    const int t = threadIdx.x;
+    B b; auto m = &B::f; if (in[t] & 1) out[t] = (b.*m)(t & 2);
+}

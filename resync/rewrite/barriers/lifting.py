@@ -121,7 +121,7 @@ class Lifter:
 
     def means_something(self, name: str) -> bool:
         names, owner = self.names, self.names.owner(self.function.declaration)
-        is_declared = names.lookup(owner, name) or names.classes(name) or names.functions(name)
+        is_declared = names.lookup(owner, name, self.function) or names.classes(name) or names.functions(name)
         return bool(is_declared) or name in self.by_name or names.is_template_parameter(name, self.function)
 
     def respell(self, variable: Variable, text: str) -> None:

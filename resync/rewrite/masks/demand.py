@@ -8,8 +8,9 @@ from functools import cached_property
 from resync.analysis.events import Entered, Event
 from resync.analysis.hidden_calls import HiddenCalls
 from resync.analysis.partners import parting_depth
+from resync.model.calls import callees
 from resync.model.functions import Function
-from resync.model.nodes import Lambda, Node
+from resync.model.nodes import Call, Lambda, Node
 from resync.rewrite.masks.macros import spelling_of
 from resync.rewrite.overloads import would_clash
 from resync.rewrite.plan import Planner
@@ -70,6 +71,7 @@ class Demand:
             # A call may mean any of its overloads, so all must take the argument.
             for overload in self.planner.analysis.calls.get(entered.node, ()):
                 self.add_taker(overload)
+            self.check_other_instances(entered)
             for rival in entered.callee.rivals:
                 if rival in self.followed:
                     self.planner.link(entered.frame.function, self.followed[rival])
@@ -77,3 +79,16 @@ class Demand:
                 else:
                     reason = f"`{rival.name}` has too many overloads to pass a mask through"
                     self.planner.obstacles[entered.frame.function] = reason
+
+    def check_other_instances(self, entered: Entered) -> None:
+        """In another instance of a template, the call may mean something that takes no mask."""
+        call, caller, analysis = entered.node, entered.frame, self.planner.analysis
+        seen = {function.declaration for function in analysis.calls.get(call, ())}
+        is_mixed = bool(seen) and call in self.planner.lambda_calls
+        for types in analysis.bindings.get(caller.function, ()) if isinstance(call, Call) and seen else ():
+            assert isinstance(call, Call)
+            meant = callees(caller.names, call, caller.function, types)
+            is_mixed |= seen.isdisjoint(meant) and types != caller.types
+        if is_mixed:
+            reason = f"in other instances of `{caller.function.name}`, a call means code that takes no mask"
+            self.planner.obstacles[caller.function] = reason
