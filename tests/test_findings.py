@@ -108,6 +108,11 @@ def test_no_mask_is_passed_at_a_call_that_another_instance_resolves_differently(
     assert not review(source).plan().contents()
 
 
+def test_a_call_with_template_arguments_in_a_class_takes_no_address():
+    assert "__ballot_sync" in rewritten("""template <int N, int M> __device__ int vote(int x) { return __ballot(x); }
+        template <int N = 1> struct Tally { __device__ int of(int x) { int v = vote<N, 2>(x); return v; } };""")
+
+
 def test_a_vote_in_a_local_class_is_not_called_clean():
     source = (
         b"__global__ void k(int* out) { struct V { __device__ int get() { return __any(1); } } v; *out = v.get(); }"
@@ -145,6 +150,17 @@ def test_a_value_that_some_threads_show_to_unseen_code_is_not_called_divergent(u
 def test_an_element_of_an_unseen_type_can_cross_a_barrier():
     body = "if (threadIdx.x < 9) { real4 own = points[threadIdx.x]; __syncthreads(); points[8 - threadIdx.x] = own; }"
     assert "real4 own;" in rewritten(f"__global__ void k(real4* points) {{ {body} }}")
+
+
+@pytest.mark.parametrize("lent", ["int own = in[0]; keep(p, own);", "int own[2]; point(p, own);"])
+def test_a_local_whose_address_a_helper_keeps_outlives_the_barrier(lent):
+    rewrite = rewritten(f"""__device__ void keep(const int*& p, const int& x) {{ p = &x; }}
+        __device__ void point(const int*& p, const int* x) {{ p = x; }}
+        __global__ void k(const int* in, int* out) {{
+            const int* p = in;
+            if (threadIdx.x) {{ {lent} __syncthreads(); out[threadIdx.x] = *p; }}
+        }}""")
+    assert rewrite.index("int own") < rewrite.index("if (")
 
 
 def test_a_line_that_does_not_change_keeps_its_own_line_end():

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
 
+from resync.model.names import is_scalar
 from resync.model.nodes import (
     Asm,
     Assign,
     Binary,
+    Braces,
     Call,
     Evaluate,
     Expr,
@@ -27,7 +29,7 @@ from resync.model.nodes import (
     root_variables,
     statements_in,
 )
-from resync.syntax.vocabulary import BARRIERS, LEGACY, MASKED, PURE
+from resync.syntax.vocabulary import BARRIERS, LEGACY, MASKED, PURE, VECTOR_BYTES
 
 
 def is_builtin(call: Call) -> bool:
@@ -72,6 +74,8 @@ def exposed_variables(node: Node) -> Iterator[Variable]:
             places = [each.value]
         elif isinstance(each, Call) and not is_builtin(each):
             places = [*each.arguments, each.callee]
+        elif isinstance(each, Braces) and _may_construct(each):
+            places = each.items
         elif isinstance(each, Opaque):
             places = each.mentions
         elif isinstance(each, Evaluate):
@@ -81,6 +85,11 @@ def exposed_variables(node: Node) -> Iterator[Variable]:
         for variable in chain.from_iterable(map(root_variables, places)):
             if not (variable.type.const and not variable.type.pointers):
                 yield variable
+
+
+def _may_construct(listed: Braces) -> bool:
+    type_ = listed.type or (listed.parent.type if isinstance(listed.parent, Variable) else None)
+    return type_ is not None and type_.is_value and not is_scalar(type_) and type_.name not in VECTOR_BYTES
 
 
 def streamed(statement: Evaluate) -> list[Expr]:

@@ -57,10 +57,8 @@ class HiddenCalls:
 
 def is_address_taken(analysis: Analysis, callee: Declaration) -> bool:
     survey, name = analysis.survey, callee.name
-    listed = re.compile(rf"=[^;]*\b{re.escape(name)}\s*[,;}}]")
     users = [each for each in survey.users.get(name, ()) if callee.unit in survey.names(each.unit).visible]
-    tops = (analysis.project.outlines[unit].scope for unit in survey.names(callee.unit).visible)
-    if not callee.scope.parent and any(name in m.code and listed.search(m.code) for top in tops for m in top.members):
+    if not callee.scope.parent and survey.is_listed_outside_functions(callee):
         return True
     readable = (each for each in users if each in survey.relevant and each not in analysis.unread)
     return any(_mentions_without_calling(survey, each, name) for each in readable)

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
+from resync.analysis.effects import streamed
 from resync.analysis.events import Frame
 from resync.analysis.geometry import MAX_THREADS, Extent, Geometry
 from resync.analysis.interpreter import Interpreter
 from resync.analysis.values import Values
 from resync.model.functions import Function
-from resync.model.nodes import Braces, Call, Expr, Member, Name, Variable
+from resync.model.names import Names
+from resync.model.nodes import Assign, Braces, Call, Evaluate, Expr, Member, Name, Node, Unary, Variable, root_variables
 from resync.model.survey import Survey
 from resync.source import Span
 from resync.syntax.lexing import closing, split_commas
@@ -18,6 +22,7 @@ from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
 
 Extents = tuple[Extent, Extent, Extent]
+_ONLY_READS = re.compile(r"printf|^cu|^assert")
 _UNKNOWN: Extents = (None, None, None)
 
 
@@ -37,7 +42,7 @@ class Launch(NamedTuple):
 def launches_of(survey: Survey, kernel: Declaration) -> list[Launch]:
     """One for each mention of the kernel. A mention that is no plain launch, such as its address, says nothing."""
     assert kernel.head
-    found = []
+    found = [Launch(kernel.span)] if survey.is_listed_outside_functions(kernel) else []
     for host in survey.launchers(kernel):
         try:
             function = survey.project.function(host)
@@ -71,6 +76,33 @@ def launch_bound(survey: Survey, kernel: Function) -> int | None:
     return _Reader(survey, kernel).interpreter.template_value(arguments[0]).value if arguments else None
 
 
+@lru_cache(maxsize=256)
+def _writes(names: Names, function: Function) -> dict[Variable, list[Expr]]:
+    """The places where each local may be changed: assigned to, or given away by address or reference."""
+    found = defaultdict(list)
+    for node in function.body.walk():
+        for place in _changed_by(names, node):
+            for variable in root_variables(place):
+                if not (variable.type.const and variable.type.is_value):
+                    found[variable].append(place)
+    return found
+
+
+def _changed_by(names: Names, node: Node) -> list[Expr]:
+    match node:
+        case Assign(target=place) | Unary(operator="&", operand=place):
+            return [place]
+        case Variable(value=Expr() as place) if node.type.reference and not node.type.const:
+            return [place]
+        case Evaluate():
+            return streamed(node)
+        case Call(launch=None) if candidates := names.functions(node.name):
+            return node.arguments if any("&" in each.code.partition("{")[0] for each in candidates) else []
+        case Call(launch=None) if isinstance(node.parent, Evaluate) and not _ONLY_READS.search(node.name):
+            return node.arguments  # an unseen function whose result is dropped gives it some other way
+    return []
+
+
 class _Reader:
     """Evaluates a host function's constants, trusting a local only if it is set just once."""
 
@@ -80,7 +112,7 @@ class _Reader:
         self.interpreter = Interpreter(
             survey, self.values, Frame(function, survey.names(function.declaration.unit)), concrete=True
         )
-        self.writes = survey.writes(function)
+        self.writes = _writes(survey.names(function.declaration.unit), function)
         self.bound: set[Variable] = set()
 
     def bind(self, node: Expr) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
@@ -10,7 +11,7 @@ from typing import Any
 from resync.model.classes import Classes, is_called_unnamed
 from resync.model.functions import Function
 from resync.model.names import Names
-from resync.model.nodes import Assign, Call, Expr, Node, Unary, Variable, root_variable
+from resync.model.nodes import Node
 from resync.model.project import Project
 from resync.syntax.lexing import IDENTIFIER, words_in
 from resync.syntax.limits import Unreadable
@@ -42,7 +43,6 @@ class Survey:
         self._names: dict[Unit, Names] = {}
         self._classes: dict[Names, Classes] = {}
         self._callers: dict[Declaration, list[Declaration]] = {}
-        self._writes: dict[Function, dict[Variable, list[Expr]]] = {}
         self._synchronizing_spans: dict[Function, list[tuple[int, int]]] = {}
 
     @cached_property
@@ -208,28 +208,12 @@ class Survey:
                     found.append(user)
         return found
 
-    def writes(self, function: Function) -> dict[Variable, list[Expr]]:
-        """The places where each local may be changed: assigned to, or given away by address or reference."""
-        if function not in self._writes:
-            found = defaultdict(list)
-            for node in function.body.walk():
-                for place in self._changed_by(function, node):
-                    if variable := root_variable(place):
-                        found[variable].append(place)
-            self._writes[function] = dict(found)
-        return self._writes[function]
-
-    def _changed_by(self, function: Function, node: Node) -> list[Expr]:
-        match node:
-            case Assign(target=place) | Unary(operator="&", operand=place):
-                return [place]
-            case Call(launch=None) if self.takes_reference(function, node):
-                return node.arguments
-        return []
-
-    def takes_reference(self, function: Function, call: Call) -> bool:
-        candidates = self.names(function.declaration.unit).functions(call.name)
-        return any("&" in candidate.code.partition("{")[0] for candidate in candidates)
+    def is_listed_outside_functions(self, function: Declaration) -> bool:
+        """As in a table of pointers."""
+        name = function.name
+        listed = re.compile(rf"[^={{]*=[^;]*\b{re.escape(name)}\s*(?:<[^<>()]*>\s*)?[,;}}]")
+        tops = (self.project.outlines[unit].scope for unit in self.names(function.unit).visible)
+        return any(name in member.words and listed.match(member.code) for top in tops for member in top.members)
 
     def reached_from(self, root: Declaration) -> list[Declaration]:
         names, found = self.names(root.unit), {root: None}

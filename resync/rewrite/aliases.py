@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from resync.analysis.effects import assigned_variables, exposed_variables, is_builtin
 from resync.model.calls import callees
 from resync.model.functions import Function, lower_expression
@@ -24,7 +26,11 @@ from resync.model.nodes import (
     Unary,
     Variable,
 )
+from resync.syntax.lexing import words_in
 from resync.syntax.outline import Declaration
+
+_STORED_ADDRESS = re.compile(r"=\s*&\s*(\w+)")
+_STORED_POINTER = re.compile(r"=\s*(?:&\s*|(?=\w+\s*[;+]))(\w+)")
 
 
 class Aliases:
@@ -78,7 +84,7 @@ class Aliases:
                 built = holder.type or (holder.parent.type if isinstance(holder.parent, Variable) else None)
                 return self._may_decay(place, variable) or (built is not None and self._binds(built))
             case Call() if not is_builtin(holder):
-                return self._may_keep(holder, place)
+                return self._may_keep(holder, place, variable)
             case Variable() | Assign(operator="") | Binary(operator="+") | Cast():
                 return self._may_decay(place, variable)
         return False
@@ -98,13 +104,15 @@ class Aliases:
         refers = type_.is_value and any(field.reference or (field.pointers and takes_address) for field in fields)
         return refers or self.is_reference(type_)
 
-    def _may_keep(self, call: Call, given: Expr) -> bool:
+    def _may_keep(self, call: Call, given: Expr, variable: Variable) -> bool:
         """It may hand back, or put away, the address of an operand."""
         if given is not call.callee and self._binds(Type(call.name)):
             return True
         found = callees(self.names, call, self.function, {})
         if found and given is not call.callee:
-            return any(_takes_reference(each) and self._hands_out(each) for each in found)
+            is_array = self._may_decay(given, variable)
+            lent = (each for each in found if is_array or _takes_reference(each))
+            return any(self._hands_out(each) or _puts_away(each, is_array) for each in lent)
         result = call.parent
         is_held = isinstance(result, Variable) and (self.is_reference(result.type) or bool(result.type.pointers))
         return any(map(self._hands_out, found)) if found else is_held
@@ -116,6 +124,13 @@ class Aliases:
 
 def _takes_reference(callee: Declaration) -> bool:
     return "&" in callee.code.partition("(")[2].partition("{")[0]
+
+
+def _puts_away(callee: Declaration, is_pointer: bool) -> bool:
+    """It assigns a parameter that is a pointer, or the address of any, to something."""
+    head, _, body = callee.code.partition("{")
+    stored = _STORED_POINTER if is_pointer else _STORED_ADDRESS
+    return not words_in(head.partition("(")[2]).isdisjoint(stored.findall(body))
 
 
 def _names_part_of(whole: Expr, place: Expr, variable: Variable) -> bool:

@@ -877,3 +877,28 @@ __global__ void k(const int* in, int* out) {
     const int t = threadIdx.x;
     float a = 1, b = 2; if (t < a / b * 32) out[t] = __any(1);
 }
+
+// block size left to unseen code
+__global__ void k(int* out) {
+    if (threadIdx.x < 16) out[1] = __any(1);
+}
+void go(int* p) { int b = 16; library_pick(b); k<<<1, b>>>(p); }
+
+// block size read from a stream
+__global__ void k(int* out) {
+    if (threadIdx.x < 16) out[1] = __any(1);
+}
+void go(int* p) { int b = 16; std::cin >> b; k<<<1, b>>>(p); }
+
+// kernel launched from a table too
+__global__ void k(int* out) {
+    if (threadIdx.x < 16) out[1] = __any(1);
+}
+void (*table[])(int*) = {k};
+void go(int* p) { k<<<1, 16>>>(p); table[0]<<<1, 64>>>(p); }
+
+// block size set through a reference
+__global__ void k(int* out) {
+    if (threadIdx.x < 16) out[1] = __any(1);
+}
+void go(int* p) { int b = 16; int& r = b; r = 64; k<<<1, b>>>(p); }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from resync.analysis.effects import assigned_variables, exposed_variables, is_pure
+from resync.analysis.effects import assigned_variables, exposed_variables, is_pure, streamed
 from resync.analysis.program import Analysis
 from resync.model.nodes import (
     Binary,
@@ -13,6 +13,7 @@ from resync.model.nodes import (
     Call,
     Cast,
     Constant,
+    Evaluate,
     Expr,
     Index,
     Member,
@@ -22,6 +23,7 @@ from resync.model.nodes import (
     Type,
     Unary,
     Variable,
+    statement_of,
 )
 from resync.rewrite.aliases import Aliases
 
@@ -52,12 +54,13 @@ class IdleThreads:
     def may_bind(self, use: Name) -> bool:
         """It may be passed by reference."""
         if isinstance(use.parent, (Binary, Index)):
-            return False
+            return isinstance(statement := statement_of(use), Evaluate) and use in streamed(statement)
         call = next((a for a in use.ancestors() if a in self.analysis.calls or isinstance(a, Statement)), None)
         callees = self.analysis.calls.get(call) if call else None
         if not callees or use.parent is not call:
             return True
-        return any(p.type.reference and not p.type.const for callee in callees for p in callee.parameters)
+        types = (self.names.canonical(parameter.type, callee) for callee in callees for parameter in callee.parameters)
+        return any(type_.reference and not type_.const for type_ in types)
 
     def is_safe(self, node: Node) -> bool:
         """It has no effect, cannot fault, and reads only what they have."""

@@ -169,6 +169,7 @@ class Loops:
                 loop.contains(counter)
                 and step.operator in ("+", "-", "<<", ">>")
                 and idle.is_safe(step.value or step.target)
+                and not self.draft.aliases.is_object(step.target)
                 for counter, step in updates.items()
             )
         if loop.step and updates and is_harmless:
