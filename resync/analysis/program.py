@@ -198,10 +198,11 @@ class Analysis:
     @cached_property
     def bindings(self) -> dict[Function, list[dict[str, Type]]]:
         """What the type parameters of each template were seen to stand for."""
-        found = defaultdict(list)
+        found: dict[Function, list[dict[str, Type]]] = defaultdict(list)
         for _, entered in self.events(Entered):
-            if entered.callee.types:
-                found[entered.callee.function].append(entered.callee.types)
+            types, known = entered.callee.types, found[entered.callee.function]
+            if types and types not in known:
+                known.append(types)
         return found
 
     def sites(self, kind: type[E]) -> dict[Function, list[tuple[Node, Trace, E]]]:

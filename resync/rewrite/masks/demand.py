@@ -33,6 +33,7 @@ class Demand:
             if place := spelling_of(events[0].frame.function, node):
                 self.alike[place].append((events[0].frame.function, node))
         self.followed = {callee.declaration: callee for callee in self.entries if isinstance(callee, Function)}
+        self.checked: set[Call] = set()
         self.pending = asked[::-1]
         while self.pending:
             self.add(*self.pending.pop())
@@ -84,11 +85,11 @@ class Demand:
         """In another instance of a template, the call may mean something that takes no mask."""
         call, caller, analysis = entered.node, entered.frame, self.planner.analysis
         seen = {function.declaration for function in analysis.calls.get(call, ())}
-        is_mixed = bool(seen) and call in self.planner.lambda_calls
-        for types in analysis.bindings.get(caller.function, ()) if isinstance(call, Call) and seen else ():
-            assert isinstance(call, Call)
-            meant = callees(caller.names, call, caller.function, types)
-            is_mixed |= seen.isdisjoint(meant) and types != caller.types
-        if is_mixed:
+        if not seen or not isinstance(call, Call) or call in self.checked:
+            return
+        self.checked.add(call)
+        others = (types for types in analysis.bindings.get(caller.function, ()) if types != caller.types)
+        meanings = (callees(caller.names, call, caller.function, types) for types in others)
+        if call in self.planner.lambda_calls or any(map(seen.isdisjoint, meanings)):
             reason = f"in other instances of `{caller.function.name}`, a call means code that takes no mask"
             self.planner.obstacles[caller.function] = reason
