@@ -12,7 +12,6 @@ from resync.model.nodes import (
     Asm,
     Assign,
     Binary,
-    Block,
     Braces,
     Call,
     Cast,
@@ -20,7 +19,6 @@ from resync.model.nodes import (
     Constant,
     Expr,
     Index,
-    Lambda,
     Member,
     Name,
     Opaque,
@@ -30,7 +28,6 @@ from resync.model.nodes import (
     Unary,
     Variable,
 )
-from resync.syntax.heads import trailing_result
 from resync.syntax.lexing import IDENTIFIER, integer, split_commas, words_in
 from resync.syntax.limits import MAX_EXPRESSION_DEPTH, Unreadable
 from resync.syntax.parser import HIDDEN_SPECIFIER
@@ -49,7 +46,6 @@ _SPELLED_OUT = {
 }
 _KEYWORD_VALUES = {"true": 1, "false": 0, "null": 0, "nullptr": 0}
 _WRITES = re.compile(r"(?<![=!])=(?!=)|\+\+|--|[&(]")
-_CAPTURED = ("local", "parameter")
 _NAMES = ("identifier", "field_identifier", "type_identifier")
 
 
@@ -100,8 +96,8 @@ class ExpressionLowering(ABC):
         }
 
     @abstractmethod
-    def block(self, node: Syntax) -> Block:
-        """The body of a lambda."""
+    def lambda_(self, node: Syntax) -> Expr:
+        """It holds statements, which a later layer lowers."""
 
     def source(self, node: Syntax) -> str:
         return self.text[node.start_byte : node.end_byte]
@@ -326,38 +322,6 @@ class ExpressionLowering(ABC):
         start, end = node.start_byte, node.end_byte
         operand = self.source(node).removeprefix("sizeof").strip("() ")
         return SizeOf(start, end, Type.read(operand), self.opaque(start, end).mentions)
-
-    def lambda_(self, node: Syntax) -> Expr:
-        listed = node.children[0].named_children
-        declared = [item for item in listed if item.type == "lambda_capture_initializer"]
-        values = [self.part(item, "right") for item in declared]
-        named = [item for item in listed if item.type == "identifier"]
-        for item in named:
-            self.note_uses(item)
-        self.scopes.append({})
-        captures = list(map(self.capture, declared, values))
-        declarator, body = node.child_by_field_name("declarator"), required(node, "body")
-        parameters = self.parameters(declarator.child_by_field_name("parameters") if declarator else None)
-        block = self.block(body)
-        self.scopes.pop()
-        by_value = {self.source(item): not self.follows_ampersand(item) for item in named}
-        by_default = any(self.source(item) == "=" for item in listed)
-        used = (name.variable for name in block.find(Name) if name.variable and name.variable.start < node.start_byte)
-        copies = [v for v in dict.fromkeys(used) if by_value.get(v.name, by_default) and v.storage in _CAPTURED]
-        specifiers = self.text[(declarator or body).start_byte : body.start_byte]
-        returns = trailing_result(specifiers) or "auto"
-        is_mutable = "mutable" in words_in(specifiers)
-        return Lambda(node.start_byte, node.end_byte, parameters, block, captures, copies, is_mutable, returns)
-
-    def capture(self, node: Syntax, value: Expr) -> Variable:
-        name = required(node, "left")
-        type_ = Type("auto", reference=self.follows_ampersand(name))
-        variable = self.bring_in(node, name, type_, name.end_byte, "parameter")
-        variable.value = value
-        return variable
-
-    def follows_ampersand(self, name: Syntax) -> bool:
-        return name.prev_sibling is not None and name.prev_sibling.type == "&"
 
     def asm(self, node: Syntax) -> Expr:
         code = required(node, "assembly_code")

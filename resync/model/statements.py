@@ -9,8 +9,8 @@ from typing import Literal
 
 from tree_sitter import Node as Syntax
 
-from resync.model.declarations import DeclarationLowering
 from resync.model.expressions import required
+from resync.model.lambdas import LambdaLowering
 from resync.model.nodes import Block, Case, Declare, Evaluate, Expr, If, Jump, Label, Loop, Opaque, Statement, Switch
 from resync.syntax.lexing import words_in
 from resync.syntax.limits import MAX_NESTING, Unreadable
@@ -34,7 +34,7 @@ _LOOPS: dict[str, Literal["for", "while", "do"]] = {
 }
 
 
-class StatementLowering(DeclarationLowering):
+class StatementLowering(LambdaLowering):
     def __init__(self, text: str, parsed: str) -> None:
         super().__init__(text, parsed)
         self.lowerers: dict[str, Callable[[Syntax], Statement]] = {

@@ -80,9 +80,8 @@ class Setups:
             raise Obstacle(f"`{variable.name}` cannot be declared first and assigned later")
         if type_.pointers or is_scalar(Type(type_.base)) or type_.name in VECTOR_BYTES or type_.base == "auto":
             return
-        if type_.base.startswith("typename ") or any(
-            self.names.is_template_parameter(w, self.function) for w in type_.words[:1]
-        ):
+        is_parameter = any(self.names.is_template_parameter(word, self.function) for word in type_.words[:1])
+        if is_parameter or type_.base.startswith("typename "):
             return
         if self.names.classes(type_.name):
             is_assignable = self.is_plain_class(type_.name)

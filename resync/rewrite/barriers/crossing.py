@@ -64,7 +64,7 @@ class Crossings:
             lifter.setups.check_destructor(variable)
             lifter.widen_scope(variable, self.scope)
         if not variables:
-            lifter.check_names(declaration, self.scope)
+            lifter.namesakes.check(declaration, self.scope)
         is_conditional, item.keeps_line = self.is_conditional(declaration), False
         if lifter.is_free(declaration) and not is_conditional:
             missing.update(v for v in variables if not v.value and v.storage == "local" and not v.type.is_array)

@@ -24,13 +24,11 @@ from resync.model.nodes import (
 )
 from resync.model.project import Project
 from resync.rewrite.barriers.assigning import Setups
+from resync.rewrite.barriers.hiding import Namesakes, scope_of
 from resync.rewrite.barriers.idle import IdleThreads
 from resync.rewrite.conditions import may_be_outer_variable, operand
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.style import relative
-from resync.syntax.lexing import words_in
-
-_BROUGHT_IN = re.compile(r"(\w+) ?(?=[={:\[](?!:)|[;,](?![^<{]*[>}]))")
 
 
 class Lifter:
@@ -39,10 +37,7 @@ class Lifter:
         self.idle, self.setups = idle, Setups(names, draft.function, idle.analysis.bindings.get(draft.function, ()))
         self.renamed: dict[Variable, str] = {}
         self.lifted_names: set[str] = set()
-        self.by_name: dict[str, list[Name | Variable]] = {}
-        for node in (*self.function.parameters, *self.function.body.walk()):
-            if isinstance(node, (Name, Variable)):
-                self.by_name.setdefault(node.text if isinstance(node, Name) else node.name, []).append(node)
+        self.namesakes = Namesakes(names, self.function)
 
     def is_free(self, declaration: Declare) -> bool:
         """The declaration can leave its guard as it is."""
@@ -66,63 +61,20 @@ class Lifter:
             return not self.draft.aliases.has_alias(name.variable)
         found = self.names.variable(name, self.function)
         if not found:
-            return not may_be_outer_variable(self.draft, name) or bool(
-                name.qualifier or self.names.is_template_parameter(name.text, self.function)
-            )
+            is_constant = bool(name.qualifier) or self.names.is_template_parameter(name.text, self.function)
+            return is_constant or not may_be_outer_variable(self.draft, name)
         variable = found[0]
         return variable.storage == "constant" or variable.type.is_array or variable.type.const
 
     def widen_scope(self, variable: Variable, scope: Node) -> None:
         """Rename a variable if its name would clash in the scope that it moves to."""
-        if _scope_of(variable) is not scope and (variable.name in self.lifted_names or self.clashes(variable, scope)):
+        moves = scope_of(variable) is not scope
+        if moves and (variable.name in self.lifted_names or self.namesakes.clash_with(variable, scope)):
             name = self.renamed[variable] = self.draft.fresh(variable.name)
             self.respell(variable, name)
             declared = self.draft.range_of(variable.name_start, variable.name_start + len(variable.name))
             self.draft.replace_range(*declared, name)
         self.lifted_names.add(variable.name)
-
-    def clashes(self, variable: Variable, scope: Node) -> bool:
-        """In the scope it would be declared twice, or hide a namesake that is used there."""
-        for other in self.by_name[variable.name]:
-            if isinstance(other, Variable):
-                is_beside = other.storage == "parameter" or _scope_of(other) in (scope, scope.parent)
-                if other is not variable and is_beside:
-                    return True
-            elif scope.contains(other) and not (other.variable and scope.contains(other.variable)):
-                return True
-        return not variable.parent or self.is_named_as_type_or_argument(variable, variable.parent, scope)
-
-    def is_named_as_type_or_argument(self, variable: Variable, declaration: Node, scope: Node) -> bool:
-        """Types and template arguments are kept as text, so what they name has no node."""
-        nodes = {node.name_start if isinstance(node, Variable) else node.start for node in self.by_name[variable.name]}
-        nodes.update(
-            use.start for other in self.by_name[variable.name] if isinstance(other, Variable) for use in other.uses
-        )
-        return not nodes.issuperset(self.mentions_outside(variable.name, declaration, scope))
-
-    def mentions_outside(self, name: str, declaration: Node, scope: Node) -> list[int]:
-        """Where a word stands in the scope that a declaration moves to, but not in the one that it leaves."""
-        home = declaration.parent or declaration
-        words = re.compile(rf"(?:\.|->|::)\s*{name}\b|\b({name})\b")
-        found = words.finditer(self.function.expansion.text, scope.start, scope.end)
-        return [word.start() for word in found if word[1] and not home.start <= word.start() < home.end]
-
-    def check_names(self, declaration: Declare, scope: Node) -> None:
-        """A type, an alias or a `using` cannot be renamed, so it must not come to hide anything."""
-        text = self.function.text(declaration)
-        if opened := re.match(r"using namespace .*?(\w+) ?;", text):
-            words = words_in(self.function.expansion.text[declaration.end : scope.end])
-            named = [word for word in words if any(opened[1] in d.namespaces for d in self.names.functions(word))]
-        else:
-            named = [word for word in _BROUGHT_IN.findall(text) if self.means_something(word)]
-        for name in sorted(named) if declaration.parent is not scope else ():
-            if self.mentions_outside(name, declaration, scope):
-                raise Obstacle(f"outside its braces, the local `{name}` would hide another")
-
-    def means_something(self, name: str) -> bool:
-        names, owner = self.names, self.names.owner(self.function.declaration)
-        is_declared = names.lookup(owner, name, self.function) or names.classes(name) or names.functions(name)
-        return bool(is_declared) or name in self.by_name or names.is_template_parameter(name, self.function)
 
     def respell(self, variable: Variable, text: str) -> None:
         for use in variable.uses:
@@ -228,7 +180,3 @@ def _names_place(value: Expr) -> bool:
 def _kind_of_number(type_: Type) -> tuple[object, ...]:
     is_unsigned = any(word.startswith(("u", "size_t")) for word in type_.words)
     return type_.pointers, size_of(type_), is_unsigned, type_.name in ("float", "double")
-
-
-def _scope_of(variable: Variable) -> Node | None:
-    return variable.parent.parent if variable.parent else None
