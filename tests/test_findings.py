@@ -113,6 +113,13 @@ def test_a_call_with_template_arguments_in_a_class_takes_no_address():
         template <int N = 1> struct Tally { __device__ int of(int x) { int v = vote<N, 2>(x); return v; } };""")
 
 
+def test_a_default_argument_is_not_spelled_out_where_a_new_local_would_hide_it():
+    source = """__device__ int mask = 5;
+        __device__ int vote(int x, int bias = mask) { return __ballot(x) + bias; }
+        __global__ void k(int* out) { if (out[threadIdx.x]) out[threadIdx.x] = vote(1); }"""
+    assert not review(source).plan().contents()
+
+
 def test_a_vote_in_a_local_class_is_not_called_clean():
     source = (
         b"__global__ void k(int* out) { struct V { __device__ int get() { return __any(1); } } v; *out = v.get(); }"

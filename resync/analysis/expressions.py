@@ -295,7 +295,8 @@ class Expressions(References):
 
     def size_of(self, node: SizeOf) -> Term:
         type_ = self.canonical(node.type)
-        size = None if node.operands or type_.extents else 8 if type_.pointers else size_of(type_)
+        is_unknown = node.operands or type_.extents or type_.words == ("long", "double")
+        size = None if is_unknown else 8 if type_.pointers else size_of(type_)
         return self.values.constant(size) if size else self.setting("sizeof", type_.base)
 
     def opaque(self, node: Opaque) -> Term:

@@ -59,7 +59,7 @@ class Naming(Memory):
             return (
                 self.nonlocal_value(variable) if variable.type.const or variable.storage == "constant" else Local(key)
             )
-        if not node.qualifier:
+        if not node.qualifier and not (node.text == "warpSize" and self.is_member(node)):
             if known := self.builtin_names.get(node.text) or frame.settings.get(node.text):
                 return known
             if node.text == "this" and frame.this:
@@ -72,6 +72,10 @@ class Naming(Memory):
         if not self.survey.synchronizing.isdisjoint(frame.names.functions(node.text)):
             return self.values.make("callable", (node.text,), ())
         return self.setting(node.qualifier, node.text)
+
+    def is_member(self, node: Name) -> bool:
+        found = self.look_up(node)[0]
+        return found is not None and found.scope.parent is not None
 
     def look_up(self, node: Name) -> tuple[Found, Type] | tuple[None, None]:
         frame = self.frame

@@ -53,6 +53,7 @@ class Draft:
         self.elsewhere: list[Edit] = []
         self.braced: set[Case] = set()
         self.numbers: dict[str, int] = {}
+        self.new_names: set[str] = set()
         self.order = 0
 
     @cached_property
@@ -94,6 +95,7 @@ class Draft:
             candidates = [f"{wishes[0]}{number}"]
         self.numbers[wishes[0]] = number
         self.taken.add(free[0])
+        self.new_names.add(free[0])
         return free[0]
 
     def range_of(self, start: int, end: int) -> tuple[int, int]:

@@ -126,7 +126,12 @@ def default_arguments(planner: Planner, draft: Draft, call: Call, callee: Functi
     for index in range(len(call.arguments), len(callee.parameters)):
         holder = next((f for f in declarations(planner, callee) if f.parameters[index].value), callee)
         value = holder.parameters[index].value
-        if not value or not _means_the_same(planner, words_in(holder.text(value)), holder, draft.function):
+        words = words_in(holder.text(value)) if value else frozenset()
+        if (
+            not value
+            or not draft.new_names.isdisjoint(words)
+            or not _means_the_same(planner, words, holder, draft.function)
+        ):
             raise Obstacle(f"a default argument of `{callee.name}` cannot be spelled out at the call")
         defaults.append(Default(planner.blank_draft(holder).text(value), value, holder.parameters[index].type))
     return defaults

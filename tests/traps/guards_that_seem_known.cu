@@ -902,3 +902,10 @@ __global__ void k(int* out) {
     if (threadIdx.x < 16) out[1] = __any(1);
 }
 void go(int* p) { int b = 16; int& r = b; r = 64; k<<<1, b>>>(p); }
+
+// member with the name of a builtin
+struct Group {
+    int warpSize;
+    __device__ void vote(int* out) { if (threadIdx.x < warpSize) out[1] = __any(1); }
+};
+__global__ void k(int* out, Group group) { group.vote(out); }

@@ -239,3 +239,10 @@ __global__ void k(const int* in, int* out) {
     const int t = threadIdx.x;
     B b; auto m = &B::f; if (in[t] & 1) out[t] = (b.*m)(t & 2);
 }
+
+// a mask that is worked out with effects
+__device__ unsigned everyone(int* asked) { ++*asked; return ~0u; }
+__global__ void k(int* out) {
+    if (out[threadIdx.x]) out[threadIdx.x] = __ballot_sync(everyone(out + 64 + threadIdx.x), 1);
+    __syncthreads();
+}

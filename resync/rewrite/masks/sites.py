@@ -7,7 +7,7 @@ from collections import defaultdict
 
 from resync.analysis.intrinsics import LEGACY_PTX
 from resync.model.functions import Function
-from resync.model.nodes import Asm, Call, Node
+from resync.model.nodes import Asm, Assign, Call, Expr, Node, root_variable
 from resync.rewrite.draft import Draft, InsideMacro, Obstacle
 from resync.rewrite.masks.ballots import FULL, value_of
 from resync.rewrite.masks.demand import Demand
@@ -77,10 +77,17 @@ class _Writer:
             before, after = " " * (following == " "), " " * (not following.isspace())
             self.draft.edit_at(parenthesis, f"({before}{mask},{after}")
         elif call.arguments:
+            if self.has_effects(call.arguments[0]):
+                raise Obstacle("working out the mask has effects, which a new mask would lose")
             is_default = call.name == "__syncwarp" and mask == FULL and not self.expansion.trail(call.open)
             self.put(call.arguments[0].start, call.arguments[0].end, "" if is_default else mask)
         elif mask != FULL:
             self.append(call, [mask])
+
+    def has_effects(self, mask: Expr) -> bool:
+        entered = (callee for call in mask.find(Call) for callee in self.planner.analysis.calls.get(call, ()))
+        targets = (update.target for callee in entered for update in callee.body.find(Assign))
+        return bool(mask.find(Assign)) or not all(map(root_variable, targets))
 
     def append(self, call: Call, arguments: list[str]) -> None:
         close = self.spelled(call.end - 1, call.end)
