@@ -88,7 +88,7 @@ def exposed_variables(node: Node) -> Iterator[Variable]:
 
 
 def _may_construct(listed: Braces) -> bool:
-    type_ = listed.type or (listed.parent.type if isinstance(listed.parent, Variable) else None)
+    type_ = listed.builds
     return type_ is not None and type_.is_value and not is_scalar(type_) and type_.name not in VECTOR_BYTES
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from resync.analysis.events import Entered, Frame
 from resync.analysis.program import Analysis
 from resync.model.classes import is_called_unnamed
-from resync.model.nodes import Call, Name
+from resync.model.nodes import Name, is_called
 from resync.model.survey import Survey
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
@@ -77,7 +77,3 @@ def _mentions_without_calling(survey: Survey, user: Declaration, name: str) -> b
     is_listed = re.search(rf"[<,][\s&]*(?:\w+::)*{re.escape(name)}\s*[,>]", function.text(function.body))
     is_local = is_listed and any(each.variable and each.text == name for each in function.body.find(Name))
     return bool(is_listed) and not is_local and name not in survey.project.classes_by_name
-
-
-def is_called(name: Name) -> bool:
-    return isinstance(name.parent, Call) and name.parent.callee is name

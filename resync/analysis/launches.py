@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from functools import lru_cache
 from typing import NamedTuple
 
 from resync.analysis.effects import streamed
@@ -76,7 +75,6 @@ def launch_bound(survey: Survey, kernel: Function) -> int | None:
     return _Reader(survey, kernel).interpreter.template_value(arguments[0]).value if arguments else None
 
 
-@lru_cache(maxsize=256)
 def _writes(names: Names, function: Function) -> dict[Variable, list[Expr]]:
     """The places where each local may be changed: assigned to, or given away by address or reference."""
     found = defaultdict(list)
@@ -112,7 +110,10 @@ class _Reader:
         self.interpreter = Interpreter(
             survey, self.values, Frame(function, survey.names(function.declaration.unit)), concrete=True
         )
-        self.writes = _writes(survey.names(function.declaration.unit), function)
+        memo = survey.memos[function]
+        if "writes" not in memo:
+            memo["writes"] = _writes(survey.names(function.declaration.unit), function)
+        self.writes: dict[Variable, list[Expr]] = memo["writes"]
         self.bound: set[Variable] = set()
 
     def bind(self, node: Expr) -> None:

@@ -210,7 +210,7 @@ class Memory(State):
             return
         self.record(place, value, node)
         self.lose_track(value)
-        if place.region.cells.key in self.escaped:
+        if place.region.space == "local" and place.region.cells.key in self.escaped:
             value = self.values.doubted(value)
         base = place.region.base
         if base and base.op == "record":  # an object that stands in for a pointer

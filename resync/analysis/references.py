@@ -25,8 +25,9 @@ class References(Naming):
 
     def kept(self, place: Place | Term, node: Expr) -> Place | Term:
         """Some that name a place, such as `c ? a : b`, are evaluated to a value."""
-        is_copy = isinstance(place, Term) and place.op not in ("pointer", "address", "lambda", "group")
-        return self.values.doubted(place) if isinstance(place, Term) and is_copy and self.let_go(node) else place
+        if not isinstance(place, Term) or place.op in ("pointer", "address", "lambda", "group"):
+            return place
+        return self.values.doubted(place) if self.let_go(node) else place
 
     def let_go(self, node: Expr) -> bool:
         """Lose track of the locals that an expression may name a part of, and say whether there are any."""

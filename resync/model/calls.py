@@ -8,14 +8,12 @@ from resync.model.functions import Function
 from resync.model.names import Bindings, Names, is_scalar
 from resync.model.nodes import Call, Expr, Member, Name, Type
 from resync.syntax.heads import parameter_name
-from resync.syntax.lexing import words_in
 from resync.syntax.limits import Unreadable
-from resync.syntax.namespaces import borrowed_namespaces
+from resync.syntax.namespaces import borrowed_namespaces, named_in_usings
 from resync.syntax.outline import Declaration, Scope
 from resync.syntax.vocabulary import LEGACY, MASKED, VECTOR_BYTES
 
 _LIBRARIES = {"std", "thrust", "cuda"}
-_USING = re.compile(r"using\s+([\w\s:]+);")
 
 
 def callees(names: Names, call: Call, function: Function, bindings: Bindings) -> list[Declaration]:
@@ -103,7 +101,7 @@ def _by_name(names: Names, callee: Name, function: Function, bindings: Bindings)
 def _in_namespace(names: Names, pool: list[Declaration], namespace: str) -> list[Declaration]:
     if inside := [d for d in pool if d.head and namespace in (*d.namespaces, d.head.qualifier)]:
         return inside
-    borrowed = {other for unit in names.visible for other in borrowed_namespaces(unit).get(namespace, ())}
+    borrowed = {other for unit in names.visible for other in borrowed_namespaces(unit.code).get(namespace, ())}
     return [d for d in pool if not borrowed.isdisjoint(d.namespaces[-1:])]
 
 
@@ -122,7 +120,7 @@ def _brought_in(pool: list[Declaration], function: Function) -> list[Declaration
     """Those that a `using` names, if any does."""
     if len({definition.namespaces for definition in pool}) < 2:
         return pool
-    used = words_in(" ".join(_USING.findall(function.declaration.unit.code, 0, function.declaration.end)))
+    used = named_in_usings(function.declaration.unit.code, 0, function.declaration.end)
     return [definition for definition in pool if used.issuperset(definition.namespaces[-1:])] or pool
 
 

@@ -159,6 +159,11 @@ class Braces(Expr):
     is_designated: bool = False  # the items need not be in the order of the fields
     parts = ("items",)
 
+    @property
+    def builds(self) -> Type | None:
+        """The type that it names, or that of the variable which it initializes."""
+        return self.type or (self.parent.type if isinstance(self.parent, Variable) else None)
+
 
 @_node
 class SizeOf(Expr):
@@ -284,6 +289,10 @@ class Jump(Statement):
     label: str = ""
     target: Node | None = None  # a loop, a switch, a label, or the body that it returns from
     parts = ("value",)
+
+
+def is_called(name: Name) -> bool:
+    return isinstance(name.parent, Call) and name.parent.callee is name
 
 
 def statement_of(node: Node) -> Statement:

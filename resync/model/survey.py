@@ -211,9 +211,9 @@ class Survey:
     def is_listed_outside_functions(self, function: Declaration) -> bool:
         """As in a table of pointers."""
         name = function.name
-        listed = re.compile(rf"[^={{]*=[^;]*\b{re.escape(name)}\s*(?:<[^<>()]*>\s*)?[,;}}]")
+        listed = rf"[^={{]*=[^;]*\b{re.escape(name)}\s*(?:<[^<>()]*>\s*)?[,;}}]"
         tops = (self.project.outlines[unit].scope for unit in self.names(function.unit).visible)
-        return any(name in member.words and listed.match(member.code) for top in tops for member in top.members)
+        return any(name in member.words and re.match(listed, member.code) for top in tops for member in top.members)
 
     def reached_from(self, root: Declaration) -> list[Declaration]:
         names, found = self.names(root.unit), {root: None}

@@ -81,8 +81,7 @@ class Aliases:
             case Jump(target=Node(parent=Lambda() as closure)):
                 return self.is_reference(Type.read(closure.returns))
             case Braces():
-                built = holder.type or (holder.parent.type if isinstance(holder.parent, Variable) else None)
-                return self._may_decay(place, variable) or (built is not None and self._binds(built))
+                return self._may_decay(place, variable) or (holder.builds is not None and self._binds(holder.builds))
             case Call() if not is_builtin(holder):
                 return self._may_keep(holder, place, variable)
             case Variable() | Assign(operator="") | Binary(operator="+") | Cast():

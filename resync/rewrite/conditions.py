@@ -20,6 +20,7 @@ from resync.model.nodes import (
     Statement,
     Unary,
     Variable,
+    is_called,
 )
 from resync.rewrite.draft import Draft
 from resync.syntax.vocabulary import FLOATING, SCALAR_BYTES
@@ -130,7 +131,7 @@ def _convert(draft: Draft, test: Test, node: Expr) -> None:
     """Spell out the conversion to `bool` that an `if` makes, where an initializer or a vote would not."""
     if fits_int(draft, node):
         return
-    type_ = draft.aliases.names.type_of(node, draft.function)
+    type_ = draft.names.type_of(node, draft.function)
     if draft.aliases.is_object(node):
         test.bare = test.vote = f"bool({test.bare})"
     elif isinstance(node, Binary) or (
@@ -157,7 +158,7 @@ def fits_int(draft: Draft, node: Expr) -> bool:
             return True
         case Call() if node.name.startswith(_COUNTS):
             return True
-    type_ = draft.aliases.names.type_of(node, draft.function)
+    type_ = draft.names.type_of(node, draft.function)
     return bool(
         type_ and type_.is_value and is_scalar(type_) and type_.name not in FLOATING and (size_of(type_) or 8) <= 4
     )
@@ -214,11 +215,11 @@ def is_repeatable(draft: Draft, node: Expr, over: Sequence[Node] = ()) -> bool:
 
 def may_be_outer_variable(draft: Draft, name: Name) -> bool:
     """A member or a global, which any call may change. Out of view, a capital is taken to mark a constant."""
-    if name.variable or name.text in _BUILTINS or (isinstance(name.parent, Call) and name.parent.callee is name):
+    if name.variable or name.text in _BUILTINS or is_called(name):
         return False
     if not name.text[0].isupper():
         return True
-    found = draft.aliases.names.variable(name, draft.function)
+    found = draft.names.variable(name, draft.function)
     return found is not None and found.variable.storage != "constant" and not found.variable.type.const
 
 

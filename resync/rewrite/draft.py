@@ -46,7 +46,7 @@ def declares(lines: Iterable[str]) -> bool:
 
 class Draft:
     def __init__(self, function: Function, names: Names) -> None:
-        self.function, self.aliases = function, Aliases(names, function)
+        self.function, self.names, self.aliases = function, names, Aliases(names, function)
         self.unit = function.declaration.unit
         self.source = self.unit.text
         self.changes: list[tuple[int, int, int, str]] = []  # start, end, order and text, sorted; none overlap

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from resync.analysis.hidden_calls import is_address_taken, is_called
+from resync.analysis.hidden_calls import is_address_taken
 from resync.model.calls import is_prototype_of
 from resync.model.functions import Function
-from resync.model.nodes import Call, Expr, Lambda, Type, Variable
+from resync.model.nodes import Call, Expr, Lambda, Type, Variable, is_called
 from resync.rewrite.dead_arms import twins_of
 from resync.rewrite.draft import Draft, Obstacle
 from resync.rewrite.plan import Planner

@@ -43,12 +43,12 @@ def gate(planner: Planner, helper: Function) -> None:
 def gate_lambda(draft: Draft, closure: Lambda) -> None:
     name = draft.fresh(*_NAMES)
     add_lambda_parameter(draft, closure, f"bool {name}", "true")
-    returns = Type.read(_lambda_returns(draft.function, closure))
+    returns = Type.read(_lambda_returns(closure))
     extend_block(draft, closure.body, [_early_return(draft, name, returns, "the lambda")], [])
 
 
 def _early_return(draft: Draft, flag: str, returns: Type, helper: str) -> str:
-    constructors = draft.aliases.names.functions(returns.name) if returns.is_value else []
+    constructors = draft.names.functions(returns.name) if returns.is_value else []
     has_blank = not constructors or is_scalar(returns) or any(each.takes(0) for each in constructors)
     if returns.reference or "auto" in returns.words or not has_blank:
         raise Obstacle(f"{helper} has nothing to return to idle threads")
@@ -56,9 +56,9 @@ def _early_return(draft: Draft, flag: str, returns: Type, helper: str) -> str:
     return f"{draft.style.if_('!' + flag)} return{value};"
 
 
-def _lambda_returns(function: Function, closure: Lambda) -> str:
-    if written := re.search(r"->([^(){}]*)$", function.expansion.text[closure.start : closure.body.start]):
-        return written[1].strip()
+def _lambda_returns(closure: Lambda) -> str:
+    if closure.returns != "auto" and "(" not in closure.returns:
+        return closure.returns
     return "auto" if any(jump.value for jump in escaping(closure.body)) else "void"
 
 
@@ -70,7 +70,7 @@ class HelperCall:
         self.callees = self.resolve()
         callee = self.callees[0]
         if isinstance(callee, Lambda):
-            self.returns, self.is_gated, home = _lambda_returns(state.function, callee), False, state.function
+            self.returns, self.is_gated, home = _lambda_returns(callee), False, state.function
         else:
             self.is_gated, home = planner.project.identity(callee.declaration) in planner.history.gated, callee
             returns = {each.head.returns for each in self.callees if isinstance(each, Function)}
