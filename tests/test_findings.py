@@ -154,9 +154,10 @@ def test_a_value_that_some_threads_show_to_unseen_code_is_not_called_divergent(u
         }}""").findings
 
 
-def test_an_element_of_an_unseen_type_can_cross_a_barrier():
+def test_an_object_of_an_unseen_type_does_not_cross_a_barrier():
     body = "if (threadIdx.x < 9) { real4 own = points[threadIdx.x]; __syncthreads(); points[8 - threadIdx.x] = own; }"
-    assert "real4 own;" in rewritten(f"__global__ void k(real4* points) {{ {body} }}")
+    (finding,) = review(f"__global__ void k(real4* points) {{ {body} }}").findings
+    assert finding.fix is None and "`own` may have a destructor" in finding.obstacle
 
 
 @pytest.mark.parametrize("lent", ["int own = in[0]; keep(p, own);", "int own[2]; point(p, own);"])
@@ -176,10 +177,10 @@ def test_a_line_that_does_not_change_keeps_its_own_line_end():
     assert untouched in rewritten(source)
 
 
-def test_a_helper_that_always_waits_for_the_block_needs_no_mask_from_its_caller():
+def test_a_helper_under_a_guard_that_is_not_in_view_gets_its_mask_from_the_caller():
     source = """__device__ int count(int x) { __syncthreads(); return __popc(__ballot(x)); }
         __global__ void k(int* out) { if (is_enabled()) out[threadIdx.x] = count(out[threadIdx.x]); }"""
-    assert rewritten(source) == source.replace("__ballot(", "__ballot_sync(0xffffffffu, ")
+    assert "count(out[threadIdx.x], mask)" in rewritten(source)
 
 
 def test_a_parameter_on_a_line_of_its_own_is_followed_by_another():

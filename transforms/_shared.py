@@ -3,61 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
-from resync.analysis.barriers import divergences
-from resync.analysis.causes import Cause, guard_causes
-from resync.analysis.events import Access, Event, Trace, WarpCall
-from resync.analysis.geometry import WARP
-from resync.analysis.hazards import Hazard
-from resync.analysis.partners import parting_depth, splitting_guards
+from resync.analysis.divergence.barriers import divergences
+from resync.analysis.divergence.causes import Cause, guard_causes
+from resync.analysis.divergence.partners import splitting_guards
+from resync.analysis.events import Access, Trace, WarpCall
 from resync.analysis.program import Analysis
+from resync.analysis.races.hazards import Hazard
+from resync.analysis.symbolic.geometry import WARP
 from resync.rewrite.barriers import UniformBarriers
 from resync.rewrite.faults import Fault
 from resync.rewrite.masks import GiveMask
-from resync.rewrite.plan import History
 
 _MAX_NOTES = 12
 
 
-def barrier_faults(analysis: Analysis, history: History, kind: str, message: str, title: str) -> Iterator[Fault]:
+def barrier_faults(analysis: Analysis, kind: str, message: str, title: str) -> Iterator[Fault]:
     for found in divergences(analysis):
-        # A call may mean another overload, which is no evidence. But any that a repair has let idle threads into
-        # must take them to its barriers.
-        is_loose_end = analysis.project.identity(found.frame.function.declaration) in history.gated
-        if found.kind == kind and (is_loose_end or not found.barrier.is_uncertain):
-            is_tolerated = found.is_balanced or (kind == "exit" and found.guard.exits_kernel)
-            obstacle = _fixed_signature(found.barrier, found.frame.depth)
-            intent = None if obstacle else UniformBarriers(found.frame.function)
-            severity: Literal["error", "warning"] = "warning" if is_tolerated else "error"
-            yield Fault(
-                found.frame,
-                found.site,
-                message,
-                found.causes,
-                intent,
-                title,
-                obstacle,
-                severity,
-                (found.trace, found.barrier),
-                is_internal=found.barrier.is_uncertain,
-            )
+        if found.kind == kind and not found.barrier.is_uncertain:  # that a call may mean an overload is no evidence
+            fault = Fault(found.frame, found.site, message, found.causes, UniformBarriers(found.frame.function), title)
+            fault.event = found.trace, found.barrier
+            if found.is_balanced or (kind == "exit" and found.guard.exits_kernel):
+                fault.severity = "warning"
+            yield fault
 
 
 def mask_fix(trace: Trace, call: WarpCall, message: str, title: str) -> Fault:
     causes = [cause for guard in splitting_guards(call)[-1:] for cause in guard_causes(guard, WARP)]
-    depth = parting_depth(call)
-    obstacle = None if depth is None else _fixed_signature(call, depth)
-    intent = None if obstacle else GiveMask(call.frame.function, call.node)
-    return Fault(call.frame, call.node, message, causes, intent, title, obstacle, event=(trace, call))
-
-
-def _fixed_signature(event: Event, depth: int) -> str | None:
-    """Threads part at this depth, so each helper below it would need another parameter."""
-    fixed = next((frame for frame, _ in event.sites() if frame.is_indirect and frame.depth > depth), None)
-    if not fixed:
-        return None
-    return f"`{fixed.function.name}` is called through a pointer, so it cannot take another parameter"
+    fault = Fault(call.frame, call.node, message, causes, GiveMask(call.frame.function, call.node), title)
+    fault.event, fault.breaks_build = (trace, call), bool(call.primitive.successor)
+    return fault
 
 
 def verb(access: Access) -> str:

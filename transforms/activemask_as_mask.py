@@ -2,12 +2,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from resync.analysis.events import WarpCall
-from resync.analysis.partners import splitting_guards
+from resync.analysis.divergence.partners import splitting_guards
+from resync.analysis.events import ActiveLanes, WarpCall
 from resync.analysis.program import Analysis
-from resync.model.nodes import Call
+from resync.model.nodes import Call, enclosing_lambda
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import History
+from resync.semantics.operations import PrimitiveCall
+from resync.syntax.primitives import Memory, Result
 from resync_transforms._shared import mask_fix
 
 EXPLANATION = """
@@ -17,11 +19,14 @@ code that is right for any grouping, such as an aggregated atomic that elects it
 The fix takes a ballot before the branch.
 """
 
+_ELECT = ("__ffs", "__clz", "__fns", "__popc", "__match_any_sync")  # what finds a lane, or its rank, in a mask
+
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
-    used = {call.mask.args[0].node for _, call in analysis.warp_calls if call.mask and call.mask.op == "activemask"}
+    used = {call.mask.call.node for _, call in analysis.warp_calls if isinstance(call.mask, ActiveLanes)}
     for trace, call in analysis.warp_calls:
-        if call.name == "__activemask" and (call.node in used or splitting_guards(call)) and not _aggregates(call):
+        is_asking = call.primitive.result is Result.ACTIVE_LANES and not call.is_ptx
+        if is_asking and (call.node in used or splitting_guards(call)) and not _aggregates(call):
             message = "`__activemask()` may leave out lanes that are on their way here"
             yield mask_fix(trace, call, message, "take a ballot of the lanes that reach it")
 
@@ -29,13 +34,11 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
 def _aggregates(call: WarpCall) -> bool:
     """The group elects a leader to make one atomic for all, so any grouping gives the same total."""
     for frame, _ in list(call.sites())[:2]:
-        names = {each.name for each in frame.function.body.find(Call)}
-        if any(name.startswith("atomic") for name in names) and not names.isdisjoint(
-            ("__ffs", "__clz", "__fns", "__match_any_sync")
-        ):
-            return True
-        elects_by_rank = "__popc" in names and "lanemask" in frame.function.text(frame.function.body)
-        if elects_by_rank and any(name.startswith("atomic") for name in names):
+        meanings = (
+            frame.code.meaning(each) for each in frame.body.find(Call) if enclosing_lambda(each) is frame.closure
+        )
+        rows = {each.primitive for each in meanings if isinstance(each, PrimitiveCall)}
+        if any(row.memory in (Memory.ATOMIC, Memory.FLAG) for row in rows) and any(row.name in _ELECT for row in rows):
             return True
     return False
 

@@ -20,7 +20,6 @@ the cut, or if the barrier is in code that resync may not edit.
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     return barrier_faults(
         analysis,
-        history,
         "conditional",
         "only some threads of a block reach this barrier",
         "split the branch around the barrier",

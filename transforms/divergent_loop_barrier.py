@@ -18,7 +18,6 @@ becomes a flag. Round k in one thread lines up with round k in the others. A bac
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     return barrier_faults(
         analysis,
-        history,
         "loop",
         "threads run different numbers of rounds of the loop around this barrier",
         "keep all threads in the loop until the last is done",

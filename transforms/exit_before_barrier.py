@@ -19,7 +19,7 @@ work, so if the others read a part of a tile that those should have loaded, that
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     return barrier_faults(
-        analysis, history, "exit", "some threads leave before this barrier", "keep the threads, and guard their work"
+        analysis, "exit", "some threads leave before this barrier", "keep the threads, and guard their work"
     )
 
 

@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from resync.analysis.hazards import Hazard
 from resync.analysis.program import Analysis
+from resync.analysis.races.hazards import Hazard
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.lock_step import OrderLanes
 from resync.rewrite.plan import History
@@ -40,11 +40,6 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
             OrderLanes(function),
             "order the accesses with `__syncwarp`",
         )
-        entry = hazard.frame.chain()[0].function
-        if not entry.head.is_kernel and entry.declaration.unit.path.suffix != ".cu":
-            fault.obstacle = (
-                f"`{entry.name}` has no caller in view, and a new wait would hang one that is part of a warp"
-            )
         if (*stretch[:-1], "warps") in stretches:
             fault.intent, fault.obstacle = None, "other warps take part too, which a `__syncwarp` would only hide"
         if hazard.second.pointer.region in contended:

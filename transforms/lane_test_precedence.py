@@ -3,14 +3,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from resync.analysis.algebra import BOOLEAN
 from resync.analysis.events import Decision, Frame
 from resync.analysis.program import Analysis
-from resync.analysis.terms import BLOCK
+from resync.analysis.symbolic.terms import BLOCK, Setting, Test
 from resync.model.nodes import Binary, Constant, Expr
-from resync.rewrite.draft import Draft
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import Change, History
+from resync.rewrite.text.draft import Draft
+from resync.semantics import operations as op
+from resync.semantics.values import COMPARISONS
 from resync.syntax.vocabulary import Cue
 
 EXPLANATION = """
@@ -19,7 +20,6 @@ A comparison binds tighter than `&`, `|` and `^`, so `tid & 31 == 0` is `tid & (
 The unsafe fix adds the parentheses. Code that has never run will then run, so review it.
 """
 _MIXES_OPERATORS = Cue(r"[&|^](?<![&|]{2})[^;(){}&|=<>!]++[=<>!]", r"[&|^](?<![&|]{2})\s*+\(")
-_COMPARISONS = ("==", "!=", "<", ">", "<=", ">=")
 
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
@@ -30,7 +30,7 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
             if node.operator not in ("&", "|", "^") or not isinstance(test, Binary) or test.parenthesized:
                 continue
             if (
-                test.operator in _COMPARISONS
+                test.operator in COMPARISONS
                 and _masks_an_index(frame, node.left, test.left)
                 and not _is_harmless(node, test)
             ):
@@ -43,9 +43,11 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
 def _masks_an_index(frame: Frame, left: Expr, right: Expr) -> bool:
     """As opposed to `a < b & c == d`, which joins two tests and means what it says."""
     index, bits = frame.seen.get(left), frame.seen.get(right)
-    if not index or not bits or index.op in BOOLEAN or index.likely == BLOCK:
+    if not index or isinstance(index, Test) or index.likely == BLOCK:
         return False
-    return bits.value is not None or bits.op == "setting" or (bits.likely == BLOCK and index.known)
+    if not bits:  # a comparison of two constants is folded, so they never run
+        return isinstance(frame.code.meaning(right), op.Constant)
+    return bits.value is not None or isinstance(bits, Setting) or (bits.likely == BLOCK and index.known)
 
 
 def _is_harmless(node: Binary, test: Binary) -> bool:

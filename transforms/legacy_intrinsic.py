@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from resync.analysis.program import Analysis
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import History
-from resync.syntax.vocabulary import LEGACY
 from resync_transforms._shared import mask_fix
 
 EXPLANATION = """
@@ -20,9 +19,9 @@ overloads, and arms for HIP or old toolkits, are left alone.
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     for trace, call in analysis.warp_calls:
-        if call.name in LEGACY:
+        if call.primitive.successor and not call.is_ptx:
             message = f"`{call.name}` has no mask, and does not compile for sm_70 or later"
-            yield mask_fix(trace, call, message, f"call `{call.name}_sync` with the lanes that reach it")
+            yield mask_fix(trace, call, message, f"call `{call.primitive.successor}` with the lanes that reach it")
 
 
 RULE = Rule("legacy-intrinsic", "A shuffle or vote with no mask.", EXPLANATION, find)

@@ -16,7 +16,7 @@ The fix adds `.sync`, and the lanes that reach the instruction as its last opera
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     for trace, call in analysis.warp_calls:
-        if call.name == "asm":
+        if call.primitive.successor and call.is_ptx:
             message = "this PTX has a `shfl` or `vote` without `.sync`, which does not assemble for sm_70 or later"
             yield mask_fix(trace, call, message, "use the `.sync` form with the lanes that reach it")
 

@@ -3,13 +3,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from resync.analysis.hazards import Hazard
 from resync.analysis.program import Analysis
+from resync.analysis.races.hazards import Hazard
 from resync.model.nodes import Block, Statement
-from resync.rewrite.blocks import extend_block
-from resync.rewrite.draft import Draft
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import Change, History
+from resync.rewrite.text.blocks import extend_block
+from resync.rewrite.text.draft import Draft
 from resync_transforms._shared import access_notes, describe, gather
 
 EXPLANATION = """

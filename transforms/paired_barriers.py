@@ -20,7 +20,6 @@ the arms exchange data through barriers that do not match.
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     return barrier_faults(
         analysis,
-        history,
         "paired",
         "the threads of a block wait at different barriers",
         "hoist the barriers out of the branch",

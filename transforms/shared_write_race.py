@@ -5,10 +5,11 @@ from functools import partial
 
 from resync.analysis.program import Analysis
 from resync.model.nodes import Assign, Evaluate
-from resync.rewrite.conditions import operand
-from resync.rewrite.draft import Draft
 from resync.rewrite.faults import Fault, Rule
+from resync.rewrite.moves.conditions import operand
 from resync.rewrite.plan import Change, History
+from resync.rewrite.text.draft import Draft
+from resync.semantics.types import NUMBERS, spelling
 from resync_transforms._shared import gather
 
 EXPLANATION = """
@@ -18,7 +19,7 @@ A whole warp that updates its own cell to one value is not this fault, but lock 
 The unsafe fix makes a simple update atomic, so that every thread's share counts. That changes the result.
 """
 _ATOMICS = {"+": "atomicAdd", "-": "atomicAdd", "|": "atomicOr", "&": "atomicAnd", "^": "atomicXor"}
-_TYPES = {("int",), ("unsigned",), ("unsigned", "int"), ("uint32_t",), ("int32_t",), ("float",), ("double",)}
+_TYPES = {NUMBERS[name] for name in ("int", "unsigned", "float", "double")}
 
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
@@ -30,9 +31,9 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
         )
         fault.obstacle = "nothing says whether every thread's update should count, or whose"
         if isinstance(store, Assign) and store.operator in _ATOMICS and isinstance(store.parent, Evaluate):
-            type_ = frame.names.type_of(store.target, frame.function)
-            if type_ and type_.is_value and type_.words in _TYPES:
-                cast = f"({type_.base}*)" if hazard.second.pointer.volatile else ""
+            type_ = frame.code.meaning(store.target).type.bare
+            if type_ in _TYPES:
+                cast = f"({spelling(type_)}*)" if hazard.second.pointer.volatile else ""
                 fault.intent = Change(frame.function, partial(_make_atomic, store, cast))
                 fault.title = f"use `{_ATOMICS[store.operator]}`"
         yield fault

@@ -4,18 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from resync.analysis.causes import Cause
-from resync.analysis.cells import lowest
-from resync.analysis.events import Access, Barrier, Trace
-from resync.analysis.geometry import members
-from resync.analysis.lanes import is_data, reaching
+from resync.analysis.divergence.causes import Cause
+from resync.analysis.events import Access, Barrier, Trace, reaching
 from resync.analysis.program import Analysis
-from resync.analysis.terms import BLOCK
-from resync.analysis.values import Region
+from resync.analysis.races.cells import lowest
+from resync.analysis.symbolic.geometry import members
+from resync.analysis.symbolic.lanes import is_data
+from resync.analysis.symbolic.places import Region
+from resync.analysis.symbolic.polynomials import split, values_of
+from resync.analysis.symbolic.terms import BLOCK, RoundCount
 from resync.model.nodes import Call, Declare, Index
-from resync.rewrite.draft import Draft
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import Change, History
+from resync.rewrite.text.draft import Draft
 
 EXPLANATION = """
 Each thread has its own copy of a local array, and a barrier does not change that. A thread that reads a cell which only
@@ -52,7 +53,7 @@ def _foreign_read(trace: Trace, load: Access, stores: list[Access]) -> Fault | N
     if (
         not variable
         or variable.value
-        or region.escaped
+        or region.is_lent
         or not all(isinstance(u.parent, (Index, Call)) for u in variable.uses)
     ):
         return None
@@ -71,20 +72,20 @@ def _foreign_read(trace: Trace, load: Access, stores: list[Access]) -> Fault | N
 
 
 def _witness(trace: Trace, load: Access, stores: list[Access]) -> str | None:
-    values, name = trace.values, load.pointer.region.name
-    known, rest = values.split(load.pointer.offset)
-    sweeps = rest.op == "round"  # `for (i = 0; ...; ++i) sum += totals[i]`
-    if rest is not values.zero and not sweeps:
+    terms, name = trace.terms, load.pointer.region.name
+    known, rest = split(load.pointer.offset)
+    sweeps = isinstance(rest, RoundCount)  # `for (i = 0; ...; ++i) sum += totals[i]`
+    if rest is not terms.zero and not sweeps:
         own = {store.pointer.offset for store in stores}
         is_mirrored = len(own) == 1 and own.pop().likely == 1 and not is_data(rest)  # `cells[blockDim.x - 1 - tid]`
         return f"each thread writes one cell of its own copy of `{name}`, and reads another" if is_mirrored else None
     writers: dict[int, int] = defaultdict(int)
     for store in stores:
-        cells = values.values(store.pointer.offset)
-        for thread in members(reaching(values, store.guards).may):
+        cells = values_of(store.pointer.offset)
+        for thread in members(reaching(terms, store.guards).may):
             writers[cells[thread]] |= 1 << thread
-    for thread in members(reaching(values, load.guards).plausible):
-        first = values.values(known)[thread]
+    for thread in members(reaching(terms, load.guards).plausible):
+        first = values_of(known)[thread]
         for cell in range(first, first + 1 + sweeps):
             if writers[cell] and not writers[cell] >> thread & 1:
                 low, high = lowest(writers[cell]), writers[cell].bit_length() - 1

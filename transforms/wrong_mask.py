@@ -2,11 +2,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from resync.analysis.causes import guard_causes
+from resync.analysis.divergence.causes import guard_causes
+from resync.analysis.divergence.masks import MaskFault, is_full, mask_fault
+from resync.analysis.divergence.shuffles import may_read_absent_lane
 from resync.analysis.events import Trace, WarpCall
-from resync.analysis.geometry import FULL_MASK, WARP
-from resync.analysis.masks import MaskFault, mask_fault, may_read_absent_lane
 from resync.analysis.program import Analysis
+from resync.analysis.symbolic.geometry import WARP
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import History
 from resync_transforms._shared import mask_fix
@@ -26,25 +27,9 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
         if problem := mask_fault(trace, call):
             fault = mask_fix(trace, call, _message(call, problem), _TITLE)
             fault.causes = guard_causes(problem.guard, WARP) if problem.guard else ()
-            fault.obstacle = _obstacle(analysis, trace, call, problem) or fault.obstacle
+            fault.obstacle = _obstacle(analysis, trace, call, problem)
             fault.intent = None if fault.obstacle else fault.intent
             yield fault
-        elif call.mask and (call.mask.op == "pending" or _may_have_gone_stale(analysis, call, history)):
-            fault = mask_fix(trace, call, "the mask is yet to be worked out", _TITLE)
-            fault.is_internal = True
-            yield fault
-
-
-def _is_full(call: WarpCall) -> bool:
-    return call.mask is not None and call.mask.value in (FULL_MASK, -1)
-
-
-def _may_have_gone_stale(analysis: Analysis, call: WarpCall, history: History) -> bool:
-    """Lanes that a repair has kept from leaving are no longer excused, and doubt is enough to repair that."""
-    guards = (guard for guard in call.guards if guard.term.proven < WARP and not guard.exits_kernel)
-    return _is_full(call) and any(
-        analysis.project.identity(g.frame.function.declaration) in history.unexited for g in guards
-    )
 
 
 def _message(call: WarpCall, problem: MaskFault) -> str:
@@ -59,8 +44,8 @@ def _message(call: WarpCall, problem: MaskFault) -> str:
 def _obstacle(analysis: Analysis, trace: Trace, call: WarpCall, problem: MaskFault) -> str | None:
     if problem.kind == "data":
         return "the mask seems to have been left out, so the other arguments are in the wrong places too"
-    is_vote = "shfl" not in call.name and call.name != "__syncwarp"
-    if is_vote and call.mask and call.mask.known and not _is_full(call):
+    is_vote = not (call.primitive.is_shuffle or call.primitive.orders)
+    if is_vote and call.mask and call.mask.known and not is_full(call.mask):
         return "the mask was meant to name a subgroup, and a wider one would change the vote"
     if may_read_absent_lane(analysis, trace, call):
         return "the shuffle may read a lane that skips it, and nothing says what that lane should supply"

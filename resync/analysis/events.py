@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
-from resync.analysis.terms import Term
-from resync.analysis.values import Key, Place, Pointer, Values
+from resync.analysis.symbolic.lanes import Collective, Lanes, meeting_all
+from resync.analysis.symbolic.places import Key, Pointer
+from resync.analysis.symbolic.records import Path
+from resync.analysis.symbolic.terms import Term, Terms
 from resync.model.functions import Function
-from resync.model.names import Names
-from resync.model.nodes import Expr, Lambda, Loop, Node, Type, Variable
+from resync.model.nodes import Block, Expr, Lambda, Loop, Node, Variable
+from resync.semantics.code import Code
+from resync.semantics.operations import Operation
+from resync.semantics.scopes import Instance
 from resync.syntax.outline import Declaration
+from resync.syntax.primitives import PTX, Primitive
 
 BarrierKind = Literal["plain", "vote", "unaligned", "library", "recursive"]
 GuardKind = Literal["branch", "loop", "return", "break", "continue", "goto"]
@@ -22,39 +27,34 @@ class LoopMemory:
     """What earlier passes over a loop have learnt."""
 
     # For each variable that it changes, and each part of that, the proven and the likely spread of the change.
-    drifts: dict[Key, dict[tuple[object, ...], tuple[int, int]]] = field(default_factory=dict)
+    drifts: dict[Key, dict[Path, tuple[int, int]]] = field(default_factory=dict)
     leavers: dict[Node, Guard] = field(default_factory=dict)  # the ways in which only some threads leave it
+    stale_masks: set[Key] = field(default_factory=set)  # they start as the lanes that run it, and do not stay so
 
 
-@dataclass(eq=False, repr=False, slots=True)
 class Frame:
     """One call of a function or lambda."""
 
-    function: Function
-    names: Names
-    caller: Frame | None = None
-    call: Node | None = None  # in the caller
-    depth: int = 0
-    scope: int = 0  # the depth whose variables it uses, which for a lambda is that of its function
-    closure: Lambda | None = None
-    this: Place | None = None
-    is_indirect: bool = False  # called through a pointer or a template argument, so its signature is fixed
-    uncertain: bool = False  # the call may well reach another overload
-    rivals: Sequence[Declaration] = ()  # all that the call may mean, if that is more than one
-    always_waits: bool = False  # whoever enters it comes to a block barrier
-    settings: dict[str, Term] = field(default_factory=dict)  # template parameters
-    types: dict[str, Type] = field(default_factory=dict)
-    memo: dict[object, Any] = field(default_factory=dict)  # what follows from its function and `types` alone
-    seen: dict[Node, Term] = field(default_factory=dict)  # the last value of each name, load and call
-    causes: dict[Variable, list[tuple[Node, Term, tuple[Guard, ...]]]] = field(default_factory=dict)  # assignments
-    callees: dict[Node, Frame] = field(default_factory=dict)
-    labels: dict[Node, int] = field(default_factory=dict)  # how many events came before each
-    loops: dict[Loop, LoopMemory] = field(default_factory=dict)
+    def __init__(self, instance: Instance, code: Code, caller: Frame | None = None, call: Node | None = None) -> None:
+        self.instance, self.code, self.caller, self.call = instance, code, caller, call
+        self.function: Function = instance.function
+        self.closure: Lambda | None = instance.closure.node if instance.closure else None
+        self.depth: int = caller.depth + 1 if caller else 0
+        self.calls: tuple[Node, ...] = (*caller.calls, call) if caller and call else ()  # from the entry down to here
+        self.this: Term | None = None
+        self.how = "named"  # as for an `Invoke`
+        self.uncertain = False  # the call may well reach another overload
+        self.rivals: Sequence[Declaration] = ()  # all that the call may mean, if that is more than one
+        self.seen: dict[Node, Term] = {}  # the last value of each expression
+        self.causes: dict[Variable, list[tuple[Node, Term, tuple[Guard, ...]]]] = {}  # assignments
+        self.callees: dict[tuple[Node, Instance], Frame] = {}
+        self.labels: dict[Node, int] = {}  # how many events came before each
+        self.loops: dict[Loop, LoopMemory] = {}
+        self.cleanups: list[tuple[Node | None, Operation]] = []  # each destructor that is due, with its scope
 
-    calls: tuple[Node, ...] = field(init=False)  # from the entry down to here
-
-    def __post_init__(self) -> None:
-        self.calls = (*self.caller.calls, self.call) if self.caller and self.call else ()
+    @property
+    def body(self) -> Block:
+        return (self.closure or self.function).body
 
     def chain(self) -> list[Frame]:
         """From the entry down to this call."""
@@ -75,6 +75,10 @@ class Guard:
     @property
     def exits_kernel(self) -> bool:
         return self.kind == "return" and self.frame.caller is None and self.frame.function.head.is_kernel
+
+
+def reaching(terms: Terms, guards: Iterable[Guard]) -> Lanes:
+    return meeting_all(terms, (guard.term for guard in guards))
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -124,10 +128,52 @@ class Barrier(Event):
 class WarpCall(Event):
     """A shuffle, vote or other call that lanes make together."""
 
-    name: str  # an intrinsic, "asm", or "library" for one whose mask is out of reach
+    primitive: Primitive
     mask: Term | None = None
     operands: tuple[Term, ...] = ()
-    orders_memory: bool = False
+    is_certain: bool = True  # that it is CUDA's own, and that every thread which comes to it runs it
+
+    @property
+    def name(self) -> str:
+        return self.primitive.name
+
+    @property
+    def is_ptx(self) -> bool:
+        return self.primitive.library == PTX
+
+
+class CallResult(Collective):
+    __slots__ = ()
+
+    @property
+    def call(self) -> WarpCall:
+        return cast("WarpCall", self.about)
+
+
+class Ballot(Term):
+    """A set of lanes."""
+
+    __slots__ = ()
+
+    @property
+    def call(self) -> WarpCall | None:
+        """None for what a loop's mask holds at the start of a round."""
+        return cast("WarpCall | None", self.about[0])
+
+    @property
+    def members(self) -> Term | None:
+        """The condition that holds in just those lanes, if one is known."""
+        return cast("Term | None", self.about[1])
+
+
+class ActiveLanes(CallResult):
+    __slots__ = ()
+
+
+class PendingMask(Term):
+    """Stands for a mask that a later phase of a repair will work out."""
+
+    __slots__ = ()
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -174,7 +220,12 @@ class Entered(Event):
 class Trace:
     """The events of one run, in order."""
 
-    entry: Function
-    values: Values
+    root: Frame
+    terms: Terms
     events: list[Event]
-    arms: set[tuple[object, ...]] | None = None  # a cache for `is_matched_in_other_arm`
+    unfollowed: set[str] = field(default_factory=set)  # the names of what may have been called, unknown to it
+    derived: dict[object, Any] = field(default_factory=dict)  # what others have worked out from it
+
+    @property
+    def entry(self) -> Instance:
+        return self.root.instance

@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from resync.analysis.events import Decision, Entered, Event, Frame, Trace, WarpCall
-from resync.analysis.geometry import MAX_THREADS, Geometry
-from resync.analysis.guessing import guess_block
-from resync.analysis.hazards import Hazard, find_hazards, suspect_accesses
-from resync.analysis.interpreter import run
-from resync.analysis.launches import launch_bound, launches_of
-from resync.analysis.state import Visits
-from resync.analysis.terms import BLOCK, Term
-from resync.analysis.values import Values
+from resync.analysis.interpret.interpreter import interpret
+from resync.analysis.interpret.run import Mode, Visits
+from resync.analysis.launch.contexts import contexts
+from resync.analysis.launch.guessing import guess_block
+from resync.analysis.launch.launches import Launch, launch_bound, launches_of
+from resync.analysis.races.hazards import Hazard
+from resync.analysis.races.search import find_hazards
+from resync.analysis.races.suspects import suspect_accesses
+from resync.analysis.symbolic.geometry import MAX_THREADS, Geometry
+from resync.analysis.symbolic.terms import BLOCK, Term, Terms
 from resync.model.functions import Function
-from resync.model.nodes import Node, Type
-from resync.model.survey import Survey
+from resync.model.nodes import Block, Lambda, Node
+from resync.semantics.meaning import Meaning
+from resync.semantics.program import Semantics
+from resync.semantics.scopes import Instance
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
-
-_MAX_CONTEXTS = 3  # launches of a kernel that are told apart
 
 E = TypeVar("E", bound=Event)
 
@@ -32,49 +34,33 @@ class Outcome(NamedTuple):
     """A condition in one context."""
 
     term: Term
-    values: Values
     frame: Frame
 
 
-def groups(survey: Survey) -> list[list[Declaration]]:
-    """The functions that may hold findings, split so that no call joins two groups."""
-    leader = {definition: definition for definition in survey.definitions if definition in survey.relevant}
-
-    def find(definition: Declaration) -> Declaration:
-        while leader[definition] is not definition:
-            leader[definition] = definition = leader[leader[definition]]
-        return definition
-
-    for callee in leader:
-        if callee.head and not callee.head.is_kernel:
-            for caller in survey.callers(callee):
-                if caller in leader:
-                    leader[find(caller)] = find(callee)
-    found = defaultdict(list)
-    for definition in leader:
-        found[find(definition)].append(definition)
-    return [group for group in found.values() if any(d.unit.path in survey.project.files for d in group)]
-
-
 class Analysis:
-    def __init__(self, survey: Survey, group: list[Declaration]) -> None:
-        self.survey, self.project = survey, survey.project
+    """Findings rest on a trusting one. Fixes rest on its `proof`, which takes whatever is unknown for the worst."""
+
+    def __init__(self, semantics: Semantics, group: list[Declaration], mode: Mode = Mode.TRUSTING) -> None:
+        self.semantics, self.survey, self.project = semantics, semantics.survey, semantics.project
+        self.group, self.mode = group, mode
         self.traces: list[Trace] = []
         self.unread: dict[Declaration, str] = {}
-        self.settings: dict[Trace, dict[str, int]] = {}
-        self.algebras: dict[Geometry, Values] = {}
-        self.unrolled_traces: dict[tuple[Trace, int | None], tuple[Trace, bool]] = {}
-        self.visits: Visits = {}
         self.derived: dict[object, Any] = {}  # what others have worked out from it, by the function that does so
         self.entered: set[Declaration] = set()
+        self._terms: dict[Geometry, Terms] = {}
+        self._visits: Visits = {}
         # Kernels go first, then callers before their callees: a function is an entry only if nothing has entered it.
-        for definition in self.callers_first(group):
+        for definition in self._callers_first():
             if definition not in self.entered:
-                with self.skipping(definition):
-                    self.analyse(survey.readable(definition))
+                with self._skipping(definition):
+                    self._analyse(definition)
+
+    @cached_property
+    def proof(self) -> Analysis:
+        return self if self.mode is Mode.STRICT else Analysis(self.semantics, self.group, Mode.STRICT)
 
     @contextmanager
-    def skipping(self, definition: Declaration) -> Iterator[None]:
+    def _skipping(self, definition: Declaration) -> Iterator[None]:
         """Whatever goes wrong in one function is reported for it, and does not cost the user the rest of a tree."""
         try:
             yield
@@ -85,10 +71,10 @@ class Analysis:
         except Exception as bug:
             self.unread[definition] = f"internal error ({type(bug).__name__}: {bug})"
 
-    def callers_first(self, group: list[Declaration]) -> list[Declaration]:
-        ordered: dict[Declaration, None] = {d: None for d in group if d.head and d.head.is_kernel}
-        waiting = set(group) - ordered.keys()
-        for start in group:
+    def _callers_first(self) -> list[Declaration]:
+        ordered: dict[Declaration, None] = {d: None for d in self.group if d.head and d.head.is_kernel}
+        waiting = set(self.group) - ordered.keys()
+        for start in self.group:
             stack = [start] if start in waiting else []
             waiting.discard(start)
             while stack:
@@ -100,56 +86,45 @@ class Analysis:
                     ordered[stack.pop()] = None
         return list(ordered)
 
-    def contexts(self, function: Function) -> list[tuple[Geometry, dict[str, int]]]:
-        definition = function.declaration
-        rows = None if definition in self.survey.using_rows else 1
-        layers = None if definition in self.survey.using_layers else 1
-        if not function.head.is_kernel:
-            return [(Geometry((None, rows, layers), assumed=True), {})]
-        found: dict[object, tuple[Geometry, dict[str, int]]] = {}
-        for launch in launches_of(self.survey, definition):
-            x, y, z = launch.block
-            settings = {
-                n: v for n, v in zip(function.template_parameters, launch.settings, strict=False) if v is not None
-            }
-            geometry = Geometry((x, y or rows, z or layers))
-            found[geometry, *settings.items()] = geometry, settings
-        if len(found) > _MAX_CONTEXTS:
-            geometries = [geometry for geometry, _ in found.values()]
-            x, y, z = (
-                extents[0] if len(set(extents)) == 1 else None
-                for extents in zip(*(g.extents for g in geometries), strict=True)
+    def launches(self, kernel: Instance) -> list[Launch]:
+        generic = self.semantics.generic(kernel.declaration).context
+        if launches_of not in generic.known:
+            generic.known[launches_of] = (
+                launches_of(self.semantics, kernel.declaration) if kernel.head.is_kernel else []
             )
-            common = set.intersection(*(set(settings.items()) for _, settings in found.values()))
-            return [(Geometry((x, y, z)), dict(common))]
-        return list(found.values()) or [(Geometry((None, rows, layers)), {})]
+        found: list[Launch] = generic.known[launches_of]
+        return found
 
-    def run(
-        self, function: Function, geometry: Geometry, settings: dict[str, int], unroll_until: int | None = None
-    ) -> Trace:
-        if geometry not in self.algebras:
-            self.algebras[geometry] = Values(geometry)
-        trace, unread = run(self.survey, function, self.algebras[geometry], settings, unroll_until, self.visits)
+    def _run(self, entry: Instance, geometry: Geometry, mode: Mode, until: int | None = None) -> Trace:
+        if geometry not in self._terms:
+            self._terms[geometry] = Terms(geometry, self.mode is Mode.STRICT)
+        trace, unread = interpret(self.semantics, entry, self._terms[geometry], mode, self._visits, until)
         self.unread |= unread
         return trace
 
-    def analyse(self, function: Function) -> None:
-        for geometry, settings in self.contexts(function):
-            trace = self.run(function, geometry, settings)
-            self.traces.append(trace)
-            self.settings[trace] = settings
+    def _analyse(self, definition: Declaration) -> None:
+        self.survey.readable(definition)
+        generic = self.semantics.generic(definition).instance
+        assert generic
+        for entry, geometry in contexts(self.survey, generic, self.launches(generic), self.mode is Mode.STRICT):
+            self.traces.append(trace := self._run(entry, geometry, self.mode))
             entries = (e for e in trace.events if isinstance(e, Entered) and not e.is_dead and not e.callee.uncertain)
-            self.entered.update(entry.callee.function.declaration for entry in entries if not entry.is_uncertain)
+            self.entered.update(
+                each.callee.function.declaration
+                for each in entries
+                if not each.is_uncertain and not each.callee.closure
+            )
 
     def unrolled(self, trace: Trace, until: int | None = None) -> tuple[Trace, bool]:
         """The entry run round by round in a definite block, up to an offset, and whether that block has evidence."""
-        if (trace, until) not in self.unrolled_traces:
-            geometry, is_bounded = guess_block(trace, launch_bound(self.survey, trace.entry) or MAX_THREADS)
-            unrolled = Trace(trace.entry, trace.values, [])
-            with self.skipping(trace.entry.declaration):
-                unrolled = self.run(trace.entry, geometry, self.settings[trace], until or trace.entry.body.end)
-            self.unrolled_traces[trace, until] = unrolled, is_bounded
-        return self.unrolled_traces[trace, until]
+        if (Mode.UNROLLED, until) not in trace.derived:
+            geometry, is_bounded = guess_block(trace, launch_bound(trace.entry) or MAX_THREADS)
+            unrolled = Trace(trace.root, trace.terms, [])
+            with self._skipping(trace.entry.declaration):
+                unrolled = self._run(trace.entry, geometry, Mode.UNROLLED, until or trace.entry.function.body.end)
+            trace.derived[Mode.UNROLLED, until] = unrolled, is_bounded
+        found: tuple[Trace, bool] = trace.derived[Mode.UNROLLED, until]
+        return found
 
     def events(self, kind: type[E]) -> Iterator[tuple[Trace, E]]:
         return ((trace, event) for trace in self.traces for event in trace.events if isinstance(event, kind))
@@ -160,13 +135,19 @@ class Analysis:
 
     @cached_property
     def hazards(self) -> list[Hazard]:
+        return self.hazards_in(self.traces, keeps_doubts=False)
+
+    def hazards_in(self, traces: Iterable[Trace], keeps_doubts: bool) -> list[Hazard]:
+        """Doubts are always kept for a trace that shows an exchange between lanes."""
         found = []
-        for trace in self.traces:
-            with self.skipping(trace.entry.declaration):
+        for trace in traces:
+            with self._skipping(trace.entry.declaration):
                 if suspects := suspect_accesses(trace):
                     unrolled, is_bounded = self.unrolled(trace, until=max(access.site(0).end for access in suspects))
                     names = {access.pointer.region.name for access in suspects}
-                    found += find_hazards(trace, unrolled, names, is_bounded and trace.entry.head.is_kernel)
+                    found += find_hazards(
+                        trace, unrolled, names, is_bounded and trace.entry.head.is_kernel, keeps_doubts
+                    )
         return found
 
     @cached_property
@@ -174,35 +155,42 @@ class Analysis:
         """Each condition and jump in each context. Contexts in which it is dead count only if all are."""
         live: dict[Node, list[Outcome]] = defaultdict(list)
         dead: dict[Node, list[Outcome]] = defaultdict(list)
-        for trace, decision in self.events(Decision):
-            (dead if decision.is_dead else live)[decision.node].append(
-                Outcome(decision.term, trace.values, decision.frame)
-            )
+        for _, decision in self.events(Decision):
+            (dead if decision.is_dead else live)[decision.node].append(Outcome(decision.term, decision.frame))
         return {**dead, **live}
 
     def likely(self, condition: Node) -> int:
         return min((outcome.term.likely for outcome in self.outcomes.get(condition, ())), default=BLOCK)
 
     def proven(self, condition: Node) -> int:
-        return min((outcome.term.proven for outcome in self.outcomes.get(condition, ())), default=1)
+        return min((outcome.term.proven for outcome in self.proof.outcomes.get(condition, ())), default=1)
 
     @cached_property
-    def calls(self) -> dict[Node, dict[Function, None]]:
-        """The functions that each call was seen to enter."""
-        found: dict[Node, dict[Function, None]] = defaultdict(dict)
+    def calls(self) -> dict[Node, dict[Function | Lambda, None]]:
+        """What each call that is written out was seen to enter."""
+        found: dict[Node, dict[Function | Lambda, None]] = defaultdict(dict)
         for _, entered in self.events(Entered):
-            if not entered.callee.closure:
-                found[entered.node][entered.callee.function] = None
-        return found
+            if entered.callee.how != "implicit":
+                found[entered.node][entered.callee.closure or entered.callee.function] = None
+        return dict(found)
 
     @cached_property
-    def bindings(self) -> dict[Function, list[dict[str, Type]]]:
-        """What the type parameters of each template were seen to stand for."""
-        found: dict[Function, list[dict[str, Type]]] = defaultdict(list)
-        for _, entered in self.events(Entered):
-            types, known = entered.callee.types, found[entered.callee.function]
-            if types and types not in known:
-                known.append(types)
+    def frames(self) -> dict[Block, list[Frame]]:
+        """The calls that ran each body."""
+        found: dict[Block, list[Frame]] = defaultdict(list)
+        for frame in (*(trace.root for trace in self.traces), *(entered.callee for _, entered in self.events(Entered))):
+            found[frame.body].append(frame)
+        return dict(found)
+
+    def meaning(self, function: Function) -> Meaning:
+        """What a function means in each of the instances that a proof has run."""
+
+        def instances(body: Block) -> list[Instance]:
+            return list(dict.fromkeys(frame.instance for frame in self.proof.frames.get(body, ())))
+
+        if (Meaning, function) not in self.derived:
+            self.derived[Meaning, function] = Meaning(self.semantics, function, cache(instances))
+        found: Meaning = self.derived[Meaning, function]
         return found
 
     def sites(self, kind: type[E]) -> dict[Function, list[tuple[Node, Trace, E]]]:

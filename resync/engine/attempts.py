@@ -13,11 +13,13 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from resync.engine.batches import Partition, Tiling, batches
+from resync.engine.batches import Tiling, batches
 from resync.engine.steps import Goal, Progress, Step
 from resync.engine.workers import map_in_order
+from resync.model.partition import Partition
 from resync.model.project import Identity
 from resync.model.survey import Survey
+from resync.semantics.program import Semantics
 from resync.source import Edit, Span, apply_edits
 from resync.syntax.lexing import comments
 from resync.syntax.vocabulary import PENDING_MASK
@@ -25,18 +27,18 @@ from resync.syntax.vocabulary import PENDING_MASK
 MAX_ROUNDS = 30
 
 
-class Change(NamedTuple):
+class ChangedTile(NamedTuple):
     tile: Identity
     span: Span  # in the original
     text: bytes
 
 
 class Attempt:
-    def __init__(self, survey: Survey, progress: Progress, together: Partition) -> None:
-        self.original = self.survey = survey
+    def __init__(self, semantics: Semantics, progress: Progress, together: Partition[Identity]) -> None:
+        self.original = self.semantics = semantics
         self.progress = progress
         self.together = together  # analysed as one, and started over as one
-        self.linked = Partition()  # changed for each other's sake
+        self.linked = Partition[Identity]()  # changed for each other's sake
         self.texts: dict[Path, bytes] = {}
         self.failures: dict[Identity, str] = {}
         self.suspects: set[Goal] = set()  # planned in a round that failed
@@ -56,15 +58,13 @@ class Attempt:
 
     def round(self, pending: set[Identity]) -> list[Step]:
         """The steps that have edits to apply."""
-        progress, survey, find = self.progress, self.survey, self.together.find
+        progress, survey, find = self.progress, self.semantics.survey, self.together.find
         candidates = batches(survey, self.together)
         leaders = set(map(find, pending)) - set(map(find, self.failures))
         chosen = [batch for batch in candidates if find(survey.project.identity(batch[0])) in leaders]
-        steps = list(map_in_order(partial(progress.step, survey), chosen, progress.inputs))
+        steps = list(map_in_order(partial(progress.step, self.semantics), chosen, progress.inputs))
         for step in steps:
-            for goal, count in step.problems.items():
-                if goal[0] not in progress.known:
-                    progress.before[goal] = max(progress.before[goal], count)
+            progress.learn(step)
             for first, second in step.links:
                 self.linked.join(first, [second])
             failures = step.failures if step.planned else progress.verdict(step)
@@ -76,7 +76,7 @@ class Attempt:
         return [step for step in steps if step.edits and not step.failures]
 
     def apply(self, steps: list[Step]) -> bool:
-        project, by_path = self.survey.project, defaultdict[Path, list[tuple[Edit, Identity]]](list)
+        project, by_path = self.semantics.project, defaultdict[Path, list[tuple[Edit, Identity]]](list)
         tiling = cache(partial(Tiling, project))
         for step in steps:
             self.progress.history.update(step.news)
@@ -95,10 +95,10 @@ class Attempt:
         if broken := [path for path in texts if len(Tiling(survey.project, path).tiles) != len(tiling(path).tiles)]:
             self.failures |= {home: "its rewrite would not parse" for path in broken for _, home in by_path[path]}
             return False
-        self.survey, self.texts = survey, self.texts | texts
+        self.semantics, self.texts = Semantics(survey), self.texts | texts
         return True
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[ChangedTile]:
         """Each tile that has changed. A flaw in its new text is a failure."""
         found, spoilt = [], self.spoilt()
         for path, text in sorted(self.texts.items()):
@@ -106,10 +106,10 @@ class Attempt:
             for inner, outer in old.nested:
                 if inner in self.progress.touched:
                     self.linked.join(outer, [inner])
-            for (tile, was), (_, now) in zip(old.tiles, Tiling(self.survey.project, path).tiles, strict=True):
+            for (tile, was), (_, now) in zip(old.tiles, Tiling(self.semantics.project, path).tiles, strict=True):
                 before, after = data[was.start : was.end], text[now.start : now.end]
                 if before != after:
-                    found.append(Change(tile, was, after))
+                    found.append(ChangedTile(tile, was, after))
                     flaw = _flaw(before.decode("latin-1"), after.decode("latin-1"))
                     if flaw and self.together.find(tile) not in spoilt:
                         self.failures[tile] = flaw

@@ -4,49 +4,28 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 
-from resync.analysis.program import groups
+from resync.model.partition import Partition
 from resync.model.project import Identity, Project
 from resync.model.survey import Survey
 from resync.source import Span
-from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration
-from resync.syntax.vocabulary import SYNCHRONIZES
+from resync.syntax.vocabulary import CALLS_WITH_WARP
 
 _FIRST_GAP = 1 << 30  # numbers the text between a file's functions and macros
 
 
-class Partition:
-    def __init__(self) -> None:
-        self.leaders: dict[Identity, Identity] = {}
-
-    def find(self, member: Identity) -> Identity:
-        while (leader := self.leaders.get(member, member)) != member:
-            self.leaders[member] = member = self.leaders.get(leader, leader)
-        return member
-
-    def join(self, first: Identity, others: Iterable[Identity]) -> None:
-        for other in others:
-            self.leaders[self.find(other)] = self.find(first)
-
-
-def batches(survey: Survey, together: Partition) -> list[list[Declaration]]:
+def batches(survey: Survey, together: Partition[Identity]) -> list[list[Declaration]]:
     """The groups, merged where `together` joins them, or they share a macro whose form depends on all of its uses."""
-    identity, found = survey.project.identity, groups(survey)
-
-    @cache
-    def has_warp_call(macro: Macro) -> bool:
-        return bool(SYNCHRONIZES.search(macro.body.replace("__syncthreads", "")))
+    identity, found = survey.project.identity, survey.groups()
 
     users: dict[Span, Identity] = {}
     for group in found:
         first = identity(group[0])
         together.join(first, map(identity, group))
-        macros = {macro for definition in group for macro in survey.macros[definition]}
-        together.join(first, [users.setdefault(m.span, first) for m in macros if m.span and has_warp_call(m)])
+        macros = {macro for definition in group for macro in definition.macros}
+        together.join(first, [users.setdefault(m.span, first) for m in macros if m.span and m.shows(CALLS_WITH_WARP)])
     merged: dict[Identity, list[Declaration]] = defaultdict(list)
     for group in found:
         merged[together.find(identity(group[0]))] += group

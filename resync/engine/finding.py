@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from resync.analysis.lanes import reaching
+from resync.analysis.events import Frame, reaching
 from resync.analysis.program import Analysis
 from resync.engine.inputs import Inputs
 from resync.engine.results import Finding, Fix, Note, Skipped, Threads
-from resync.model.functions import Function
 from resync.model.project import Identity, Project
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import History, Intent, Planner
 from resync.source import Span
 
 _SUPPRESSION = re.compile(r"(?://|/\*)\s*resync:\s*ignore(?:\[([^\]]*)\])?")
+_SOURCES = (".cu", ".cpp", ".cc", ".cxx")
 _SHOWN_THREADS = 256  # of a block whose size is unknown
 
 
@@ -48,6 +48,7 @@ def find(analysis: Analysis, rules: Sequence[Rule], inputs: Inputs, history: His
     found: dict[object, Found] = {}
     for rule in rules:
         for fault in rule.find(analysis, history):
+            fault.obstacle = fault.obstacle or _unseen_callers(fault)
             function = fault.intent.function if fault.intent else fault.frame.function
             span = fault.frame.function.span(fault.node)
             key = (rule.name, fault.node)
@@ -58,8 +59,18 @@ def find(analysis: Analysis, rules: Sequence[Rule], inputs: Inputs, history: His
     return list(found.values())
 
 
+def _unseen_callers(fault: Fault) -> str | None:
+    """That the whole block enters a function with no caller is a fair guess only where other files cannot call it."""
+    entry = fault.frame.chain()[0].function
+    if not fault.intent or fault.breaks_build or entry.head.is_kernel or entry.declaration.unit.path.suffix in _SOURCES:
+        return None
+    return (
+        f"`{entry.name}` is in a header and has no caller in view, and the fix would hang one that is part of a block"
+    )
+
+
 def _rank(fault: Fault) -> tuple[bool, ...]:
-    return not fault.is_internal, not fault.intent, bool(fault.obstacle), fault.severity == "error", bool(fault.causes)
+    return not fault.intent, bool(fault.obstacle), fault.severity == "error", bool(fault.causes)
 
 
 def plan(analysis: Analysis, history: History, intents: Iterable[Intent]) -> Planner:
@@ -74,24 +85,32 @@ def plan(analysis: Analysis, history: History, intents: Iterable[Intent]) -> Pla
 
 def findings_of(analysis: Analysis, found: list[Found]) -> list[tuple[Finding, Identity]]:
     """Each fix is tried as far as its first round, so that one with an obstacle is not offered."""
-    shown = [each for each in found if each.is_enabled and not each.fault.is_internal]
-    obstacles: dict[tuple[int, Function], str] = {}
+    shown = [each for each in found if each.is_enabled]
     intents = [each.fault.intent for each in shown if each.fault.intent]
-    for phase in {intent.phase for intent in intents}:
-        planner = plan(analysis, History(), (intent for intent in intents if intent.phase == phase))
-        obstacles |= {(phase, function): reason for function, reason in planner.obstacles.items()}
+    phases = {intent.phase for intent in intents}
+    planners = {phase: plan(analysis, History(), (each for each in intents if each.phase == phase)) for phase in phases}
 
     def obstacle_to(intent: Intent | None) -> str | None:
-        return obstacles.get((intent.phase, intent.function)) if intent else None
+        return planners[intent.phase].obstacle_to(intent.function) if intent else None
 
-    return [(_finding(each, obstacle_to(each.fault.intent)), each.home) for each in shown]
+    return [(_finding(analysis, each, obstacle_to(each.fault.intent)), each.home) for each in shown]
 
 
-def _finding(found: Found, obstacle: str | None) -> Finding:
+def _assumptions(analysis: Analysis, frame: Frame, has_fix: bool) -> Iterator[str]:
+    root = frame.chain()[0]
+    entry = root.function.name
+    if not root.function.head.is_kernel:
+        yield f"`{entry}` has no caller in view, so the whole block is taken to enter it"
+    elif has_fix and analysis.launches(root.instance):
+        yield f"`{entry}` is taken to have no launch but those in view"
+    elif has_fix and root.function.declaration not in analysis.survey.using_rows:
+        yield f"`{entry}` has no launch in view and uses only `threadIdx.x`, so its block is taken to be one-dimensional"
+    if has_fix and frame.function is not root.function:
+        yield f"`{frame.function.name}` is taken to have no caller but those in view"
+
+
+def _finding(analysis: Analysis, found: Found, obstacle: str | None) -> Finding:
     fault = found.fault
-    entry = fault.frame.chain()[0].function
-    assumption = f"`{entry.name}` has no caller in view, so the whole block is taken to enter it"
-    assumptions = () if entry.head.is_kernel else (assumption,)
     fix = Fix("unsafe" if fault.obstacle else "safe", fault.title) if fault.intent and not obstacle else None
     notes = tuple(Note(*cause) for cause in dict.fromkeys(fault.causes))
     return Finding(
@@ -103,7 +122,7 @@ def _finding(found: Found, obstacle: str | None) -> Finding:
         notes,
         fix,
         obstacle or fault.obstacle,
-        assumptions,
+        tuple(_assumptions(analysis, fault.frame, fix is not None)),
         _threads(fault),
     )
 
@@ -112,11 +131,11 @@ def _threads(fault: Fault) -> Threads | None:
     if not fault.event:
         return None
     trace, event = fault.event
-    geometry = trace.values.geometry
+    geometry = trace.terms.geometry
     guards = [guard for guard in event.guards if guard.term.likely <= geometry.threads]
     if not guards or not all(guard.term.known and guard.term.exact for guard in guards):
         return None
-    threads = reaching(trace.values, guards).may
+    threads = reaching(trace.terms, guards).may
     count = geometry.threads if None not in geometry.extents else _SHOWN_THREADS
     return Threads(count, threads & ((1 << count) - 1))
 

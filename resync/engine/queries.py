@@ -4,24 +4,26 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from resync.analysis.causes import condition_causes
-from resync.analysis.geometry import WARP
-from resync.analysis.launches import Extents, launches_of
-from resync.analysis.program import Analysis, groups
-from resync.analysis.terms import BLOCK
+from resync.analysis.divergence.causes import condition_causes
+from resync.analysis.launch.launches import Extents, launches_of
+from resync.analysis.program import Analysis
+from resync.analysis.symbolic.geometry import WARP
+from resync.analysis.symbolic.terms import BLOCK
 from resync.engine.results import Kernel, LaunchSite, Note, Uniformity
 from resync.model.nodes import Expr
-from resync.model.survey import Survey
+from resync.model.survey import may_run_on_device
+from resync.semantics.program import Semantics
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
 
 
-def uniformity_at(survey: Survey, path: Path, offset: int) -> Uniformity | None:
+def uniformity_at(semantics: Semantics, path: Path, offset: int) -> Uniformity | None:
+    survey = semantics.survey
     definition = next((d for d in survey.definitions if d.unit.path == path and d.start <= offset < d.end), None)
-    if not definition or not survey.may_run_on_device(definition):
+    if not definition or not may_run_on_device(definition):
         return None
-    callers = [d for d in survey.with_callers({definition}) if survey.may_run_on_device(d)]
-    analysis = Analysis(survey, next((group for group in groups(survey) if definition in group), callers))
+    callers = [d for d in survey.with_callers({definition}) if may_run_on_device(d)]
+    analysis = Analysis(semantics, next((group for group in survey.groups() if definition in group), callers))
     spans = {
         node: outcomes[0].frame.function.span(node)
         for node, outcomes in analysis.outcomes.items()
@@ -32,7 +34,7 @@ def uniformity_at(survey: Survey, path: Path, offset: int) -> Uniformity | None:
         return None
     node = max(around, key=lambda node: node.end - node.start)
     outcome = min(analysis.outcomes[node], key=lambda outcome: (outcome.term.likely, outcome.term.proven))
-    proven, likely = outcome.term.proven, outcome.term.likely
+    proven, likely = analysis.proven(node), outcome.term.likely
     if likely == BLOCK:
         summary = (
             "The same across the block."
@@ -51,12 +53,12 @@ def uniformity_at(survey: Survey, path: Path, offset: int) -> Uniformity | None:
     return Uniformity(spans[node], summary, tuple(Note(*cause) for cause in condition_causes(outcome.frame, node)))
 
 
-def kernels(survey: Survey, path: Path) -> list[Kernel]:
+def kernels(semantics: Semantics, path: Path) -> list[Kernel]:
     found = []
-    for definition in survey.definitions:
+    for definition in semantics.survey.definitions:
         if definition.unit.path == path and definition.head and definition.head.is_kernel:
             try:
-                found.append(_kernel(survey, definition))
+                found.append(_kernel(semantics, definition))
             except Unreadable:
                 continue  # `check` reports it as skipped
     return found
@@ -67,7 +69,8 @@ def _whole(extents: Extents) -> tuple[int, int, int] | None:
     return (x, y, z) if x and y and z else None
 
 
-def _kernel(survey: Survey, definition: Declaration) -> Kernel:
+def _kernel(semantics: Semantics, definition: Declaration) -> Kernel:
+    survey = semantics.survey
     function = survey.project.function(definition, signature_only=True)
     text = function.expansion.text
     parameters = [
@@ -78,17 +81,17 @@ def _kernel(survey: Survey, definition: Declaration) -> Kernel:
         LaunchSite(
             each.span, _whole(each.grid), _whole(each.block), each.shared_bytes, each.template_arguments, each.arguments
         )
-        for each in launches_of(survey, definition)
+        for each in launches_of(semantics, definition)
         if each.is_plain
     ]
     reached = survey.reached_from(definition)
-    macros = [macro.span for each in reached for macro in survey.macros[each] if macro.span]
+    macros = [macro.span for each in reached for macro in each.macros if macro.span]
     name = "::".join((*definition.namespaces, function.name))
     return Kernel(
         name,
         definition.span,
-        tuple(function.template_parameters),
+        tuple(each.name for each in function.head.template_parameters),
         tuple(parameters),
-        tuple(launches),
+        tuple(dict.fromkeys(launches)),
         tuple(dict.fromkeys([*(d.span for d in reached), *macros])),
     )

@@ -9,18 +9,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from resync.engine.attempts import Attempt
-from resync.engine.batches import Partition
 from resync.engine.inputs import Inputs
 from resync.engine.results import Finding, Refusal, Repairs
 from resync.engine.steps import Goal, Progress
 from resync.engine.transactions import transactions
+from resync.model.partition import Partition
 from resync.model.project import Identity
-from resync.model.survey import Survey
 from resync.rewrite.faults import Rule
+from resync.semantics.program import Semantics
 
 
 def repair(
-    survey: Survey, inputs: Inputs, rules: Sequence[Rule], wanted: dict[Finding, list[Identity]], together: Partition
+    semantics: Semantics,
+    inputs: Inputs,
+    rules: Sequence[Rule],
+    wanted: dict[Finding, list[Identity]],
+    together: Partition[Identity],
 ) -> Repairs:
     """`wanted` has the functions that each finding stands in. `together` joins each to the groups that showed it."""
     inputs = replace(inputs, progress=lambda done, total: None)
@@ -29,13 +33,13 @@ def repair(
         together.join(homes[0], homes)
     while wanted:
         goals = {(home, f.rule): _is_unsafe(f) for f, homes in wanted.items() for home in homes}
-        attempt = Attempt(survey, Progress(rules, inputs, goals, refused), together)
+        attempt = Attempt(semantics, Progress(rules, inputs, goals, refused), together)
         attempt.run()
         changes = attempt.changes()
         spoilt = attempt.spoilt()
         done = {f: homes for f, homes in wanted.items() if together.find(homes[0]) not in spoilt}
         kept = [change for change in changes if together.find(change.tile) not in spoilt]
-        repairs.transactions += transactions(survey.project, kept, done, attempt.linked, together, inputs)
+        repairs.transactions += transactions(semantics.project, kept, done, attempt.linked, together, inputs)
         refused |= _to_set_aside(attempt, goals)
         remaining = {}
         for finding, homes in wanted.items():

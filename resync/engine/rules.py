@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
-
-from importlib_metadata import entry_points
+from importlib.metadata import entry_points
 
 from resync.rewrite.faults import Rule
 

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from resync.analysis.program import Analysis, groups
+from resync.analysis.program import Analysis
 from resync.engine import queries
-from resync.engine.batches import Partition
 from resync.engine.finding import find, findings_of, skipped_in
 from resync.engine.inputs import Inputs
 from resync.engine.repairing import repair
 from resync.engine.results import Finding, Kernel, Repairs, Report, Skipped, Uniformity
 from resync.engine.unread import unread_code
 from resync.engine.workers import collecting_by_hand, map_in_order
+from resync.model.partition import Partition
 from resync.model.project import Identity, Project
 from resync.model.survey import Survey
 from resync.rewrite.faults import Rule
 from resync.rewrite.plan import History
+from resync.semantics.program import Semantics
 from resync.source import Source
 from resync.syntax.outline import Declaration
 
@@ -32,28 +34,38 @@ class Session:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         self.inputs, self.rules = inputs, rules
         self.homes: dict[Finding, list[Identity]] = {}
-        self.shown_by: dict[Identity, set[Identity]] = (
-            {}
-        )  # for each of those, a member of each group with a finding there
+        self.shown_by: dict[Identity, set[Identity]] = {}  # for each home, a member of each group that showed it
 
     @cached_property
     @collecting_by_hand()
     def survey(self) -> Survey:
         return Survey(Project(self.inputs.files, self.inputs.read, lambda path: self.inputs.policy(path).flags))
 
+    @cached_property
+    def semantics(self) -> Semantics:
+        return Semantics(self.survey)
+
     def source(self, path: Path) -> Source:
         project = self.survey.project
         return project.source(path) if path in project.all_units else Source(path, self.inputs.read(path) or b"")
 
     def check(self) -> Report:
-        return Report(list(self.report.findings), list(self.report.skipped))
+        """A fix is called safe only once it has been made in memory, and has passed."""
+        withdrawn = {each.finding: each.reason for each in self.safe_repairs.refusals}
+        findings = [replace(f, fix=None, obstacle=withdrawn[f]) if f in withdrawn else f for f in self.report.findings]
+        return Report(findings, list(self.report.skipped))
+
+    @cached_property
+    def safe_repairs(self) -> Repairs:
+        return self._repair([each for each in self.report.findings if each.fix and each.fix.applicability == "safe"])
 
     @cached_property
     @collecting_by_hand()
     def report(self) -> Report:
+        """Its fixes have been planned only as far as their first round."""
         findings: dict[object, Finding] = {}
         skipped = set(unread_code(self.survey))
-        all_groups = groups(self.survey)
+        all_groups = self.survey.groups()
         for (found, unread), group in zip(
             map_in_order(self.check_group, all_groups, self.inputs), all_groups, strict=True
         ):
@@ -67,25 +79,30 @@ class Session:
         )
 
     def check_group(self, group: list[Declaration]) -> tuple[list[tuple[Finding, Identity]], list[Skipped]]:
-        analysis = Analysis(self.survey, group)
+        analysis = Analysis(self.semantics, group)
         found = findings_of(analysis, find(analysis, self.rules, self.inputs, History()))
         return found, [skipped for skipped, _ in skipped_in(analysis)]
 
-    @collecting_by_hand()
     def repair(self, findings: Iterable[Finding]) -> Repairs:
         """Fix these findings of `check`, with whatever else their repair needs."""
         wanted = [finding for finding in findings if finding.fix]
+        made = vars(self).get("safe_repairs", Repairs()).transactions
+        is_made = set(wanted) == {finding for each in made for finding in each.findings}
+        return Repairs(list(made)) if is_made else self._repair(wanted)
+
+    @collecting_by_hand()
+    def _repair(self, wanted: list[Finding]) -> Repairs:
         if not wanted or not self.report.findings:
             return Repairs()
-        together = Partition()
+        together = Partition[Identity]()
         for home, members in self.shown_by.items():
             together.join(home, members)
         return repair(
-            self.survey, self.inputs, self.rules, {finding: self.homes[finding] for finding in wanted}, together
+            self.semantics, self.inputs, self.rules, {finding: self.homes[finding] for finding in wanted}, together
         )
 
     def uniformity_at(self, path: Path, offset: int) -> Uniformity | None:
-        return queries.uniformity_at(self.survey, path, offset)
+        return queries.uniformity_at(self.semantics, path, offset)
 
     def kernels(self, path: Path) -> list[Kernel]:
-        return queries.kernels(self.survey, path)
+        return queries.kernels(self.semantics, path)

@@ -9,14 +9,15 @@ from dataclasses import dataclass, field
 from resync.analysis.program import Analysis
 from resync.engine.finding import Found, find, plan, skipped_in
 from resync.engine.inputs import Inputs
-from resync.model.nodes import Block, Call, Declare, If, Jump, Label
+from resync.engine.obligations import MaskKey, Masks, open_barriers, open_hazards
+from resync.engine.wellformed import Callees, bypassed_initializers, callees_of, redirected_calls
 from resync.model.project import Identity
-from resync.model.survey import Survey
 from resync.rewrite.faults import Rule
+from resync.rewrite.masks import GiveMask
 from resync.rewrite.plan import History, Intent
+from resync.semantics.program import Semantics
 from resync.source import Edit
 from resync.syntax.outline import Declaration
-from resync.syntax.vocabulary import BARRIERS
 
 Goal = tuple[Identity, str]  # a function, and the name of a rule or of another kind of problem
 
@@ -31,6 +32,8 @@ class Step:
     links: list[tuple[Identity, Identity]] = field(default_factory=list)
     failures: dict[Identity, str] = field(default_factory=dict)
     news: History = field(default_factory=History)
+    unproved: Counter[MaskKey] = field(default_factory=Counter)
+    callees: dict[Identity, Callees] = field(default_factory=dict)  # of the functions that its edits may bear on
 
     def count(self, goal: Goal, message: str) -> None:
         self.problems[goal] += 1
@@ -47,37 +50,79 @@ class Progress:
     refused: dict[Goal, str]
     history: History = field(default_factory=History)
     before: Counter[Goal] = field(default_factory=Counter)  # the problems of each function when it was first seen
+    unproved: Counter[MaskKey] = field(default_factory=Counter)  # and its masks that were not proved right
+    callees: dict[Identity, Callees] = field(default_factory=dict)  # and what it called
     known: set[Identity] = field(default_factory=set)
     touched: set[Identity] = field(default_factory=set)
 
-    def step(self, survey: Survey, batch: list[Declaration]) -> Step:
-        analysis, identity = Analysis(survey, batch), survey.project.identity
+    def step(self, semantics: Semantics, batch: list[Declaration]) -> Step:
+        analysis, identity = Analysis(semantics, batch), semantics.project.identity
         found = find(analysis, self.rules, self.inputs, self.history)
-        step = Step([identity(definition) for definition in (*batch, *analysis.entered)])
+        step = Step([identity(definition) for definition in (*batch, *analysis.entered, *analysis.proof.entered)])
         for each in found:
-            if not each.fault.is_internal:
-                step.count((each.home, each.rule), each.fault.obstacle or each.fault.message)
-        for skipped, home in skipped_in(analysis):
+            step.count((each.home, each.rule), each.fault.obstacle or each.fault.message)
+        for skipped, home in (*skipped_in(analysis), *skipped_in(analysis.proof)):
             step.count((home, "skipped"), skipped.reason)
-        for home, name in _bypassed_initializers(analysis, batch):
-            step.count((home, "bypassed"), f"a `goto` would pass the initialization of `{name}`")
-        for definition in batch:
-            if identity(definition) in self.history.gated and _turns_idle_threads_away(analysis, definition):
-                step.count((identity(definition), "gated"), f"idle threads would skip a barrier in `{definition.name}`")
-        due = []
-        for each in found:
-            is_due = self.is_due(each, step)
-            if is_due and each.fault.intent:
-                due.append((each, each.fault.intent))
-            # A fault in one function may be the consequence of a change in any on the way to it.
-            if self.is_new((each.home, each.rule), step) or (is_due and each.fault.is_internal):
-                callers = (identity(frame.function.declaration) for frame in each.fault.frame.chain())
-                step.links += [(each.home, caller) for caller in callers if caller in self.touched]
+        due = [*self.due_faults(found, step), *self.due_obligations(analysis, found, step)]
         if due:
             phase = min(intent.phase for _, intent in due)
-            step.planned = {(each.home, each.rule) for each, intent in due if intent.phase == phase}
+            step.planned = {goal for goal, intent in due if intent.phase == phase}
             self.plan(analysis, [intent for _, intent in due if intent.phase == phase], step)
+        else:
+            self.check_form(analysis, step)
         return step
+
+    def learn(self, step: Step) -> None:
+        """Take what a step shows of a function for its state before the repair, unless that is known."""
+        for goal, count in step.problems.items():
+            if goal[0] not in self.known:
+                self.before[goal] = max(self.before[goal], count)
+        self.unproved |= Counter({key: count for key, count in step.unproved.items() if key[0] not in self.known})
+        self.callees = step.callees | self.callees
+
+    def due_faults(self, found: list[Found], step: Step) -> Iterator[tuple[Goal, Intent]]:
+        for each in found:
+            goal, project = (each.home, each.rule), each.fault.frame.instance.view.project
+            if each.fault.intent and self.is_due(each, step):
+                yield goal, each.fault.intent
+            if self.is_new(goal, step):  # it may be the consequence of a change in any function on the way to it
+                callers = (project.identity(frame.function.declaration) for frame in each.fault.frame.chain())
+                step.links += [(each.home, caller) for caller in callers if caller in self.touched]
+
+    def due_obligations(self, analysis: Analysis, found: list[Found], step: Step) -> Iterator[tuple[Goal, Intent]]:
+        proof, history = analysis.proof, self.history
+        masks = Masks(proof)
+        step.unproved = masks.counts
+        first_seen = Counter({key: count for key, count in masks.counts.items() if key[0] not in self.known})
+        faults = {each.fault.node: each for each in found}
+        owed = (
+            *open_barriers(proof, history),
+            *open_hazards(analysis, history),
+            *masks.open(history, self.unproved | first_seen),
+        )
+        for each in owed:
+            goal, fault = (proof.project.identity(each.frame.function.declaration), "proof"), faults.get(each.node)
+            step.count(goal, (fault and fault.fault.obstacle) or each.message)
+            step.links += [(goal[0], other) for other in each.owed_by if other in self.touched]
+            # A rule knows better what is wrong with a call, and whether that can be repaired.
+            intent = fault.fault.intent if fault and isinstance(each.intent, GiveMask) else each.intent
+            if intent:
+                yield goal, intent
+
+    def check_form(self, analysis: Analysis, step: Step) -> None:
+        for definition in analysis.group:
+            home = analysis.project.identity(definition)
+            if home in self.callees and definition not in analysis.unread:
+                for name in redirected_calls(definition, self.callees[home], callees_of(analysis, definition)):
+                    step.count((home, "calls"), f"{name} would mean something else in `{definition.name}`")
+                    step.links += [
+                        (home, other)
+                        for named in self.callees[home].values()
+                        for other in named
+                        if other in self.touched
+                    ]
+                for name in bypassed_initializers(analysis.project.function(definition)):
+                    step.count((home, "bypassed"), f"a `goto` would pass the initialization of `{name}`")
 
     def is_new(self, goal: Goal, step: Step) -> bool:
         return goal[0] in self.known and step.problems[goal] > self.before[goal]
@@ -85,8 +130,6 @@ class Progress:
     def is_due(self, found: Found, step: Step) -> bool:
         """It was asked for, or it is a consequence of what was."""
         fault, goal = found.fault, (found.home, found.rule)
-        if fault.is_internal:
-            return True
         if goal in self.goals:
             return found.is_enabled and (self.goals[goal] or not fault.obstacle)
         return not fault.obstacle and self.is_new(goal, step) and goal not in self.refused
@@ -97,6 +140,14 @@ class Progress:
         step.edits = {identity(function.declaration): edits for function, edits in planner.edits().items()}
         for function, others in planner.needs.items():
             step.links += [(identity(function.declaration), identity(other.declaration)) for other in others]
+        edited = [function.declaration for function in planner.edits()]
+        for definition in {*edited, *(caller for each in edited for caller in analysis.survey.callers(each))}:
+            if (
+                identity(definition) not in self.callees
+                and definition in analysis.group
+                and definition not in analysis.unread
+            ):
+                step.callees[identity(definition)] = callees_of(analysis, definition)
         if not planner.preparations:
             step.news = planner.news
         if not step.edits and not step.failures:
@@ -105,28 +156,3 @@ class Progress:
     def verdict(self, step: Step) -> dict[Identity, str]:
         worse = [goal for goal in step.problems if self.is_new(goal, step)]
         return {goal[0]: f"the result would have a new problem: {step.messages[goal]}" for goal in worse}
-
-
-def _turns_idle_threads_away(analysis: Analysis, helper: Declaration) -> bool:
-    """It still starts with the `return` that came with its flag, though it holds a barrier."""
-    if helper in analysis.unread:
-        return False
-    function = analysis.project.function(helper)
-    first = next(iter(function.body.statements), None)
-    if not isinstance(first, If) or not isinstance(first.then, Jump):
-        return False
-    is_on_flag = function.text(first.condition) == f"!{function.parameters[-1].name}"
-    return is_on_flag and any(call.name in BARRIERS for call in function.body.find(Call))
-
-
-def _bypassed_initializers(analysis: Analysis, batch: list[Declaration]) -> Iterator[tuple[Identity, str]]:
-    """C++ forbids these, and the parser does not mind."""
-    for definition in batch:
-        if "goto" not in analysis.survey.words[definition] or definition in analysis.unread:
-            continue
-        for jump in analysis.project.function(definition).body.find(Jump):
-            label = jump.target
-            if isinstance(label, Label) and isinstance(label.parent, Block):
-                passed = (s for s in label.parent.statements if jump.start < s.start < label.start)
-                for variable in (v for s in passed if isinstance(s, Declare) for v in s.variables if v.value):
-                    yield analysis.project.identity(definition), variable.name

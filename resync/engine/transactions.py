@@ -6,12 +6,12 @@ from collections import defaultdict
 from difflib import SequenceMatcher
 from itertools import accumulate
 
-from resync.engine.attempts import Change
-from resync.engine.batches import Partition
+from resync.engine.attempts import ChangedTile
 from resync.engine.inputs import Inputs
 from resync.engine.results import Finding, Transaction
+from resync.model.partition import Partition
 from resync.model.project import Identity, Project
-from resync.rewrite.compatibility import compatibility_block
+from resync.rewrite.text.compatibility import compatibility_block
 from resync.source import Edit, Span
 
 _MAX_MATCHED_LINES = 400  # matching is quadratic, and one edit is just as right
@@ -19,10 +19,10 @@ _MAX_MATCHED_LINES = 400  # matching is quadratic, and one edit is just as right
 
 def transactions(
     project: Project,
-    changes: list[Change],
+    changes: list[ChangedTile],
     findings: dict[Finding, list[Identity]],
-    linked: Partition,
-    together: Partition,
+    linked: Partition[Identity],
+    together: Partition[Identity],
     inputs: Inputs,
 ) -> list[Transaction]:
     for homes in findings.values():

@@ -41,11 +41,6 @@ def _tidily(work: Callable[[Group], R], group: Group) -> R:
     return result
 
 
-# CPython keeps frames in chunks of 16 kB, and maps or unmaps one each time that a recursion crosses their edge. A frame
-# of just over a power of two makes it map twice that, so the rest of the analysis runs in the spare half.
-_tidily.__code__ = _tidily.__code__.replace(co_stacksize=1 << 16)
-
-
 def _run(index: int) -> Any:
     return _work[-1](index)
 

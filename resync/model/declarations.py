@@ -2,112 +2,162 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from tree_sitter import Node as Syntax
 
-from resync.model.expressions import ExpressionLowering, required
-from resync.model.nodes import Braces, Declare, Expr, Storage, Type, Variable
+from resync.model.declarators import base_type, declared, type_descriptor
+from resync.model.lowering import Lowering, mention, required
+from resync.model.nodes import (
+    Alias,
+    Binary,
+    Constant,
+    Declare,
+    Enumeration,
+    Expr,
+    Layer,
+    LocalClass,
+    Part,
+    Storage,
+    Variable,
+    WrittenType,
+)
 from resync.syntax.lexing import words_in
+from resync.syntax.spellings import read_using
 from resync.syntax.vocabulary import SYNCHRONIZES
 
 
-class DeclarationLowering(ExpressionLowering):
-    def __init__(self, text: str, parsed: str) -> None:
-        super().__init__(text, parsed)
-        self.aliases: dict[str, Type] = {}
+def declare(lowering: Lowering, node: Syntax) -> Declare:
+    declarators = node.children_by_field_name("declarator")
+    base, variables = _specified(lowering, node, declarators)
+    if declarators and lowering.lookup(base.base):  # `a * b;`
+        lowering.note_damage(node)
+    specifiers = words_in(lowering.text[node.start_byte : declarators[0].start_byte]) if declarators else frozenset()
+    for whole in declarators:
+        variables += _variables(lowering, node, whole, base, specifiers)
+    return Declare(lowering.start_of(node), node.end_byte, variables)
 
-    def declare(self, node: Syntax) -> Declare:
-        base = self.base_type(node)
-        declarators = node.children_by_field_name("declarator")
-        if not declarators:
-            return Declare(self.start_of(node), node.end_byte, [])
-        if self.lookup(base.base):  # `a * b;`
-            self.note_damage(node)
-        storage = _storage(words_in(self.text[node.start_byte : declarators[0].start_byte]))
-        variables = [variable for whole in declarators for variable in self.variables(node, whole, base, storage)]
-        return Declare(self.start_of(node), node.end_byte, variables)
 
-    def variables(self, declaration: Syntax, whole: Syntax, base: Type, storage: Storage) -> list[Variable]:
-        """The one that a declarator brings in, or the several of a structured binding."""
-        is_initialized = whole.type == "init_declarator"
-        declarator = required(whole, "declarator") if is_initialized else whole
-        initializer = (whole if is_initialized else declaration).child_by_field_name("value")
-        value: Expr | None = None
-        end, inner = declarator.end_byte, declarator
-        while inner.type in ("pointer_declarator", "reference_declarator"):
-            inner = inner.children[-1]
-        is_named = inner.type == "function_declarator" and inner.children[0].type == "identifier"
-        is_pointer = inner.type == "function_declarator" and self.source(inner).lstrip("( ").startswith("*")
-        if is_named or (declarator.type == "function_declarator" and not is_pointer):  # `Visit visit(a, b);`
-            end, listed = inner.children[0].end_byte, inner.children[1]
-            value = Braces(listed.start_byte, listed.end_byte, [self.argument(item) for item in listed.named_children])
-            is_prototype = "__device__" in self.text[self.start_of(declaration) : whole.start_byte]
-            if is_prototype or SYNCHRONIZES.search(self.source(whole)):  # or `TRACE __syncthreads();`
-                self.note_damage(declaration)
-        type_, name = self.declared(base, declarator)
-        found: list[Variable] = []
-        for bound in [name] if name else _descendants(declarator, "identifier"):
-            variable = self.bring_in(whole, bound, type_, end, storage)
-            if initializer and (found or (type_.reference and not name)):  # each name of a binding is some part
-                value = self.opaque(initializer.start_byte, initializer.end_byte)
-            elif initializer:
-                value = self.expression(initializer)
-            variable.value = value
-            found.append(variable)
-        return found
+def _specified(lowering: Lowering, node: Syntax, declarators: list[Syntax]) -> tuple[WrittenType, list[Variable]]:
+    """The base type, and the enumerators of one that is defined on the spot. It may go by its first declarator."""
+    base, specifier = base_type(lowering, node), node.child_by_field_name("type")
+    if not specifier or not specifier.child_by_field_name("body"):
+        return base, []
+    first = declared(lowering, base, declarators[0].child_by_field_name("declarator") or declarators[0])[1]
+    name = _name_of(lowering, specifier) or (lowering.source(first) if first else "")
+    return base._replace(base=f"struct {name}"), _define(lowering, specifier, name, node.end_byte)
 
-    def argument(self, node: Syntax) -> Expr:
-        """Of a constructor, which the grammar took for a parameter."""
-        text = self.source(node)
-        if text.isidentifier():
-            return self.use(node.start_byte, node.end_byte, text)
-        return self.opaque(node.start_byte, node.end_byte)
 
-    def enumeration(self, node: Syntax) -> Declare:
-        variables = []
-        for item in _descendants(node, "enumerator"):
-            name, written = item.children[0], item.child_by_field_name("value")
-            value = self.expression(written) if written else None
-            variables.append(self.bring_in(item, name, Type("int", const=True), name.end_byte, "constant"))
-            variables[-1].value = value
-        return self.declaration_of(node, variables)
+def _name_of(lowering: Lowering, specifier: Syntax) -> str:
+    name = specifier.child_by_field_name("name")
+    return lowering.source(name) if name else ""
 
-    def declaration_of(self, specifier: Syntax, variables: list[Variable]) -> Declare:
-        """The grammar leaves the semicolon out of a class or enumeration."""
-        after = specifier.next_sibling
-        return Declare(
-            self.start_of(specifier), (after if after and after.type == ";" else specifier).end_byte, variables
-        )
 
-    def alias(self, node: Syntax) -> Declare:
-        if node.type == "alias_declaration":
-            self.add_alias(self.source(node.named_children[0]), self.type_descriptor(node.named_children[-1]))
-        for declarator in node.children_by_field_name("declarator"):
-            type_, name = self.declared(self.base_type(node), declarator)
-            if name:
-                self.add_alias(self.source(name), type_)
-        return Declare(self.start_of(node), node.end_byte, [])
+def _define(lowering: Lowering, specifier: Syntax, name: str, end: int) -> list[Variable]:
+    if specifier.type == "enum_specifier":
+        return _enumerators(lowering, specifier, name)
+    if "(" in lowering.source(specifier):  # its functions cannot be edited, so none may synchronize
+        lowering.unmodelled.append((specifier.start_byte, specifier.end_byte))
+    if name:
+        lowering.introduce(LocalClass(name, specifier.start_byte, end), specifier.start_byte)
+    return []
 
-    def add_alias(self, name: str, type_: Type) -> None:
-        """Aliases have no scopes, so one with two meanings stands for itself."""
-        earlier = self.aliases.setdefault(name, type_)
-        if earlier[:3] != type_[:3]:
-            self.aliases[name] = Type(name)
+
+def _variables(
+    lowering: Lowering, declaration: Syntax, whole: Syntax, base: WrittenType, specifiers: frozenset[str]
+) -> list[Variable]:
+    """The one that a declarator brings in, or the several of a structured binding."""
+    is_initialized = whole.type == "init_declarator"
+    declarator = required(whole, "declarator") if is_initialized else whole
+    initializer = (whole if is_initialized else declaration).child_by_field_name("value")
+    type_, name = declared(lowering, base, declarator)
+    if type_.layers and type_.layers[-1].kind == "()":
+        _reread_as_object(lowering, declaration, declarator)
+        return []
+    if "constexpr" in specifiers or "__constant__" in specifiers:
+        type_ = type_._replace(const=type_.const or all(layer.kind == "[]" for layer in type_.layers))
+    is_binding = name is not None and name.type == "structured_binding_declarator"
+    variable = lowering.bring_in(whole, None if is_binding else name, type_, declarator.end_byte, _storage(specifiers))
+    is_set_by_host = "__constant__" in specifiers
+    variable.value = lowering.expression(initializer) if initializer and not is_set_by_host else None
+    return [variable, *(_bindings(lowering, name, variable) if name and is_binding else ())]
+
+
+def _reread_as_object(lowering: Lowering, declaration: Syntax, declarator: Syntax) -> None:
+    """The grammar takes `Visit visit(a, b);` for a prototype. It reads the same with braces."""
+    while declarator.type != "function_declarator" and declarator.named_children:
+        declarator = declarator.named_children[-1]
+    listed = declarator.child_by_field_name("parameters")
+    is_prototype = "__device__" in lowering.text[lowering.start_of(declaration) : declarator.start_byte]
+    if not listed or is_prototype or SYNCHRONIZES.search(lowering.source(declarator.children[0]) + "("):
+        lowering.note_damage(declaration)  # or `TRACE __syncthreads();`
+    else:
+        lowering.corrections |= {listed.start_byte: "{", listed.end_byte - 1: "}"}
+
+
+def _bindings(lowering: Lowering, listed: Syntax, whole: Variable) -> list[Variable]:
+    found = []
+    for index, name in enumerate(listed.named_children):
+        found.append(lowering.bring_in(name, name, WrittenType("auto", layers=(Layer("&"),)), name.end_byte, "local"))
+        found[-1].value = Part(name.start_byte, name.end_byte, mention(whole, name.start_byte), index)
+    return found
+
+
+def _enumerators(lowering: Lowering, node: Syntax, name: str) -> list[Variable]:
+    underlying, body = node.child_by_field_name("base"), node.child_by_field_name("body")
+    is_scoped = any(child.type in ("class", "struct") for child in node.children)
+    enumeration = Enumeration(name, is_scoped, lowering.source(underlying) if underlying else "")
+    if name:
+        lowering.introduce(enumeration, node.start_byte)
+    with lowering.scope(node):
+        for item in body.named_children if body else ():
+            if item.type == "enumerator":
+                _enumerator(lowering, item, enumeration)
+    for variable in () if is_scoped else enumeration.enumerators:
+        lowering.introduce(variable, variable.start)
+    return list(enumeration.enumerators)
+
+
+def _enumerator(lowering: Lowering, item: Syntax, enumeration: Enumeration) -> None:
+    name, written, at = item.children[0], item.child_by_field_name("value"), item.end_byte
+    value: Expr = Constant(at, at, int(bool(enumeration.enumerators)), "int")
+    if written:
+        value = lowering.expression(written)
+    elif enumeration.enumerators:
+        value = Binary(at, at, "+", mention(enumeration.enumerators[-1], at), value)
+    variable = lowering.bring_in(item, name, WrittenType("int", const=True), name.end_byte, "constant")
+    variable.value, variable.enumeration = value, enumeration
+    enumeration.enumerators.append(variable)
+
+
+def type_definition(lowering: Lowering, specifier: Syntax) -> Declare:
+    """The grammar leaves the semicolon out of a class or enumeration."""
+    after = specifier.next_sibling
+    end = (after if after and after.type == ";" else specifier).end_byte
+    lowering.mentions(specifier.start_byte, specifier.end_byte)
+    return Declare(lowering.start_of(specifier), end, _define(lowering, specifier, _name_of(lowering, specifier), end))
+
+
+def alias(lowering: Lowering, node: Syntax) -> Declare:
+    declarators = node.children_by_field_name("declarator")
+    base, enumerators = _specified(lowering, node, declarators) if declarators else (WrittenType(""), [])
+    if node.type == "alias_declaration":
+        aliased = type_descriptor(lowering, node.named_children[-1])
+        lowering.introduce(Alias(lowering.source(node.named_children[0]), aliased), node.end_byte)
+    for declarator in declarators:
+        type_, name = declared(lowering, base, declarator)
+        if name and type_ != WrittenType(f"struct {lowering.source(name)}"):
+            lowering.introduce(Alias(lowering.source(name), type_), node.end_byte)
+    return Declare(lowering.start_of(node), node.end_byte, enumerators)
+
+
+def using(lowering: Lowering, node: Syntax) -> Declare:
+    if found := read_using(lowering.source(node)):
+        lowering.introduce(found, node.end_byte)
+    return Declare(node.start_byte, node.end_byte, [])
 
 
 def _storage(specifiers: frozenset[str]) -> Storage:
     if "__shared__" in specifiers:
         return "shared"
-    if "constexpr" in specifiers or {"static", "const"} <= specifiers:
+    if "constexpr" in specifiers:
         return "constant"
-    return "static" if specifiers & {"static", "extern"} else "local"
-
-
-def _descendants(node: Syntax, kind: str) -> Iterator[Syntax]:
-    stack = [node]
-    while stack:
-        node = stack.pop()
-        if node.type == kind:
-            yield node
-        stack += reversed(node.named_children)
+    return "static" if specifiers & {"static", "extern", "__constant__"} else "local"

@@ -1,4 +1,4 @@
-"""Turns a declaration into a function, a variable or a constant expression."""
+"""Turns a declaration into a function, the names that it brings in, or an expression."""
 
 from __future__ import annotations
 
@@ -10,12 +10,15 @@ from typing import NamedTuple, TypeVar
 
 from tree_sitter import Node as Syntax
 
-from resync.model.links import link
-from resync.model.nodes import Block, Braces, Declare, Evaluate, Expr, Name, Node, Opaque, Statement, Type, Variable
-from resync.model.statements import StatementLowering
+from resync.model.declarators import parameters
+from resync.model.expressions import braces
+from resync.model.links import adopt, link
+from resync.model.lowering import Lowering, Scoped
+from resync.model.nodes import Block, Braces, Declared, Evaluate, Expr, Name, Node, Opaque, Statement, Variable
+from resync.model.statements import GRAMMAR, block
 from resync.source import Span
-from resync.syntax.heads import Head, function_head, parameter_name, trailing_result
-from resync.syntax.lexing import closing
+from resync.syntax.heads import Head, Parameters, function_head, split_templates, trailing_result, without_contents
+from resync.syntax.lexing import closing, closing_angle, split_commas
 from resync.syntax.limits import MAX_HEAD_BYTES, Unreadable
 from resync.syntax.macros import Expansion
 from resync.syntax.outline import Declaration
@@ -23,8 +26,8 @@ from resync.syntax.parser import parse, tidy
 
 _MAX_CORRECTIONS = 20
 _LONG_MEMBER = 2000  # bytes; a longer one is a table, whose macros are not worth expanding
+_TEMPLATE_OR_DEFAULT = re.compile("[<=]")
 _AFTER_HEAD = re.compile(r"(?<!:):(?!:)|[({;]")
-
 T = TypeVar("T")
 
 
@@ -36,20 +39,24 @@ class Lowered(NamedTuple):
     parameters_end: int  # the offset of the closing parenthesis
     body: Block
     initializers: dict[str, Braces]  # of a constructor
-    aliases: dict[str, Type]
+    names: dict[str, list[Scoped]]
     damage: list[tuple[int, int]]
+    unmodelled: list[tuple[int, int]]
 
 
 class Members(NamedTuple):
-    variables: list[Variable]  # enumerators too
-    aliases: dict[str, Type]
+    """What one declaration outside a function brings in."""
+
+    declared: list[Declared]
+    template_parameters: Parameters = ()
+    is_whole: bool = False  # all of it was understood
 
 
 class Function:
     def __init__(self, declaration: Declaration, expansion: Expansion, lowered: Lowered) -> None:
         self.declaration, self.expansion, self.lowered = declaration, expansion, lowered
         self.head, self.parameters, self.parameters_end, self.body = lowered[:4]
-        self.initializers, self.aliases, self.damage = lowered[4:]
+        self.initializers, self.names, self.damage, self.unmodelled = lowered[4:]
 
     @property
     def name(self) -> str:
@@ -58,17 +65,11 @@ class Function:
     @cached_property
     def returns(self) -> str:
         """As written, before the name or after the parameters."""
-        after = self.expansion.text[self.parameters_end + 1 : self.body.start] if self.head.returns == "auto" else ""
+        if not self.head.returns.endswith("auto"):
+            return self.head.returns
+        end = self.declaration.generated[2] if self.declaration.generated else len(self.expansion.text)
+        after = self.expansion.text[self.parameters_end + 1 : self.body.start if self.declaration.has_body else end]
         return trailing_result(after) or self.head.returns
-
-    @cached_property
-    def template_parameters(self) -> list[str]:
-        return [parameter_name(parameter) for parameter in self.head.template_parameters]
-
-    @cached_property
-    def constants(self) -> list[Variable]:
-        """The locals that a template argument could name."""
-        return [v for v in self.body.find(Variable) if v.storage == "constant" or (v.type.const and v.type.is_value)]
 
     @cached_property
     def outside_names(self) -> dict[str, list[Name]]:
@@ -99,10 +100,27 @@ def lower_function(declaration: Declaration, signature_only: bool, earlier: Func
     initializers, brace = _body_start(text, close + 1)
     body = text[brace:] if declaration.has_body and not signature_only else "{}"
     # Only the parameters and the body go to the parser: whatever else a head holds could only confuse it.
-    parsed = f"f{text[open_ : close + 1]}".ljust(initializers - open_ + 1) + text[initializers:brace] + body
+    parsed = (
+        f"f{_without_template_arguments(text[open_ : close + 1])}".ljust(initializers - open_ + 1)
+        + text[initializers:brace]
+        + body
+    )
     lowered = _lower(expansion.text, open_ - 1, parsed, lambda lowering, root: _definition(lowering, root, head, close))
     link(lowered.body)
+    for part in (*lowered.parameters, *lowered.initializers.values()):
+        adopt(part)
     return Function(declaration, expansion, lowered)
+
+
+def _without_template_arguments(listed: str) -> str:
+    """The grammar misreads some in a parameter's type, and lowering takes a type from the text anyway."""
+    position = 0
+    while found := _TEMPLATE_OR_DEFAULT.search(listed, position):
+        if found[0] == "=":
+            position = found.end() + sum(map(len, split_commas(listed[found.end() : -1])[:1]))
+        elif (position := max(found.end(), closing_angle(listed, found.start()))) < len(listed):
+            listed = listed[: found.end()] + "_" * (position - found.end()) + listed[position:]
+    return listed
 
 
 def _locate_head(text: str, start: int, outlined: Head) -> tuple[Head, int, int]:
@@ -129,23 +147,31 @@ def _body_start(text: str, position: int) -> tuple[int, int]:
     raise Unreadable("its body was not found")
 
 
-def _definition(lowering: StatementLowering, root: Syntax, head: Head, close: int) -> Lowered:
+def _definition(lowering: Lowering, root: Syntax, head: Head, close: int) -> Lowered:
     definition = root.children[0] if root.child_count == 1 else root
     declarator, body = definition.child_by_field_name("declarator"), definition.child_by_field_name("body")
     if definition.type != "function_definition" or not declarator or not body:
         raise Unreadable("it does not parse")
-    parameters = lowering.parameters(declarator.child_by_field_name("parameters"))
-    lists = (child for child in definition.children if child.type == "field_initializer_list")
-    items = (item.named_children for listed in lists for item in listed.named_children if item.named_child_count == 2)
-    initializers = {lowering.source(member): lowering.braces(value) for member, value in items}
-    return Lowered(head, parameters, close, lowering.block(body), initializers, lowering.aliases, lowering.damage)
+    taken = parameters(lowering, declarator.child_by_field_name("parameters"))
+    initializers = {}
+    for listed in (child for child in definition.children if child.type == "field_initializer_list"):
+        for item in listed.named_children:
+            if item.has_error or item.named_child_count < 2:
+                lowering.note_damage(item)
+                continue
+            value = item.named_children[-1]
+            initializers[lowering.text[item.start_byte : value.start_byte].strip()] = braces(lowering, value)
+    lowered = block(lowering, body)
+    return Lowered(
+        head, taken, close, lowered, initializers, dict(lowering.names), lowering.damage, lowering.unmodelled
+    )
 
 
-def _lower(text: str, start: int, part: str, build: Callable[[StatementLowering, Syntax], T]) -> T:
+def _lower(text: str, start: int, part: str, build: Callable[[Lowering, Syntax], T]) -> T:
     """Parse and lower what stands for the text from an offset on, for as long as lowering can correct the parser."""
     parsed = " " * start + tidy(part)
     for _ in range(_MAX_CORRECTIONS):
-        lowering = StatementLowering(text, parsed)
+        lowering = Lowering(text, parsed, GRAMMAR)
         try:
             result = build(lowering, parse(parsed, start))
         except RecursionError:
@@ -159,45 +185,48 @@ def _lower(text: str, start: int, part: str, build: Callable[[StatementLowering,
     raise Unreadable("its comparisons cannot be told from templates")
 
 
-def _lower_statements(text: str) -> tuple[list[Statement], dict[str, Type]]:
+def _lower_statements(text: str) -> tuple[list[Statement], Lowering | None]:
     """Of a piece of code outside any function. One that cannot be read has none."""
 
-    def build(lowering: StatementLowering, root: Syntax) -> tuple[list[Statement], dict[str, Type]]:
+    def build(lowering: Lowering, root: Syntax) -> tuple[list[Statement], Lowering | None]:
         body = root.children[0].child_by_field_name("body")
-        return lowering.block(body).statements if body else [], lowering.aliases
+        return (block(lowering, body).statements, lowering) if body else ([], None)
 
     text = f"f(){{{text}}}"
     try:
         return _lower(text, 0, text, build)
     except Unreadable:
-        return [], {}
+        return [], None
 
 
 def lower_members(member: Declaration) -> Members:
-    """What one declaration outside a function brings in."""
-    if member.end - member.start > _LONG_MEMBER:
-        return _members_in(member.code)
+    if member.end - member.start > _LONG_MEMBER and len(text := without_contents(member.code)) < len(member.code):
+        return _members_in(text)
     try:
         expansion, start, end = member.expansion()
     except Unreadable:
-        return Members([], {})
-    return _members_in(expansion.text[start:end])
+        return Members([])
+    return _members_in(without_contents(expansion.text[start:end]))
 
 
 @lru_cache(maxsize=20_000)
 def _members_in(text: str) -> Members:
-    if (brace := text.find("{")) >= 0 and not text.lstrip().startswith(("enum", "typedef enum")):
-        # A table's contents are of no use, and a class's own members are in its scope.
-        before, after = text[:brace].rstrip("= \t\r\n"), text[closing(text, brace) + 1 :]
-        declarator = re.match(r"\s*\w+", after)
-        is_unnamed = before.split()[-1:] in (["struct"], ["class"], ["union"])
-        text = f"{before} {declarator[0] if is_unnamed and declarator else ''} {after}"
-    statements, aliases = _lower_statements(re.sub(r"^\s*typedef(?=\s+enum\b)|\bmutable\b", "", text))
-    return Members([v for each in statements if isinstance(each, Declare) for v in each.variables], aliases)
+    lists, text = split_templates(text)
+    if text.split()[:1] == ["friend"] or text.split() == ["struct", ";"]:
+        return Members([], is_whole=True)
+    _, lowering = _lower_statements(text)
+    if not lowering:
+        return Members([])
+    outermost = (each for named in lowering.names.values() for each in named if each.end == len(lowering.text))
+    declared = [each.declared for each in sorted(outermost, key=lambda each: each.start)]
+    return Members(declared, lists[-1] if lists else (), not lowering.damage)
 
 
 @lru_cache(maxsize=20_000)
 def lower_expression(text: str) -> Expr:
-    """A template argument as an expression."""
+    """For what the grammar leaves as text, such as a template argument."""
     statements, _ = _lower_statements(f"({text});")
-    return statements[0].expression if statements and isinstance(statements[0], Evaluate) else Opaque(0, 0, [])
+    is_whole = len(statements) == 1 and isinstance(statements[0], Evaluate)
+    found = statements[0].expression if is_whole and isinstance(statements[0], Evaluate) else Opaque(0, 0, [])
+    found.parenthesized = text.lstrip().startswith("(")
+    return found

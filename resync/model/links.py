@@ -6,17 +6,22 @@ from resync.model.nodes import Block, Jump, Label, Lambda, Loop, Node, Switch
 from resync.syntax.limits import Unreadable
 
 
-def link(body: Block) -> None:
-    """Set each node's parent, and each jump's target."""
-    stack: list[Node] = [body]
-    body.walked = []
+def adopt(root: Node) -> None:
+    """Set the parent of each node below this one."""
+    stack = [root]
+    root.walked = []
     while stack:
         node = stack.pop()
-        body.walked.append(node)
+        root.walked.append(node)
         if node.parts:
             for child in reversed(node.children()):
                 child.parent = node
                 stack.append(child)
+
+
+def link(body: Block) -> None:
+    """Set each node's parent, and each jump's target."""
+    adopt(body)
     jumps = body.find(Jump)
     labels = {label.name: label for label in reversed(body.find(Label))} if jumps else {}
     for jump in jumps:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, TypeVar, dataclass_transform
+from typing import ClassVar, Literal, NamedTuple, TypeVar, dataclass_transform
 
-from resync.model.types import Type as Type
+from resync.syntax.spellings import LayerKind, QualifiedName, Using
 
 N = TypeVar("N", bound="Node")
 Storage = Literal["local", "parameter", "shared", "static", "constant"]
@@ -66,17 +66,40 @@ class Expr(Node):
     parenthesized: bool = field(default=False, init=False)
 
 
+class Layer(NamedTuple):
+    kind: LayerKind
+    const: bool = False
+    extent: Expr | None = None
+
+
+class WrittenType(NamedTuple):
+    """A type as it is spelled. Only `semantics` can say what it means: an alias may hide any layer."""
+
+    base: str  # without qualifiers
+    const: bool = False
+    volatile: bool = False
+    layers: tuple[Layer, ...] = ()  # what a declarator adds, from the base outwards
+
+    @property
+    def is_reference(self) -> bool:
+        return bool(self.layers) and self.layers[-1].kind in ("&", "&&")
+
+    @property
+    def extents(self) -> list[Expr]:
+        return [layer.extent for layer in self.layers if layer.extent]
+
+
 @_node
 class Constant(Expr):
     value: int | None  # None for a float or a string
+    type: str  # "nullptr" for the null pointer, and "" if it is not known
 
 
 @_node
 class Name(Expr):
     text: str
     variable: Variable | None = None
-    qualifier: str = ""  # what stands before the last `::`
-    template_arguments: tuple[str, ...] = ()
+    path: QualifiedName = ()  # the whole name, if it is qualified or has template arguments
 
 
 @_node
@@ -138,14 +161,13 @@ class Member(Expr):
     base: Expr
     text: str
     arrow: bool
-    template_arguments: tuple[str, ...] = ()
-    qualifier: str = ""  # the base class in `this->Base::name`
+    path: QualifiedName = ()  # as for a name: `this->Base::name<int>`
     parts = ("base",)
 
 
 @_node
 class Cast(Expr):
-    type: Type
+    type: WrittenType
     operand: Expr
     parts = ("operand",)
 
@@ -155,21 +177,45 @@ class Braces(Expr):
     """`{a, b}`, `Pair{a, b}`, or the `(a, b)` of a declarator."""
 
     items: list[Expr]
-    type: Type | None = None
+    type: WrittenType | None = None
+    is_round: bool = False
     is_designated: bool = False  # the items need not be in the order of the fields
     parts = ("items",)
-
-    @property
-    def builds(self) -> Type | None:
-        """The type that it names, or that of the variable which it initializes."""
-        return self.type or (self.parent.type if isinstance(self.parent, Variable) else None)
 
 
 @_node
 class SizeOf(Expr):
-    type: Type
-    operands: list[Expr]  # never evaluated
-    parts = ("operands",)
+    operand: str  # a type, an expression or a pack
+    is_of_pack: bool
+    mentions: list[Expr]  # never evaluated
+    parts = ("mentions",)
+
+
+@_node
+class PackExpansion(Expr):
+    """`pattern...`, or with an operator a fold."""
+
+    pattern: Expr
+    operator: str = ""
+    parts = ("pattern",)
+
+
+@_node
+class Part(Expr):
+    """What the name at an index of a structured binding stands for."""
+
+    whole: Expr
+    index: int
+    parts = ("whole",)
+
+
+@_node
+class RangeEdge(Expr):
+    """Where the range of a range-`for` begins or ends."""
+
+    range: Expr
+    name: Literal["begin", "end"]
+    parts = ("range",)
 
 
 @_node
@@ -177,7 +223,9 @@ class Lambda(Expr):
     parameters: list[Variable]
     body: Block
     captures: list[Variable]  # those that it declares, as in `[lane = tid % 32]`
-    copies: list[Variable]  # the outer locals that it captures by value
+    by_reference: dict[Variable, bool]  # for each outer local that it uses
+    copies_this: bool
+    template_parameters: tuple[str, ...]
     is_mutable: bool
     returns: str
     parts = ("captures", "parameters", "body")
@@ -191,15 +239,15 @@ class Asm(Expr):
     inputs: list[Expr]
     updates: bool  # some output is also read
     colons: list[int]
+    is_whole: bool = True  # no part of its text is a macro that is not in view
     parts = ("outputs", "inputs")
 
 
 @_node
 class Opaque(Expr):
-    """Something that is not modelled. It may read what it mentions."""
+    """Something that is not modelled. It may do anything, to the locals that it mentions too."""
 
     mentions: list[Expr]
-    may_write: bool = False
     parts = ("mentions",)
 
 
@@ -207,14 +255,38 @@ class Opaque(Expr):
 class Variable(Node):
     """A declarator, with its initializer."""
 
-    name: str
-    type: Type
+    name: str  # empty for one that the compiler makes up
+    type: WrittenType
     name_start: int
     declarator_end: int
     storage: Storage
     value: Expr | None = None
     uses: list[Name] = field(default_factory=list)
+    is_pack: bool = False
+    enumeration: Enumeration | None = None
     parts = ("value",)
+
+
+@dataclass(eq=False, repr=False)
+class Enumeration:
+    name: str
+    is_scoped: bool
+    underlying: str
+    enumerators: list[Variable] = field(default_factory=list)
+
+
+class Alias(NamedTuple):
+    name: str
+    type: WrittenType
+
+
+class LocalClass(NamedTuple):
+    name: str
+    start: int
+    end: int
+
+
+Declared = Variable | Enumeration | Alias | LocalClass | Using
 
 
 @_node
@@ -252,12 +324,15 @@ class If(Statement):
 
 @_node
 class Loop(Statement):
+    """A range-`for` has the set-up, condition and step that the compiler makes up for it."""
+
     kind: Literal["for", "while", "do", "range"]
     setup: Statement | None
     condition: Expr | None
     step: Expr | None
     body: Statement
-    parts = ("setup", "condition", "body", "step")
+    element: Declare | None = None  # what a range-`for` declares in each round
+    parts = ("setup", "condition", "element", "body", "step")
 
 
 @_node
@@ -304,31 +379,23 @@ def statements_in(arm: Statement | None) -> list[Statement]:
     return [] if arm is None else arm.statements if isinstance(arm, Block) else [arm]
 
 
-def root_variables(place: Expr) -> Iterator[Variable]:
-    """Each local that it may name a part of, as `c ? a : b` may of two."""
-    match place:
-        case _ if variable := root_variable(place):
-            yield variable
-        case Conditional():
-            yield from root_variables(place.then)
-            yield from root_variables(place.otherwise)
-        case Member(base=whole, arrow=False) | Assign(target=whole, postfix=False) | Binary(operator=",", right=whole):
-            yield from root_variables(whole)
-        case Cast(operand=whole) if place.type.reference:
-            yield from root_variables(whole)
-        case Opaque():
-            yield from filter(None, map(root_variable, place.mentions))
+def comma_operands(node: Expr | None) -> list[Expr]:
+    if isinstance(node, Binary) and node.operator == ",":
+        return [*comma_operands(node.left), *comma_operands(node.right)]
+    return [node] if node else []
 
 
-def root_variable(place: Expr) -> Variable | None:
-    """The local that an assignment to `place` changes. Going through a pointer changes none."""
-    while True:
-        if isinstance(place, Name):
-            return place.variable
-        if isinstance(place, Member) and not place.arrow:
-            place = place.base
-        elif isinstance(place, Index):
-            variable = root_variable(place.base)
-            return variable if variable and not (variable.type.pointers and not variable.type.is_array) else None
-        else:
-            return None
+def variables_named(node: Node) -> set[Variable]:
+    return {name.variable for name in node.find(Name) if name.variable}
+
+
+def runs_once(loop: Loop) -> bool:
+    return loop.kind == "do" and isinstance(loop.condition, Constant) and loop.condition.value == 0
+
+
+def enclosing_lambda(node: Node) -> Lambda | None:
+    """The innermost whose body or parameters hold a node. What it captures is evaluated outside it."""
+    for holder in node.ancestors():
+        if isinstance(holder, Lambda) and not any(capture.contains(node) for capture in holder.captures):
+            return holder
+    return None

@@ -6,20 +6,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from resync.model.functions import Function, Members, lower_function, lower_members
 from resync.source import Flags, Source, Span
 from resync.syntax.files import File, Files, Read
+from resync.syntax.lexing import words_in
 from resync.syntax.limits import Unreadable
-from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration, Outline, Scope
 from resync.syntax.preprocessor import Preprocessor, Unit
 from resync.syntax.scanner import outline_of
 from resync.syntax.vocabulary import DEVICE_CODE, SHARES, SYNCHRONIZES
-
-if TYPE_CHECKING:
-    from resync.syntax.clang import ClangView
 
 Identity = tuple[Path, int]
 
@@ -50,7 +46,7 @@ class Project:
         self._sites: dict[Path, list[tuple[Identity, Span]]] = {}
         self._sources: dict[Path, Source] = {}
         self._closures: dict[Unit, dict[Unit, None]] = {}
-        self._clang: dict[Unit, ClangView] = {}
+        self._visible: dict[Unit, dict[Unit, None]] = {}
         if earlier:
             self._take_over(earlier)
 
@@ -61,7 +57,7 @@ class Project:
         for (declaration, signature_only), function in earlier._functions.items():
             if declaration.unit in kept:
                 self._functions[declaration, signature_only] = function
-            elif isinstance(function, Function):
+            elif isinstance(function, Function) and declaration in earlier.identities:
                 self._earlier_functions[earlier.identity(declaration), signature_only] = function
 
     def with_texts(self, texts: Mapping[Path, bytes]) -> Project:
@@ -111,6 +107,13 @@ class Project:
             self._closures[unit] = found
         return self._closures[unit]
 
+    def visible_from(self, unit: Unit) -> dict[Unit, None]:
+        """A header also sees what its first includer does, as a template in it would."""
+        if unit not in self._visible:
+            around = self.closure(self.units[unit.includer] if unit.includer else unit)
+            self._visible[unit] = {each: None for each in (*self.closure(unit), *around) if each in self.outlines}
+        return self._visible[unit]
+
     @cached_property
     def outlines(self) -> dict[Unit, Outline]:
         """Of the files that share a program with a kernel, a launch, or something that synchronizes."""
@@ -141,6 +144,29 @@ class Project:
                 index[scope.name].append((unit, scope))
         return dict(index)
 
+    @cached_property
+    def members_by_word(self) -> dict[str, list[Declaration]]:
+        """For each word, the declarations outside classes that might bring it in."""
+        index = defaultdict[str, list[Declaration]](list)
+        for found in self.outlines.values():
+            for word, members in found.scope.members_by_word.items():
+                index[word] += members
+        return dict(index)
+
+    @cached_property
+    def namespace_members(self) -> list[Declaration]:
+        """The using-directives and the aliases of namespaces."""
+        members = (member for found in self.outlines.values() for member in found.scope.members)
+        return [member for member in members if "namespace" in member.head_words]
+
+    @cached_property
+    def _base_names(self) -> frozenset[str]:
+        scopes = (scope for found in self.outlines.values() for scope in found.classes)
+        return words_in(" ".join(base for scope in scopes for base in scope.bases))
+
+    def is_base(self, name: str) -> bool:
+        return name in self._base_names
+
     def definitions(self) -> Iterator[Declaration]:
         return (item for found in self.outlines.values() for item in found.functions if item.has_body)
 
@@ -152,15 +178,13 @@ class Project:
 
     def identity(self, declaration: Declaration) -> Identity:
         """Names a function across the rounds of a repair, which never adds or removes one."""
-        return self.identities[declaration]
-
-    def macros_used(self, unit: Unit, offset: int, words: frozenset[str]) -> list[Macro]:
-        return unit.macros_used(offset, words)
+        return self.identities[declaration.host or declaration]
 
     def function(self, declaration: Declaration, signature_only: bool = False) -> Function:
         key = (declaration, signature_only)
         if key not in self._functions:
-            earlier = self._earlier_functions.pop((self.identity(declaration), signature_only), None)
+            identity = self.identities.get(declaration)
+            earlier = self._earlier_functions.pop((identity, signature_only), None) if identity else None
             try:
                 self._functions[key] = lower_function(declaration, signature_only, earlier)
             except Unreadable as problem:
@@ -170,18 +194,15 @@ class Project:
             raise Unreadable(str(function))
         return function
 
+    def signature(self, declaration: Declaration) -> Function:
+        """The whole function if that is at hand, and otherwise one whose body is left empty."""
+        whole = self._functions.get((declaration, False))
+        return whole if isinstance(whole, Function) else self.function(declaration, signature_only=True)
+
     def members(self, declaration: Declaration) -> Members:
         if declaration not in self._members:
             self._members[declaration] = lower_members(declaration)
         return self._members[declaration]
-
-    def clang(self, unit: Unit) -> ClangView:
-        from resync.syntax.clang import ClangView
-
-        if unit not in self._clang:
-            texts = {header.path: self.source(header.path).data for header in self.closure(unit)}
-            self._clang[unit] = ClangView(unit.path, texts, self.flags(unit.path))
-        return self._clang[unit]
 
 
 def _reading_order(path: Path) -> tuple[bool, bool, tuple[str, ...]]:

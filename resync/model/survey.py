@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
-from typing import Any
 
-from resync.model.classes import Classes, is_called_unnamed
 from resync.model.functions import Function
-from resync.model.names import Names
-from resync.model.nodes import Node
+from resync.model.nodes import Node, Variable
+from resync.model.partition import Partition
 from resync.model.project import Project
 from resync.syntax.lexing import IDENTIFIER, words_in
 from resync.syntax.limits import Unreadable
-from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration
 from resync.syntax.preprocessor import Unit
 from resync.syntax.vocabulary import (
@@ -29,6 +25,7 @@ from resync.syntax.vocabulary import (
     Cue,
 )
 
+_RANGE_EDGES = ("begin", "end")
 _JUMPS = {"return", "break", "continue", "goto"}
 
 
@@ -39,142 +36,174 @@ class Survey:
         self.project = project
         self.definitions = list(project.definitions())
         self.words = {definition: definition.all_words for definition in self.definitions}
-        self.memos: dict[object, dict[object, Any]] = defaultdict(dict)  # for each function and binding of its types
-        self._names: dict[Unit, Names] = {}
-        self._classes: dict[Names, Classes] = {}
-        self._callers: dict[Declaration, list[Declaration]] = {}
+        self._callers: dict[tuple[Declaration, bool], list[Declaration]] = {}
+        self._carriers: dict[str, list[str]] = {}
         self._synchronizing_spans: dict[Function, list[tuple[int, int]]] = {}
-
-    @cached_property
-    def macros(self) -> dict[Declaration, list[Macro]]:
-        return {definition: definition.macros for definition in self.definitions}
-
-    def names(self, unit: Unit) -> Names:
-        if unit not in self._names:
-            self._names[unit] = Names(self.project, unit)
-        return self._names[unit]
-
-    def classes(self, view: Names) -> Classes:
-        if view not in self._classes:
-            self._classes[view] = Classes(view, self._unnamed_using_threads)
-        return self._classes[view]
-
-    @cached_property
-    def _unnamed_using_threads(self) -> list[Declaration]:
-        return list(filter(is_called_unnamed, self.using_threads))
 
     def showing(self, cue: Cue) -> set[Declaration]:
         return {definition for definition in self.definitions if definition.shows(cue)}
 
+    def namesakes(self, name: str, unit: Unit) -> list[Declaration]:
+        """The functions of this name that a file can see."""
+        visible = self.project.visible_from(unit)
+        return [each for each in self.project.functions_by_name.get(name, ()) if each.unit in visible]
+
     @cached_property
-    def users(self) -> dict[str, list[Declaration]]:
-        """For the name of each function and class, the functions that mention it."""
-        known = self.project.functions_by_name.keys() | self.project.classes_by_name.keys()
+    def _users(self) -> dict[str, list[Declaration]]:
         index = defaultdict(list)
         for definition, words in self.words.items():
-            for word in words & known:
+            for word in words:
                 index[word].append(definition)
+        return dict(index)
+
+    def users(self, word: str, home: Unit) -> list[Declaration]:
+        """The functions that mention a word, and can see the file that declares it."""
+        return [each for each in self._users.get(word, ()) if home in self.project.visible_from(each.unit)]
+
+    @cached_property
+    def _relays(self) -> dict[str, set[str]]:
+        """For each word, the classes, aliases, variables and prototypes whose declarations mention it."""
+        index = defaultdict(set)
+        for outline in self.project.outlines.values():
+            for scope in (outline.scope, *outline.classes):
+                for word in words_in(" ".join(scope.bases)):
+                    index[word].add(scope.name)
+                for member in scope.members:
+                    declared = member.declared_words() | ({scope.name} if scope.name else set())
+                    for word in member.head_words & self._known_names:
+                        index[word] |= declared
+            for prototype in (each for each in outline.functions if not each.has_body):
+                for word in prototype.words & self._known_names:
+                    index[word].add(prototype.name)
         return index
 
-    def callers(self, callee: Declaration) -> list[Declaration]:
-        if callee not in self._callers:
-            users = self._users_of(callee)
-            found = [d for d in users if d is not callee and callee.unit in self.names(d.unit).visible]
-            if callee.name == "operator()":  # a functor is called by whatever it is handed to
-                found += dict.fromkeys(template for user in found for template in self._templates_called_by(user))
-            self._callers[callee] = found
-        return self._callers[callee]
+    @cached_property
+    def _known_names(self) -> set[str]:
+        outlines = self.project.outlines.values()
+        members = (
+            member for outline in outlines for scope in (outline.scope, *outline.classes) for member in scope.members
+        )
+        aliases = (word for member in members if member.is_alias for word in member.declared_words())
+        return {*self.project.functions_by_name, *self.project.classes_by_name, *aliases}
 
-    def _users_of(self, callee: Declaration) -> list[Declaration]:
-        if word := _mentioned_as(callee):
-            return self.users.get(word, [])
-        # A free operator is called by code that names the type of an operand.
-        types = words_in(callee.code.partition("{")[0]) & self.project.classes_by_name.keys()
-        is_worth_it = callee.shows(SYNCHRONIZES)
-        return list(dict.fromkeys(user for name in sorted(types) if is_worth_it for user in self.users.get(name, ())))
+    def carriers(self, word: str) -> list[str]:
+        """The names through which code can come to use this one without spelling it."""
+        if word not in self._carriers:
+            found = self._carriers[word] = [word]
+            seen = {word}
+            for known in found:
+                new = sorted(self._relays.get(known, set()) - seen)
+                seen.update(new)
+                found += new
+        return self._carriers[word]
+
+    def callers(self, callee: Declaration) -> list[Declaration]:
+        return self._callers_of(callee, callee in self.synchronizing)
+
+    def _callers_of(self, callee: Declaration, synchronizes: bool) -> list[Declaration]:
+        """For code that does not synchronize, the callers that never name its class are not worth finding."""
+        if (callee, synchronizes) not in self._callers:
+            words = self._mentioned_as(callee, synchronizes)
+            found = dict.fromkeys(user for word in words for user in self.users(word, callee.unit))
+            if is_called_unnamed(callee) and (callee.name == "operator()" or synchronizes):
+                # So is whatever its object is handed to.
+                found |= dict.fromkeys(template for user in list(found) for template in self._templates_called_by(user))
+            self._callers[callee, synchronizes] = [each for each in found if each is not callee]
+        return self._callers[callee, synchronizes]
+
+    def _mentioned_as(self, callee: Declaration, synchronizes: bool) -> list[str]:
+        """An operator, constructor or destructor is called by code that names its class, or an operand's."""
+        is_unnamed = is_called_unnamed(callee)
+        if not is_unnamed and callee.name not in _RANGE_EDGES:
+            return [callee.name]
+        operands = sorted(callee.head_words & self.project.classes_by_name.keys()) if synchronizes else []
+        classes = [owner] if (owner := owner_name(callee)) else operands
+        words = [word for name in classes for word in self.carriers(name)] if synchronizes else classes
+        return words if is_unnamed else [callee.name, *words]
 
     def _templates_called_by(self, user: Declaration) -> list[Declaration]:
         words = sorted(self.project.functions_by_name.keys() & self.words[user])
-        called = (function for word in words for function in self.names(user.unit).functions(word))
-        return [d for d in called if d.has_body and d.head and d.head.template_parameters]
+        called = (function for word in words for function in self.namesakes(word, user.unit))
+        return [
+            d for d in called if d.has_body and d.head and (d.head.template_parameters or d.scope.template_parameters)
+        ]
 
-    def with_callers(self, seeds: set[Declaration]) -> set[Declaration]:
+    def with_callers(self, seeds: set[Declaration], synchronize: bool = False) -> set[Declaration]:
         found, stack = set(seeds), list(seeds)
         while stack:
             callee = stack.pop()
             if callee.head and not callee.head.is_kernel:
-                new = [caller for caller in self.callers(callee) if caller not in found]
+                new = [
+                    caller
+                    for caller in self._callers_of(callee, synchronize or callee in self.synchronizing)
+                    if caller not in found
+                ]
                 found.update(new)
                 stack += new
         return found
 
     @cached_property
     def synchronizing(self) -> set[Declaration]:
-        return self.with_callers(self.showing(SYNCHRONIZES))
+        return self.with_callers(self.showing(SYNCHRONIZES), synchronize=True)
 
     @cached_property
     def sharing(self) -> set[Declaration]:
         """Functions that may touch shared memory, other than through a plain pointer that they are given."""
-        homes = self._shared_variables()
         seeds = self.showing(SHARES)
-        for definition, words in self.words.items():
-            for word in homes.keys() & words:
-                if not self.names(definition.unit).visible.keys().isdisjoint(homes[word]):
-                    seeds.add(definition)
-        return self.with_callers(seeds)
-
-    def _shared_variables(self) -> dict[str, set[Unit]]:
-        """The files that declare each shared or volatile variable outside a function."""
-        homes = defaultdict(set)
         for unit, outline in self.project.outlines.items():
             for member in outline.members_showing(SHARES):
-                for variable in self.project.members(member).variables:
-                    homes[variable.name].add(unit)
-        return homes
+                variables = (each for each in self.project.members(member).declared if isinstance(each, Variable))
+                seeds.update(user for variable in variables for user in self.users(variable.name, unit))
+        return self.with_callers(seeds)
+
+    def _using(self, cue: Cue) -> set[Declaration]:
+        """Those that show it, themselves or through a default argument or a member's initializer."""
+        seeds = self.showing(cue)
+        for unit, outline in self.project.outlines.items():
+            names = {member.scope.name for member in outline.members_showing(cue)} if unit.file.shows(cue) else set()
+            names.update(each.name for each in outline.functions if not each.has_body and each.shows(cue))
+            seeds.update(
+                user for name in names - {""} for word in self.carriers(name) for user in self.users(word, unit)
+            )
+        return self.with_callers(seeds)
 
     @cached_property
     def using_rows(self) -> set[Declaration]:
-        return self.with_callers(self.showing(USES_ROWS))
+        return self._using(USES_ROWS)
 
     @cached_property
     def using_layers(self) -> set[Declaration]:
-        return self.with_callers({definition for definition in self.using_rows if definition.shows(USES_LAYERS)})
+        return self._using(USES_LAYERS)
+
+    @cached_property
+    def using_threads(self) -> set[Declaration]:
+        return self._using(USES_THREAD)
 
     @cached_property
     def waiting_for_block(self) -> set[Declaration]:
         return self.with_callers({definition for definition in self.synchronizing if definition.shows(WAITS_FOR_BLOCK)})
 
     @cached_property
-    def using_threads(self) -> set[Declaration]:
-        return self.with_callers(self.showing(USES_THREAD))
-
-    @cached_property
     def relevant(self) -> set[Declaration]:
         """Device functions that may hold a finding."""
         testing = {definition for definition in self.using_threads if definition.shows(TESTS_BITS)}
-        return {d for d in self.synchronizing | self.sharing | testing if self.may_run_on_device(d)}
+        return {d for d in self.synchronizing | self.sharing | testing if may_run_on_device(d)}
 
-    def may_run_on_device(self, definition: Declaration) -> bool:
-        head = definition.head
-        assert head
-        if head.on_device:
-            return True
-        # `__device__` may hide behind a macro that is not in view.
-        hidden = any(word.isupper() or word.startswith("__") for word in head.returns.split()[:-1])
-        return hidden and "<<<" not in definition.code
+    def groups(self) -> list[list[Declaration]]:
+        """The functions that may hold findings, split so that no call joins two groups."""
+        relevant, joined = [each for each in self.definitions if each in self.relevant], Partition[Declaration]()
+        for callee in relevant:
+            if callee.head and not callee.head.is_kernel:
+                joined.join(callee, filter(self.relevant.__contains__, self.callers(callee)))
+        found = defaultdict(list)
+        for definition in relevant:
+            found[joined.find(definition)].append(definition)
+        return [group for group in found.values() if any(d.unit.path in self.project.files for d in group)]
 
     @cached_property
     def _synchronizing_names(self) -> set[str]:
-        return {definition.name for definition in self.synchronizing}
-
-    @cached_property
-    def _synchronizing_operators(self) -> list[Declaration]:
-        return [definition for definition in self.synchronizing if not definition.name.isidentifier()]
-
-    def synchronizing_operators(self, view: Names) -> set[str]:
-        """Such as "+=", and "~" for any destructor."""
-        names = (operator.name for operator in self._synchronizing_operators if operator.unit in view.visible)
-        return {"~" if name[0] == "~" else name.removeprefix("operator") for name in names}
+        named = (self._mentioned_as(each, True) for each in self.synchronizing)
+        return {each.name for each in self.synchronizing}.union(*named)
 
     def may_synchronize(self, function: Function, node: Node) -> bool:
         return self._synchronizes_within(function, node.start, node.end)
@@ -188,47 +217,68 @@ class Survey:
         first = bisect_left(spans, (start, 0))
         return first < len(spans) and spans[first][1] <= end
 
-    def readable(self, declaration: Declaration, signature_only: bool = False) -> Function:
-        """A function, unless a part of it that matters does not parse."""
-        function = self.project.function(declaration, signature_only)
-        for start, end in function.damage:
-            expansion = function.expansion
-            if self._synchronizes_within(function, start, end) or words_in(expansion.text[start:end]) & _JUMPS:
-                line = self.project.source(declaration.unit.path).line(expansion.outer(start, start + 1).start)
-                raise Unreadable(f"line {line} does not parse")
+    def readable(self, declaration: Declaration) -> Function:
+        """A function, unless a part of it that matters does not parse or is not modelled."""
+        function = self.project.function(declaration)
+        expansion = function.expansion
+        jumping = [(start, end) for start, end in function.damage if words_in(expansion.text[start:end]) & _JUMPS]
+        hiding = [
+            span for span in (*function.damage, *function.unmodelled) if self._synchronizes_within(function, *span)
+        ]
+        for start, _ in sorted(jumping + hiding)[:1]:
+            line = self.project.source(declaration.unit.path).line(expansion.outer(start, start + 1).start)
+            raise Unreadable(f"line {line} does not parse")
         return function
 
     def launchers(self, kernel: Declaration) -> list[Declaration]:
         """The functions that mention a kernel, and not a namesake of their own."""
         found = []
-        for user in self.users.get(kernel.name, ()):
+        for user in self._users.get(kernel.name, ()):
             if user.name != kernel.name:
-                defined = [d for d in self.names(user.unit).functions(kernel.name) if d.has_body]
+                defined = [d for d in self.namesakes(kernel.name, user.unit) if d.has_body]
                 if kernel in defined or not defined:
                     found.append(user)
         return found
 
-    def is_listed_outside_functions(self, function: Declaration) -> bool:
-        """As in a table of pointers."""
-        name = function.name
-        listed = rf"[^={{]*=[^;]*\b{re.escape(name)}\s*(?:<[^<>()]*>\s*)?[,;}}]"
-        tops = (self.project.outlines[unit].scope for unit in self.names(function.unit).visible)
-        return any(name in member.words and re.match(listed, member.code) for top in tops for member in top.members)
+    def is_named_outside_functions(self, function: Declaration) -> bool:
+        """As in a table of pointers, a default argument or a member's initializer."""
+        outlines = (self.project.outlines[unit] for unit in self.project.visible_from(function.unit))
+        for outline in outlines if function.name in self._relays or not function.scope.parent else ():
+            members = (member for scope in (outline.scope, *outline.classes) for member in scope.members)
+            if any(function.name in member.words and member.initializer_names(function.name) for member in members):
+                return True
+        return False
 
     def reached_from(self, root: Declaration) -> list[Declaration]:
-        names, found = self.names(root.unit), {root: None}
-        stack = [root]
+        visible, found, stack = self.project.visible_from(root.unit), {root: None}, [root]
         while stack:
             for word in sorted(self.words[stack.pop()]):
-                members = [d for scope in names.classes(word) for d in scope.functions]
-                new = [d for d in (*names.functions(word), *members) if d.has_body and d not in found]
+                classes = (scope for unit, scope in self.project.classes_by_name.get(word, ()) if unit in visible)
+                members = [d for scope in classes for d in scope.functions]
+                new = [d for d in (*self.namesakes(word, root.unit), *members) if d.has_body and d not in found]
                 found |= dict.fromkeys(new)
                 stack += new
         return list(found)
 
 
-def _mentioned_as(function: Declaration) -> str:
-    """An operator or destructor is called without its name, by code that names its class."""
-    if function.head and function.name.startswith(("operator", "~")):
-        return function.scope.name or function.head.qualifier
-    return function.name
+def may_run_on_device(definition: Declaration) -> bool:
+    head = definition.head
+    assert head
+    # `__device__` may hide behind a macro that is not in view.
+    hidden = any(word.isupper() or word.startswith("__") for word in head.returns.split()[:-1])
+    return head.on_device or (hidden and "<<<" not in definition.code)
+
+
+def owner_name(function: Declaration) -> str:
+    """Of its class, or of what may be one."""
+    is_friend = function.head is not None and "friend" in function.head.specifiers
+    return "" if is_friend else function.scope.name or (function.head.owner_name if function.head else "")
+
+
+def is_called_unnamed(function: Declaration) -> bool:
+    """It may run where its name is not written."""
+    name = function.name
+    is_operator = name.startswith("operator") and (
+        not name.isidentifier() or bool(function.head and function.head.is_conversion)
+    )
+    return is_operator or name.removeprefix("~") == owner_name(function)

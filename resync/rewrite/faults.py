@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from resync.analysis.causes import Cause
+from resync.analysis.divergence.causes import Cause
 from resync.analysis.events import Event, Frame, Trace
 from resync.analysis.program import Analysis
 from resync.model.nodes import Node
@@ -27,7 +27,7 @@ class Fault:
     obstacle: str | None = None  # why there is no safe fix; with an intent, why that one is unsafe
     severity: Literal["error", "warning"] = "error"
     event: tuple[Trace, Event] | None = None  # to show which threads reach it
-    is_internal: bool = False  # a loose end of a repair in progress, which is never shown
+    breaks_build: bool = False  # the code no longer compiles, so a fix cannot break a caller that is out of view
 
 
 @dataclass(frozen=True)

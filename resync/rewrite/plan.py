@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property, partial
+from functools import partial
 from typing import ClassVar, Self, TypeVarTuple
 
-from resync.analysis.events import Entered
 from resync.analysis.program import Analysis
 from resync.model.functions import Function
-from resync.model.nodes import Lambda, Node
-from resync.rewrite.draft import Draft, InsideMacro, Obstacle, Unprepared
-from resync.rewrite.expanding import write_out
+from resync.rewrite.text.draft import Draft, InsideMacro, Obstacle, Unprepared
+from resync.rewrite.text.expanding import write_out
 from resync.source import Edit
 from resync.syntax.limits import Unreadable
 
@@ -60,12 +58,17 @@ class Change(Intent):
 class History:
     """What earlier rounds of one repair did, by the identity of each function."""
 
-    unexited: set[object] = field(default_factory=set)  # kernels in which threads that used to return now stay
+    flattened: set[object] = field(default_factory=set)  # its barriers were moved, or more threads now enter it
     gated: set[object] = field(default_factory=set)  # given a parameter that says who is active
+    unexited: set[object] = field(default_factory=set)  # kernels in which threads that used to return now stay
+    ordered: set[object] = field(default_factory=set)  # given waits, which count on those that it had
+    exchanged: set[object] = field(default_factory=set)  # each of those, with the name of an array that it orders
+    masked: set[object] = field(default_factory=set)  # given masks, and not changed since
 
     def update(self, other: History) -> None:
-        self.unexited |= other.unexited
-        self.gated |= other.gated
+        self.masked -= other.flattened | other.ordered
+        for name, functions in vars(other).items():
+            vars(self)[name] |= functions
 
 
 class Planner:
@@ -75,22 +78,20 @@ class Planner:
     """
 
     def __init__(self, analysis: Analysis, history: History) -> None:
-        self.analysis, self.history = analysis, history
+        self.analysis, self.proof, self.history = analysis, analysis.proof, history
         self.survey, self.project = analysis.survey, analysis.project
         self.news = History()  # what this round adds to the history
         self.drafts: dict[Function, Draft] = {}
         self.preparations: dict[Function, Draft] = {}
         self.obstacles: dict[Function, str] = {}
-        self.needs: dict[Function, set[Function]] = {}  # the functions that change for another's sake
+        self.needs: dict[Function, dict[Function, None]] = {}  # the functions that change for another's sake
         self.current: Function | None = None
 
-    @cached_property
-    def lambda_calls(self) -> dict[Node, Lambda]:
-        entries = (entered for _, entered in self.analysis.events(Entered))
-        return {entered.node: entered.callee.closure for entered in entries if entered.callee.closure}
+    def identity(self, function: Function) -> object:
+        return self.project.identity(function.declaration)
 
     def link(self, function: Function, other: Function) -> None:
-        self.needs.setdefault(function, set()).add(other)
+        self.needs.setdefault(function, {})[other] = None
 
     def draft(self, function: Function) -> Draft:
         if function.declaration.unit.path not in self.project.files:
@@ -102,7 +103,7 @@ class Planner:
         return self.drafts[function]
 
     def blank_draft(self, function: Function) -> Draft:
-        return Draft(function, self.survey.names(function.declaration.unit))
+        return Draft(self.analysis.meaning(function))
 
     def attempt(self, function: Function, work: Callable[[*Arguments], None], *arguments: *Arguments) -> None:
         """Plan for a function. On an obstacle the round's edits are void, and the engine plans again without it."""
@@ -127,6 +128,13 @@ class Planner:
         self.draft(function)
         self.preparations[function] = draft = self.blank_draft(function)
         change(draft)
+
+    def obstacle_to(self, function: Function) -> str | None:
+        """Its own, or that of a function which would have to change with it."""
+        needed = [function]
+        for each in needed:
+            needed += (other for other in self.needs.get(each, ()) if other not in needed)
+        return next((self.obstacles[each] for each in needed if each in self.obstacles), None)
 
     def edits(self) -> dict[Function, list[Edit]]:
         drafts = self.preparations or self.drafts

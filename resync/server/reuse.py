@@ -35,7 +35,7 @@ class Results:
 
 
 @dataclass(frozen=True)
-class Change:
+class Edited:
     """One stretch of one file, which now ends elsewhere."""
 
     path: Path
@@ -87,7 +87,7 @@ def _texts(survey: Survey) -> dict[Path, str]:
     return {path: unit.text for path, unit in survey.project.all_units.items()}
 
 
-def _only_change(before: Survey, after: Survey) -> Change | None:
+def _only_change(before: Survey, after: Survey) -> Edited | None:
     """The change between two surveys, if it is in one file and leaves all else to be read as it was."""
     old_units, new_units = before.project.all_units, after.project.all_units
     if old_units.keys() != new_units.keys():
@@ -98,7 +98,7 @@ def _only_change(before: Survey, after: Survey) -> Change | None:
     old, new = old_units[changed[0]], new_units[changed[0]]
     start = _shared_length(old.text, new.text)
     tail = _shared_length(old.text[start:][::-1], new.text[start:][::-1])
-    change = Change(old.path, start, len(old.text) - tail, len(new.text) - tail)
+    change = Edited(old.path, start, len(old.text) - tail, len(new.text) - tail)
     line_above = old.text.rfind("\n", 0, max(old.text.rfind("\n", 0, start), 0)) + 1
     for unit, end in ((old, change.old_end), (new, change.new_end)):
         if FAR_REACHING.search(unit.text, line_above, _line_end(unit.text, end) + 1):
@@ -107,7 +107,7 @@ def _only_change(before: Survey, after: Survey) -> Change | None:
     return change if moved == [definition.span for definition in after.project.identities] else None
 
 
-def _affected(before: Survey, after: Survey, change: Change) -> set[Identity] | None:
+def _affected(before: Survey, after: Survey, change: Edited) -> set[Identity] | None:
     """The functions whose analysis may differ, or None for all."""
     affected: set[Identity] = set()
     for survey, end in ((before, change.old_end), (after, change.new_end)):
@@ -147,6 +147,6 @@ def _used_without_a_call(survey: Survey, functions: set[Declaration]) -> bool:
         for member in scope.members
         for words in (
             member.words,
-            *(m.words for m in survey.project.macros_used(member.unit, member.start, member.words)),
+            *(m.words for m in member.macros),
         )
     )

@@ -6,7 +6,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from resync.syntax.lexing import IDENTIFIER, angle_lists, blank, blank_all, closing, closing_angle, split_commas
+from resync.syntax.lexing import angle_lists, blank, blank_all, closing, closing_angle, split_commas, words_in
+from resync.syntax.spellings import QualifiedName, TemplateParameter, read_name, read_template_parameter, read_type
 from resync.syntax.vocabulary import ATTRIBUTES, CONTROL_WORDS
 
 _ANY_NUMBER = 1000  # of arguments
@@ -14,24 +15,30 @@ _NOT_NAMES = ATTRIBUTES | CONTROL_WORDS
 _NOT_NAMES |= {"", "decltype", "sizeof", "noexcept", "throw", "static_assert", "requires", "void", "int"}
 _SPECIFIERS = {"static", "inline", "extern", "friend", "virtual", "explicit", "constexpr", '"C"'}
 _SPECIFIERS |= {"__device__", "__host__", "__global__", "__forceinline__", "__noinline__", "__inline__"}
-
+_TRAILERS = {"const", "volatile", "override", "final", "default", "delete"}
 _TEMPLATE = re.compile(r"template(?<!\wtemplate)\s*<")
 _MARK = re.compile(r"operator(?<!\woperator)\b\s*(?:\(\s*\)|[^(]*)|\(|<|=")
 _REVERSED_NAME = re.compile(r"\s*(\w+(?:\s*~)?)?((?:\s*::\s*\w+)*)")
 _AFTER_PARAMETERS = re.compile(
     r"\s*+(?:$|[:=&]|->|(?:const|volatile|noexcept|throw|override|final|requires|try)\b|__attr|[A-Z_]+\s*$)"
 )
+_TRAILER = re.compile(r"(?:[\w\s&=]|\([^()]*\))*")
+_CONVERSION = re.compile(r"operator\s+(?!new\b|delete\b)([\w:].*)", re.S)
 _WORD_OR_ATTRIBUTE = re.compile(r'\w+|"C"|\[\[[^][]*\]\]')
 _CLASS = re.compile(r"(?<!enum )\b(?:struct|class|union)\b")
+_ACCESS = re.compile(r"\b(?:public|protected|private|virtual)\b")
+
+Parameters = tuple[TemplateParameter, ...]
 
 
 class Head(NamedTuple):
     name: str
-    qualifier: str  # the class or namespace in `Owner::name`
-    template_parameters: tuple[str, ...]  # as written, defaults and all
-    returns: str
-    is_kernel: bool
-    on_device: bool
+    qualifier: QualifiedName  # the class or namespace in `Owner::name`
+    owner_parameters: Parameters  # those of that class, as this head names them
+    template_parameters: Parameters
+    specializes: tuple[str, ...] | None  # for an explicit specialization, the arguments that it spells out
+    returns: str  # for a conversion, the type that it gives
+    specifiers: frozenset[str]  # those after the parameters too, with "&" or "&&" for a reference qualifier
     required: int
     accepted: int
     name_start: int
@@ -39,28 +46,34 @@ class Head(NamedTuple):
     close: int
     awaits_initializer: bool  # the head stops at a member's name, as in `Pair() : first`
 
+    @property
+    def is_kernel(self) -> bool:
+        return "__global__" in self.specifiers
+
+    @property
+    def on_device(self) -> bool:
+        return "__device__" in self.specifiers or "__global__" in self.specifiers
+
+    @property
+    def is_conversion(self) -> bool:
+        return "conversion" in self.specifiers
+
+    @property
+    def owner_name(self) -> str:
+        return self.qualifier[-1].name if self.qualifier else ""
+
 
 class ClassHead(NamedTuple):
     name: str
-    bases: tuple[str, ...]
-    template_parameters: tuple[str, ...]
-    specialized_for: tuple[str, ...]  # the arguments of a specialization
+    bases: tuple[str, ...] = ()  # as written
+    template_parameters: Parameters = ()
+    specializes: tuple[str, ...] | None = None  # the arguments of a specialization
     is_union: bool = False
 
 
 @lru_cache(maxsize=20_000)
-def parameter_name(parameter: str) -> str:
-    if function := re.match(
-        r"[^=(<]*?(?:\(\s*[*&]\s*(\w+)\s*\)|(\w+))\s*\((?!\s*[*&])", parameter
-    ):  # `int (*step)(int)`
-        return function[1] or function[2]
-    words: list[str] = IDENTIFIER.findall(parameter.partition("=")[0])
-    return words[-1] if words else ""
-
-
-@lru_cache(maxsize=20_000)
 def function_head(text: str) -> Head | None:
-    template_parameters, written = _split_template(text)
+    lists, written = split_templates(text)
     if written.lstrip().startswith(("typedef", "using")):
         return None
     head, position = written, 0  # `head` loses the template arguments passed on the way, and `written` the attributes
@@ -69,60 +82,89 @@ def function_head(text: str) -> Head | None:
             position = closing_angle(head, mark.start()) + 1
             head = blank(head, mark.start(), position)
             continue
-        is_operator = mark[0] != "("
-        open_ = head.find("(", mark.end()) if is_operator else mark.start()
+        open_ = mark.start() if mark[0] == "(" else head.find("(", mark.end())
         if open_ < 0:
             break
         close = closing(head, open_)
         position = close + 1
-        name, qualifier, name_start = _name_before(head, mark.start())
-        if is_operator:
-            name_start = mark.start() if name else name_start
-            name, qualifier = "".join(mark[0].split()), "" if name else qualifier
-        tail = head[position:].strip()
-        if name in _NOT_NAMES or close == len(head) or not _AFTER_PARAMETERS.match(tail):
+        name, name_start = _name_before(head, mark.start())
+        if mark[0] != "(":
+            name, name_start = "".join(mark[0].split()), mark.start() if name else name_start
+        if name not in _NOT_NAMES and close < len(head) and _AFTER_PARAMETERS.match(head[position:].strip()):
+            return _head(name, lists, written, name_start, open_, close)
+        if name != "decltype":
             written = blank(written, name_start, position)
-            continue
-        parameters = [item for item in split_commas(head[open_ + 1 : close]) if item != "void"]
-        return Head(
-            name=name,
-            qualifier=qualifier,
-            template_parameters=template_parameters,
-            returns=_without_specifiers(written[:name_start]),
-            is_kernel="__global__" in head,
-            on_device="__device__" in head or "__global__" in head,
-            required=sum("=" not in item and "..." not in item for item in parameters),
-            accepted=_ANY_NUMBER if any("..." in item for item in parameters) else len(parameters),
-            name_start=name_start,
-            open=open_,
-            close=close,
-            awaits_initializer=tail.startswith(":") and not tail.endswith((")", "}", ".")),
-        )
     return None
+
+
+def _head(name: str, lists: list[Parameters], written: str, name_start: int, open_: int, close: int) -> Head:
+    path, tail = read_name(written[name_start:open_]), written[close + 1 :].strip()
+    of_owner, own = _shared_out(lists, path[:-1])
+    parameters = [item for item in split_commas(written[open_ + 1 : close]) if item != "void"]
+    conversion = _CONVERSION.search(written, name_start, open_)
+    return Head(
+        name=name,
+        qualifier=path[:-1],
+        owner_parameters=of_owner,
+        template_parameters=own or (),
+        specializes=((path[-1].arguments if path else None) or ()) if own == () else None,
+        returns=conversion[1].strip() if conversion else _without_specifiers(written[:name_start]),
+        specifiers=_specifiers(written[:name_start], tail) | ({"conversion"} if conversion else set()),
+        required=sum("=" not in item and "..." not in item for item in parameters),
+        accepted=_ANY_NUMBER if any("..." in item for item in parameters) else len(parameters),
+        name_start=name_start,
+        open=open_,
+        close=close,
+        awaits_initializer=tail.startswith(":") and not tail.endswith((")", "}", ".")),
+    )
+
+
+def _shared_out(lists: list[Parameters], qualifier: QualifiedName) -> tuple[Parameters, Parameters | None]:
+    """The template parameters of the classes in a qualifier, and the function's own if it has a list."""
+    arguments = [segment.arguments for segment in qualifier if segment.arguments is not None]
+    words = words_in(" ".join(text for listed in arguments for text in listed))
+    count = sum(not listed or listed[0].name in words for listed in lists[: len(arguments)])
+    return tuple(each for listed in lists[:count] for each in listed), lists[-1] if lists[count:] else None
+
+
+def _specifiers(before: str, tail: str) -> frozenset[str]:
+    trailer = _TRAILER.match(tail)
+    after = trailer[0] if trailer else ""
+    reference = {"&&"} if "&&" in after else {"&"} if "&" in after else set()
+    return (words_in(before) & _SPECIFIERS) | (words_in(after) & _TRAILERS) | reference
 
 
 def trailing_result(head: str) -> str:
     """The type after the `->` of a function or lambda, given the text between its name and its body."""
     after = head[closing(head, 0) + 1 :] if head.startswith("(") else head
-    return after.partition("->")[2].strip()
+    return re.sub(r"\b(?:override|final)\b|;", "", after.partition("->")[2]).strip()
 
 
 def class_head(text: str) -> ClassHead | None:
-    template_parameters, written = _split_template(text)
-    written = " ".join(blank_attributes(written).split())
+    lists, written = split_templates(text)
+    written = " ".join(re.sub(r"\bfinal\b", "", blank_attributes(written)).split())
     head = blank_all(written, angle_lists(written))
     keyword = _CLASS.search(head)
     if not keyword or "=" in head[keyword.end() :]:
         return None
-    name, *bases = map(parameter_name, re.split(r"(?<!:):(?!:)|,", re.sub(r"\bfinal\b", "", head[keyword.end() :])))
-    specialized_for = arguments_after(name, written) if name else ()
-    return ClassHead(name, tuple(bases), template_parameters, specialized_for, keyword[0] == "union")
+    colon = re.compile(r"(?<!:):(?!:)|$").search(head, keyword.end())
+    assert colon
+    named = read_type(written[keyword.end() : colon.start()])
+    name, arguments = (read_name(named.base) or [("", None)])[-1] if named else ("", None)
+    bases = tuple(_ACCESS.sub("", base).strip() for base in split_commas(written[colon.end() :]))
+    return ClassHead(name, bases, lists[-1] if lists else (), arguments, keyword[0] == "union")
 
 
-def arguments_after(name: str, head: str) -> tuple[str, ...]:
-    """The template arguments that follow a name in the head of a specialization."""
-    match = re.search(rf"\b{re.escape(name)}\s*<", head) if "<" in head else None
-    return tuple(split_commas(head[match.end() : closing_angle(head, match.end() - 1)])) if match else ()
+def without_contents(member: str) -> str:
+    """A declaration outside functions, less a table's contents or a class's body, whose members are in its scope."""
+    member = re.sub(r"\bmutable\b", "", member)
+    if (brace := member.find("{")) < 0 or re.match(r"\s*(?:typedef\s+)?enum\b", member):
+        return member
+    before, after = member[:brace], member[closing(member, brace) + 1 :]
+    if (head := class_head(before)) and (keyword := _CLASS.search(before)):
+        declarator = re.match(r"\s*(\w*)", after)
+        return f"{before[: keyword.start()]} struct {head.name or (declarator[1] if declarator else '')} {after}"
+    return f"{before} {{}} {after}" if "[" in before else member
 
 
 def blank_attributes(text: str) -> str:
@@ -137,22 +179,28 @@ def blank_attributes(text: str) -> str:
     return text
 
 
-def _split_template(head: str) -> tuple[tuple[str, ...], str]:
-    """The template parameters, and the head with them blanked."""
-    parameters: list[str] = []
+def launch_bound(head: str) -> str:
+    """The first argument of a kernel's `__launch_bounds__`, if it has one."""
+    attribute = re.search(r"__launch_bounds__\s*\(", head)
+    arguments = split_commas(head[attribute.end() : closing(head, attribute.end() - 1)]) if attribute else []
+    return arguments[0] if arguments else ""
+
+
+def split_templates(head: str) -> tuple[list[Parameters], str]:
+    """Each list of template parameters, and the head with them blanked."""
+    lists = []
     while template := _TEMPLATE.search(head):
         close = closing_angle(head, template.end() - 1)
-        parameters = split_commas(head[template.end() : close])
+        lists.append(tuple(map(read_template_parameter, split_commas(head[template.end() : close]))))
         head = blank(head, template.start(), close + 1)
-    return tuple(parameters), head
+    return lists, head
 
 
-def _name_before(head: str, end: int) -> tuple[str, str, int]:
-    """The name that ends here, its nearest qualifier, and where they start. Matching backwards needs just one try."""
+def _name_before(head: str, end: int) -> tuple[str, int]:
+    """The name that ends here, and where its qualifiers start. Matching backwards needs just one try."""
     match = _REVERSED_NAME.match(head[:end][::-1])
     assert match
-    name = "".join((match[1] or "")[::-1].split())
-    return name, parameter_name(match[2][::-1]), end - match.end()
+    return "".join((match[1] or "")[::-1].split()), end - match.end()
 
 
 def _without_specifiers(text: str) -> str:

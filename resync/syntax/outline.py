@@ -7,23 +7,23 @@ from collections import defaultdict
 from functools import cached_property
 
 from resync.source import Span
-from resync.syntax.heads import ClassHead, Head, arguments_after
+from resync.syntax.heads import ClassHead, Head, class_head, without_contents
 from resync.syntax.lexing import words_in
 from resync.syntax.macros import Expansion, Macro
 from resync.syntax.preprocessor import Unit
 from resync.syntax.vocabulary import Cue
 
 _SHORT_MEMBER = 400  # bytes; a longer one is a table or a class
-_FILE = ClassHead("", (), (), ())
+_FILE = ClassHead("")
 
 
 class Scope:
     """A file, or a class in it. Namespaces are only remembered as part of a name."""
 
     def __init__(self, head: ClassHead = _FILE, parent: Scope | None = None, namespaces: tuple[str, ...] = ()) -> None:
-        self.name, self.bases, self.template_parameters, self.specialized_for, self.is_union = head
+        self.name, self.bases, self.template_parameters, self.specializes, self.is_union = head
         self.parent, self.namespaces = parent, namespaces
-        self.is_nested = parent is not None and parent.parent is not None
+        self.classes: list[Scope] = []
         self.members: list[Declaration] = []  # whatever is no function
         self.functions: list[Declaration] = []
 
@@ -44,6 +44,8 @@ class Declaration:
         self.unit, self.scope, self.start, self.end, self.namespaces = unit, scope, start, end, namespaces
         self.head: Head | None = None  # for a function
         self.has_body = False
+        self.is_in_union = False  # one with no name, whose members belong to the scope around it
+        self.host: Declaration | None = None  # the function that its class is local to
         self.generated: tuple[Expansion, int, int] | None = None  # where a macro wrote it: the range of its expansion
         self._cues: dict[Cue, bool] = {}
 
@@ -67,13 +69,6 @@ class Declaration:
         return self.head is not None and self.head.required <= count <= self.head.accepted
 
     @cached_property
-    def specialized_for(self) -> tuple[str, ...]:
-        """The arguments that follow its name, or its class's, if it is a specialization."""
-        head = self.code.partition("(")[0]
-        deduced = ("auto",) if re.match(r"template\s*<\s*>", head) else ()
-        return self.scope.specialized_for or arguments_after(self.name, head) or deduced
-
-    @cached_property
     def words(self) -> frozenset[str]:
         return words_in(self.code)
 
@@ -93,11 +88,24 @@ class Declaration:
             self._cues[cue] = cue.search(self.code) or any(macro.shows(cue) for macro in self.macros)
         return self._cues[cue]
 
+    @cached_property
+    def head_words(self) -> frozenset[str]:
+        """Those outside a function's or a class's body."""
+        return words_in(self.code.partition("{")[0] if self.head else without_contents(self.code))
+
+    @property
+    def is_alias(self) -> bool:
+        return not self.head_words.isdisjoint(("typedef", "using"))
+
+    def initializer_names(self, name: str) -> bool:
+        """It mentions the name after an `=` or in braces, and does not call it."""
+        is_class = class_head(self.code.partition("{")[0]) is not None
+        return not is_class and bool(
+            re.match(rf"[^={{]*[={{][^;]*\b{re.escape(name)}\s*(?:<[^<>()]*>\s*)?[,;}}]", self.code)
+        )
+
     def declared_words(self) -> set[str]:
-        code = self.code
-        table = re.search(r"=\s*\{", code)
-        if table and not code.startswith(("enum", "typedef", "struct", "class", "union", "template")):
-            code = code[: table.end()] + code[code.rfind("}") :]
+        code = without_contents(self.code)
         return set(re.findall(r"\b([A-Za-z_]\w*+)\s*+(?=[=\[;,{}(:])", code))
 
     def expansion(self) -> tuple[Expansion, int, int]:
@@ -112,6 +120,7 @@ class Outline:
         self.scope = Scope()
         self.functions: list[Declaration] = []  # definitions and prototypes, members too
         self.classes: list[Scope] = []
+        self.namespaces: set[tuple[str, ...]] = set()
 
     def members_showing(self, cue: Cue) -> list[Declaration]:
         members = (member for scope in (self.scope, *self.classes) for member in scope.members)

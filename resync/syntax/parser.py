@@ -26,7 +26,7 @@ _BARE_MACRO = re.compile(
 )
 # `float (*rows)[32] = ...` would be read as a call. Lowering sees the parentheses in the original text.
 _POINTER_TO_ARRAY = re.compile(
-    r"([;{}]\s*+(?:\w++\s*+)++)((?:\(\s*+)?\(\s*\*\s*\w+\s*\)(?:\s*\[[^][]*\])+\s*+\)?)(?=\s*=\s*[^\s\d])"
+    r"([;{}]\s*+(?:\w++\s*+)++)((?:\(\s*+)?\(\s*[*&]\s*\w+\s*\)(?:\s*\[[^][]*\])+\s*+\)?)(?=\s*=\s*[^\s\d])"
 )
 _CONVERSION_CALL = re.compile(r"operator(?<=[.>]operator)(?:\s+\w+)+(?=\s*\(\s*\))")  # `value.operator float()`
 # An operand of inline PTX whose constraint is a macro that is not in view.
@@ -49,7 +49,7 @@ def tidy(text: str) -> str:
         text = _CONVERSION_CALL.sub(lambda match: "_" * len(match[0]), text)
     if "asm" in text:
         text = _ASM.sub(lambda match: _HIDDEN_CONSTRAINT.sub(_as_constraint, match[0]), text)
-    if "(*" in text:
+    if "(*" in text or "(&" in text:
         text = _POINTER_TO_ARRAY.sub(_without_grouping, text)
     return text.replace("__volatile__", "volatile    ").replace("__constant__", "extern      ")
 

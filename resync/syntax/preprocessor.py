@@ -33,6 +33,7 @@ class Unit:
         self.includer: Path | None = None  # the top file through which it was first reached
         self.hidden: list[tuple[int, int]] = []  # directives and dead arms
         self.defined: list[Macro] = []
+        self.followed: list[tuple[Directive, Path | None]] = []  # each live definition, and each include with its file
         self.history: dict[str, list[tuple[int, Macro | None]]] = {}  # what a name means, from which offset on
         self.macros: dict[str, Macro] = {}  # at the end of the file
         self.exports: dict[str, Macro | None] = {}  # what including it defines and undefines
@@ -124,6 +125,7 @@ class Preprocessor:
             self.units[file.path] = earlier
 
     def _define(self, unit: Unit, directive: Directive, macro: Macro) -> None:
+        unit.followed.append((directive, None))
         meaning = macro if directive.keyword == "define" else None
         if meaning:
             unit.defined.append(macro)
@@ -145,6 +147,7 @@ class Preprocessor:
             self._seen.add(header.path)
             self._apply(self.units[header.path].exports)
         unit.includes.append(header.path)
+        unit.followed.append((directive, header.path))
         unit.exports.update(self.units[header.path].exports)
 
     def _apply(self, changes: Mapping[str, Macro | None]) -> None:

@@ -30,10 +30,21 @@ def outline_of(unit: Unit) -> Outline:
     return outline
 
 
+def local_classes(host: Declaration, expansion: Expansion, start: int, end: int) -> list[Scope]:
+    """Those that a statement of a function defines."""
+    outline = Outline()
+    scanner = _Scanner(outline, host.unit, expansion.text, start, end, (expansion, host.span))
+    scanner.scan_all(_Place(outline.scope, host.namespaces, 0))
+    for function in outline.functions:
+        function.host = host
+    return outline.scope.classes
+
+
 class _Place(NamedTuple):
     scope: Scope
     namespaces: tuple[str, ...]
     depth: int
+    is_in_union: bool = False
 
 
 class _Scanner:
@@ -77,8 +88,11 @@ class _Scanner:
                 if self.next_word() or self.position - start > MAX_HEAD_BYTES:  # the head was never finished
                     return True
             elif namespace := _NAMESPACE.search(head):
-                names = IDENTIFIER.findall(namespace[1] or "")
-                self.enter(stop, place._replace(namespaces=(*place.namespaces, *names)))
+                is_inline = head[: namespace.start()].rstrip().endswith("inline")
+                names = [] if is_inline else IDENTIFIER.findall(namespace[1] or "")
+                inside = (*place.namespaces, *names)
+                self.result.namespaces.update(inside[: depth + 1] for depth in range(len(inside)))
+                self.enter(stop, place._replace(namespaces=inside))
                 return True
             elif function:
                 self.position = self.braces.body_end(head_start, stop)
@@ -118,8 +132,12 @@ class _Scanner:
             return
         # The members of a class with neither a name nor a declarator belong to the scope around it.
         if name := head.name or self.next_word(self.braces.partner(opening) + 1):
-            place = place._replace(scope=Scope(head._replace(name=name), place.scope, place.namespaces))
-            self.result.classes.append(place.scope)
+            scope = Scope(head._replace(name=name), place.scope, place.namespaces)
+            self.result.classes.append(scope)
+            place.scope.classes.append(scope)
+            place = place._replace(scope=scope, is_in_union=False)
+        elif head.is_union:
+            place = place._replace(is_in_union=True)
         self.enter(opening, place)
 
     def read_head(self, start: int, end: int, place: _Place) -> tuple[int, str]:
@@ -173,7 +191,7 @@ class _Scanner:
 
     def add(self, start: int, end: int, place: _Place, head: Head | None = None) -> Declaration:
         declaration = Declaration(self.unit, place.scope, start, end, place.namespaces)
-        declaration.head = head
+        declaration.head, declaration.is_in_union = head, place.is_in_union
         if self.origin:
             expansion, (_, declaration.start, declaration.end) = self.origin
             declaration.generated = (expansion, start, end)

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
+
+from resync.syntax.primitives import BARRIERS, MEMBERS, PRIMITIVES, PTX, Arrival, Primitive
 
 
 class Cue:
@@ -24,62 +27,64 @@ class Cue:
 
 
 CONTROL_WORDS = frozenset({"if", "else", "for", "while", "do", "switch", "return", "break", "continue", "goto"})
+SPELLED_OUT = {
+    "and": "&&",
+    "or": "||",
+    "not": "!",
+    "xor": "^",
+    "bitand": "&",
+    "bitor": "|",
+    "not_eq": "!=",
+    "compl": "~",
+}
+SPELLED_OUT |= {"and_eq": "&=", "or_eq": "|=", "xor_eq": "^="}
 ATTRIBUTES = frozenset(
     {"__launch_bounds__", "__attribute__", "__align__", "alignas", "__declspec", "__cluster_dims__", "__maxnreg__"}
     | {"_Pragma", "__pragma"}
 )
 
-BARRIERS = frozenset({"__syncthreads", "__syncthreads_count", "__syncthreads_and", "__syncthreads_or"})
-UNALIGNED_BARRIERS = frozenset({"__barrier_sync", "__barrier_sync_count"})
-LEGACY = frozenset({"__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__ballot", "__any", "__all"})
-_REDUCTIONS = {f"__reduce_{name}_sync" for name in ("add", "min", "max", "and", "or", "xor")}
-MASKED = frozenset(
-    {f"{name}_sync" for name in LEGACY}
-    | _REDUCTIONS
-    | {"__syncwarp", "__uni_sync", "__match_any_sync", "__match_all_sync"}
-)
-FENCES = frozenset({"__threadfence", "__threadfence_block", "__threadfence_system"})
-
-# Functions whose result depends on their arguments alone.
-PURE = re.compile(
-    r"u?(?:ll)?(?:min|max)|l{0,2}abs|make_(?:u?(?:char|short|int|long|longlong)|float|double|half)\d"
-    r"|_{0,2}(?:fabs|fmin|fmax|fma|fmod|r?sqrt|exp|exp2|expm1|log|log2|log10|log1p|pow|sin|cos|tan|tanh"
-    r"|floor|ceil|round|trunc|rint|erf)f?"
-    r"|is(?:nan|inf|finite)|__(?:popc|ffs|clz|brev)(?:ll)?|__u?mul(?:24|hi|64hi)|__byte_perm|__funnelshift_\w+|__ldg"
-    r"|__(?:float|double|half|u?int|u?ll|hiloint|longlong)(?:2|_as_)\w+|__[fd](?:add|mul|div|sub|maf?)_r[nzud]"
-    r"|__fdividef|__saturatef"
-)
-
 # Stands for a mask between two phases of a repair. It never reaches a file.
 PENDING_MASK = "__resync_mask"
 
+WARP_SIZE = 32
+ONLY_CONFIGURES = ("cudaFunc", "cudaOccupancy")  # how the calls start that take a kernel and do not launch it
 THREAD_VECTORS = frozenset({"threadIdx", "blockIdx", "blockDim", "gridDim"})
 RESERVED = BARRIERS | {"__global__", "__device__", "__shared__", "__constant__", "threadIdx", "blockIdx", "blockDim"}
 
-SYNCHRONIZES = Cue(
-    r"__(?:sync(?:threads|warp)|shfl|ballot|a(?:ny|ll)(?:_sync)?\s*\(|activemask|match_a|reduce_\w{2,3}_sync|uni_sync"
-    r"|barrier_sync|threadfence)",
-    r"sync(?<!\wsync)\s*\(",
-    r"shfl\.",
-    r"vote\.",
-    r"bar(?:rier)?\.(?:sync|red|cta|warp)",
-    r"cub\s*::\s*Block",
-)
+
+def _cue(rows: Iterable[Primitive]) -> Cue:
+    """Where one of these may be used. Of a cooperative group's members, only its barrier is told by its name."""
+    rows = list(rows)
+    builtins = "|".join(row.name[2:] for row in rows if not row.library)
+    opcodes = dict.fromkeys(row.name.partition(".")[0] for row in rows if row.library == PTX and _needs_company(row))
+    barriers = [row.name for row in rows if row.arrives is Arrival.GROUP and row.orders]
+    classes = [row for row in rows if row in MEMBERS and row.arrives is Arrival.BLOCK]
+    return Cue(
+        rf"__(?:{builtins})\b",
+        *(rf"{opcode}(?<!\w{opcode})\.(?:{_modes(opcode, rows)})\b" for opcode in opcodes),
+        *(rf"{name}(?<!\w{name})\s*\(" for name in barriers),
+        *(rf"{row.library}\s*::\s*{row.owner}" for row in classes),
+    )
+
+
+def _needs_company(row: Primitive) -> bool:
+    return "." in row.name and row.arrives not in (Arrival.NOBODY, Arrival.WARP, Arrival.SOME)
+
+
+def _modes(opcode: str, rows: list[Primitive]) -> str:
+    return "|".join(dict.fromkeys(row.name.split(".")[1] for row in rows if row.name.startswith(f"{opcode}.")))
+
+
+_WAITING = (Arrival.BLOCK, Arrival.BLOCK_ANYWHERE, Arrival.GROUP)
+SYNCHRONIZES = _cue(row for row in PRIMITIVES if row.synchronizes)
+WAITS_FOR_BLOCK = _cue(row for row in PRIMITIVES if row.arrives in _WAITING)
+CALLS_WITH_WARP = _cue(row for row in PRIMITIVES if row.arrives in (Arrival.CONVERGED, Arrival.MASK))
 SHARES = Cue("__shared__", r"volatile\s(?!\s*\()")
 TESTS_BITS = Cue(r"&(?<!&&)\s*\w+\s*[=!]=")
 DEVICE_CODE = Cue("__(?:global|device|shared)__", "threadIdx", "<<<")
 USES_ROWS = Cue(r"threadIdx\s*+(?!\.\s*x)", r"%tid\.[yz]")
 USES_LAYERS = Cue(r"threadIdx\s*+(?!\.\s*[xy])", r"%tid\.z")
-WAITS_FOR_BLOCK = Cue("__syncthreads")
 USES_THREAD = Cue("thread(?:Idx|_rank)", "%(?:laneid|warpid|tid|lanemask)")
-
-FLOATING = {"float", "double", "half", "__half"}
-SCALAR_BYTES = {"bool": 1, "char": 1, "short": 2, "int": 4, "unsigned": 4, "signed": 4, "long": 8, "float": 4}
-SCALAR_BYTES |= {"double": 8, "size_t": 8, "ptrdiff_t": 8, "uintptr_t": 8, "half": 2, "__half": 2, "longlong": 8}
-SCALAR_BYTES |= {"uint": 4, "uchar": 1, "ushort": 2, "ulong": 8, "ulonglong": 8}
-SCALAR_BYTES |= {f"{sign}int{bits}_t": bits // 8 for sign in ("", "u") for bits in (8, 16, 32, 64)}
-VECTOR_BYTES = {f"{name}{count}": size * count for name, size in SCALAR_BYTES.items() for count in (1, 2, 3, 4)}
-VECTOR_BYTES["dim3"] = 12
 
 
 def predefined(arch: int) -> list[str]:

@@ -243,6 +243,6 @@ __global__ void k(const int* in, int* out) {
 // a mask that is worked out with effects
 __device__ unsigned everyone(int* asked) { ++*asked; return ~0u; }
 __global__ void k(int* out) {
-    if (out[threadIdx.x]) out[threadIdx.x] = __ballot_sync(everyone(out + 64 + threadIdx.x), 1);
+    if (out[threadIdx.x]) out[threadIdx.x] = __ballot_sync(everyone(out + 64), 1);
     __syncthreads();
 }

@@ -11,17 +11,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from resync.analysis.events import Access, Barrier, Frame
-from resync.analysis.geometry import WARP
-from resync.analysis.terms import BLOCK
+from resync.analysis.events import Access, Barrier
+from resync.analysis.symbolic.terms import BLOCK
 from resync.model.functions import Function
-from resync.model.nodes import Block, Jump, Loop, Node
+from resync.model.nodes import Block, Jump, Node
 from resync.rewrite.barriers.arms import Exchanges
 from resync.rewrite.barriers.flattening import Flattener
 from resync.rewrite.barriers.gating import gate
 from resync.rewrite.barriers.state import Sites, State
-from resync.rewrite.draft import Obstacle
+from resync.rewrite.barriers.stayers import check_collectives, check_destructors
+from resync.rewrite.moves.signatures import kin_of
 from resync.rewrite.plan import Intent, Phase, Planner
+from resync.rewrite.text.draft import Obstacle
 
 
 @dataclass(eq=False, repr=False)
@@ -45,21 +46,23 @@ class _Round:
         self.sites: dict[Block, Sites] = defaultdict(dict)  # by the body of each function and lambda
         self.parting: dict[Function, set[Block]] = defaultdict(set)  # the bodies in which threads part
         self.depths: dict[Function, int] = defaultdict(int)
-        for _, barrier in planner.analysis.events(Barrier):
+        for _, barrier in planner.proof.events(Barrier):
             for frame, node in barrier.sites():
-                self.sites[_body(frame)].setdefault(node, []).append(barrier)
+                self.sites[frame.body].setdefault(node, []).append(barrier)
                 self.depths[frame.function] = max(self.depths[frame.function], frame.depth)
             for guard in barrier.guards:
-                if guard.term.likely < BLOCK and not barrier.is_dead:
-                    self.parting[guard.frame.function].add(_body(guard.frame))
+                if guard.term.proven < BLOCK and not barrier.is_dead and barrier.kind != "unaligned":
+                    self.parting[guard.frame.function].add(guard.frame.body)
 
     def flatten(self, function: Function) -> None:
         planner = self.planner
         if function.damage:
             raise Obstacle("part of the function does not parse")
+        if reason := planner.proof.unread.get(function.declaration):
+            raise Obstacle(f"`{function.name}` could not be analysed: {reason}")
         # One body in a round, callers first: a lambda can only be called by what ends after it.
         body = max(self.parting[function], key=lambda body: body.end, default=function.body)
-        exchanges = Exchanges(planner.analysis, self.accesses[function])
+        exchanges = Exchanges(planner.analysis, function, self.accesses[function])
         captured: set[Node] = set()
         known = -1
         while known < len(captured):  # a jump found late in a loop changes how its start has to be written
@@ -69,28 +72,14 @@ class _Round:
             Flattener(state).run()
         if not state.draft.changes:
             raise Obstacle("the threads part in a way that cannot be undone here")
+        check_destructors(state)
+        planner.news.flattened.add(planner.identity(function))
         returns = [jump for jump in captured if isinstance(jump, Jump) and jump.kind == "return"]
         if returns and function.head.is_kernel and body is function.body:
-            last_barrier = max(site.start for site in state.barriers)
-            _check_library_calls(planner, function, min(jump.start for jump in returns), last_barrier)
-            planner.news.unexited.add(planner.project.identity(function.declaration))
-        for helper in state.gates:
+            check_collectives(state, min(jump.start for jump in returns))
+            planner.news.unexited.add(planner.identity(function))
+        for helper in (kin for each in state.gates for kin in kin_of(planner, each)):
             planner.link(function, helper)
             if helper not in self.gated:
                 self.gated.add(helper)
                 gate(planner, helper)
-
-
-def _body(frame: Frame) -> Block:
-    return (frame.closure or frame.function).body
-
-
-def _check_library_calls(planner: Planner, kernel: Function, first_return: int, last_barrier: int) -> None:
-    """Lanes that no longer return would hang a full mask that is out of reach."""
-    for _, call in planner.analysis.warp_calls:
-        if call.name == "library" and call.frame.chain()[0].function is kernel:
-            site = call.site(0)
-            around = [site, *(node for node in site.ancestors() if isinstance(node, Loop))]
-            is_between = any(first_return < node.end and node.start < last_barrier for node in around)
-            if is_between and any(guard.exits_kernel and guard.term.proven < WARP for guard in call.guards):
-                raise Obstacle("lanes that stayed would hang a warp collective whose mask is out of reach")

@@ -7,13 +7,27 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from resync.analysis.effects import is_builtin, is_pure, reads_memory
-from resync.model.functions import Function
-from resync.model.names import is_narrow, is_scalar
-from resync.model.nodes import Binary, Braces, Call, Constant, Expr, Lambda, Name, Type, Unary, Variable
+from resync.model.nodes import Braces, Constant, Expr
 from resync.rewrite.barriers.state import State
-from resync.rewrite.draft import Obstacle
-from resync.syntax.lexing import words_in
+from resync.rewrite.moves.signatures import Default
+from resync.rewrite.moves.speculation import is_harmless
+from resync.rewrite.text.draft import Obstacle
+from resync.semantics import operations as op
+from resync.semantics.code import Code
+from resync.semantics.lifetimes import ends_quietly, has_blank
+from resync.semantics.overloads import is_lvalue
+from resync.semantics.types import (
+    INT,
+    LIST,
+    Number,
+    Pointer,
+    Reference,
+    Type,
+    decayed,
+    is_scalar,
+    spelling,
+    without_reference,
+)
 
 
 class Kind(NamedTuple):
@@ -25,7 +39,9 @@ class Kind(NamedTuple):
 
 
 def can_choose(first: Kind, second: Kind) -> bool:
-    return first.common is not None or (first.given is not None and first.given == second.given)
+    return (first.common is not None and second.common is not None) or (
+        first.given is not None and first.given == second.given
+    )
 
 
 def cast_for(kinds: list[Kind]) -> str:
@@ -34,87 +50,110 @@ def cast_for(kinds: list[Kind]) -> str:
     return "" if is_agreed else kinds[0].common or ""
 
 
+def blank_of(text: str, type_: Type) -> str:
+    """A value of exactly the type that a text names."""
+    return f"({text})0" if is_scalar(type_) else f"{text}()"
+
+
 class Argument:
-    def __init__(self, state: State, node: Expr, parameter: Variable, callee: Function, is_overloaded: bool) -> None:
-        self.state, self.node = state, node
-        names = state.names
-        self.wanted = names.canonical(parameter.type, callee)
-        self.given = names.type_of(node, state.function)
-        words, owner = words_in(parameter.type.base), names.owner(callee.declaration)
-        self.picks_callee = is_overloaded or not words.isdisjoint(("auto", *callee.template_parameters))
-        is_private = any(names.is_template_parameter(w, callee) or (owner and names.member(owner, w)) for w in words)
-        is_in_view = not is_private and callee.declaration.namespaces == state.function.declaration.namespaces
-        # The parameter's type, as the caller can spell it.
-        self.spelling = None if self.picks_callee else parameter.type.base if is_in_view else None
-        if not self.picks_callee and self.wanted.is_value and is_scalar(self.wanted):
-            self.spelling = self.spelling or self.wanted.base
+    def __init__(self, state: State, node: Expr, wanted: list[Type], picks_callee: bool) -> None:
+        """`wanted` has the parameter's type in each function that may be meant."""
+        self.state, self.meaning, self.node, self.wanted, self.picks_callee = (
+            state,
+            state.meaning,
+            node,
+            wanted,
+            picks_callee,
+        )
+        self.given = self.meaning.types(node)
+        self.is_bare_list = isinstance(node, Braces) and not node.type
+        # The callee sees what becomes of the very place, so a copy will not do.
+        is_place = any(map(is_lvalue, self.meaning.operations(node)))
+        self.is_bound = is_place and any(isinstance(each, Reference) for each in wanted)
+
+    def type_in(self, code: Code) -> Type:
+        given = code.meaning(self.node).type
+        return without_reference(self.wanted[0]).bare if given is LIST else decayed(given)
 
     @property
     def text(self) -> str:
         text = self.state.draft.text(self.node)
-        return f"{self.spelling}{text}" if self.is_bare_list and self.spelling and self.stand_in() else text
-
-    @property
-    def is_bare_list(self) -> bool:
-        return isinstance(self.node, Braces) and not self.node.type
+        return (
+            f"{self.meaning.spelled(self.node, self.type_in)}{text}" if self.is_bare_list and self.stand_in() else text
+        )
 
     @property
     def kind(self) -> Kind:
-        given, wanted = self.given, self.wanted
-        key = given and (given.base, given.pointers + len(given.extents))
-        if self.picks_callee or self.is_bare_list:
-            return Kind(key)
-        if not wanted.is_value or (wanted.reference and not wanted.const):
-            return Kind(key, None if wanted.name == "void" else "")
+        if self.is_bare_list:
+            return Kind()
+        if self.is_bound:
+            return Kind(("place", *self.given))
+        types, wanted = [decayed(each) for each in self.given], {without_reference(each).bare for each in self.wanted}
+        if self.picks_callee or len(wanted) > 1:
+            return Kind(tuple(types))
+        key = tuple(("*", each.to.bare) if isinstance(each, Pointer) else each for each in types)
+        number = spelling(one) if isinstance(one := wanted.pop(), Number) and all(map(is_scalar, types)) else None
         is_count = isinstance(self.node, Constant) and self.node.value is not None and self.node.value >= 0
-        return Kind(key, f"({self.spelling})" if is_scalar(wanted) else None, is_count)
+        return Kind(key, number and f"({number})", bool(number) and is_count)
 
     def stand_in(self) -> str | None:
         """What idle threads pass, unless they can evaluate the argument itself."""
-        node, wanted, idle = self.node, self.wanted, self.state.idle
-        if not wanted.reference and self.state.lifter.setups.is_copied_with_effects(wanted):
-            raise Obstacle(f"idle threads would make a copy of `{self.state.function.text(node)}`, which has effects")
-        if idle.is_safe(node) or (wanted.reference and idle.has_safe_address(node)):
+        node, meaning, text = self.node, self.meaning, self.state.function.text(self.node)
+        if not all(
+            ends_quietly(code, each, node)
+            for code in meaning.codes_at(node)
+            for each in self.wanted
+            if not isinstance(each, Reference)
+        ):
+            raise Obstacle(f"idle threads would make a copy of `{text}`, which may have effects")
+        if self.state.idle.is_safe(node):
             return None
-        # Copying what was never set does no harm, and neither has a zero of its type that could be spelled.
-        if isinstance(node, Lambda) and self.state.function.text(node).startswith(("[]", "[&]", "[=]")):
+        effects = meaning.effects(node)
+        # Copying what was never set does no harm, and an object may have no blank that could stand in for it.
+        if (
+            is_harmless(effects)
+            and not effects.reads_memory
+            and not self.is_bound
+            and not all(is_scalar(decayed(each)) for each in self.given)
+        ):
             return None
-        if isinstance(node, Name) and wanted.is_value and not is_scalar(wanted) and not self.is_number:
-            return None
-        if not (wanted.reference and not wanted.const) and (zero := self.zero()):
+        if not self.is_bound and self.is_passed_plainly() and (zero := self.zero()):
             return zero
-        raise Obstacle(f"idle threads cannot evaluate the argument `{self.state.function.text(node)}`")
+        raise Obstacle(f"idle threads cannot evaluate the argument `{text}`")
 
-    @property
-    def is_number(self) -> bool:
-        return self.given is not None and is_scalar(self.given)
-
-    @property
-    def may_be_enumeration(self) -> bool:
-        """Enumerators pass for `int`, which a parameter of their own type would not take."""
-        is_named = bool(self.spelling) and not is_scalar(self.wanted) and not self.state.names.classes(self.wanted.name)
-        return is_named and self.given is not None and self.given.base == "int"
+    def is_passed_plainly(self) -> bool:
+        """No constructor or conversion would run on the stand-in."""
+        for code, used in self.meaning.as_used(self.node):
+            while isinstance(used, (op.Address, op.Temporary)):
+                used = used.operands()[0]
+            if (
+                isinstance(used, (op.Invoke, op.Choice))
+                and used is not code.meaning(self.node)
+                and not self.is_bare_list
+            ):
+                return False
+        return True
 
     def zero(self) -> str | None:
-        given, node = self.given, self.node
-        if not self.wanted.is_value or (given and not given.is_value):
+        codes = self.meaning.codes_at(self.node)
+        types = [self.type_in(code) for code in codes]
+        if all(map(self.takes_zero, types)) and not self.is_bare_list:
             return "0"
-        if given and given.base != "auto" and not self.may_be_enumeration:
-            if is_scalar(given) and not (is_narrow(given) and (self.picks_callee or "half" in given.name)):
-                return "0"
-            return f"({given.base})0" if is_scalar(given) else f"{given.base}()"
-        if self.spelling:
-            return "0" if is_scalar(self.wanted) else f"{self.spelling}()"
-        # Arithmetic gives no type that is narrower than that of 0.
-        is_arithmetic = isinstance(node, Binary) or (isinstance(node, Unary) and node.operator in "-~")
-        return "0" if is_arithmetic or (isinstance(node, Call) and is_builtin(node)) else None
+        is_blank = all(has_blank(code, type_, self.node) for code, type_ in zip(codes, types, strict=True))
+        text = self.meaning.spelled(self.node, self.type_in) if is_blank else None
+        return text and blank_of(text, types[0] if " " in text or "*" in text else LIST)
+
+    def takes_zero(self, type_: Type) -> bool:
+        """A narrow integer comes out of the `?:` as an `int`."""
+        if isinstance(type_, Number):
+            return type_.size >= INT.size or not (type_.is_floating or self.picks_callee)
+        return isinstance(type_, Pointer)
 
 
-def default_stand_in(value: Expr, type_: Type) -> str | None:
+def default_stand_in(default: Default) -> str | None:
     """For a default argument that a call now spells out."""
-    is_blank_object = isinstance(value, Call) and not value.arguments and value.name == type_.name
-    if is_blank_object or (is_pure(value) and not reads_memory(value)):
+    if default.is_harmless:
         return None
-    if not is_scalar(type_):
+    if not isinstance(default.type, (Number, Pointer)):
         raise Obstacle("idle threads cannot evaluate a default argument")
     return "0"

@@ -6,61 +6,61 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import product
 
-from resync.analysis.cells import is_own_cell
-from resync.analysis.effects import is_builtin
 from resync.analysis.events import Access, Trace
-from resync.analysis.lanes import lanes_of
 from resync.analysis.program import Analysis
-from resync.analysis.values import Pointer
+from resync.analysis.races.cells import is_own_cell
+from resync.analysis.symbolic.algebra import negate
+from resync.analysis.symbolic.lanes import lanes_of
+from resync.analysis.symbolic.places import Pointer
+from resync.analysis.symbolic.records import is_given
+from resync.model.functions import Function
 from resync.model.nodes import Call, Expr, If, Loop, Node, Statement
-
-_HARMLESS = ("printf", "assert", "sync")
 
 
 class Exchanges:
     """The memory accesses of one function, by where they stand."""
 
-    def __init__(self, analysis: Analysis, accesses: list[tuple[Node, Trace, Access]]) -> None:
-        self.analysis = analysis
+    def __init__(self, analysis: Analysis, function: Function, accesses: list[tuple[Node, Trace, Access]]) -> None:
+        self.analysis, self.meaning = analysis, analysis.meaning(function)
         self.accesses = sorted(accesses, key=lambda each: each[0].start)
         self.starts = [node.start for node, _, _ in self.accesses]
 
     def may_exchange(self, first: Sequence[Statement], second: Sequence[Statement]) -> bool:
         """One arm may touch another thread's cell that the other writes."""
-        if all(_calls_unseen_code(self.analysis, arm) for arm in (first, second)):
-            return True
-        pairs = product(self.touched(first), self.touched(second))
-        for (trace, pointer, writes), (other_trace, other, other_writes) in pairs:
-            # A barrier has no bearing on two stores to global memory that nobody here reads.
-            conflicts = (writes or other_writes) if pointer.region.space == "shared" else writes != other_writes
-            may_meet = conflicts and trace is other_trace and pointer.region is other.region
-            if may_meet and (pointer.path != other.path or not is_own_cell(trace.values, pointer.offsets)):
+        for one, other in ((first, second), (second, first)):
+            effects = [self.meaning.effects(each) for each in other]
+            if self.has_untraced_accesses(one) and any(each.reads_memory or each.writes_memory for each in effects):
                 return True
-        return False
+        pairs = product(self.touched(first), self.touched(second))
+        return any(mine[0] is theirs[0] and _may_meet(*mine[1:], *theirs[1:]) for mine, theirs in pairs)
 
     def touched(self, arm: Sequence[Statement]) -> set[tuple[Trace, Pointer, bool]]:
         inside = self.accesses[bisect_left(self.starts, arm[0].start) : bisect_left(self.starts, arm[-1].end)]
         return {(trace, a.pointer, a.stored is not None) for _, trace, a in inside if a.pointer.region.space != "local"}
 
-
-def _calls_unseen_code(analysis: Analysis, arm: Sequence[Statement]) -> bool:
-    calls = (call for statement in arm for call in statement.find(Call))
-    return any(
-        call.arguments and not is_builtin(call) and call not in analysis.calls and call.name not in _HARMLESS
-        for call in calls
-    )
+    def has_untraced_accesses(self, arm: Sequence[Statement]) -> bool:
+        unfollowed = (call for each in arm for call in each.find(Call) if call not in self.analysis.calls)
+        return any(self.meaning.effects(each).unknown for each in arm) or any(
+            self.meaning.callees(call) and self.meaning.effects(call).writes_memory for call in unfollowed
+        )
 
 
-def are_disjoint(analysis: Analysis, first: Expr, second: Expr) -> bool:
+def _may_meet(first: Pointer, writes: bool, second: Pointer, other_writes: bool) -> bool:
+    if first.region is not second.region:
+        bases = (each.region.base for each in (first, second))
+        return (writes or other_writes) and any(base and not is_given(base) for base in bases)
+    # A barrier has no bearing on two stores to global memory that nobody here reads.
+    conflicts = (writes or other_writes) if first.region.space == "shared" else writes != other_writes
+    return conflicts and (first.path != second.path or not is_own_cell(first.offsets))
+
+
+def are_disjoint(proof: Analysis, first: Expr, second: Expr) -> bool:
     """No thread meets both conditions."""
-    mine, theirs = analysis.outcomes.get(first, []), analysis.outcomes.get(second, [])
-    if not mine or len(mine) != len(theirs):
-        return False
-    for a, b in zip(mine, theirs, strict=True):
-        is_known = a.term.exact and b.term.exact and not lanes_of(a.values, a.term).may & lanes_of(b.values, b.term).may
-        if not (a.values.negate(a.term) is b.term or is_known):
-            return False
-    return True
+    mine, theirs = proof.outcomes.get(first, []), proof.outcomes.get(second, [])
+    return len(mine) == len(theirs) > 0 and all(
+        negate(a.term) is b.term or (a.term.exact and b.term.exact and not lanes_of(a.term).may & lanes_of(b.term).may)
+        for a, b in zip(mine, theirs, strict=True)
+    )
 
 
 def skeleton(statements: Sequence[Node], sites: set[Node], holders: set[Node]) -> tuple[object, ...]:

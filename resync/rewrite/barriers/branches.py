@@ -6,19 +6,20 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import islice, takewhile
 
-from resync.analysis.geometry import WARP
-from resync.analysis.terms import BLOCK
+from resync.analysis.symbolic.geometry import WARP
+from resync.analysis.symbolic.terms import BLOCK
 from resync.model.nodes import Declare, If, Loop, Node, Statement
 from resync.rewrite.barriers.arms import are_disjoint, skeleton
 from resync.rewrite.barriers.collectives import can_merge, collectives_of, merge
 from resync.rewrite.barriers.hoisting import hoist, must_hoist
 from resync.rewrite.barriers.state import State, Walk
-from resync.rewrite.blocks import inner_range, stray_comments
-from resync.rewrite.conditions import Guard, both, is_repeatable
-from resync.rewrite.draft import Obstacle
-from resync.rewrite.jumps import always_jumps, escaping
-from resync.rewrite.layout import Item
-from resync.rewrite.setups import without_setups
+from resync.rewrite.moves.conditions import is_repeatable
+from resync.rewrite.moves.jumps import always_jumps, escaping
+from resync.rewrite.moves.setups import without_setups
+from resync.rewrite.text.blocks import inner_range, stray_comments
+from resync.rewrite.text.draft import Obstacle
+from resync.rewrite.text.guards import Guard, both
+from resync.rewrite.text.layout import Item
 
 _REACH = 64  # statements within which a branch under the opposite guard is looked for
 
@@ -36,13 +37,19 @@ class Branches:
         is_kept = is_uniform and branch not in state.captured and (not guard or state.idle.is_safe(condition))
         if branch.setup and not branch.is_constexpr and (guard or not is_kept):
             raise without_setups(state.holders)
+        if is_kept or branch.is_constexpr:
+            return walk.nest(branch, arms, guard) if guard else walk.kept(branch, arms, guard)
         if is_hoisted:
             hoist(state, condition, guard, items)
         if not is_uniform and state.holders.isdisjoint(arms):
             state.capture_jumps(branch, guard)
             return [*items, *walk.work(Item([], statement=branch), guard)]
-        if is_kept or branch.is_constexpr:
-            return walk.nest(branch, arms, guard) if guard else walk.kept(branch, arms, guard)
+        return [*items, *self.cut(branch, guard, pending, covered, is_hoisted)]
+
+    def cut(
+        self, branch: If, guard: Guard, pending: list[Item], covered: list[Statement], is_hoisted: bool
+    ) -> list[Item]:
+        state, condition, items = self.state, branch.condition, list[Item]()
         if not guard and self.meet_unaligned(branch):
             return [Item(self.draft.lines(branch), role="collective", statement=branch)]
         partners = [] if branch.otherwise else self.take_partners(branch, pending)
@@ -99,7 +106,7 @@ class Branches:
         )
         if not isinstance(sibling, If) or sibling.otherwise:
             return 0
-        if not are_disjoint(state.analysis, branch.condition, sibling.condition):
+        if not are_disjoint(state.proof, branch.condition, sibling.condition):
             return 0
         if distance and state.exchanges.may_exchange([branch.then], [sibling.then]):
             raise Obstacle("two branches exchange data through their barriers, with other work between them")
@@ -109,12 +116,12 @@ class Branches:
         other = item.statement
         if not isinstance(other, If) or other.otherwise or other not in self.state.holders:
             return False
-        return are_disjoint(self.state.analysis, branch.condition, other.condition)
+        return are_disjoint(self.state.proof, branch.condition, other.condition)
 
     def meet_unaligned(self, branch: If) -> bool:
         """Whole warps that exchange data from different loops keep their loops, and meet at unaligned barriers."""
         state = self.state
-        if not branch.otherwise or state.analysis.likely(branch.condition) < WARP:
+        if not branch.otherwise or state.proof.proven(branch.condition) < WARP:
             return False
         sites = [node for node in branch.walk() if node in state.barriers]
         first, second = (skeleton([arm], set(sites), state.holders) for arm in (branch.then, branch.otherwise))
@@ -134,7 +141,7 @@ class Branches:
         return all(
             barrier.node is site
             and barrier.kind == "plain"
-            and sum(guard.term.likely < BLOCK and guard.frame is barrier.frame for guard in barrier.guards) == 1
+            and sum(guard.term.proven < BLOCK and guard.frame is barrier.frame for guard in barrier.guards) == 1
             for barrier in self.state.barriers[site]
         )
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from resync.rewrite.barriers.arguments import Kind, can_choose, cast_for
-from resync.rewrite.conditions import Guard, either, joined
-from resync.rewrite.layout import Item, render
-from resync.rewrite.style import Style, relative
+from resync.rewrite.text.guards import Guard, either, joined
+from resync.rewrite.text.layout import Item, render
+from resync.rewrite.text.style import Style, relative
 
 
 class Takers(NamedTuple):

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 
-from resync.analysis.effects import variables_read
-from resync.model.nodes import Declare, Label, Node, Statement, Variable
+from resync.model.nodes import Declare, Label, Node, Statement, Variable, variables_named
 from resync.rewrite.barriers.state import State
-from resync.rewrite.blocks import MacroRun
-from resync.rewrite.draft import Obstacle
-from resync.rewrite.layout import Item
-from resync.rewrite.style import FIXED
+from resync.rewrite.text.blocks import MacroRun
+from resync.rewrite.text.draft import Obstacle
+from resync.rewrite.text.layout import Item
+from resync.rewrite.text.style import FIXED
 from resync.syntax.lexing import comments
 
 
@@ -41,16 +40,20 @@ class Crossings:
         return any(
             variable in needed
             or any(use.start >= cut for use in variable.uses)
-            or self.draft.aliases.is_pointed_at(variable)
-            or self.lifter.setups.has_destructor(variable.type)
+            or self.draft.meaning.is_pointed_at(variable)
+            or self.draft.meaning.ends_with_effects(variable)
             for variable in declaration.variables
         )
 
     def needs(self, declaration: Declare) -> set[Variable]:
         """The variables that have to move with a declaration."""
-        parts: list[Node] = [declaration] if self.lifter.is_free(declaration) else []
+        parts: list[Node] = [declaration] if self.lifter.is_free(declaration) or self.stays(declaration) else []
         parts += [extent for variable in declaration.variables for extent in variable.type.extents if extent]
-        return {variable for part in parts for variable in variables_read(part)}
+        return {variable for part in parts for variable in variables_named(part)}
+
+    def stays(self, declaration: Declare) -> bool:
+        """It cannot be split, but all threads can run it."""
+        return self.lifter.can_stay(declaration) and any(map(self.lifter.obstacle_to_split, declaration.variables))
 
     def is_conditional(self, declaration: Declare) -> bool:
         """It would move out of an `#if`."""
@@ -61,15 +64,21 @@ class Crossings:
     def lift(self, item: Item, declaration: Declare) -> list[Item]:
         lifter, variables, missing = self.lifter, declaration.variables, self.state.idle.missing
         for variable in variables:
-            lifter.setups.check_destructor(variable)
-            lifter.widen_scope(variable, self.scope)
+            if self.draft.meaning.ends_with_effects(variable):
+                raise Obstacle(f"`{variable.name}` may have a destructor, which would run at a different time")
+            if variable.name:
+                lifter.widen_scope(variable, self.scope)
         if not variables:
             lifter.namesakes.check(declaration, self.scope)
         is_conditional, item.keeps_line = self.is_conditional(declaration), False
-        if lifter.is_free(declaration) and not is_conditional:
-            missing.update(v for v in variables if not v.value and v.storage == "local" and not v.type.is_array)
-            item.lines, item.guard, item.role = self.draft.lines(declaration), (), "early"
+        if not is_conditional and ((is_free := lifter.is_free(declaration)) or self.stays(declaration)):
+            missing.update(v for v in variables if not is_free or not v.value)
+            item.lines, item.guard, item.role = self.draft.lines(declaration), (), "early" if is_free else "work"
             return [item]
+        return self.split(item, declaration, is_conditional)
+
+    def split(self, item: Item, declaration: Declare, is_conditional: bool) -> list[Item]:
+        lifter, variables, missing = self.lifter, declaration.variables, self.state.idle.missing
         if not variables or any(variable.storage != "local" for variable in variables):
             raise Obstacle("a declaration under an `#if` has to cross the barrier")
         remarks = [comment[0] for comment in comments(self.draft.text(declaration))]

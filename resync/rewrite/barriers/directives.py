@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from resync.rewrite.conditions import Guard
-from resync.rewrite.draft import Obstacle
-from resync.rewrite.layout import CONDITIONAL, Item
-from resync.rewrite.style import FIXED
+from resync.rewrite.text.draft import Obstacle
+from resync.rewrite.text.guards import Guard
+from resync.rewrite.text.layout import CONDITIONAL, Item
+from resync.rewrite.text.style import FIXED
 from resync.syntax.lexing import blank_comments
 
 _DEAD_ARM = re.compile(r"(?m)^\s*#\s*(?:el|if(?!\s+0\b))")

@@ -6,10 +6,11 @@ import re
 
 from resync.model.nodes import If, Jump, Label, Node, statements_in
 from resync.rewrite.barriers.state import State
-from resync.rewrite.conditions import Guard, is_repeatable, joined
-from resync.rewrite.jumps import Flag, destination, result_declaration
-from resync.rewrite.layout import Item
-from resync.rewrite.style import FIXED
+from resync.rewrite.moves.conditions import is_repeatable
+from resync.rewrite.moves.jumps import Flag, destination, result_declaration
+from resync.rewrite.text.guards import Guard, joined
+from resync.rewrite.text.layout import Item
+from resync.rewrite.text.style import FIXED
 
 
 def declare_flags(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from resync.analysis.terms import BLOCK
+from resync.analysis.symbolic.terms import BLOCK
 from resync.model.nodes import Block, Declare, If, Jump, Label, Lambda, Loop, Node, Statement, Switch
 from resync.rewrite.barriers.branches import Branches
 from resync.rewrite.barriers.collectives import Nest, collectives_of
@@ -16,7 +16,8 @@ from resync.rewrite.barriers.hoisting import hoist, must_hoist
 from resync.rewrite.barriers.loops import Loops
 from resync.rewrite.barriers.state import State
 from resync.rewrite.barriers.switches import split_switch
-from resync.rewrite.blocks import (
+from resync.rewrite.moves.jumps import Flag, clearing, divert, escaping, jump_again
+from resync.rewrite.text.blocks import (
     MacroRun,
     blank_items,
     fill,
@@ -25,10 +26,9 @@ from resync.rewrite.blocks import (
     stray_comments,
     written_statements,
 )
-from resync.rewrite.conditions import Guard
-from resync.rewrite.draft import Draft, InsideMacro
-from resync.rewrite.jumps import Flag, clearing, divert, escaping, jump_again
-from resync.rewrite.layout import Item, is_blank, render
+from resync.rewrite.text.draft import Draft, InsideMacro
+from resync.rewrite.text.guards import Guard
+from resync.rewrite.text.layout import Item, is_blank, render
 
 
 class Flattener:
@@ -87,7 +87,7 @@ class Flattener:
         return (
             not state.captured.isdisjoint(arm.find(Jump))
             or any(state.is_divergent(jump) and state.skips_barrier(jump) for jump in escaping(arm))
-            or any(guard.term.likely < BLOCK and guard.frame.function is state.function for guard in guards)
+            or any(guard.term.proven < BLOCK and guard.frame.function is state.function for guard in guards)
         )
 
     def nest(self, statement: Statement, arms: Sequence[Statement], guard: Guard) -> list[Item]:

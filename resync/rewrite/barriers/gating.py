@@ -6,22 +6,27 @@ The helper only gets the parameter and an early return. The next round repairs t
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 
-from resync.model.calls import callees
 from resync.model.functions import Function
-from resync.model.names import is_scalar
-from resync.model.nodes import Call, Lambda, Member, Type
-from resync.rewrite.barriers.arguments import Argument, Kind, default_stand_in
+from resync.model.nodes import Call, Lambda, Member, Name, PackExpansion
+from resync.rewrite.barriers.arguments import Argument, Kind, blank_of, default_stand_in
 from resync.rewrite.barriers.state import State
-from resync.rewrite.blocks import extend_block
-from resync.rewrite.conditions import Guard, joined
-from resync.rewrite.dead_arms import twins_of
-from resync.rewrite.draft import Draft, Obstacle
-from resync.rewrite.jumps import escaping, returns_nothing
-from resync.rewrite.overloads import would_clash
+from resync.rewrite.moves.overloads import would_clash
+from resync.rewrite.moves.signatures import add_lambda_parameter, add_parameter, default_arguments
 from resync.rewrite.plan import Planner
-from resync.rewrite.signatures import add_lambda_parameter, add_parameter, default_arguments
+from resync.rewrite.text.blocks import extend_block
+from resync.rewrite.text.dead_arms import twins_of
+from resync.rewrite.text.draft import Draft, Obstacle
+from resync.rewrite.text.guards import Guard, joined
+from resync.semantics.declarations import is_deduced
+from resync.semantics.lifetimes import has_blank
+from resync.semantics.meaning import Meaning
+from resync.semantics.names import parsed_type
+from resync.semantics.scopes import Instance
+from resync.semantics.signatures import parameter_types
+from resync.semantics.types import BOOL, VOID, Number, Pointer
+from resync.syntax.lexing import words_in
+from resync.syntax.vocabulary import WAITS_FOR_BLOCK
 
 _NAMES = ("active", "is_active")
 
@@ -29,37 +34,42 @@ _NAMES = ("active", "is_active")
 def gate(planner: Planner, helper: Function) -> None:
     draft = planner.draft(helper)
     name = draft.fresh(*_NAMES)
-    returns = planner.survey.names(helper.declaration.unit).canonical(Type.read(helper.head.returns), helper)
-    if any("__syncthreads" in (twin.body or "") for twin in twins_of(helper)):
+    if any(WAITS_FOR_BLOCK.search(twin.body or "") for twin in twins_of(helper)):
         raise Obstacle(f"an `#if` arm for another target has a `{helper.name}` of its own")
-    if would_clash(planner, helper, "bool"):
+    if would_clash(planner, helper, BOOL):
         raise Obstacle(f"with another parameter, `{helper.name}` could be mistaken for one of its overloads")
     add_parameter(planner, helper, f"bool {name}", "true")
     if helper.body.statements:
-        extend_block(draft, helper.body, [_early_return(draft, name, returns, f"`{helper.name}`")], [])
-    planner.news.gated.add(planner.project.identity(helper.declaration))
+        extend_block(draft, helper.body, [_early_return(draft, name, None)], [])
+    planner.news.gated.add(planner.identity(helper))
+    planner.news.flattened.add(planner.identity(helper))
 
 
 def gate_lambda(draft: Draft, closure: Lambda) -> None:
     name = draft.fresh(*_NAMES)
     add_lambda_parameter(draft, closure, f"bool {name}", "true")
-    returns = Type.read(_lambda_returns(closure))
-    extend_block(draft, closure.body, [_early_return(draft, name, returns, "the lambda")], [])
+    extend_block(draft, closure.body, [_early_return(draft, name, closure)], [])
 
 
-def _early_return(draft: Draft, flag: str, returns: Type, helper: str) -> str:
-    constructors = draft.names.functions(returns.name) if returns.is_value else []
-    has_blank = not constructors or is_scalar(returns) or any(each.takes(0) for each in constructors)
-    if returns.reference or "auto" in returns.words or not has_blank:
-        raise Obstacle(f"{helper} has nothing to return to idle threads")
-    value = "" if returns_nothing(returns) else " 0" if is_scalar(returns) else " {}"
-    return f"{draft.style.if_('!' + flag)} return{value};"
+def _early_return(draft: Draft, flag: str, closure: Lambda | None) -> str:
+    value = _blank_result(draft.meaning, closure)
+    if value is None:
+        raise Obstacle(
+            f"{'the lambda' if closure else f'`{draft.function.name}`'} has nothing to return to idle threads"
+        )
+    return f"{draft.style.if_('!' + flag)} return{' ' * bool(value)}{value};"
 
 
-def _lambda_returns(closure: Lambda) -> str:
-    if closure.returns != "auto" and "(" not in closure.returns:
-        return closure.returns
-    return "auto" if any(jump.value for jump in escaping(closure.body)) else "void"
+def _blank_result(meaning: Meaning, closure: Lambda | None) -> str | None:
+    codes, owner = meaning.codes_of(closure), closure or meaning.function
+    if all(code.returns is VOID for code in codes):
+        return ""
+    if not all(code.returns is not VOID and has_blank(code, code.returns, owner.body) for code in codes):
+        return None
+    if (written := parsed_type(owner.returns)) and not is_deduced(written):
+        return "0" if all(isinstance(code.returns, (Number, Pointer)) for code in codes) else "{}"
+    text = meaning.spelled(owner.body, lambda code: code.returns.bare)
+    return "0" if text == "int" else text and blank_of(text, codes[0].returns)
 
 
 class HelperCall:
@@ -67,48 +77,60 @@ class HelperCall:
 
     def __init__(self, state: State, call: Call) -> None:
         self.state, self.call, planner = state, call, state.planner
-        self.callees = self.resolve()
-        callee = self.callees[0]
-        if isinstance(callee, Lambda):
-            self.returns, self.is_gated, home = _lambda_returns(callee), False, state.function
-        else:
-            self.is_gated, home = planner.project.identity(callee.declaration) in planner.history.gated, callee
-            returns = {each.head.returns for each in self.callees if isinstance(each, Function)}
-            self.returns = callee.head.returns if len(returns) == 1 else "auto"
-        if isinstance(call.callee, Member):
-            is_reachable = state.idle.is_safe if call.callee.arrow else state.idle.has_safe_address
-            if not is_reachable(call.callee.base):
-                raise Obstacle(f"idle threads cannot reach the object that `{call.name}` is called on")
+        self.instances = self.resolve()
+        self.callees = list(
+            dict.fromkeys(each.closure.node if each.closure else each.function for each in self.instances)
+        )
+        own = self.own_parameters(self.instances[0])
+        self.passes_flag = len(call.arguments) > own
+        self.check_object()
         given = [
-            Argument(state, node, parameter, home, is_overloaded=self.varies(index))
-            for index, (node, parameter) in enumerate(zip(call.arguments, callee.parameters, strict=False))
+            Argument(state, node, [parameter_types(each)[index] for each in self.instances], self.picks_callee(index))
+            for index, node in enumerate(call.arguments)
         ]
-        defaults = default_arguments(planner, state.draft, call, callee)
+        defaults = default_arguments(planner, state.draft, call, self.instances[0])[: max(0, own - len(call.arguments))]
         self.texts = [argument.text for argument in given] + [default.text for default in defaults]
         self.kinds = [argument.kind for argument in given] + [Kind(common="")] * len(defaults)
-        self.stand_ins = [argument.stand_in() for argument in given]
-        self.stand_ins += [default_stand_in(each.value, state.names.canonical(each.type, home)) for each in defaults]
+        self.stand_ins = [*(argument.stand_in() for argument in given), *map(default_stand_in, defaults)]
 
-    def resolve(self) -> Sequence[Function | Lambda]:
-        state, call = self.state, self.call
-        closure = state.planner.lambda_calls.get(call)
-        if closure and state.function.body in closure.ancestors():
-            return [closure]
-        entered = list(state.analysis.calls.get(call, ()))
-        if not entered or len({len(callee.parameters) for callee in entered}) > 1:
+    def resolve(self) -> list[Instance]:
+        call, found = self.call, self.state.meaning.callees(self.call)
+        counts, most = set(map(self.own_parameters, found or ())), min(
+            (len(parameter_types(each)) for each in found or ()), default=0
+        )
+        if not found or len(counts) > 1 or most < len(call.arguments) or call.find(PackExpansion):
             raise Obstacle(f"it is not clear which `{call.name}` is called")
-        if entered[1:] and len(entered) < len(callees(state.names, call, state.function, {})):
-            raise Obstacle(f"`{call.name}` has too many overloads that may be meant")
-        return entered
+        if any(each.closure and each.function is not self.state.function for each in found):
+            raise Obstacle("only some threads call the lambda that holds it, through code that cannot pass on which")
+        return found
 
-    def varies(self, index: int) -> bool:
-        """The type of this argument chooses among namesakes."""
-        callee, project = self.callees[0], self.state.planner.project
+    def is_gated(self, callee: Function | Lambda) -> bool:
+        return isinstance(callee, Function) and self.state.planner.identity(callee) in self.state.planner.history.gated
+
+    def own_parameters(self, callee: Instance) -> int:
+        return len(parameter_types(callee)) - (not callee.closure and self.is_gated(callee.function))
+
+    def check_object(self) -> None:
+        callee, idle = self.call.callee, self.state.idle
+        holder = callee.base if isinstance(callee, Member) else callee
+        if isinstance(holder, Name) and not holder.variable and holder is callee:
+            return
+        is_pointer = isinstance(callee, Member) and callee.arrow
+        if not (idle.is_safe(holder) if is_pointer else idle.has_safe_address(holder)):
+            raise Obstacle(f"idle threads cannot reach the object that `{self.call.name}` is called on")
+
+    def picks_callee(self, index: int) -> bool:
+        """The type of this argument chooses among namesakes or instances."""
+        callee, survey = self.callees[0], self.state.planner.survey
+        written = callee.parameters[min(index, len(callee.parameters) - 1)].type.base
         if isinstance(callee, Lambda):
-            return False
-        alike = (d for d in self.state.names.functions(callee.name) if d.has_body and d.takes(len(self.call.arguments)))
-        lists = (project.function(each, signature_only=True).parameters for each in alike)
-        return len({parameters[index].type.base for parameters in lists if index < len(parameters)}) > 1
+            return written == "auto"
+        namesakes = survey.namesakes(callee.name, self.state.function.declaration.unit)
+        lists = (
+            survey.project.signature(each).parameters for each in namesakes if each.takes(len(self.call.arguments))
+        )
+        is_deduced_from = not words_in(written).isdisjoint(each.name for each in callee.head.template_parameters)
+        return is_deduced_from or any(listed[index].type.base != written for listed in lists if index < len(listed))
 
     def arguments(self, takers: Guard, given: list[str], is_merged: bool) -> list[str]:
         if not takers:
@@ -121,18 +143,18 @@ class HelperCall:
                 stand_in = own
             chosen = f"({argument})" if "?" in argument else argument
             passed.append(f"{test} ? {chosen} : {stand_in}" if stand_in else argument)
-        if self.is_gated:
+        if self.passes_flag:
             return [*passed[:-1], joined(takers) if given[-1] == "true" else f"{test} && ({given[-1]})"]
         for callee in self.callees:
             if isinstance(callee, Lambda):
                 self.state.captured.add(callee)
-            else:
+            elif not self.is_gated(callee):
                 self.state.gates[callee] = None
         return [*passed, self.flag(takers)]
 
     def flag(self, takers: Guard) -> str:
         """A number or a pointer, as a test may be, could select a longer overload."""
-        namesakes = self.state.names.functions(self.call.name)
+        namesakes = self.state.planner.survey.namesakes(self.call.name, self.state.function.declaration.unit)
         has_rival = any(d.head and d.head.accepted > len(self.texts) for d in namesakes)
         is_plainly_bool = len(takers) > 1 or re.fullmatch(r"[\w.]+ [<>=!]=? [\w.]+|!\w+", joined(takers))
         return f"bool({joined(takers)})" if has_rival and not is_plainly_bool else joined(takers)

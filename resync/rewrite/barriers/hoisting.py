@@ -3,22 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
-from resync.analysis.effects import is_pure
 from resync.analysis.events import Barrier
-from resync.model.names import is_scalar
-from resync.model.nodes import Block, Call, Declare, Evaluate, Name, Node, Type, Variable
+from resync.model.nodes import Block, Call, Declare, Evaluate, Node, Variable
 from resync.rewrite.barriers.arguments import Kind
 from resync.rewrite.barriers.collectives import BarrierItem, CallItem, Takers
 from resync.rewrite.barriers.gating import HelperCall
 from resync.rewrite.barriers.state import State
-from resync.rewrite.blocks import stray_comments
-from resync.rewrite.conditions import Guard, arms_of, binds_loosely, deciding_operand, fits_int, is_comma, tests_above
-from resync.rewrite.draft import Draft, Obstacle
-from resync.rewrite.layout import Item
-from resync.rewrite.setups import one_by_one
+from resync.rewrite.moves.conditions import (
+    arms_of,
+    binds_loosely,
+    can_go_first,
+    deciding_operand,
+    fits_int,
+    is_comma,
+    tests_above,
+)
+from resync.rewrite.moves.setups import one_by_one
+from resync.rewrite.text.blocks import stray_comments
+from resync.rewrite.text.draft import Draft, Obstacle
+from resync.rewrite.text.guards import Guard
+from resync.rewrite.text.layout import Item
+from resync.semantics import operations as op
+from resync.semantics.lifetimes import ends_quietly
+from resync.semantics.types import VOID, Number, Type, is_scalar, spelling
+from resync.syntax.primitives import Arrival
 
 _VOTE_RESULTS = {"__syncthreads_count": "count", "__syncthreads_and": "all_agree", "__syncthreads_or": "any_set"}
 _OBSTACLES = {
@@ -60,55 +72,74 @@ def _hoist_site(state: State, node: Node, guard: Guard, items: list[Item]) -> bo
         if barrier.kind in _OBSTACLES:
             raise Obstacle(_OBSTACLES[barrier.kind])
     is_direct = barriers[0].node is node
-    is_wrapper = not is_direct and isinstance(parent, Evaluate) and _only_waits(state, node, barriers)
-    if is_wrapper or (is_direct and barriers[0].kind != "vote"):
+    if any((barrier.node is node) != is_direct for barrier in barriers):
+        raise Obstacle("it is a barrier in some instances of the template, and a call in others")
+    if barriers[0].kind != "vote" if is_direct else _only_waits(state, node, barriers):
         if not isinstance(parent, Evaluate):
             raise Obstacle("the barrier is part of a larger expression")
+        if is_direct and not state.idle.can_run(replace(state.meaning.effects(parent), primitives=set())):
+            raise Obstacle("idle threads cannot evaluate what the barrier is given")
         items.append(BarrierItem(state.draft.lines(parent), role="collective", statement=parent))
         return True
     if not isinstance(node, Call):
-        raise Obstacle("the barrier is inside a constructor or an operator")
-    if is_direct:
-        # `&&` would keep a fraction or high bits that the vote drops.
-        given = [("{}" if fits_int(state.draft, a) else "int({})").format(state.draft.text(a)) for a in node.arguments]
-        takers = Takers(guard, given, [Kind(common="")] * len(node.arguments))
-        item = _call_item(state.draft, node, takers, partial(_vote, node))
-        returns, wish = "int", _VOTE_RESULTS.get(node.name, "vote")
-    else:
-        helper = HelperCall(state, node)
-        item = _call_item(state.draft, node, Takers(guard, helper.texts, helper.kinds), helper.arguments)
-        returns, wish = helper.returns, "outcome"
+        raise Obstacle("the barrier is inside a constructor, a destructor or an operator")
+    if not can_go_first(state.draft, node, state.holders):
+        raise Obstacle("the call cannot be made ahead of the rest of its statement")
+    item, wish = _as_item(state, node, guard, is_direct)
     items.append(item)
-    return isinstance(parent, Evaluate) or _keep_result(state.draft, node, item, returns, wish)
+    return isinstance(parent, Evaluate) or _keep_result(state.draft, node, item, wish)
+
+
+def _as_item(state: State, call: Call, guard: Guard, is_vote: bool) -> tuple[CallItem, str]:
+    """With a name for its result."""
+    draft = state.draft
+    if not is_vote:
+        helper = HelperCall(state, call)
+        return _call_item(draft, call, Takers(guard, helper.texts, helper.kinds), helper.arguments), "outcome"
+    # `&&` would keep a fraction or high bits that the vote drops.
+    given = [("{}" if fits_int(draft, each) else "int({})").format(draft.text(each)) for each in call.arguments]
+    for each in call.arguments if guard else ():
+        state.idle.skip(each)
+    takers = Takers(guard, given, [Kind(common="")] * len(call.arguments))
+    return _call_item(draft, call, takers, partial(_vote, call)), _VOTE_RESULTS.get(call.name, "vote")
 
 
 def _only_waits(state: State, call: Node, barriers: list[Barrier]) -> bool:
-    """A call of a helper that is nothing but a barrier moves like one."""
-    if not isinstance(call, Call) or len(state.analysis.calls.get(call, ())) != 1 or not isinstance(call.callee, Name):
+    """A statement that does nothing but wait once moves like a barrier."""
+    if not isinstance(call.parent, Evaluate):
         return False
-    for barrier in barriers:
-        for frame, site in takewhile(lambda pair: pair[1] is not call, barrier.sites()):
-            is_alone = isinstance(site.parent, Evaluate) and frame.function.body.statements == [site.parent]
-            if barrier.kind != "plain" or not is_alone or not all(map(is_pure, site.children())):
-                return False
-    return all(state.idle.is_safe(given) and not state.draft.aliases.is_object(given) for given in call.arguments)
+    effects = state.meaning.effects(call.parent)
+    callers = [next(frame for frame, site in barrier.sites() if site is call) for barrier in barriers]
+    is_once = len(set(callers)) == len(callers) == len(state.proof.frames[state.body]) and all(
+        barrier.kind == "plain"
+        and not barrier.is_dead
+        and all(guard.frame.depth <= caller.depth for guard in barrier.guards)
+        for barrier, caller in zip(barriers, callers, strict=True)
+    )
+    only_waits = all(row.orders and row.arrives in (Arrival.BLOCK, Arrival.GROUP) for row in effects.primitives)
+    return is_once and only_waits and state.idle.can_run(replace(effects, primitives=set()))
 
 
-def _keep_result(draft: Draft, call: Call, item: CallItem, returns: str, wish: str) -> bool:
+def _keep_result(draft: Draft, call: Call, item: CallItem, wish: str) -> bool:
     """Say which variable gets the call's result, and whether that is all that its statement did."""
-    variable, type_ = call.parent, Type.read(returns)
-    if isinstance(variable, Variable) and variable.type.is_value and not variable.type.reference:
+    variable, meaning, types = call.parent, draft.meaning, draft.meaning.types(call)
+    is_value = not any(isinstance(each, op.Pointee) or each.type is VOID for each in meaning.operations(call))
+    if not is_value or not all(ends_quietly(code, code.meaning(call).type, call) for code in meaning.codes_at(call)):
+        raise Obstacle(f"what `{call.name}` returns cannot be kept in a variable")
+    if isinstance(variable, Variable) and not variable.type.layers and _takes_as_it_is(meaning.types(variable), types):
         declaration, end = variable.parent, variable.declarator_end
         if isinstance(declaration, Declare) and len(declaration.variables) == 1:
             item.results = [draft.text_of(draft.range(declaration)[0], draft.range_of(end - 1, end)[1])]
             return True
-    if type_.reference or returns == "void":
-        raise Obstacle(f"what `{call.name}` returns cannot be kept in a variable")
-    name = draft.fresh(wish)
-    is_builtin = is_scalar(type_) and not type_.pointers and type_.base.islower()
-    item.results = [f"const {type_.base if is_builtin else 'auto'} {name}"]
+    name, written = draft.fresh(wish), {each.signature.returns for each in meaning.callees(call) or ()}
+    type_ = spelling(types[0].bare) if isinstance(types[0], Number) and written <= {spelling(types[0].bare)} else "auto"
+    item.results = [f"const {type_} {name}"]
     draft.replace(call, name)
     return False
+
+
+def _takes_as_it_is(declared: list[Type], given: list[Type]) -> bool:
+    return all(a.bare is b.bare or (is_scalar(a) and is_scalar(b)) for a, b in zip(declared, given, strict=True))
 
 
 def _call_item(

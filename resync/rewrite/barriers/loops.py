@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from resync.analysis.effects import assigned_variables, comma_operands, counters, is_pure, reads_memory, variables_read
-from resync.analysis.terms import BLOCK
+from dataclasses import replace
+
+from resync.analysis.events import Frame
+from resync.analysis.symbolic.polynomials import subtract
+from resync.analysis.symbolic.terms import BLOCK
 from resync.model.nodes import (
     Assign,
     Binary,
@@ -17,20 +20,25 @@ from resync.model.nodes import (
     Node,
     Statement,
     Variable,
+    comma_operands,
+    runs_once,
+    variables_named,
 )
 from resync.rewrite.barriers.collectives import BarrierItem
 from resync.rewrite.barriers.hoisting import hoist, must_hoist
-from resync.rewrite.barriers.state import State, Walk, runs_once
-from resync.rewrite.blocks import fill, inner_range, stray_comments
-from resync.rewrite.conditions import Guard, Test, is_repeatable, joined, may_be_outer_variable, one_line
-from resync.rewrite.draft import Draft, Obstacle
-from resync.rewrite.jumps import escaping
-from resync.rewrite.layout import Item, render
-from resync.rewrite.style import FIXED
+from resync.rewrite.barriers.state import State, Walk
+from resync.rewrite.moves.conditions import is_repeatable
+from resync.rewrite.moves.jumps import escaping
+from resync.rewrite.moves.speculation import is_harmless
+from resync.rewrite.text.blocks import fill, inner_range, stray_comments
+from resync.rewrite.text.draft import Draft, Obstacle
+from resync.rewrite.text.guards import Guard, Test, joined, one_line
+from resync.rewrite.text.layout import Item, render
+from resync.rewrite.text.style import FIXED
+from resync.semantics.counters import counters
+from resync.semantics.types import INT, Array, Number, as_number, is_scalar
+from resync.semantics.values import computed_in
 from resync.syntax.lexing import words_in
-
-_INEXACT = ("float", "double", "char", "short")  # subtracting the thread's index from these may not undo adding it
-_UNSIGNED = {"unsigned", "uint", "size_t", "uint32_t", "uint64_t"}
 
 
 class Loops:
@@ -63,46 +71,69 @@ class Loops:
     def is_counted(self, loop: Loop, guard: Guard) -> bool:
         """Idle threads can run its head: that is safe, ends by itself, and changes nothing that they read later."""
         idle, condition = self.idle, loop.condition
-        if loop.kind == "range" and condition:
-            source = condition.children()[0]
-            type_ = self.state.names.type_of(source, self.state.function) if isinstance(source, Name) else None
-            return type_ is not None and type_.is_array
-        starts, steps = _starts(loop), _updates(loop.step)
-        if not condition or not starts or not steps or not steps.keys() <= starts.keys():
+        if loop.element:
+            return self.is_over_array(loop, loop.element)
+        starts, steps, meaning = _starts(loop), _updates(loop.step), self.state.meaning
+        if not (condition and loop.setup and loop.step and starts and steps) or not steps.keys() <= starts.keys():
             return False
-        is_own = all(loop.contains(counter) or _is_reset_before_each_use(counter) for counter in starts)
-        if not is_own or not assigned_variables(loop.body).isdisjoint(starts) or not _ends(condition, steps):
+        is_own = all(
+            (loop.contains(each) or _is_reset_before_each_use(each)) and not meaning.has_alias(each) for each in starts
+        )
+        if not is_own or not meaning.effects(loop.body).writes.isdisjoint(starts) or not _ends(condition, steps):
             return False
         if not words_in(joined(guard)).isdisjoint(variable.name for variable in _paces(starts, steps)):
             return False  # only the guard may have seen to it that the loop moves at all
         with idle.having(starts):
-            is_safe = all(map(idle.is_safe, (condition, *filter(None, (step.value for step in steps.values())))))
-        is_safe = is_safe and all(map(idle.is_safe, starts.values()))
-        if is_safe:
+            is_safe = idle.is_safe(condition) and idle.can_run(meaning.effects(loop.step), starts)
+        if (
+            is_safe := is_safe
+            and all(map(idle.is_safe, starts.values()))
+            and all(meaning.is_always(each, is_scalar) for each in starts)
+        ):
             idle.missing.difference_update(starts)
         return is_safe
+
+    def is_over_array(self, loop: Loop, element: Declare) -> bool:
+        assert isinstance(loop.setup, Declare) and (source := loop.setup.variables[0].value)
+        meaning = self.state.meaning
+        self.idle.missing.update(element.variables)
+        is_array = isinstance(source, Name) and meaning.is_always(source, lambda type_: isinstance(type_, Array))
+        effects = replace(meaning.effects(element), may_fault=False)  # it stays within the array
+        return is_array and self.idle.has_safe_address(source) and is_harmless(effects, element.variables)
+
+    def rising_counter(self, loop: Loop, condition: Binary) -> Number | None:
+        """The type of `i` in `i < n`, if it is the thread's index plus something uniform, and only that moves."""
+        state, meaning = self.state, self.state.meaning
+        counter = condition.left.variable if isinstance(condition.left, Name) and condition.operator == "<" else None
+        if (
+            not counter
+            or not loop.contains(counter)
+            or not variables_named(condition.right).isdisjoint(meaning.effects(loop).writes)
+        ):
+            return None
+        steps = [counters(code, loop).get(counter) for code in meaning.codes_at(loop)]
+        numbers = {as_number(each) for each in meaning.types(counter)}
+        number = numbers.pop()
+        if numbers or not number or number.size < INT.size or not all(step and step.operator == "+" for step in steps):
+            return None
+        is_signed = all(
+            (common := computed_in("<", number, each)) and common.is_signed for each in meaning.types(condition.right)
+        )
+        outcomes = state.proof.outcomes.get(condition, ())
+        return (
+            number
+            if outcomes and all(_starts_with_block(each.frame, condition, is_signed) for each in outcomes)
+            else None
+        )
 
     def rounded_up(self, loop: Loop, guard: Guard) -> list[Item] | None:
         """`for (i = base + threadIdx.x; i < n; i += stride)` runs for as long as the block's first thread does."""
         state, draft, condition = self.state, self.draft, loop.condition
-        if not (isinstance(condition, Binary) and condition.operator == "<" and isinstance(condition.left, Name)):
+        if not isinstance(condition, Binary) or not (number := self.rising_counter(loop, condition)):
             return None
-        counter = condition.left.variable
-        if not counter or not loop.contains(counter) or counter not in counters(loop) or counter.type.pointers:
-            return None
-        if (
-            counters(loop)[counter].operator != "+"
-            or state.names.canonical(counter.type, state.function).name in _INEXACT
-        ):
-            return None
-        for outcome in state.analysis.outcomes.get(condition, ()):
-            index, bound = outcome.frame.seen[condition.left], outcome.frame.seen[condition.right]
-            base = outcome.values.subtract(index, outcome.values.thread_idx[0])
-            if min(base.likely, bound.likely) < BLOCK or any(factor < 0 for factor in base.polynomial().values()):
-                return None
         test = Test.flag(draft.fresh("in_range", "in_bounds"))
         first = Item([f"const bool {test} = {joined((*guard, state.test(condition)))};"])
-        cast = "(int)" if _UNSIGNED.isdisjoint(counter.type.words) else ""
+        cast = "(int)" if number.is_signed else ""
         draft.replace(condition.left, f"{draft.text(condition.left)} - {cast}threadIdx.x")
         self.idle.skip(loop.body)
         fill(draft, loop.body, render([first, *self.walk.scoped(loop.body, (test,), loop)], self.style))
@@ -125,33 +156,35 @@ class Loops:
         if not any(_touches_memory(self.draft, clause) for clause in (loop.condition, loop.step) if clause):
             _drop_last_barrier(body)
         body += [Item([f"{one_line(draft.text(step))};"], guard=going) for step in steps]
-        test = [] if plain_test else self.test_for_next_round(loop.condition, going)
-        items += [] if plain_test else [Item([f"bool {running} = {joined(guard)};"])]
         if plain_test:
             first = Item([f"const bool {running} = {plain_test.bare};"])
             lines = style.block(f"while{style.gap}(__syncthreads_or({plain_test.vote}))", render([first, *body], style))
-        elif loop.kind == "do":
-            lines = style.block("do", render([*body, *test], style))
-            lines[-1] += f" while{style.gap}(__syncthreads_or({running}));"
         else:
-            leave = Item([f"{style.if_(f'!__syncthreads_or({running})')} break;"])
-            lines = style.block(head, render([*test, leave, *body], style))
+            lines = self.with_vote(loop, head, body, going)
+            items.append(Item([f"bool {running} = {joined(guard)};"]))
         (start, end), (body_start, body_end), text = draft.range(loop), inner_range(draft, loop.body), "\n".join(lines)
         strays = stray_comments(draft, start, body_start) + stray_comments(draft, body_end, end)
         return [*items, Item(lines, role="collective", lead=[line for line in strays if line.strip(FIXED) not in text])]
+
+    def with_vote(self, loop: Loop, head: str, body: list[Item], going: Guard) -> list[str]:
+        style, test, vote = self.style, self.test_for_next_round(loop.condition, going), f"__syncthreads_or({going[0]})"
+        if loop.kind != "do":
+            return style.block(head, render([*test, Item([f"{style.if_('!' + vote)} break;"]), *body], style))
+        *lines, last = style.block("do", render([*body, *test], style))
+        return [*lines, f"{last} while{style.gap}({vote});"]
 
     def plain_test(self, loop: Loop, guard: Guard) -> Test | None:
         """A `while` loop's test, if a thread that has failed it fails it for good, so that no flag need remember."""
         condition = loop.condition
         if loop.kind != "while" or guard or not condition or not is_repeatable(self.draft, condition):
             return None
-        read = variables_read(condition)
+        read = variables_named(condition)
         # Idle threads run the loops and helpers that hold barriers, and so whatever those assign.
         holders = [node for node in loop.body.walk() if node in self.state.holders]
         heads = [part for node in holders if isinstance(node, Loop) for part in (node.setup, node.step) if part]
         calls = [node for node in holders if isinstance(node, Call)]
-        touched = {variable for part in (*heads, *calls) for variable in variables_read(part)}
-        if not read.isdisjoint(touched) or any(map(self.draft.aliases.has_alias, read)):
+        touched = {variable for part in (*heads, *calls) for variable in variables_named(part)}
+        if not read.isdisjoint(touched) or any(map(self.draft.meaning.has_alias, read)):
             return None
         return self.state.test(condition)
 
@@ -164,15 +197,10 @@ class Loops:
             return items, f"while{gap}(true)", comma_operands(loop.step)
         first, updates = one_line(self.draft.text(setup)).rstrip("; "), _updates(loop.step)
         idle.skip(loop)
-        with idle.having(updates):
-            is_harmless = all(
-                loop.contains(counter)
-                and step.operator in ("+", "-", "<<", ">>")
-                and idle.is_safe(step.value or step.target)
-                and not self.draft.aliases.is_object(step.target)
-                for counter, step in updates.items()
-            )
-        if loop.step and updates and is_harmless:
+        is_own = all(
+            loop.contains(counter) and step.operator in ("+", "-", "<<", ">>") for counter, step in updates.items()
+        )
+        if loop.step and updates and is_own and idle.can_run(self.state.meaning.effects(loop.step), updates):
             return [], f"for{gap}({first};; {one_line(self.draft.text(loop.step))})", []
         return [], f"for{gap}({first};;)", comma_operands(loop.step)
 
@@ -194,12 +222,17 @@ class Loops:
         return [*items, Item(f"{going[0]} = {joined(tests)};".split("\n"))] if len(tests) > 1 else items
 
 
+def _starts_with_block(frame: Frame, condition: Binary, is_signed: bool) -> bool:
+    """Below 0, the first thread's index would wrap in an unsigned comparison."""
+    index, bound = frame.seen[condition.left], frame.seen[condition.right]
+    base = subtract(index, index.home.thread_idx[0])
+    may_wrap = not is_signed and any(factor < 0 for factor in base.polynomial().values())
+    return min(base.proven, bound.proven) == BLOCK and not may_wrap
+
+
 def _touches_memory(draft: Draft, clause: Expr) -> bool:
-    return reads_memory(clause) or any(
-        (isinstance(node, Call) and not is_pure(node))
-        or (isinstance(node, Name) and may_be_outer_variable(draft, node))
-        for node in clause.walk()
-    )
+    effects = draft.meaning.effects(clause)
+    return effects.reads_memory or effects.writes_memory or bool(effects.primitives)
 
 
 def _drop_last_barrier(body: list[Item]) -> None:
@@ -234,7 +267,7 @@ def _starts(loop: Loop) -> dict[Variable, Expr]:
 
 def _ends(condition: Expr, steps: dict[Variable, Assign]) -> bool:
     """The loop ends whatever its bounds are. With `i != n`, only the guard may have seen to that."""
-    if variables_read(condition).isdisjoint(steps):
+    if variables_named(condition).isdisjoint(steps):
         return False
     is_ordering = not isinstance(condition, Binary) or condition.operator in ("<", ">", "<=", ">=", "&&")
     return is_ordering or all(step.operator in (">>", "/") for step in steps.values())
@@ -244,7 +277,7 @@ def _paces(starts: dict[Variable, Expr], steps: dict[Variable, Assign]) -> set[V
     """The variables that would bring a loop to a standstill by being 0."""
     amounts = [step.value for step in steps.values() if step.value]
     amounts += [starts[counter] for counter, step in steps.items() if step.operator in ("*", "<<")]
-    read = {variable for amount in amounts for variable in variables_read(amount)}
+    read = {variable for amount in amounts for variable in variables_named(amount)}
     return {v for v in read if v not in starts and not (v.type.const and isinstance(v.value, Constant))}
 
 

@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from resync.analysis.events import Barrier
-from resync.analysis.terms import BLOCK
-from resync.model.calls import callees
+from resync.analysis.symbolic.terms import BLOCK
 from resync.model.functions import Function
-from resync.model.nodes import Block, Call, Constant, Expr, If, Jump, Loop, Node, Statement
+from resync.model.nodes import Block, Call, Expr, If, Jump, Node, Statement, runs_once
 from resync.rewrite.barriers.arms import Exchanges
-from resync.rewrite.barriers.idle import IdleThreads
-from resync.rewrite.barriers.lifting import Lifter
-from resync.rewrite.conditions import Guard, Test, both, joined, test_of, wishes
-from resync.rewrite.draft import Obstacle
-from resync.rewrite.jumps import Flag, destination, escaping, loops_left, new_flag
-from resync.rewrite.layout import Item
+from resync.rewrite.moves.conditions import test_of, wishes
+from resync.rewrite.moves.jumps import Flag, destination, escaping, loops_left, new_flag
+from resync.rewrite.moves.lifting import Lifter
+from resync.rewrite.moves.speculation import IdleThreads
 from resync.rewrite.plan import Planner
+from resync.rewrite.text.draft import Obstacle
+from resync.rewrite.text.guards import Guard, Test, both, joined
+from resync.rewrite.text.layout import Item
+from resync.syntax.primitives import Arrival
 
 Sites = dict[Node, list[Barrier]]  # each barrier of a body, and each call that leads to some
 
@@ -32,12 +33,12 @@ class State:
         exchanges: Exchanges,
         captured: set[Node],
     ) -> None:
-        self.planner, self.analysis, self.function, self.body = planner, planner.analysis, function, body
+        self.planner, self.proof, self.function, self.body = planner, planner.proof, function, body
         self.barriers, self.exchanges = barriers, exchanges
         self.draft = planner.draft(function)
-        self.names = planner.survey.names(function.declaration.unit)
-        self.idle = IdleThreads(self.analysis, self.draft.aliases)
-        self.lifter = Lifter(self.draft, planner.project, self.names, self.idle)
+        self.meaning = self.draft.meaning
+        self.idle = IdleThreads(self.meaning, self.proof.frames.get(body, ()))
+        self.lifter = Lifter(self.draft, self.idle)
         # Each of these gets the general form: a jump a flag, a loop a vote, a branch a split, a lambda a parameter.
         # It outlives the walk, which is repeated until it stops growing.
         self.captured = captured
@@ -68,10 +69,10 @@ class State:
             )
 
     def is_divergent(self, node: Node) -> bool:
-        return self.analysis.likely(node) < BLOCK
+        return self.proof.proven(node) < BLOCK
 
     def test(self, condition: Expr) -> Test:
-        return test_of(self.draft, self.names, condition)
+        return test_of(self.draft, condition)
 
     def capture(self, condition: Expr, guard: Guard, items: list[Item]) -> Test:
         """Evaluate a condition once, in the threads of a guard. The result is false in the others."""
@@ -102,11 +103,14 @@ class State:
 
     def check_holds_no_barrier(self, statement: Statement) -> None:
         """Idle threads would pair their next barrier with one inside a call that the analysis could not follow."""
-        waiting = self.planner.survey.waiting_for_block
-        for call in statement.find(Call):
-            namesakes = [] if call in self.analysis.calls else self.names.functions(call.name)
-            if not waiting.isdisjoint(namesakes) and not callees(self.names, call, self.function, {}):
-                raise Obstacle(f"it is not clear which `{call.name}` is called, and one of them holds a barrier")
+        survey, unit = self.planner.survey, self.function.declaration.unit
+        for call in (each for each in statement.find(Call) if each not in self.holders):
+            effects = self.meaning.effects(call)
+            may_wait = effects.unknown_call and not survey.waiting_for_block.isdisjoint(
+                survey.namesakes(call.name, unit)
+            )
+            if may_wait or any(row.arrives is Arrival.BLOCK for row in effects.primitives):
+                raise Obstacle(f"`{call.name}` may hold a barrier, and could not be followed")
 
     def captured_in(self, statement: Node) -> list[Jump]:
         return [jump for jump in escaping(statement) if jump in self.captured] if self.captured else []
@@ -132,10 +136,6 @@ class Walk(Protocol):
     def dissolved(self, arm: Statement, guard: Guard, after: int) -> list[Item]: ...
     def kept(self, statement: Statement, arms: Sequence[Statement], guard: Guard) -> list[Item]: ...
     def nest(self, statement: Statement, arms: Sequence[Statement], guard: Guard) -> list[Item]: ...
-
-
-def runs_once(loop: Loop) -> bool:
-    return loop.kind == "do" and isinstance(loop.condition, Constant) and loop.condition.value == 0
 
 
 def _leaves_forwards(goto: Jump) -> bool:

@@ -9,11 +9,12 @@ from resync.rewrite.barriers.branches import combine
 from resync.rewrite.barriers.collectives import collectives_of
 from resync.rewrite.barriers.hoisting import hoist, must_hoist
 from resync.rewrite.barriers.state import State, Walk
-from resync.rewrite.blocks import inner_range, stray_comments
-from resync.rewrite.conditions import Guard, Test, both, either, is_repeatable, one_line, operand
-from resync.rewrite.draft import Draft, Obstacle
-from resync.rewrite.jumps import always_jumps
-from resync.rewrite.layout import Item
+from resync.rewrite.moves.conditions import is_repeatable, operand, saved_subject
+from resync.rewrite.moves.jumps import always_jumps
+from resync.rewrite.text.blocks import inner_range, stray_comments
+from resync.rewrite.text.draft import Draft, Obstacle
+from resync.rewrite.text.guards import Guard, Test, both, either, one_line
+from resync.rewrite.text.layout import Item
 
 
 def split_switch(state: State, walk: Walk, switch: Switch, guard: Guard) -> list[Item]:
@@ -30,6 +31,8 @@ def split_switch(state: State, walk: Walk, switch: Switch, guard: Guard) -> list
     if must_hoist(state, switch.condition, guard):
         hoist(state, switch.condition, guard, items)
     subject = _subject(state.draft, switch, guard, items)
+    if guard:
+        state.idle.skip(switch.condition)
     state.dropped |= closers
     state.captured.update(breaks)
     if breaks:
@@ -43,11 +46,8 @@ def _subject(draft: Draft, switch: Switch, guard: Guard, items: list[Item]) -> s
     value = one_line(draft.text(condition))
     if is_repeatable(draft, condition, [switch]):
         return value if isinstance(condition, Binary) and condition.operator in "*/%+-" else operand(draft, condition)
-    name = draft.fresh("choice")
-    if guard:
-        items.append(Item([f"const long long {name} = {' && '.join(guard)} ? (long long)({value}) : 0;"]))
-    else:
-        items.append(Item([f"const auto {name} = {value};"]))
+    name, declaration = saved_subject(draft, condition, guard)
+    items.append(Item(declaration.split("\n")))
     return name
 
 

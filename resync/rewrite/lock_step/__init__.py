@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from resync.analysis.hazards import Hazard
+from resync.analysis.races.hazards import Hazard
 from resync.model.functions import Function
 from resync.rewrite.plan import Intent, Phase, Planner
+from resync.rewrite.text.draft import Obstacle
 
 
 @dataclass(eq=False, repr=False)
 class OrderLanes(Intent):
+    doubt: Hazard | None = None  # one that an earlier round has left
     phase: ClassVar[Phase] = Phase.LOCK_STEP
 
     @classmethod
@@ -23,18 +25,24 @@ class OrderLanes(Intent):
         from resync.rewrite.lock_step.writing import Writer
 
         hazards: dict[Function, list[Hazard]] = defaultdict(list)
-        for hazard in planner.analysis.hazards:
+        for hazard in (*planner.analysis.hazards, *(intent.doubt for intent in intents if intent.doubt)):
             hazards[hazard.frame.function].append(hazard)
-
         placements: dict[Function, Placement] = {}
 
         def place(function: Function) -> None:
-            placements[function] = Placement(planner.analysis, hazards[function])
+            own, identity = hazards[function], planner.identity(function)
+            planner.news.exchanged.update((identity, each.array) for each in own if each.kind == "lanes")
+            shown = planner.history.exchanged | planner.news.exchanged
+            if any(each.kind == "update" for each in own):
+                raise Obstacle("lanes also race to write one cell here, which a `__syncwarp` would only hide")
+            needed = [each for each in own if each.kind != "warps" and (identity, each.array) in shown]
+            placements[function] = Placement(planner.analysis, needed)
             for callee in placements[function].in_callees:
                 planner.draft(callee)
 
         def write(function: Function) -> None:
             Writer(planner, function, placements[function]).write(function.body)
+            planner.news.ordered.add(planner.identity(function))
 
         for function in dict.fromkeys(intent.function for intent in intents):
             planner.attempt(function, place, function)

@@ -2,45 +2,37 @@
 
 from __future__ import annotations
 
-from resync.model.functions import Function
-from resync.model.names import is_scalar
-from resync.model.nodes import Assign, Type
-from resync.model.survey import Survey
-from resync.rewrite.draft import Obstacle
-from resync.syntax.lexing import words_in
-from resync.syntax.outline import Declaration
-from resync.syntax.vocabulary import VECTOR_BYTES
+from resync.model.nodes import Assign
+from resync.rewrite.text.draft import Obstacle
+from resync.semantics import operations as op
+from resync.semantics.code import Code
+from resync.semantics.effects import open_rivals
+from resync.semantics.lifetimes import can_be_set_later
+from resync.semantics.meaning import Meaning
+from resync.semantics.types import Doubt, is_scalar
 
 
-def updated_object(survey: Survey, function: Function, store: Assign) -> Type | None:
-    """The type of a cell that an overloaded `+=` or the like may update. Such a type need not have `+`."""
-    names = survey.names(function.declaration.unit)
-    cell = names.type_of(store.target, function)
-    if cell and (is_scalar(cell) or not cell.is_value):
-        return None
-    if cell and (cell.name in VECTOR_BYTES or names.classes(cell.name)):
-        is_volatile = cell.volatile
-    else:  # a template's argument, say: it may be any class of a program that holds this function
-        spelling = f"{store.operator}=" if store.value else store.operator * 2
-        overloads = _in_programs_with(survey, function, f"operator{spelling}")
-        takes_volatile = any("volatile" in words_in(each.code.partition("{")[0]) for each in overloads)
-        if not (takes_volatile if cell and cell.volatile else overloads):
-            return None
-        is_volatile = cell.volatile if cell else takes_volatile
-    if not store.operator:
-        source = names.type_of(store.value, function) if store.value else None
-        if not (is_volatile and source and source.volatile):
-            return None
-    if is_volatile or not store.value:  # a volatile object cannot even be copied
-        raise Obstacle(f"`{function.text(store.target)}` may have an overloaded operator that both loads and stores")
-    return cell or Type("auto")
+def updates_object(meaning: Meaning, store: Assign) -> bool:
+    """A compound assignment may be a class's own. Such a class need not have the plain operator."""
+    codes = [code for code in meaning.codes_at(store) if not _is_arithmetic(code, store)]
+    held = store.target if store.operator else store.value
+    for code in codes:
+        type_ = code.meaning(held).type if held else None
+        # A volatile object cannot even be copied.
+        if (
+            not type_
+            or not store.value
+            or (type_.volatile and not is_scalar(type_))
+            or not can_be_set_later(code, type_.bare, store)
+        ):
+            text = meaning.function.text(store.target)
+            raise Obstacle(f"`{text}` may have an overloaded operator that both loads and stores")
+    return bool(codes and store.operator)
 
 
-def _in_programs_with(survey: Survey, function: Function, name: str) -> list[Declaration]:
-    project = survey.project
-    candidates = project.functions_by_name.get(name)
-    if not candidates:
-        return []
-    closures = (project.closure(unit) for unit in project.units.values())
-    programs = [closure for closure in closures if function.declaration.unit in closure]
-    return [each for each in candidates if any(each.unit in program for program in programs)]
+def _is_arithmetic(code: Code, store: Assign) -> bool:
+    cell, operation = code.meaning(store.target).type, code.meaning(store)
+    if isinstance(operation, op.Presumed) and operation.doubt is Doubt.OPEN:
+        rivals = open_rivals(code, operation.hidden) or ()
+        return not any(not cell.volatile or "volatile" in each.declaration.head_words for each in rivals)
+    return isinstance(operation, op.Write) and is_scalar(cell)

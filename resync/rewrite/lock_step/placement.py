@@ -6,10 +6,9 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 
-from resync.analysis.effects import is_pure
-from resync.analysis.geometry import WARP
-from resync.analysis.hazards import Hazard
 from resync.analysis.program import Analysis
+from resync.analysis.races.hazards import Hazard
+from resync.analysis.symbolic.geometry import WARP
 from resync.model.functions import Function
 from resync.model.nodes import (
     Assign,
@@ -25,31 +24,23 @@ from resync.model.nodes import (
     statement_of,
     statements_in,
 )
-from resync.rewrite.conditions import is_comma, tests_above
-from resync.rewrite.draft import Obstacle
-from resync.rewrite.jumps import escaping
-from resync.rewrite.setups import one_by_one
+from resync.rewrite.moves.conditions import is_comma, tests_above
+from resync.rewrite.moves.jumps import escaping
+from resync.rewrite.moves.setups import one_by_one
+from resync.rewrite.text.draft import Obstacle
 
 
 class Placement:
     def __init__(self, analysis: Analysis, hazards: list[Hazard]) -> None:
         self.analysis = analysis
-        if any(hazard.kind == "update" for hazard in hazards):
-            raise Obstacle("lanes also race to write one cell here, which a `__syncwarp` would only hide")
-        shown = {hazard.second.pointer.region for hazard in hazards if hazard.kind == "lanes"}
-        needed = [h for h in hazards if h.kind == "lanes" or (h.kind == "doubt" and h.second.pointer.region in shown)]
         self.splits: dict[Statement, Assign] = {}  # load, wait, store
         self.captures: set[If] = set()  # test, wait, branch
         self.after: set[Statement] = set()
         self.before: set[Statement] = set()
         self.round_ends: set[Loop] = set()
         self.in_callees: dict[Function, set[Statement]] = defaultdict(set)  # waits go before these
-        for hazard in sorted(needed, key=_inner_first):
-            try:
-                self.place(hazard)
-            except Obstacle:
-                if hazard.kind != "doubt":
-                    raise
+        for hazard in sorted(hazards, key=_inner_first):
+            self.place(hazard)
 
     def splits_lanes(self, condition: Node | None) -> bool:
         return condition is not None and self.analysis.proven(condition) < WARP
@@ -83,7 +74,12 @@ class Placement:
 
     def split(self, statement: Statement, store: Node, hazard: Hazard) -> None:
         is_whole = isinstance(statement, (Evaluate, Jump)) and statement.children() == [store]
-        if is_whole and isinstance(store, Assign) and is_pure(store.target) and hazard.first.stored is None:
+        if (
+            is_whole
+            and isinstance(store, Assign)
+            and hazard.first.stored is None
+            and self.finds_one_cell(hazard, store)
+        ):
             self.splits[statement] = store
         elif hazard.second.frame is not hazard.frame and not any(map(self.splits_lanes, tests_above(store))):
             self.on_entry(hazard)
@@ -91,6 +87,12 @@ class Placement:
             raise one_by_one(statement)
         else:
             raise Obstacle("one expression both stores and loads, in a way that cannot be split")
+
+    def finds_one_cell(self, hazard: Hazard, store: Assign) -> bool:
+        """Its target can be worked out twice, before and after its value."""
+        meaning = self.analysis.meaning(hazard.frame.function)
+        finding = meaning.effects_of_finding(store.target)
+        return finding.is_pure and not (store.value and meaning.effects(store.value).writes & finding.reads)
 
     def on_entry(self, hazard: Hazard) -> None:
         """No statement can go between two parts of an expression, but one can go at the start of a helper."""
@@ -151,24 +153,37 @@ class Placement:
 
     def between_rounds(self, loop: Loop, first: Node, second: Node) -> None:
         statements = statements_in(loop.body)
-        jumps = self.parts_lanes(loop.body)
         follows_body = first.start >= loop.body.end or (loop.step is not None and loop.step.contains(first))
-        if follows_body and statements and loop.body.contains(second):
+        stays = not self.parts_lanes(loop.body) and not self.splits_lanes(loop.condition)
+        j = next((k for k, s in enumerate(statements) if s.contains(second)), -1)
+        if follows_body and j >= 0:
             self.before.add(statements[0])
             return
-        if not any(jump.kind == "continue" for jump in jumps):
-            i = next((k for k, s in enumerate(statements) if s.contains(first)), 0)
-            stop = next((k for k in range(i, len(statements)) if self.parts_lanes(statements[k])), len(statements))
-            if self.is_ordered_on_exit(statements[i], first) or self.has_wait(statements[i + 1 : stop]):
-                return
-            j = next((k for k, s in enumerate(statements) if s.contains(second)), -1)
-            stays = not jumps and not self.splits_lanes(loop.condition)
-            if stays and j >= 0 and (self.has_wait(statements[:j]) or self.is_ordered_on_entry(statements[j], second)):
-                return
-            if loop.body.contains(first):
-                self.after.add(statements[max(stop - 1, i)])
-                return
-        self.round_ends.add(loop)
+        stays &= j >= 0
+        is_ordered = stays and (self.has_wait(statements[:j]) or self.is_ordered_on_entry(statements[j], second))
+        if is_ordered or self.later_in_round(loop, first):
+            return
+        if stays:
+            self.before.add(statements[0])
+        else:
+            self.round_ends.add(loop)
+
+    def later_in_round(self, loop: Loop, first: Node) -> bool:
+        """See to a wait between an access and the end of its round, unless a `continue` could skip that."""
+        statements = statements_in(loop.body)
+        i = next((k for k, s in enumerate(statements) if s.contains(first)), 0)
+        continues = [jump for jump in escaping(loop.body) if jump.kind == "continue"]
+        if any(map(self.splits_lanes, continues)) or any(
+            statements[i].contains(jump) and jump.start > first.start for jump in continues
+        ):
+            return False
+        is_left = [self.parts_lanes(each) or any(map(each.contains, continues)) for each in statements]
+        stop = next((k for k in range(i, len(statements)) if is_left[k]), len(statements))
+        if self.is_ordered_on_exit(statements[i], first) or self.has_wait(statements[i + 1 : stop]):
+            return True
+        if loop.body.contains(first):
+            self.after.add(statements[max(stop - 1, i)])
+        return loop.body.contains(first)
 
 
 def _is_list(statement: Statement) -> bool:

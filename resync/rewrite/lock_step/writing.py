@@ -5,9 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from resync.analysis.effects import variables_read
 from resync.model.functions import Function
-from resync.model.names import is_scalar
 from resync.model.nodes import (
     Assign,
     Block,
@@ -16,23 +14,25 @@ from resync.model.nodes import (
     Evaluate,
     Expr,
     If,
-    Index,
     Jump,
     Lambda,
     Loop,
     Name,
     Node,
     Statement,
-    Unary,
     statements_in,
+    variables_named,
 )
-from resync.rewrite.blocks import extend_block
-from resync.rewrite.conditions import is_repeatable, one_line, operand
-from resync.rewrite.jumps import defer, defer_in_body, escaping
-from resync.rewrite.lock_step.objects import updated_object
+from resync.rewrite.lock_step.objects import updates_object
 from resync.rewrite.lock_step.placement import Placement
+from resync.rewrite.moves.conditions import is_repeatable, operand, test_of
+from resync.rewrite.moves.jumps import defer, defer_in_body, escaping
+from resync.rewrite.moves.setups import without_setups
 from resync.rewrite.plan import Planner
-from resync.rewrite.setups import without_setups
+from resync.rewrite.text.blocks import extend_block
+from resync.rewrite.text.guards import one_line
+from resync.semantics.types import Unknown, is_scalar
+from resync.syntax.primitives import Arrival
 from resync.syntax.vocabulary import PENDING_MASK
 
 SYNC = f"__syncwarp({PENDING_MASK});"
@@ -45,9 +45,9 @@ class _Temporary(NamedTuple):
 
 class Writer:
     def __init__(self, planner: Planner, function: Function, waits: Placement) -> None:
-        self.survey, self.function, self.waits = planner.survey, function, waits
+        self.function, self.waits = function, waits
         self.draft = planner.draft(function)
-        self.names = planner.survey.names(function.declaration.unit)
+        self.meaning = self.draft.meaning
         self.places = {*waits.splits, *waits.captures, *waits.after, *waits.before, *waits.round_ends}
         self.above = {node for place in self.places for node in place.ancestors()}
         self.temporaries: dict[str, _Temporary] = {}  # the latest of each type
@@ -91,7 +91,7 @@ class Writer:
         if branch.setup:
             raise without_setups(self.waits.captures)
         name = self.draft.fresh("selected", "chosen")
-        test = f"const bool {name} = {one_line(self.draft.text(branch.condition))};"
+        test = f"const bool {name} = {test_of(self.draft, branch.condition).bare};"
         self.draft.replace(branch.condition, name)
         return [*test.split("\n"), SYNC]
 
@@ -103,8 +103,8 @@ class Writer:
             load = f"{one_line(draft.text(inner))};"
             draft.replace(store, f"{target} = {draft.text(inner.target)}")
             return load
-        if (cell := updated_object(self.survey, self.function, store)) and inner:
-            type_ = self.written_type(store.target) or cell.base
+        if updates_object(self.meaning, store) and inner:
+            type_ = self.written_type(store.target) or "auto"
             name, is_new = self.temporary(self.function.text(store.target) if type_ == "auto" else type_, place)
             update = f"{name} {store.operator}= {one_line(draft.text(inner))};"
             draft.replace(store, f"{target} = {name}")
@@ -115,9 +115,13 @@ class Writer:
     def is_kept_in_local(self, inner: Assign, store: Assign) -> bool:
         """`s[t] = sum = sum + s[t + 16]` needs no temporary."""
         variable = inner.target.variable if isinstance(inner.target, Name) else None
-        if not variable or not inner.value or variable in variables_read(store.target):
+        if not variable or not inner.value or variable in variables_named(store.target):
             return False
-        return variable.storage in ("local", "parameter") and not variable.type.reference
+        return (
+            variable.storage in ("local", "parameter")
+            and variable in self.meaning.effects(inner).writes
+            and not self.meaning.effects(inner).writes_memory
+        )
 
     def split(self, place: Statement, store: Assign) -> tuple[str, str, str]:
         """Make a store take its value from a temporary. Gives its type if it is new, its name, and its value."""
@@ -128,7 +132,7 @@ class Writer:
         else:
             assert store.value
             value = one_line(draft.text(store.value))
-        type_ = self.written_type(store.target)
+        type_ = self.type_of_value(store)
         # Values that differ only in their integers have one type, whatever that is.
         name, is_new = self.temporary(type_ or re.sub(r"\s|\b[1-9]\d?\b", "", value), place)
         draft.replace(store, f"{target} = {name}")
@@ -158,17 +162,18 @@ class Writer:
 
     def written_type(self, place: Expr) -> str | None:
         """The type of a cell, as the function itself spells it."""
-        type_ = self.names.type_of(place, self.function)
-        if not type_ or not type_.is_value:
-            return None
-        root = place
-        while isinstance(root, Index) or (isinstance(root, Unary) and root.operator == "*"):
-            root = root.base if isinstance(root, Index) else root.operand
-        if isinstance(root, Name) and root.variable:
-            declared = root.variable.type
-            if declared.base != "auto" and (not declared.is_value or root is place):
-                return declared.base
-        return type_.base if is_scalar(type_) else None
+        written = (name.variable.type.base for name in place.find(Name)[:1] if name.variable)
+        return self.meaning.spelled(place, lambda code: code.meaning(place).type.bare, *written)
+
+    def type_of_value(self, store: Assign) -> str | None:
+        """That of the cell, unless converting the value ahead of the store could mean something else."""
+        given = self.meaning.types(store.value or store.target)
+        pairs = zip(self.meaning.types(store.target), given, strict=True)
+        is_alike = all(
+            cell.bare is value.bare or isinstance(value, Unknown) or (is_scalar(cell) and is_scalar(value))
+            for cell, value in pairs
+        )
+        return self.written_type(store.target) if is_alike or store.operator else None
 
     def split_outside(self, branch: If, before: list[str], after: list[str]) -> bool:
         """`if (lane < 8) s[t] += ...` waits outside its guard, which needs no mask of its own."""
@@ -177,11 +182,7 @@ class Writer:
             return False
         statements = statements_in(branch.then)
         store = waits.splits.get(statements[0]) if statements else None
-        if not store or len(statements) > 2 or not all(map(_is_warp_barrier, statements[1:])):
-            return False
-        if not self.written_type(store.target) or not is_repeatable(draft, branch.condition, [branch]):
-            return False
-        if updated_object(self.survey, self.function, store):
+        if not store or not self.can_leave_guard(branch, store, statements[1:]):
             return False
         if statements[0] in waits.after and not statements[1:]:
             return False
@@ -195,12 +196,17 @@ class Writer:
         draft.surround(branch, [*before, *declared, *loaded.split("\n"), SYNC], after)
         return True
 
+    def can_leave_guard(self, branch: If, store: Assign, rest: list[Statement]) -> bool:
+        if rest[1:] or not all(map(self.is_warp_barrier, rest)) or updates_object(self.meaning, store):
+            return False
+        is_plain = self.meaning.is_always(store.target, lambda type_: is_scalar(type_) or isinstance(type_, Unknown))
+        return is_plain and bool(self.type_of_value(store)) and is_repeatable(self.draft, branch.condition, [branch])
 
-def _is_warp_barrier(statement: Statement) -> bool:
-    call = statement.expression if isinstance(statement, Evaluate) else None
-    if not isinstance(call, Call) or call.name != "__syncwarp":
-        return False
-    return all(isinstance(mask, Constant) for mask in call.arguments)
+    def is_warp_barrier(self, statement: Statement) -> bool:
+        call = statement.expression if isinstance(statement, Evaluate) else None
+        if not isinstance(call, Call) or not (row := self.meaning.primitive(call)):
+            return False
+        return row.orders and row.arrives is Arrival.MASK and all(isinstance(mask, Constant) for mask in call.arguments)
 
 
 def _statements_inside(node: Node) -> list[Statement]:

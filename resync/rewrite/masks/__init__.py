@@ -14,6 +14,7 @@ from resync.rewrite.plan import Intent, Phase, Planner
 @dataclass(eq=False, repr=False)
 class GiveMask(Intent):
     call: Node
+    narrows: bool = False  # its own mask may name a subgroup, so only the lanes that are not there are taken out
     phase: ClassVar[Phase] = Phase.MASKS
 
     @classmethod
@@ -26,11 +27,12 @@ class GiveMask(Intent):
 
         demand = Demand(planner, [(intent.function, intent.call) for intent in intents])
         exits = {function: Exits(planner.analysis, function, calls) for function, calls in demand.calls.items()}
-        sites = MaskSites(planner, demand)
+        sites = MaskSites(planner, demand, {intent.call for intent in intents if intent.narrows})
 
         def give_masks(function: Function) -> None:
             exits[function].check_form()
             Statements(planner, exits[function], sites).run()
+            planner.news.masked.add(planner.identity(function))
 
         for function in exits:
             planner.attempt(function, give_masks, function)

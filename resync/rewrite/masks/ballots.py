@@ -6,12 +6,13 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 
-from resync.analysis.geometry import WARP
-from resync.analysis.lanes import lanes_of
+from resync.analysis.symbolic.geometry import WARP
+from resync.analysis.symbolic.lanes import lanes_of
 from resync.model.nodes import Expr
-from resync.rewrite.conditions import Test, is_repeatable, test_of, wishes
-from resync.rewrite.draft import Draft
+from resync.rewrite.moves.conditions import is_repeatable, test_of, wishes
 from resync.rewrite.plan import Planner
+from resync.rewrite.text.draft import Draft
+from resync.rewrite.text.guards import Test
 
 FULL = "0xffffffffu"
 
@@ -31,8 +32,7 @@ class Prelude:
     """The lines that go before one statement, which the lanes of `mask` run."""
 
     def __init__(self, planner: Planner, draft: Draft, mask: Mask) -> None:
-        self.analysis, self.draft, self.mask = planner.analysis, draft, mask
-        self.names = planner.survey.names(draft.unit)
+        self.proof, self.draft, self.mask = planner.proof, draft, mask
         self.lines: list[str] = []
 
     def keep(self, value: str) -> str:
@@ -45,7 +45,7 @@ class Prelude:
 
     def settle(self, condition: Expr, reach: Test | None = None) -> Test:
         """A condition in a form that can be read twice."""
-        test = test_of(self.draft, self.names, condition)
+        test = test_of(self.draft, condition)
         if is_repeatable(self.draft, condition) and not reach:
             return test
         name = self.draft.fresh(*wishes(condition))
@@ -75,7 +75,7 @@ class Split:
 
     def lanes(self, outcome: bool) -> str:
         outer = self.mask()
-        if self.prelude.analysis.proven(self.condition) >= WARP:
+        if self.prelude.proof.proven(self.condition) >= WARP:
             return outer
         if (constant := self.constant(outcome)) is not None:
             known = value_of(outer)
@@ -89,9 +89,9 @@ class Split:
     def constant(self, outcome: bool) -> int | None:
         """The lanes with an outcome, if they are the same in every warp that has any."""
         found = set()
-        for context in self.prelude.analysis.outcomes.get(self.condition, ()):
+        for context in self.prelude.proof.outcomes.get(self.condition, ()):
             if not (context.term.known and context.term.exact):
                 return None
-            found |= set(context.values.geometry.warps(lanes_of(context.values, context.term, outcome).may))
+            found |= set(context.term.home.geometry.warps(lanes_of(context.term, outcome).may))
         found.discard(0)
         return found.pop() if len(found) == 1 else None

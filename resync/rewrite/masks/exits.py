@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from resync.analysis.geometry import WARP
 from resync.analysis.program import Analysis
+from resync.analysis.symbolic.geometry import WARP
 from resync.model.functions import Function
 from resync.model.nodes import Block, Case, If, Jump, Loop, Node, Statement, Switch
-from resync.rewrite.draft import Draft, Unprepared
-from resync.rewrite.jumps import always_jumps, defer, defer_in_body, escaping, loops_left
+from resync.rewrite.moves.jumps import always_jumps, defer, defer_in_body, escaping, loops_left
+from resync.rewrite.text.draft import Draft, Unprepared
 
 
 class Exits:

@@ -14,14 +14,14 @@ from typing import NamedTuple
 
 from resync.model.functions import Function
 from resync.model.nodes import Asm, Call, Node
-from resync.rewrite.draft import Draft, InsideMacro, Obstacle
 from resync.rewrite.masks.ballots import FULL
 from resync.rewrite.plan import Planner
+from resync.rewrite.text.draft import Draft, InsideMacro, Obstacle
 from resync.source import Span
 from resync.syntax.lexing import LITERAL, blank_comments, closing
 from resync.syntax.macros import BODY, Invocation, Macro
 from resync.syntax.preprocessor import Unit
-from resync.syntax.vocabulary import LEGACY, MASKED
+from resync.syntax.primitives import LEGACY, MASKED
 
 _DEFINITION = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)(?:[^\n\\]++|\\\r?\n|\\)*+")
 _NAMING_DIRECTIVE = re.compile(r"[ \t]*#[ \t]*(?:if|el|undef|pragma)")
@@ -67,9 +67,7 @@ class MacroMasks:
     def check(self, function: Function, uses: list[Use]) -> None:
         """Have a use written out, if its mask cannot be passed down."""
         masks: dict[int, str] = {}  # by where the use ends
-        unread = {
-            macro for definition in self.planner.analysis.unread for macro in self.planner.survey.macros[definition]
-        }
+        unread = {macro for definition in self.planner.proof.unread for macro in definition.macros}
         for use in uses:
             if (inner := use.chain[-1].macro) in unread:
                 raise Obstacle(f"a function that could not be analysed uses the macro `{inner.name}` too")

@@ -5,36 +5,36 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 
-from resync.analysis.intrinsics import LEGACY_PTX
 from resync.model.functions import Function
-from resync.model.nodes import Asm, Assign, Call, Expr, Node, root_variable
-from resync.rewrite.draft import Draft, InsideMacro, Obstacle
+from resync.model.nodes import Asm, Binary, Call, Conditional, Expr, Node
 from resync.rewrite.masks.ballots import FULL, value_of
 from resync.rewrite.masks.demand import Demand
 from resync.rewrite.masks.macros import MacroMasks, Use, chain_of
+from resync.rewrite.moves.signatures import default_arguments
 from resync.rewrite.plan import Planner
-from resync.rewrite.signatures import default_arguments
+from resync.rewrite.text.draft import Draft, InsideMacro, Obstacle
+from resync.semantics.effects import Elsewhere
 from resync.source import Span
-from resync.syntax.vocabulary import LEGACY, MASKED
+from resync.syntax.primitives import Arrival, Primitive, Result
+from resync.syntax.ptx import instructions
 
 
 class MaskSites:
-    def __init__(self, planner: Planner, demand: Demand) -> None:
-        self.planner, self.demand, self.takers = planner, demand, demand.takers
+    def __init__(self, planner: Planner, demand: Demand, narrowed: set[Node]) -> None:
+        self.planner, self.demand, self.takers, self.narrowed = planner, demand, demand.takers, narrowed
         self.macros = MacroMasks(planner)
 
     def write(self, draft: Draft, call: Node, mask: str) -> None:
         chain = chain_of(draft.function, call)
-        if chain and not self.takes_mask_from_function(draft.function, call):
+        if chain and not self.takes_mask_from_function(draft, call):
             self.macros.uses[draft.function].append(Use(call, mask, chain))
         else:
             _Writer(self, draft, mask, may_edit_macros=mask == FULL).write(call)
 
-    def takes_mask_from_function(self, function: Function, call: Node) -> bool:
+    def takes_mask_from_function(self, draft: Draft, call: Node) -> bool:
         """The call is in a macro, but its mask is one of that macro's arguments."""
-        if not isinstance(call, Call) or call.name not in MASKED or not call.arguments:
-            return False
-        spelling = function.expansion.spelling(call.arguments[0].start, call.arguments[0].end)
+        mask = _mask_argument(draft, call)
+        spelling = draft.function.expansion.spelling(mask.start, mask.end) if mask else None
         return spelling is not None and not spelling.macro
 
     def write_in_macros(self, function: Function, uses: list[Use]) -> None:
@@ -44,50 +44,65 @@ class MaskSites:
             _Writer(self, draft, self.macros.mask_in(use.chain[-1].macro), may_edit_macros=True).write(use.call)
 
 
+def _mask_argument(draft: Draft, call: Node | None) -> Expr | None:
+    row = draft.meaning.primitive(call) if isinstance(call, Call) and call.arguments else None
+    return call.arguments[0] if isinstance(call, Call) and row and row.arrives is Arrival.MASK else None
+
+
 class _Writer:
     def __init__(self, sites: MaskSites, draft: Draft, mask: str, may_edit_macros: bool) -> None:
         self.planner, self.demand, self.draft, self.mask = sites.planner, sites.demand, draft, mask
-        self.may_edit_macros = may_edit_macros
+        self.may_edit_macros, self.narrowed = may_edit_macros, sites.narrowed
         self.expansion = draft.function.expansion
 
     def write(self, node: Node) -> None:
         if isinstance(node, Asm):
             self.asm(node)
-        elif isinstance(node, Call):
-            self.call(node)
+        elif isinstance(node, Call) and (row := self.draft.meaning.primitive(node)):
+            self.primitive(node, row)
         elif self.mask != FULL:
-            raise Obstacle("only some lanes use the constructor or operator that holds it")
+            self.helper(node)
 
-    def call(self, call: Call) -> None:
-        planner, mask = self.planner, self.mask
-        callees = (planner.lambda_calls.get(call), *planner.analysis.calls.get(call, ()))
-        if callee := next((each for each in callees if each in self.demand.takers), None):
-            if isinstance(callee, Function) and callee.name in self.demand.boxed and mask != FULL:
-                mask = mask.removesuffix(".x") if re.fullmatch(r"\w+\.x", mask) else f"make_uint1({mask})"
-            if mask != FULL:
-                self.append(call, [*(each.text for each in default_arguments(planner, self.draft, call, callee)), mask])
-        elif call.name == "__activemask":
-            parent = call.parent
-            is_mask = isinstance(parent, Call) and parent.name in MASKED and parent.arguments[0] is call
+    def helper(self, call: Node) -> None:
+        callees = self.draft.meaning.callees(call) if isinstance(call, Call) else None
+        if not isinstance(call, Call) or not callees:
+            raise Obstacle("only some lanes reach it, through a call that cannot pass on which")
+        callee, mask = callees[0], self.mask
+        if (callee.closure.node if callee.closure else callee.function) not in self.demand.takers:
+            return  # another use of its macro calls a helper that needs the mask
+        if not callee.closure and callee.function.name in self.demand.boxed:
+            mask = mask.removesuffix(".x") if re.fullmatch(r"\w+\.x", mask) else f"make_uint1({mask})"
+        lists = {tuple(each.text for each in default_arguments(self.planner, self.draft, call, one)) for one in callees}
+        if len(lists) > 1:
+            raise Obstacle(f"the functions that `{call.name}` may mean have different default arguments")
+        self.append(call, [*lists.pop(), mask])
+
+    def primitive(self, call: Call, row: Primitive) -> None:
+        mask = self.mask
+        if row.result is Result.ACTIVE_LANES:
+            is_mask = _mask_argument(self.draft, call.parent) is call
             self.put(call.start, call.end, mask if is_mask else f"__ballot_sync({mask}, true)")
-        elif call.name in LEGACY:
-            self.put(call.callee.end - len(call.name), call.callee.end, f"{call.name}_sync")
+        elif row.successor:
+            self.put(call.callee.end - len(call.name), call.callee.end, row.successor)
             parenthesis = self.spelled(call.open, call.open + 1)
             following = self.source(parenthesis)[parenthesis.end]
             before, after = " " * (following == " "), " " * (not following.isspace())
             self.draft.edit_at(parenthesis, f"({before}{mask},{after}")
         elif call.arguments:
-            if self.has_effects(call.arguments[0]):
-                raise Obstacle("working out the mask has effects, which a new mask would lose")
-            is_default = call.name == "__syncwarp" and mask == FULL and not self.expansion.trail(call.open)
-            self.put(call.arguments[0].start, call.arguments[0].end, "" if is_default else mask)
+            self.replace_mask(call, call.arguments[0], row)
         elif mask != FULL:
             self.append(call, [mask])
 
-    def has_effects(self, mask: Expr) -> bool:
-        entered = (callee for call in mask.find(Call) for callee in self.planner.analysis.calls.get(call, ()))
-        targets = (update.target for callee in entered for update in callee.body.find(Assign))
-        return bool(mask.find(Assign)) or not all(map(root_variable, targets))
+    def replace_mask(self, call: Call, old: Expr, row: Primitive) -> None:
+        mask, effects = self.mask, self.draft.meaning.effects(old)
+        if call in self.narrowed:
+            span = self.spelled(old.start, old.end)
+            text = self.source(span)[span.start : span.end]
+            mask = f"{f'({text})' if isinstance(old, (Binary, Conditional)) else text} & {f'({mask})' if ' ' in mask else mask}"
+        elif effects.writes - {Elsewhere.TEMPORARY} or effects.unknown_call:
+            raise Obstacle("working out the mask may have effects, which a new mask would lose")
+        is_default = row.orders and mask == FULL and not self.expansion.trail(call.open)
+        self.put(old.start, old.end, "" if is_default else mask)
 
     def append(self, call: Call, arguments: list[str]) -> None:
         close = self.spelled(call.end - 1, call.end)
@@ -125,12 +140,14 @@ class _Writer:
         is_constant = value_of(self.mask) is not None
         operand = self.mask.removesuffix("u") if is_constant else f"%{len(node.outputs) + len(node.inputs)}"
         additions: dict[int, str] = defaultdict(str)
-        for match in LEGACY_PTX.finditer(node.template):
-            end = node.template.find(";", match.end())
-            if end < 0:
+        legacy = [each for each in instructions(node.template) if each.primitive and each.primitive.successor]
+        if not legacy:
+            raise Obstacle("the mask is an operand of a PTX instruction")
+        for each in legacy:
+            if each.end is None:
                 raise Obstacle("the PTX instruction has no end in this statement")
-            additions[offsets[match.end() - 1]] += ".sync"
-            additions[offsets[len(node.template[:end].rstrip()) - 1]] += f", {operand}"
+            additions[offsets[each.family_end - 1]] += ".sync"
+            additions[offsets[each.end - 1]] += f", {operand}"
         for offset, text in additions.items():
             self.put_after(offset, text)
         if not is_constant:

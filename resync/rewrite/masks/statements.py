@@ -18,16 +18,23 @@ from resync.model.nodes import (
     Switch,
     statement_of,
 )
-from resync.rewrite.blocks import extend_block
-from resync.rewrite.conditions import arms_of, deciding_operand, is_comma, is_repeatable, one_line, operand
-from resync.rewrite.draft import Obstacle
-from resync.rewrite.jumps import always_jumps
 from resync.rewrite.masks.ballots import FULL, Mask, Prelude, Reach, Split, everyone
 from resync.rewrite.masks.exits import Exits
 from resync.rewrite.masks.sites import MaskSites
+from resync.rewrite.moves.conditions import (
+    arms_of,
+    can_go_first,
+    deciding_operand,
+    is_repeatable,
+    operand,
+    saved_subject,
+)
+from resync.rewrite.moves.jumps import always_jumps
+from resync.rewrite.moves.setups import one_by_one, without_setups
+from resync.rewrite.moves.signatures import add_lambda_parameter, add_parameter
 from resync.rewrite.plan import Planner
-from resync.rewrite.setups import one_by_one, without_setups
-from resync.rewrite.signatures import add_lambda_parameter, add_parameter
+from resync.rewrite.text.blocks import extend_block
+from resync.rewrite.text.draft import Obstacle
 from resync.syntax.lexing import comments
 
 
@@ -160,8 +167,8 @@ class Statements:
             return
         subject = operand(draft, switch.condition)
         if not is_repeatable(draft, switch.condition):
-            subject = draft.fresh("choice")
-            prelude.lines.append(f"const auto {subject} = {one_line(draft.text(switch.condition))};")
+            subject, declaration = saved_subject(draft, switch.condition)
+            prelude.lines += declaration.split("\n")
             draft.replace(switch.condition, subject)
         labels = {case: [f"{subject} == {operand(draft, label)}" for label in case.labels] for case in switch.cases}
         falling: list[str] = []
@@ -185,7 +192,9 @@ class Statements:
             count, split = len(prelude.lines), Split(prelude, condition, mask, reach)
             for arm, outcome in arms_of(node):
                 self.expression(arm, prelude, partial(split.lanes, outcome), partial(split.reaching, outcome))
-            if len(prelude.lines) > count and _depends_on_own_statement(condition):
+            if len(prelude.lines) > count and (
+                _follows_declarator(condition) or not can_go_first(self.draft, condition, set())
+            ):
                 statement = statement_of(node)
                 if isinstance(statement.parent, Block) and isinstance(statement, Declare) and statement.variables[1:]:
                     raise one_by_one(statement)
@@ -197,11 +206,6 @@ class Statements:
                 self.sites.write(self.draft, node, mask())
 
 
-def _depends_on_own_statement(condition: Expr) -> bool:
-    """An earlier declarator, or the left side of a comma, has to run first."""
-    for node in condition.ancestors():
-        if (isinstance(node, Declare) or is_comma(node)) and not node.children()[0].contains(condition):
-            return True
-        if isinstance(node, Statement):
-            break
-    return False
+def _follows_declarator(condition: Expr) -> bool:
+    statement = statement_of(condition)
+    return isinstance(statement, Declare) and not statement.variables[0].contains(condition)

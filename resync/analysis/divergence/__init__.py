@@ -1,0 +1,1 @@
+"""Barriers and warp calls that not all of their threads reach."""

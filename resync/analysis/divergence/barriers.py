@@ -1,0 +1,140 @@
+"""Barriers that only some threads of a block reach, and what keeps the others away."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from resync.analysis.divergence.causes import Cause, guard_causes
+from resync.analysis.events import Access, Barrier, Event, Frame, Guard, Trace, reaching
+from resync.analysis.program import Analysis
+from resync.analysis.symbolic.algebra import negate
+from resync.analysis.symbolic.geometry import WARP
+from resync.analysis.symbolic.lanes import lanes_of
+from resync.analysis.symbolic.terms import BLOCK
+from resync.model.nodes import Block, If, Jump, Loop, Node, Switch
+
+
+@dataclass(eq=False, repr=False)
+class Divergence:
+    """A barrier, and the guard that keeps some threads from it."""
+
+    kind: Literal["paired", "conditional", "loop", "exit"]
+    barrier: Barrier
+    trace: Trace
+    frame: Frame  # where the threads part
+    site: Node  # the barrier, or the call that holds it, in that frame
+    guard: Guard
+    is_balanced: bool = False  # whole warps part, and each side has as many barriers
+
+    @property
+    def causes(self) -> list[Cause]:
+        inside = [Cause(self.barrier.frame.function.span(self.barrier.node), "the barrier is here")]
+        return [
+            *guard_causes(self.guard),
+            *(inside if self.site is not self.barrier.node else ()),
+            *self.unfilled_tile(),
+        ]
+
+    def unfilled_tile(self) -> list[Cause]:
+        """Threads that return early never store their share of a tile, which is a second bug if others read it."""
+        if self.kind != "exit" or self.guard.kind != "return":
+            return []
+        middle = self.trace.events.index(self.barrier)
+        before, after = (_shared_accesses(part) for part in (self.trace.events[:middle], self.trace.events[middle:]))
+        filled = {e.pointer.region for e in before if e.stored is not None and self.guard not in e.guards}
+        stores = {e.pointer.region: e for e in before if e.stored is not None and e.pointer.offset.likely < BLOCK}
+        for load in (each for each in after if each.stored is None and each.pointer.region not in filled):
+            if (store := stores.get(load.pointer.region)) and load.pointer.path != store.pointer.path:
+                message = "threads that leave never store their share here; the fix keeps that, so check who reads it"
+                return [Cause(store.frame.function.span(store.node), message)]
+        return []
+
+
+def _shared_accesses(events: list[Event]) -> list[Access]:
+    return [each for each in events if isinstance(each, Access) and each.pointer.region.space == "shared"]
+
+
+def divergences(analysis: Analysis) -> list[Divergence]:
+    """Four rules ask for these."""
+    if _find not in analysis.derived:
+        analysis.derived[_find] = _find(analysis)
+    found: list[Divergence] = analysis.derived[_find]
+    return found
+
+
+Arms = dict[tuple[Frame, Node], dict[object, tuple[Guard, list[Barrier]]]]
+
+
+def _find(analysis: Analysis) -> list[Divergence]:
+    found: dict[Node, Divergence] = {}
+    for trace in analysis.traces:
+        barriers = [event for event in trace.events if isinstance(event, Barrier) and not event.is_dead]
+        arms = _arms_with_barriers(barriers)
+        for barrier in barriers:
+            for each in _divergences_of(trace, barrier, arms):
+                if each.site not in found or found[each.site].barrier.is_uncertain > barrier.is_uncertain:
+                    found[each.site] = each
+    return list(found.values())
+
+
+def _divergences_of(trace: Trace, barrier: Barrier, arms: Arms) -> Iterator[Divergence]:
+    """One for each call on the way to it in which threads part."""
+    guards = [guard for guard in barrier.guards if guard.term.likely < BLOCK]
+    for frame, site in barrier.sites() if guards and reaching(trace.terms, barrier.guards).may else ():
+        if own := [guard for guard in guards if guard.frame is frame]:
+            guard = min(own, key=lambda guard: (guard.tests[0] if guard.tests else guard).node.start)
+            partners = _partners(guard, arms)
+            is_balanced = len(set(map(len, partners))) == 1 and all(g.term.likely >= WARP for g in own)
+            if not (barrier.kind == "unaligned" and partners):
+                kind = _kind(guard, bool(partners))
+                yield Divergence(kind, barrier, trace, frame, site, guard, is_balanced and not _leaves_some_out(guard))
+
+
+def _arms_with_barriers(barriers: list[Barrier]) -> Arms:
+    """The barriers of each arm of each divergent branch. What follows an arm that jumps away is an arm too."""
+    arms: Arms = {}
+    for barrier in barriers:
+        for guard in barrier.guards:
+            branch = guard.tests[-1] if guard.tests else guard
+            if guard.term.likely < BLOCK and branch.kind == "branch":
+                arms.setdefault((guard.frame, branch.node), {}).setdefault(guard.term, (guard, []))[1].append(barrier)
+    return arms
+
+
+def _partners(guard: Guard, arms: Arms) -> list[list[Barrier]]:
+    """The barriers of each arm of the guard's branch, if several arms have some."""
+    branch = (guard.tests[-1] if guard.tests else guard).node
+    own = dict(arms.get((guard.frame, branch), {}))
+    siblings = branch.parent.statements if isinstance(branch.parent, Block) and len(own) == 1 else []
+    position = siblings.index(branch) if branch in siblings else 0
+    for sibling in siblings[max(0, position - 3) : position + 4]:
+        for other, barriers in arms.get((guard.frame, sibling), {}).values():
+            mine, theirs = lanes_of(guard.term), lanes_of(other.term)
+            if sibling is not branch and (other.term is negate(guard.term) or not mine.may & theirs.may):
+                own[other.term] = (other, barriers)
+    return [barriers for _, barriers in own.values()] if len(own) > 1 else []
+
+
+def _leaves_some_out(guard: Guard) -> bool:
+    branch = guard.node
+    while isinstance(branch, If) and isinstance(branch.otherwise, If):
+        branch = branch.otherwise
+    if isinstance(branch, Switch):
+        return not any(case.is_default for case in branch.cases)
+    return isinstance(branch, If) and branch is not guard.node and branch.otherwise is None
+
+
+def _kind(guard: Guard, is_paired: bool) -> Literal["paired", "conditional", "loop", "exit"]:
+    if is_paired:
+        return "paired"
+    if guard.kind in ("return", "goto"):
+        jump = guard.node
+        return (
+            "loop"
+            if isinstance(jump, Jump) and jump.kind == "goto" and jump.target and jump.target.start < jump.start
+            else "exit"
+        )
+    target = guard.node.target if isinstance(guard.node, Jump) else guard.node
+    return "loop" if isinstance(target, Loop) else "conditional"

@@ -1,0 +1,74 @@
+"""Calls that are in view but were not followed, so that nothing is known of the threads that make them."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from resync.analysis.events import Entered, Frame
+from resync.analysis.program import Analysis
+from resync.model.survey import is_called_unnamed, may_run_on_device, owner_name
+from resync.semantics.effects import may_be_hidden_as
+from resync.semantics.escape import is_only_called
+from resync.syntax.outline import Declaration
+
+
+class HiddenCalls:
+    def __init__(self, proof: Analysis) -> None:
+        self.proof, self.survey = proof, proof.survey
+        self._unfollowed = set[str]().union(*(trace.unfollowed for trace in proof.traces))
+        self._reasons: dict[Declaration, str | None] = {}
+
+    def leading_to(self, frame: Frame) -> str | None:
+        """How else a function on the way to this one may be called, in words for the user."""
+        return next(filter(None, (self.of(each.function.declaration) for each in frame.chain())), None)
+
+    def of(self, function: Declaration) -> str | None:
+        if function not in self._reasons:
+            self._reasons[function] = self._reason(function)
+        return self._reasons[function]
+
+    def _reason(self, callee: Declaration) -> str | None:
+        name, unread = callee.name, self.proof.unread
+        if callee in unread:
+            return f"`{name}` could not be analysed: {unread[callee]}"
+        if callee.head and callee.head.is_kernel:
+            return None
+        if caller := next((each for each in self.survey.with_callers({callee}) if each in unread), None):
+            return f"`{name}` is called by `{caller.name}`, which could not be analysed"
+        if is_called_unnamed(callee) and (
+            any(may_be_hidden_as(callee, each) for each in self._unfollowed) or self._is_used_unseen(callee)
+        ):
+            return f"`{name}` runs where no call is written, and nothing says in which lanes"
+        if name in self._unfollowed:
+            return f"it is not clear which `{name}` some call means, so nothing says in which lanes it runs"
+        if (
+            not is_called_unnamed(callee)
+            and not is_only_called(self.survey, callee)
+            and not self._is_pointer_followed(callee)
+        ):
+            return f"`{name}` is called through a pointer, and nothing says in which lanes"
+        return None
+
+    def _is_used_unseen(self, member: Declaration) -> bool:
+        """Nothing was seen to call it, though device code uses its class."""
+        users = (each for each in self.survey.callers(member) if may_run_on_device(each))
+        return (
+            member not in self._called
+            and member.name != "operator()"
+            and any(owner_name(each) != owner_name(member) or not owner_name(member) for each in users)
+        )
+
+    @cached_property
+    def _called(self) -> dict[Declaration, set[str]]:
+        found: dict[Declaration, set[str]] = {}
+        for _, entered in self.proof.events(Entered):
+            found.setdefault(entered.callee.function.declaration, set()).add(entered.callee.how)
+        return found
+
+    def _is_pointer_followed(self, callee: Declaration) -> bool:
+        is_followed = "indirect" in self._called.get(callee, ())
+        return (
+            is_followed
+            and self._unfollowed.isdisjoint(("*", "operator()"))
+            and not self.survey.is_named_outside_functions(callee)
+        )

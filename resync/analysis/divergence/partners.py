@@ -1,0 +1,47 @@
+"""Which lanes make a warp call together."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from resync.analysis.events import Event, Guard, Trace, WarpCall
+from resync.analysis.symbolic.algebra import negate
+from resync.analysis.symbolic.geometry import WARP
+from resync.analysis.symbolic.polynomials import values_of
+from resync.analysis.symbolic.terms import Terms
+
+
+def splitting_guards(call: WarpCall, group: int = WARP) -> list[Guard]:
+    """The guards that part lanes within a group. A lane that has left the kernel is excused from every mask."""
+    return [guard for guard in call.guards if guard.term.likely < group and not guard.exits_kernel]
+
+
+def parting_guards(event: Event) -> list[Guard]:
+    """Those that are not proved to keep the lanes of a warp together."""
+    return [guard for guard in event.guards if guard.term.proven < WARP and not guard.exits_kernel]
+
+
+def is_matched_in_other_arm(trace: Trace, call: WarpCall, guards: list[Guard]) -> bool:
+    """Two calls in two arms under one mask are legal."""
+    if is_matched_in_other_arm not in trace.derived:
+        split = ((other, splitting_guards(other)) for other in trace.events if isinstance(other, WarpCall))
+        arms = {(other.name, other.mask, own[0].node, own[0].term) for other, own in split if len(own) == 1}
+        trace.derived[is_matched_in_other_arm] = arms
+    opposite = (call.name, call.mask, guards[0].node, negate(guards[-1].term))
+    return len(guards) == 1 and opposite in trace.derived[is_matched_in_other_arm]
+
+
+def groups_of(terms: Terms, call: Event) -> list[int]:
+    """The sets of threads that pass one mask."""
+    mask = call.mask if isinstance(call, WarpCall) else None
+    if not mask or not mask.known or not mask.exact or mask.value is not None:
+        return [terms.geometry.everyone]
+    groups: dict[int, int] = defaultdict(int)
+    for thread, lanes in enumerate(values_of(mask)):
+        groups[lanes] |= 1 << thread
+    return list(groups.values())
+
+
+def parting_depth(event: Event) -> int | None:
+    """The depth of the outermost call in which some lanes of a warp may turn away from an event."""
+    return min((guard.frame.depth for guard in parting_guards(event)), default=None)

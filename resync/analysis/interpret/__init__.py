@@ -1,0 +1,1 @@
+"""Runs the operations of `semantics` on terms, and records events."""

@@ -1,0 +1,212 @@
+"""Decides which calls are followed, so that a helper is analysed in each of its contexts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from resync.analysis.events import Ballot, Barrier, Event, Frame, Gap, Guard
+from resync.analysis.interpret.frames import enter
+from resync.analysis.interpret.lane_sets import is_current
+from resync.analysis.interpret.run import Run
+from resync.analysis.interpret.unknown import skip
+from resync.analysis.symbolic.algebra import truth
+from resync.analysis.symbolic.geometry import WARP
+from resync.analysis.symbolic.places import Address, Load, Local, pointer_in
+from resync.analysis.symbolic.records import Record, doubted
+from resync.analysis.symbolic.terms import BLOCK, Term, parts
+from resync.semantics import operations as op
+from resync.semantics.effects import summary
+from resync.semantics.lookup import doubt_in
+from resync.semantics.scopes import Closure, Instance
+from resync.syntax.limits import Unreadable
+
+MAX_CALL_DEPTH = 48
+_MAX_OPTIONS = 12  # of an ambiguous call, that a trusting run follows
+_RECURSIONS = 3  # activations of one function, the later of which stand for all deeper ones
+# A function that is followed for its value alone has at most so many bytes, or more if it reads the thread's index.
+_SMALL, _SMALL_WITH_INDEX, _SHALLOW = 700, 5600, 8
+
+
+def invoke(
+    run: Run, call: op.Invoke, this: Term | None = None, may_follow: bool = True, is_generalized: bool = False
+) -> Term:
+    this = run.evaluate(call.receiver) if call.receiver else this
+    arguments, callee = [run.evaluate(each) for each in call.arguments], call.callee
+    if not may_follow or not _is_worth_following(run, call, [this or run.terms.zero, *arguments]):
+        return skip(run, call, this, arguments)
+    if not _is_readable(run, callee):
+        run.flow.emit(Gap(call.node, run.frame))
+        return skip(run, call, this, arguments)
+    earlier = [
+        frame
+        for frame in run.frame.chain()
+        if frame.instance.declaration is callee.declaration
+        and frame.closure is (callee.closure and callee.closure.node)
+    ]
+    if earlier and not _goes_deeper(run, callee, earlier):
+        if any(frame.instance is callee for frame in earlier) and callee.declaration in run.survey.waiting_for_block:
+            run.flow.emit(Barrier(call.node, run.frame, "recursive"))
+        return skip(run, call, this, arguments)
+    if run.frame.depth >= MAX_CALL_DEPTH:
+        if callee.declaration in run.survey.synchronizing:
+            raise Unreadable(f"its calls nest deeper than the limit of {MAX_CALL_DEPTH}")
+        return skip(run, call, this, arguments)
+    if run.is_strict and (is_generalized or (earlier and not _is_new_instance(callee, earlier))):
+        this, arguments = this and _generalized(run, this), [_generalized(run, each) for each in arguments]
+    return enter(run, callee, this, arguments, call.node, call.how)
+
+
+def _is_readable(run: Run, callee: Instance) -> bool:
+    if not callee.declaration.has_body:
+        return False
+    try:
+        run.survey.readable(callee.declaration)
+    except Unreadable as problem:
+        run.unread[callee.declaration] = str(problem)
+        return False
+    return True
+
+
+def _is_new_instance(callee: Instance, earlier: list[Frame]) -> bool:
+    is_definite = not doubt_in((callee.arguments, callee.owner.type if callee.owner else None))
+    return is_definite and all(frame.instance is not callee for frame in earlier)
+
+
+def _goes_deeper(run: Run, callee: Instance, earlier: list[Frame]) -> bool:
+    if _is_new_instance(callee, earlier) and not run.flow.dead:
+        return run.is_strict or len(earlier) < _RECURSIONS
+    if run.is_strict:
+        return len(earlier) < _RECURSIONS and callee.declaration in run.survey.synchronizing
+    # One step of a recursion that only some lanes make shows that its warp calls need a mask from their caller.
+    is_partial = any(guard.frame.depth >= earlier[0].depth and guard.term.proven < WARP for guard in run.flow.guards())
+    return len(earlier) == 1 and is_partial and callee.declaration in run.survey.synchronizing
+
+
+def _is_worth_following(run: Run, call: op.Invoke, given: list[Term]) -> bool:
+    callee, survey = call.callee, run.survey
+    declaration = callee.declaration
+    has_lambda = any(isinstance(getattr(each.type, "to", each.type), Closure) for each in call.arguments)
+    if callee.closure or declaration in survey.relevant or has_lambda or (call.constructs and declaration.has_body):
+        return True
+    if run.is_strict and summary(run.semantics.code(callee)).synchronizes:
+        return True
+    reads_index, is_member = declaration in survey.using_threads, callee.owner is not None
+    passes_shared = any(_leads_to_shared(run, each) for each in given)
+    passes_local = any(isinstance(each, Address) and isinstance(each.place, Local) for each in given)
+    if not (reads_index or is_member or passes_shared or passes_local) and any(map(_is_plain_data, given)):
+        return False  # its result can only be more per-thread data
+    most = _SMALL_WITH_INDEX if reads_index else _SMALL if run.frame.depth < _SHALLOW else 0
+    return declaration.has_body and (
+        declaration.end - declaration.start < most or (passes_shared and not run.is_strict)
+    )
+
+
+def _leads_to_shared(run: Run, value: Term, depth: int = 0) -> bool:
+    if isinstance(value, Record):
+        return any(_leads_to_shared(run, field, depth) for field in value.fields.values())
+    if isinstance(value, Address) and isinstance(value.place, Local):
+        return not depth and _leads_to_shared(run, run.memory.read(value.place), depth + 1)
+    pointer = pointer_in(value)
+    return pointer is not None and pointer.region.space in ("shared", "unknown")
+
+
+def _is_plain_data(value: Term) -> bool:
+    return value.likely == 1 and not value.known and (isinstance(value, Load) or not value.operands or value.depth > 3)
+
+
+def _generalized(run: Run, value: Term) -> Term:
+    """An argument that stands for whatever other calls pass. A mask stays one."""
+    if value.value is not None or _is_mask(run, value):
+        return value if _is_mask(run, value) else doubted(value)
+    if isinstance(value, Address) and isinstance(value.place, Local):
+        run.memory.write(value.place, doubted(run.memory.read(value.place)))
+        return value
+    return doubted(value)
+
+
+def _is_mask(run: Run, value: Term) -> bool:
+    lanes = next(iter(value.fields.values()), value) if isinstance(value, Record) and len(value.fields) == 1 else value
+    is_set = bool(lanes.value and lanes.value.bit_length() > 1) or any(
+        isinstance(each, Ballot) for each in parts(lanes)
+    )
+    return is_set and is_current(lanes, run.flow.guards())
+
+
+def choice(run: Run, call: op.Choice, this: Term | None = None) -> Term:
+    """Run each function that may be meant, as if an unknown constant chose between them."""
+    survey, terms = run.survey, run.terms
+    options = sorted(call.options, key=lambda option: option.callee.declaration not in survey.relevant)
+    synchronizes = any(option.callee.declaration in survey.synchronizing for option in options)
+    if not synchronizes and not run.is_strict:
+        result = invoke(run, options[0], this)
+        return result if isinstance(result, Address) else terms.blend([result], proven=1)  # one stands for all
+    may_follow = synchronizes and not _has_visited(run, call)
+    if synchronizes and not may_follow:
+        run.flow.emit(Gap(call.node, run.frame))
+    followed = options if run.is_strict else options[: _MAX_OPTIONS if may_follow else 1]
+    results = _each(run, call, followed, this, may_follow)
+    if run.is_strict and not call.is_whole:
+        run.memory.clobber_kept()
+    if len(set(results)) == 1 and call.is_whole:
+        return results[0]
+    return terms.symbol(
+        min(each.proven for each in results) if call.is_whole and not call.is_virtual else 1,
+        max(each.likely for each in results),
+    )
+
+
+def _each(run: Run, call: op.Choice, options: Sequence[op.Invoke], this: Term | None, may_follow: bool) -> list[Term]:
+    results: list[Term] = []
+    waits: dict[Frame, bool] = {}
+    events, uniformity = run.flow.events, dict[Local, int]()  # the most uniform that any leaves each argument
+
+    def follow(option: op.Invoke) -> None:
+        first = len(events)
+        results.append(invoke(run, option, this, may_follow, is_generalized=True))
+        for place in _locals_lent(run, option):
+            uniformity[place] = max(uniformity.get(place, 1), run.memory.read(place).likely)
+        if frame := run.frame.callees.get((call.node, option.callee)):
+            waits[frame] = any(isinstance(event, Barrier) for event in events[first:])
+
+    def choose(first: op.Invoke, *others: op.Invoke) -> None:
+        guard = Guard(truth(run.terms.symbol(1 if call.is_virtual else BLOCK, BLOCK)), "branch", call.node, run.frame)
+        return run.flow.branch(guard, partial(follow, first), partial(choose, *others)) if others else follow(first)
+
+    choose(*options)
+    for place, likely in uniformity.items():
+        if (value := run.memory.read(place)).likely < likely and not isinstance(value, Record):
+            run.memory.write(place, run.terms.symbol(value.proven, likely))
+    all_wait = len(waits) == len(call.options) and all(waits.values())
+    for frame in waits:
+        frame.rivals, frame.uncertain = [each.callee.declaration for each in call.options], not all_wait
+    return results
+
+
+def _locals_lent(run: Run, call: op.Invoke) -> list[Local]:
+    places = (each.place for each in call.arguments if isinstance(each, op.Address))
+    return [Local((place.variable, run.frame.depth)) for place in places if isinstance(place, op.Local)]
+
+
+def _has_visited(run: Run, call: op.Choice) -> bool:
+    """An ambiguous call is followed once for each kind of context. Always to follow it takes exponential time."""
+    flow = run.flow
+    kinds = {
+        (g.frame is run.frame, g.term.proven < WARP, g.term.likely < BLOCK, g.term.proven < BLOCK and run.is_strict)
+        for g in flow.guards()
+    }
+    callees = tuple(option.callee if run.is_strict else option.callee.declaration for option in call.options)
+    key = (
+        call.node,
+        callees,
+        run.is_unrolled,
+        run.is_strict and run.terms,
+        flow.dead,
+        frozenset(kind for kind in kinds if any(kind[1:])),
+    )
+    if visit := run.visits.get(key):
+        events, index, marker = visit
+        if events[index : index + 1] == [marker]:  # a loop's later pass discards the events of the earlier
+            return True
+    run.visits[key] = flow.events, len(flow.events), flow.emit(Event(call.node, run.frame))
+    return False

@@ -1,0 +1,95 @@
+"""Arithmetic and conversions, as the types of their operands have them."""
+
+from __future__ import annotations
+
+from resync.analysis.interpret.pointers import cast, compared, moved, unit_of
+from resync.analysis.interpret.run import Run
+from resync.analysis.symbolic.algebra import binary, fitted, truth
+from resync.analysis.symbolic.multiples import is_natural
+from resync.analysis.symbolic.places import Address, address_of
+from resync.analysis.symbolic.polynomials import function, subtract
+from resync.analysis.symbolic.terms import BLOCK, Sum, Term
+from resync.semantics.types import BOOL, INT, Array, Number, Pointer, Type, Unknown, as_number
+from resync.semantics.values import COMPARISONS
+
+_KEEP_LOW_BITS = (
+    "+",
+    "-",
+    "*",
+    "<<",
+    "&",
+    "|",
+    "^",
+)  # the low bits of their result follow from those of their operands
+
+
+def exactly(run: Run, value: Term, number: Number) -> Term:
+    """Its value as an integer of a type, where a term gives that only up to a multiple of its range."""
+    if value.known:
+        return fitted(value, 8 * number.size, number.is_signed)
+    may_wrap = run.is_strict and not number.is_signed and value.proven < BLOCK and isinstance(value, Sum)
+    return function(run.terms, number, value) if may_wrap and any(f < 0 for f in value.polynomial().values()) else value
+
+
+def convert(run: Run, value: Term, given: Type, wanted: Type) -> Term:
+    source, target = as_number(given), as_number(wanted)
+    if isinstance(wanted, Pointer) and not source:
+        return cast(run, value, given.to if isinstance(given, Pointer) else given, wanted.to)
+    if target is BOOL:
+        return truth(exactly(run, value, source) if source and value.known else value)
+    if not source or not target:
+        is_vague = isinstance(given, Unknown) or isinstance(wanted, Unknown)
+        return (
+            function(run.terms, wanted, value)
+            if (is_vague and run.is_strict) or (target and target.is_floating)
+            else value
+        )
+    if source.is_floating or target.is_floating:
+        return value if source is target else function(run.terms, target, value)
+    if target.size < INT.size and source is not BOOL and not value.known:
+        return function(run.terms, target, value) if run.is_strict else value
+    return (
+        exactly(run, value, target)
+        if target.size < INT.size
+        else exactly(run, value, source) if source.size < target.size else value
+    )
+
+
+def calculate(
+    run: Run, operator: str, left: Term, right: Term, types: tuple[Type, Type], common: Number | None
+) -> Term:
+    if isinstance(types[0], Pointer) or (not common and isinstance(left, Address)):
+        return _on_pointer(run, operator, left, right, types)
+    if not common or common.is_floating:
+        is_opaque = common or run.is_strict or not all(as_number(each) or isinstance(each, Unknown) for each in types)
+        is_opaque = is_opaque or any(number.is_floating for each in types if (number := as_number(each)))
+        if not is_opaque or (common and operator in ("==", "!=") and right is run.terms.zero):
+            return binary(operator, left, right)
+        result = function(run.terms, operator, left, right)
+        return truth(result) if operator in COMPARISONS else result
+    left, right = (convert(run, value, type_, common) for value, type_ in zip((left, right), types, strict=True))
+    if operator == "&":  # in one form, whichever sign its constant was written with
+        left, right = (fitted(each, 8 * common.size, True) if each.value else each for each in (left, right))
+    if operator in _KEEP_LOW_BITS:
+        return binary(operator, left, right)
+    left, right = exactly(run, left, common), exactly(run, right, common)
+    rounds_to_zero = (
+        operator in ("/", "%") and run.is_strict and common.is_signed and not left.known and not is_natural(left)
+    )
+    return (
+        function(run.terms, operator, left, right)
+        if rounds_to_zero and left.proven < BLOCK
+        else binary(operator, left, right)
+    )
+
+
+def _on_pointer(run: Run, operator: str, left: Term, right: Term, types: tuple[Type, Type]) -> Term:
+    element = types[0].to if isinstance(types[0], Pointer) else types[0]
+    if operator in ("+", "-") and not isinstance(types[1], Pointer) and not isinstance(right, Address):
+        start = run.memory.pointee(left, unit=unit_of(element))
+        return address_of(
+            run.terms, moved(start, right if operator == "+" else subtract(run.terms.zero, right), element)
+        )
+    if operator == "-" and isinstance(element, Array):
+        return function(run.terms, "rows between", binary("-", *compared(left, right)))
+    return binary(operator, *compared(left, right))

@@ -1,0 +1,194 @@
+"""Code that is not followed: a call that is not worth it, and whatever `semantics` does not understand."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import cast
+
+from resync.analysis.events import CallResult, Gap, Guard
+from resync.analysis.interpret.frames import enter
+from resync.analysis.interpret.run import Run
+from resync.analysis.symbolic.algebra import truth
+from resync.analysis.symbolic.places import Address, Load, Local, address_of, pointer_in
+from resync.analysis.symbolic.polynomials import function
+from resync.analysis.symbolic.records import doubted
+from resync.analysis.symbolic.terms import BLOCK, Function, Term, Undefined
+from resync.model.nodes import Call, Evaluate, Member, Node
+from resync.semantics import operations as op
+from resync.semantics.calls import lambda_called, through_pointer
+from resync.semantics.effects import Effects, Elsewhere, Through, open_rivals, parameter_variables, summary
+from resync.semantics.scopes import Closure, Functions
+from resync.semantics.types import Array, Doubt
+
+_UNFOLLOWED = "unfollowed"
+
+
+class Callable(Term):
+    """A pointer to a function."""
+
+    __slots__ = ()
+
+    @property
+    def functions(self) -> Functions:
+        return cast("Functions", self.about)
+
+
+def function_value(run: Run, operation: op.FunctionValue) -> Term:
+    return run.terms.make(Callable, (), operation.functions)
+
+
+def _inputs(run: Run, node: Node, given: Sequence[op.Operation], values: Sequence[Term]) -> list[Term]:
+    """The values, and what they refer to. A cell that is passed by reference counts as loaded."""
+    found = []
+    for operation, value in zip(given, values, strict=True):
+        is_referred_to = isinstance(operation, op.Place) or (isinstance(operation, op.Address) and operation.is_binding)
+        cell = (
+            pointer_in(value)
+            if is_referred_to and not isinstance(getattr(operation, "place", operation).type, Array)
+            else None
+        )
+        found += [
+            value,
+            run.memory.load(cell, operation.node, run.frame) if cell else run.memory.behind(value) or value,
+        ]
+    return found
+
+
+def _result(run: Run, inputs: list[Term], proven: int) -> Term:
+    """So that an update through a functor shows as one, it keeps the loads that went into it."""
+    result = run.terms.blend(inputs, proven)
+    sources = (
+        each
+        for value in inputs
+        for each in (value.operands if isinstance(value, Function) and value.depth < 4 else [value])
+    )
+    kept = [each for each in sources if isinstance(each, (Load, CallResult))]
+    return function(run.terms, _UNFOLLOWED, result, *kept) if kept else result
+
+
+def _show(run: Run, value: Term, inputs: list[Term], is_written: bool) -> None:
+    """In a trusting run, only what is seen to be written, or had no value before, is evidence of anything."""
+    if not isinstance(value, Address):
+        return
+    place = value.place
+    if not isinstance(place, Local):
+        place.region.is_lent = True
+    held = run.memory.behind(value)
+    if is_written or not held or isinstance(held, Undefined):
+        run.memory.mix_in(place, inputs)
+
+
+def skip(run: Run, call: op.Invoke, this: Term | None, arguments: Sequence[Term]) -> Term:
+    """A call of a function in view, by what `semantics` says that it does."""
+    values = [this or run.terms.zero, *arguments]
+    given = [call.receiver if isinstance(call.receiver, op.This) else call, *call.arguments]
+    inputs, code = _inputs(run, call.node, given, values), run.semantics.code(call.callee)
+    locals_ = [run.memory.behind(value) for value in values]
+    is_news = any(each and each.likely > min(one.likely for one in inputs) for each in locals_)
+    effects = summary(code) if run.is_strict or is_news else Effects()
+    is_own = (
+        effects.unknown
+        or effects.names_thread
+        or effects.primitives
+        or (_reads_beyond(effects) and run.memory.is_exposed)
+    )
+    result = _result(run, inputs, 1 if is_own or not run.is_strict else BLOCK)
+    for variable, value in zip((None, *parameter_variables(code)), values, strict=False) if effects.writes else ():
+        if Through(variable) in effects.writes and (run.is_strict or not effects.unknown):
+            run.memory.mix_in(run.memory.pointee(value), [result])
+    for value, operation in zip(values, given, strict=True) if not run.is_strict else ():
+        if not getattr(operation.type, "to", operation.type).const and not (is_news and run.memory.behind(value)):
+            _show(run, value, [result], is_written=False)
+    if run.is_strict and (effects.unknown or any(not isinstance(cell, Through) for cell in effects.writes)):
+        run.memory.clobber_kept()
+    return result
+
+
+def _reads_beyond(effects: Effects) -> bool:
+    return any(not isinstance(cell, Through) and cell is not Elsewhere.TEMPORARY for cell in effects.reads)
+
+
+def unknown(run: Run, operation: op.Unknown) -> Term:
+    node, callee = operation.node, run.evaluate(operation.callee) if operation.callee else None
+    if isinstance(callee, Callable) and (call := through_pointer(run.frame.code, operation, callee.functions)):
+        return run.full(call) if not isinstance(call, op.Place) else run.memory.load(run.locate(call), node, run.frame)
+    values = [
+        address_of(run.terms, run.locate(each)) if isinstance(each, op.Place) else run.evaluate(each)
+        for each in operation.given
+    ]
+    is_method = isinstance(node, Call) and isinstance(node.callee, Member) and bool(values)
+    given = (
+        [operation, *operation.given[1:]] if is_method and _is_shared(values[0]) else operation.given
+    )  # not a load of it all
+    inputs = _inputs(run, node, given, values)
+    if operation.is_call:
+        _note_call(
+            run,
+            operation,
+            [
+                value
+                for value, each in zip(values, given, strict=True)
+                if not isinstance(each, op.Place) or isinstance(each.type, Array)
+            ],
+            inputs[1::2],
+        )
+    for each, value in zip(operation.given, values, strict=True):
+        if isinstance(each.type, Closure):
+            call_unseen_lambda(run, each.type.bare, value if isinstance(each, op.Place) else None, value, node)
+        elif not run.is_strict and not each.type.const:
+            _show(run, value, inputs, is_written=not isinstance(each, op.Place))
+    if run.is_strict:
+        run.memory.clobber_kept()
+    return _result(run, [*inputs, *filter(None, [callee])], proven=1)
+
+
+def _is_shared(value: Term) -> bool:
+    pointer = pointer_in(value)
+    return pointer is not None and pointer.region.space == "shared"
+
+
+def _note_call(run: Run, call: op.Unknown, passed: list[Term], held: list[Term]) -> None:
+    """One that is made for its effects, or is given shared memory, may wait for other threads."""
+    node = call.node
+    if isinstance(node.parent, Evaluate) or any(map(_is_shared, (*passed, *held))):
+        run.flow.emit(Gap(node, run.frame))
+    is_foreign = (
+        isinstance(node, Call) and isinstance(node.callee, Member) and getattr(call.type, "doubt", None) is Doubt.UNSEEN
+    )
+    if isinstance(node, Call) and not is_foreign:
+        is_named = isinstance(node.callee, Member) or not getattr(node.callee, "variable", True)
+        run.unfollowed.add("*" if call.callee else node.name if is_named else "operator()")
+
+
+def call_unseen_lambda(run: Run, closure: Closure, this: Term | None, value: Term, node: Node) -> None:
+    """Nothing says which threads the unseen code calls it in, or with what."""
+    if not this:
+        this = address_of(run.terms, place := Local((closure, run.frame.depth)))
+        run.memory.write(place, value)
+    callee = lambda_called(run.frame.code, closure, [])
+    arguments = [run.terms.symbol(1, BLOCK) for _ in closure.node.parameters]
+    guard = Guard(truth(run.terms.symbol(1, BLOCK)), "branch", node, run.frame)
+    if not any(frame.closure is closure.node for frame in run.frame.chain()):
+        run.flow.branch(guard, lambda: enter(run, callee, this, arguments, node, "indirect"), lambda: None)
+
+
+def presumed(run: Run, operation: op.Presumed) -> Term:
+    value = run.evaluate(operation.guess)
+    if not run.is_strict:
+        return value
+    if operation.doubt is not Doubt.UNSEEN and operation.hidden:
+        run.unfollowed.add(operation.hidden)
+    code = run.frame.code
+    rivals = open_rivals(code, operation.hidden) if operation.doubt is Doubt.OPEN else None
+    effects = Effects(unknown=operation.node) if rivals is None else Effects()
+    for rival in rivals or ():
+        effects.add(summary(code.of(rival)))
+    if effects.unknown or effects.writes:
+        run.memory.clobber_kept()
+    is_own = (
+        effects.unknown
+        or effects.names_thread
+        or effects.primitives
+        or (effects.reads_memory and _reads_beyond(effects) and run.memory.is_exposed)
+    )
+    return doubted(value) if is_own else value

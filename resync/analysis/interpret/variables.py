@@ -1,0 +1,53 @@
+"""The values of locals, with a journal by which a branch or a loop can be undone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from resync.analysis.symbolic.places import Key
+from resync.analysis.symbolic.records import choose
+from resync.analysis.symbolic.terms import Term
+
+Changes = dict[Key, Term]
+
+
+class Variables:
+    def __init__(self, undefined: Term) -> None:
+        self.undefined = undefined
+        self.values: Changes = {}
+        self.journals: list[Changes] = [{}]  # the earlier values of what each open construct has changed
+
+    def get(self, key: Key) -> Term:
+        return self.values.get(key, self.undefined)
+
+    def set(self, key: Key, value: Term) -> None:
+        if key not in (journal := self.journals[-1]):
+            journal[key] = self.values.get(key, self.undefined)
+        self.values[key] = value
+
+    def rolled_back(self, run: Callable[[], object]) -> Changes:
+        """Run something, undo it, and give what it would have changed."""
+        self.journals.append({})
+        run()
+        journal = self.journals.pop()
+        changes = {key: self.values[key] for key in journal}
+        self.values.update(journal)
+        return changes
+
+    def merge(self, test: Term, taken: Changes, otherwise: Changes) -> None:
+        for key in taken | otherwise:
+            before = self.get(key)
+            self.set(key, choose(test, taken.get(key, before), otherwise.get(key, before)))
+
+    def changed_since(self, journal: int) -> Changes:
+        return {key: self.values[key] for each in self.journals[journal:] for key in each}
+
+    def as_they_were(self, journal: int) -> Changes:
+        """Of those that have changed since."""
+        return {key: value for each in reversed(self.journals[journal:]) for key, value in each.items()}
+
+    def fold_journal(self, dropping: int | None = None) -> None:
+        """Keep what the innermost construct changed, as changes of the one around it, less the locals of a call."""
+        for key, value in self.journals.pop().items():
+            if key[1] != dropping:
+                self.journals[-1].setdefault(key, value)

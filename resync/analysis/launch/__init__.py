@@ -1,0 +1,1 @@
+"""The blocks and template arguments that a kernel runs with."""

@@ -1,0 +1,49 @@
+"""The instances and blocks that a function is run with, if nothing has called it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from resync.analysis.launch.launches import Launch
+from resync.analysis.symbolic.geometry import Geometry
+from resync.model.survey import Survey
+from resync.semantics.scopes import Argument, Candidate, Instance
+from resync.semantics.signatures import instance_of
+from resync.semantics.types import Number, Vector
+
+_MOST_FOR_FINDINGS, _MOST_FOR_PROOFS = 3, 12  # launches of a kernel that are told apart
+
+
+class Context(NamedTuple):
+    entry: Instance
+    geometry: Geometry
+
+
+def contexts(survey: Survey, generic: Instance, launches: list[Launch], is_strict: bool) -> list[Context]:
+    definition = generic.declaration
+    rows, layers = (None if definition in each else 1 for each in (survey.using_rows, survey.using_layers))
+    if not generic.head.is_kernel or not launches:
+        return [Context(generic, Geometry((None, rows, layers), assumed=not generic.head.is_kernel))]
+    found: dict[object, Context] = {}
+    for launch in launches:
+        entry, (x, y, z) = launch.kernel or generic, launch.block
+        geometry = Geometry(launch.proven_block if is_strict else (x, y or rows, z or layers))
+        key = (
+            entry
+            if is_strict
+            else tuple(Number if isinstance(each, (Number, Vector)) else each for each in entry.arguments)
+        )
+        found.setdefault((geometry, key), Context(entry, geometry))
+    every = list(found.values())
+    return every if len(every) <= (_MOST_FOR_PROOFS if is_strict else _MOST_FOR_FINDINGS) else [_joined(generic, every)]
+
+
+def _joined(generic: Instance, every: list[Context]) -> Context:
+    """What they all have in common."""
+    x, y, z = (
+        each[0] if len(set(each)) == 1 else None for each in zip(*(c.geometry.extents for c in every), strict=True)
+    )
+    first = every[0].entry
+    columns = zip(generic.arguments, *(each.entry.arguments for each in every), strict=False)
+    arguments: tuple[Argument, ...] = tuple(given[0] if len(set(given)) == 1 else any_ for any_, *given in columns)
+    return Context(instance_of(Candidate(first.declaration, first.parent or generic), arguments), Geometry((x, y, z)))

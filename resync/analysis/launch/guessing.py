@@ -1,0 +1,88 @@
+"""Guesses a block in which to look for races. The guess never chooses a mask or proves a guard dead."""
+
+from __future__ import annotations
+
+from math import prod
+
+from resync.analysis.events import Subscript, Trace
+from resync.analysis.symbolic.algebra import conjuncts
+from resync.analysis.symbolic.geometry import MAX_THREADS, WARP, Extent, Geometry
+from resync.analysis.symbolic.terms import Coordinate, Lane, Operation, RoundCount, Sum, Term
+from resync.analysis.symbolic.terms import Extent as BlockExtent
+
+_UNCONSTRAINED = {1: (256, 1, 1), 2: (WARP, 8, 1)}
+_MAX_DEPTH = 10  # of an index that is evaluated
+Shape = tuple[int, int, int]
+
+
+def guess_block(trace: Trace, most: int) -> tuple[Geometry, bool]:
+    """The largest block that keeps each shared subscript within its dimension, and whether anything bounded it."""
+    x, y, z = trace.terms.geometry.extents
+    if x and y and z:
+        return Geometry((x, y, z)), True
+    subscripts, shapes = _subscripts(trace), _shapes(x, y, z or 1)
+    fitting = next(
+        (shape for shape in shapes if prod(shape) <= most and all(_fits(each, shape) for each in subscripts)), None
+    )
+    if fitting and (fitting != shapes[0] or _fills_an_array(subscripts, fitting)):
+        return Geometry(fitting), True
+    default = _UNCONSTRAINED[1 if y == 1 else 2]
+    return Geometry((x or default[0], y or max(1, min(default[1], MAX_THREADS // (x or WARP))), z or 1)), y == 1
+
+
+def _subscripts(trace: Trace) -> list[Subscript]:
+    live = (e for e in trace.events if isinstance(e, Subscript) and not e.is_dead and e.index.likely <= MAX_THREADS)
+    return list({(e.index, e.extent, tuple(g.term for g in e.guards)): e for e in live}.values())
+
+
+def _shapes(x: Extent, y: Extent, z: int) -> list[Shape]:
+    """The largest first."""
+    if y == 1:
+        return [(width, 1, z) for width in ([x] if x else [*range(MAX_THREADS, 0, -WARP), 16, 8])]
+    widths, heights = [x] if x else [32, 16, 64, 128, 256, 8, 4], [y] if y else [32, 16, 8, 4, 2, 1]
+    return sorted(
+        ((w, h, z) for w in widths for h in heights if w * h * z <= MAX_THREADS), key=lambda shape: -prod(shape)
+    )
+
+
+def _fills_an_array(subscripts: list[Subscript], shape: Shape) -> bool:
+    return any(_at(each.index, shape, prod(shape) - 1) == each.extent - 1 for each in subscripts)
+
+
+def _fits(subscript: Subscript, shape: Shape) -> bool:
+    row = subscript.index.polynomial()
+    strides = {m[0].axis: factor for m, factor in row.items() if len(m) == 1 and isinstance(m[0], Coordinate)}
+    for along, across in ((0, 1), (1, 0)):
+        if strides.get(along) == 1 and shape[along] > strides.get(across, MAX_THREADS) > 1 and shape[across] > 1:
+            return False  # rows would overlap
+    last = prod(shape) - 1
+    for thread in {last, last - last % WARP, last - last % shape[0]}:
+        tests = [_at(part, shape, thread) for guard in subscript.guards for part in conjuncts(guard.term)]
+        index = _at(subscript.index, shape, thread)
+        if index is not None and index >= subscript.extent and 0 not in tests:
+            return False
+    return True
+
+
+def _at(term: Term, shape: Shape, thread: int) -> int | None:
+    """A term's value in one thread, in the first round of any loop."""
+    match term:
+        case RoundCount():
+            return 0
+        case Lane():
+            return thread % WARP
+        case Coordinate():
+            return thread // prod(shape[: term.axis]) % shape[term.axis]
+        case BlockExtent():
+            return shape[term.axis]
+        case Sum():
+            atoms = {atom: _at(atom, shape, thread) for atom in term.operands}
+            return (
+                None
+                if None in atoms.values()
+                else sum(f * prod(atoms[atom] or 0 for atom in m) for m, f in term.monomials)
+            )
+        case Operation() if term.depth < _MAX_DEPTH:
+            operands = [_at(each, shape, thread) for each in term.operands]
+            return None if None in operands else type(term).compute(*operands)
+    return term.value

@@ -1,0 +1,1 @@
+"""Accesses of shared memory that nothing orders."""

@@ -1,0 +1,55 @@
+"""What lies between two accesses, and whom that orders."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from resync.analysis.divergence.partners import groups_of
+from resync.analysis.events import Barrier, Event, Fence
+from resync.analysis.races.cells import Footprint, uniform_only
+from resync.analysis.symbolic.algebra import conjuncts
+from resync.analysis.symbolic.geometry import WARP
+from resync.analysis.symbolic.lanes import contradict, meeting_all
+from resync.analysis.symbolic.terms import Term, Terms
+
+
+@dataclass(eq=False, repr=False)
+class Between:
+    ordered: tuple[int, ...] = ()  # sets of threads that a warp barrier orders
+    waited: tuple[int, ...] = ()  # the threads of each warp barrier, whatever their masks
+    may_be_ordered: bool = False
+    has_fence: bool = False
+
+
+def conditions_of(event: Event) -> set[Term]:
+    return uniform_only({term for guard in event.guards for term in conjuncts(guard.term)})
+
+
+def between(terms: Terms, events: list[Event], first: Footprint, second: Footprint) -> Between | None:
+    """None if a barrier lies between, or the two never run in one pass."""
+    if first.conditions != second.conditions and contradict(first.conditions, second.conditions):
+        return None
+    found = Between()
+    for event in events:
+        conditions = conditions_of(event) - first.conditions - second.conditions
+        if conditions and contradict(conditions, first.conditions | second.conditions):
+            continue
+        if isinstance(event, Fence):
+            found.has_fence = True
+        elif conditions:
+            found.may_be_ordered = True
+        elif isinstance(event, Barrier):
+            return None
+        else:
+            threads = _waiting(terms, event, first.tests & second.tests)
+            groups = (threads & group for group in groups_of(terms, event))
+            found.ordered, found.waited = tuple({*found.ordered, *groups}), (*found.waited, threads)
+    return found
+
+
+def _waiting(terms: Terms, wait: Event, passed: set[Term]) -> int:
+    """The threads that are sure to make it, if they have passed some tests."""
+    tests = (term for guard in wait.guards if not guard.exits_kernel for term in conjuncts(guard.term))
+    return meeting_all(
+        terms, (term for term in tests if (term.known or term.likely < WARP) and term not in passed)
+    ).must

@@ -1,0 +1,287 @@
+"""Searches a run for pairs of shared-memory accesses that nothing orders.
+
+A pair is reported with a witness, or where `volatile` or a fence shows that an exchange was meant. Once a kernel has
+such a pair, every other that cannot be ruled out is kept as a doubt, so that a repair orders those too.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from resync.analysis.divergence.partners import is_matched_in_other_arm, splitting_guards
+from resync.analysis.events import Access, Barrier, Event, Fence, Gap, Trace, WarpCall
+from resync.analysis.races.cells import (
+    Cells,
+    Footprint,
+    Meeting,
+    Witness,
+    are_out_of_step,
+    is_own_cell,
+    keeps_to_own_column,
+    reach,
+    reach_of_unknowns,
+)
+from resync.analysis.races.forms import is_lookup, looks_exchanged, may_read_early
+from resync.analysis.races.hazards import Hazard, Kind
+from resync.analysis.races.ordering import Between, between, conditions_of
+from resync.analysis.races.suspects import may_be_shared
+from resync.analysis.races.trees import warp_tree_loads
+from resync.analysis.races.updates import clash
+from resync.analysis.symbolic.algebra import negate
+from resync.analysis.symbolic.geometry import WARP
+from resync.analysis.symbolic.places import Pointer, Region
+from resync.analysis.symbolic.terms import BLOCK
+from resync.model.nodes import Node
+
+_WINDOW = 48  # earlier accesses of an array that each new one is compared with
+_ENOUGH = 100  # races between warps in one array and interval, which has no safe fix for any more to bear on
+
+
+def find_hazards(
+    general: Trace, unrolled: Trace, names: set[str], spans_warps: bool, keeps_doubts: bool
+) -> list[Hazard]:
+    """Search the unrolled form of a trace, in the arrays with these names."""
+    cells = Cells(unrolled.terms)
+    search = _Search(general, unrolled, cells, names, spans_warps, keeps_doubts).run()
+    if search.trusts_lock_step and not keeps_doubts:
+        search = _Search(general, unrolled, cells, names, spans_warps, keeps_doubts=True).run()
+    return list(search.found.values())
+
+
+@dataclass(eq=False, repr=False)
+class _Pending:
+    """An access that no barrier has yet ordered."""
+
+    footprint: Footprint
+    since: list[Event] = field(default_factory=list)  # barriers that may be skipped, warp barriers and fences
+
+
+class _Search:
+    def __init__(
+        self, general: Trace, trace: Trace, cells: Cells, names: set[str], spans_warps: bool, keeps_doubts: bool
+    ) -> None:
+        self.general = general
+        self.terms, self.spans_warps, self.keeps_doubts = trace.terms, spans_warps, keeps_doubts
+        self.trace, self.names, self.cells = trace, names, cells
+        self.found: dict[object, Hazard] = {}
+        self.pending: dict[tuple[Region, bool], dict[object, _Pending]] = defaultdict(dict)
+        self.interval = 0
+        self.has_gap = False
+        self.across_warps = Counter[tuple[Region, int]]()
+        self.first_use: dict[Region, int] = {}  # the interval
+        self.unsettled = _unsettled(trace)
+        self.trusts_lock_step = False
+
+    def run(self) -> _Search:
+        has_fence = any(isinstance(event, Fence) for event in self.trace.events)
+        for event in self.trace.events:
+            if self.trusts_lock_step and not self.keeps_doubts:
+                break  # the search starts over, keeping doubts
+            if isinstance(event, Access):
+                if event.pointer.region.name in self.names and may_be_shared(event, has_fence):
+                    self.access(event)
+            elif isinstance(event, (Barrier, Gap)):
+                self.barrier(event)
+            elif isinstance(event, Fence) or (isinstance(event, WarpCall) and event.primitive.orders):
+                self.pass_by(event, _WINDOW)
+        return self
+
+    def barrier(self, barrier: Event) -> None:
+        self.interval += 1
+        self.has_gap |= isinstance(barrier, Gap)
+        if isinstance(barrier, Gap) or not conditions_of(barrier):
+            self.pending.clear()
+        else:
+            self.pass_by(barrier, 2)
+
+    def pass_by(self, event: Event, patience: int) -> None:
+        """Forget the accesses that an event is sure to order, and note it on the others."""
+        conditions = conditions_of(event)
+        is_whole = isinstance(event, Barrier) or (
+            isinstance(event, WarpCall) and not self.spans_warps and all(g.term.likely >= WARP for g in event.guards)
+        )
+        for queue in self.pending.values():
+            for key, earlier in list(queue.items()):
+                if len(earlier.since) >= patience or (is_whole and conditions <= earlier.footprint.conditions):
+                    del queue[key]
+                earlier.since.append(event)
+
+    def access(self, access: Access) -> None:
+        region = access.pointer.region
+        if self.across_warps[region, self.interval] > _ENOUGH:
+            return
+        footprint = Footprint(self.cells, access)
+        if not footprint.lanes.may:
+            return
+        self.first_use.setdefault(region, self.interval)
+        for writes in (True, False) if footprint.writes else (True,):
+            for earlier in self.pending[region, writes].values():
+                self.compare(earlier, footprint)
+        if not footprint.writes or access.is_atomic:
+            self.find_only_source(footprint)
+        if footprint.writes and not access.is_atomic and (found := clash(self.cells, footprint, self.spans_warps)):
+            self.add(access, access, "update", found.witness)
+        # Whatever orders this access against a later one orders an earlier one just like it too.
+        queue, key = self.pending[region, footprint.writes], (footprint.pointer, access.guards)
+        queue.pop(key, None)
+        queue[key] = _Pending(footprint)
+        if len(queue) > _WINDOW:
+            del queue[next(iter(queue))]
+
+    def find_only_source(self, load: Footprint) -> None:
+        """A load must get its value from some store. If all so far are unordered and other lanes', that is a race."""
+        region = load.pointer.region
+        if region.space != "shared" or self.has_gap or self.first_use[region] != self.interval:
+            return
+        stores = self.pending[region, True].values()
+        if not self.trace.entry.head.is_kernel or not 0 < len(stores) < _WINDOW or any(each.since for each in stores):
+            return
+        reaches = {reach_of_unknowns(each.footprint, load) for each in stores}
+        first = next(iter(stores)).footprint
+        if (
+            len(reaches) > 1
+            or not between(self.terms, [], first, load)
+            or self.is_split_by_barrier(first.access, load.access)
+        ):
+            return
+        if reaches == {WARP}:
+            self.add(first.access, load.access, "lanes", None)
+        elif reaches == {BLOCK} and self.crosses_warps(first.access, load.access):
+            self.add(first.access, load.access, "warps", None)
+
+    def add(self, first: Access, second: Access, kind: Kind, witness: Witness | None) -> None:
+        self.trusts_lock_step |= kind == "lanes"
+        if (key := (_sites(first, second), kind)) not in self.found:
+            self.across_warps[second.pointer.region, self.interval] += kind == "warps"
+            self.found[key] = Hazard(first, second, kind, witness, self.interval)
+
+    def compare(self, earlier: _Pending, second: Footprint) -> None:
+        first = earlier.footprint
+        is_shared, agreement = first.pointer.region.space == "shared", first.agreement(second)
+        is_meant = first.pointer.volatile and second.pointer.volatile
+        is_ranged = agreement < WARP and is_shared and bool(reach(first.rests[-1]) or reach(second.rests[-1]))
+        if (agreement < WARP and not (is_meant or is_ranged or earlier.since or self.keeps_doubts)) or _cannot_conflict(
+            first, second
+        ):
+            return
+        found = between(self.terms, earlier.since, first, second)
+        if not found or not (is_shared or is_meant or found.has_fence):
+            return
+        meeting = self.cells.meeting(first, second, found.ordered, on_doubt=False) if agreement >= WARP else Meeting()
+        if is_ranged and not _both_write(first, second):
+            meeting, agreement = self.cells.ranged_meeting(first, second, found.ordered), BLOCK
+        self.judge(first, second, found, meeting if agreement == BLOCK else Meeting(meeting.within_warp))
+
+    def judge(self, first: Footprint, second: Footprint, found: Between, meeting: Meeting) -> None:
+        pair, is_meant = (first.access, second.access), first.pointer.volatile and second.pointer.volatile
+        if not (any(meeting) or is_meant or found.has_fence or self.keeps_doubts):
+            return
+        is_sure = _is_sure(first, second, found)
+        is_exchange = is_sure and not _both_write(first, second)
+        if meeting.across_warps and is_exchange and self.crosses_warps(*pair):
+            self.add(*pair, "warps", meeting.across_warps)
+        elif meeting.within_warp:
+            self.add(
+                *pair, "lanes" if is_sure and not self.is_split_by_barrier(*pair) else "doubt", meeting.within_warp
+            )
+        else:
+            self.judge_by_form(first, second, found, is_exchange and (is_meant or found.has_fence))
+
+    def judge_by_form(self, first: Footprint, second: Footprint, found: Between, is_meant: bool) -> None:
+        pair, is_shown = (first.access, second.access), is_meant and looks_exchanged(first, second)
+        if (is_shown or self.keeps_doubts) and self.may_still_meet(first, second, found):
+            is_table = is_shown and self.crosses_warps(*pair) and is_lookup(first, second)
+            self.add(*pair, "warps" if is_table else "lanes" if is_shown else "doubt", None)
+
+    def crosses_warps(self, first: Access, second: Access) -> bool:
+        is_unsettled = any(guard.node in self.unsettled for guard in (*first.guards, *second.guards))
+        if not self.spans_warps or first.pointer.region.space != "shared" or is_unsettled:
+            return False
+        return (first if first.stored is None else second).pointer not in self.tree_loads
+
+    @cached_property
+    def tree_loads(self) -> set[Pointer]:
+        return warp_tree_loads(self.trace, self.names)
+
+    @cached_property
+    def steady(self) -> set[object]:
+        """The accesses that the same threads make at the same cells in every round, so that a sample shows them all."""
+        return {
+            (event.node, event.frame.calls)
+            for event in self.general.events
+            if isinstance(event, Access)
+            and all(offset.known for offset in event.pointer.offsets)
+            and all(guard.term.known or guard.term.proven >= WARP for guard in event.guards)
+        }
+
+    def is_split_by_barrier(self, first: Access, second: Access) -> bool:
+        """They lie in different arms of a branch whose barriers may pair up."""
+        for guard in second.guards:
+            if guard.node in self.unsettled and guard not in first.guards:
+                opposite = negate(guard.term)
+                if any(other.term is opposite or other in guard.tests for other in first.guards):
+                    return True
+        return False
+
+    def may_still_meet(self, first: Footprint, second: Footprint, found: Between) -> bool:
+        """With no witness, whether two lanes of a warp could nevertheless touch one cell."""
+        threads = first.lanes.may | second.lanes.may
+        is_one_lane = not threads & threads >> 1 and all(
+            not mask & (mask - 1) for mask in self.terms.geometry.warps(threads)
+        )
+        if is_one_lane or any(not threads & ~covered for covered in found.waited) or _keep_apart(first, second):
+            return False
+        pair = first.access, second.access
+        is_sampled = any(each.is_sample for access in pair for each in access.rounds)
+        is_sampled &= not all((access.node, access.frame.calls) in self.steady for access in pair)
+        if first.agreement(second) >= WARP and first.pointer.region.space == "shared" and not is_sampled:
+            return self.cells.meeting(first, second, found.ordered, on_doubt=True).within_warp is not None
+        return not keeps_to_own_column(first, second)
+
+
+def _both_write(first: Footprint, second: Footprint) -> bool:
+    return first.writes and second.writes and not (first.access.is_atomic or second.access.is_atomic)
+
+
+def _cannot_conflict(first: Footprint, second: Footprint) -> bool:
+    stored = first.access.stored
+    store_the_same = stored is not None and stored is second.access.stored and stored.likely == BLOCK
+    return (
+        (first.access.is_atomic and second.access.is_atomic)
+        or store_the_same
+        or (len(first.known) > 1 and first.is_apart_from(second))
+    )
+
+
+def _keep_apart(first: Footprint, second: Footprint) -> bool:
+    is_own = first.pointer.path == second.pointer.path and is_own_cell(first.pointer.offsets)
+    # Lock step never settled which lane of one store wins, so a scatter cannot have counted on its order.
+    is_scatter = first.writes and second.writes and first.access.node is second.access.node
+    return is_own or is_scatter or are_out_of_step(first, second)
+
+
+def _is_sure(first: Footprint, second: Footprint, found: Between) -> bool:
+    pair, is_meant = (first.access, second.access), first.pointer.volatile and second.pointer.volatile
+    # In a round that stands for any, guards may be taken together that no real round takes together.
+    is_loose = _both_write(first, second) or any(each.is_symbolic for access in pair for each in access.rounds)
+    is_early = any(each.is_atomic for each in pair) and may_read_early(*pair)
+    return not found.may_be_ordered and (is_meant or not is_loose) and not is_early
+
+
+def _unsettled(trace: Trace) -> set[Node]:
+    """Until such a guard is repaired, the order of what it guards is not that of the source."""
+    barriers = (event for event in trace.events if isinstance(event, Barrier))
+    found = {guard.node for event in barriers for guard in event.guards if guard.term.likely < BLOCK}
+    waits = {event.node: event for event in trace.events if isinstance(event, WarpCall) and event.primitive.orders}
+    split = ((wait, splitting_guards(wait)) for wait in waits.values())
+    return found | {guards[0].node for wait, guards in split if guards and is_matched_in_other_arm(trace, wait, guards)}
+
+
+def _sites(first: Access, second: Access) -> object:
+    """Equal for pairs that one repair would order: the same two places, in the same round or across the same loop."""
+    loop = None
+    if first.rounds is not second.rounds:
+        loop = next((a.loop for a, b in zip(first.rounds, second.rounds, strict=False) if a is not b), None)
+    return first.node, first.frame.calls, second.node, second.frame.calls, loop

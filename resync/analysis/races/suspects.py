@@ -1,0 +1,55 @@
+"""A quick look for the accesses at which threads may meet, which spares most kernels the search for witnesses."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from resync.analysis.events import Access, Barrier, Fence, Trace
+from resync.analysis.races.cells import is_own_cell
+from resync.analysis.symbolic.places import Region
+from resync.analysis.symbolic.polynomials import split
+
+
+def suspect_accesses(trace: Trace) -> list[Access]:
+    """In a generalized trace, those at which threads may meet between two barriers."""
+    stretches: dict[object, dict[Region, list[Access]]] = defaultdict(lambda: defaultdict(list))
+    accesses = _by_interval(trace)
+    first_interval = {each: interval for interval, access in reversed(accesses) for each in access.rounds}
+    last_interval = {each: interval for interval, access in accesses for each in access.rounds}
+    for interval, access in accesses:
+        # The end of one round runs into the start of the next.
+        wrapped = [each for each in access.rounds if interval in (first_interval[each], last_interval[each])]
+        for stretch in (interval, *wrapped):
+            stretches[stretch][access.pointer.region].append(access)
+    return [
+        access for stretch in stretches.values() for own in stretch.values() if _may_meet(trace, own) for access in own
+    ]
+
+
+def _by_interval(trace: Trace) -> list[tuple[int, Access]]:
+    """Each access, with how many barriers are sure to come before it."""
+    has_fence, interval, found = any(isinstance(event, Fence) for event in trace.events), 0, []
+    for event in trace.events:
+        interval += isinstance(event, Barrier) and not any(guard.kind == "branch" for guard in event.guards)
+        if isinstance(event, Access) and not event.is_dead and may_be_shared(event, has_fence):
+            found.append((interval, event))
+    return found
+
+
+def may_be_shared(access: Access, has_fence: bool) -> bool:
+    space = access.pointer.region.space
+    return space == "shared" or (space == "unknown" and (access.pointer.volatile or has_fence))
+
+
+def _may_meet(trace: Trace, accesses: list[Access]) -> bool:
+    stores = [access for access in accesses if access.stored is not None]
+    if not stores or all(access.is_atomic for access in accesses):
+        return False
+    if len(stores) == len(accesses) and not stores[0].pointer.volatile:
+        return not all(
+            is_own_cell(store.pointer.offsets) or store.stored.value is not None for store in stores if store.stored
+        )
+    pointer = stores[0].pointer
+    is_fixed = all(split(offset)[1] is trace.terms.zero for offset in pointer.offsets) or not stores[0].rounds
+    is_private = is_fixed and is_own_cell(pointer.offsets, trace.terms.geometry.threads)
+    return not is_private or any(access.pointer.path != pointer.path for access in accesses)

@@ -1,0 +1,1 @@
+"""Values as terms over symbols, and which threads agree on them."""

@@ -1,0 +1,179 @@
+"""The operators of C++ on terms, simplified where that shows which threads agree."""
+
+from __future__ import annotations
+
+from resync.analysis.symbolic.multiples import alignment, coarsen, ramp
+from resync.analysis.symbolic.polynomials import (
+    add,
+    block_size,
+    complement,
+    from_polynomial,
+    multiply,
+    operation,
+    rank,
+    split,
+    subtract,
+    values_of,
+)
+from resync.analysis.symbolic.terms import (
+    BLOCK,
+    And,
+    BitAnd,
+    BitOr,
+    BitXor,
+    IsZero,
+    Negative,
+    Not,
+    Operation,
+    Quotient,
+    Remainder,
+    Select,
+    ShiftLeft,
+    ShiftRight,
+    Sum,
+    Term,
+    Test,
+    Wrapped,
+)
+
+_OPERATIONS: dict[str, type[Operation]] = {"/": Quotient, "%": Remainder, "<<": ShiftLeft, ">>": ShiftRight}
+_OPERATIONS |= {"&": BitAnd, "|": BitOr, "^": BitXor}
+_WIDEST_STEP = 40  # bits, past which a shift leaves every thread with the same
+
+
+def fitted(term: Term, bits: int, is_signed: bool) -> Term:
+    """Its value as an integer of a type, where that is known."""
+    if not term.known:
+        return term
+    home, least = term.home, -(1 << (bits - 1)) if is_signed else 0
+    if (fitted, term) not in home.derived:
+        values = [term.value] if term.value is not None else values_of(term)
+        home.derived[fitted, term] = min(values), max(values)
+    low, high = home.derived[fitted, term]
+    fits = least <= low and high < least + (1 << bits)
+    return term if fits else operation(Wrapped, term, home.constant(least), home.constant(1 << bits))
+
+
+def binary(operator: str, a: Term, b: Term) -> Term:
+    """A dividend that is not known is taken not to be negative."""
+    if operator == "+":
+        return add(a, b)
+    if operator == "*":
+        return multiply(a, b)
+    derived = a.home.derived
+    result: Term | None = derived.get((operator, a, b))
+    if result is None:
+        result = derived[operator, a, b] = _work_out(operator, a, b)
+    return result
+
+
+def _work_out(operator: str, a: Term, b: Term) -> Term:
+    match operator:
+        case "-":
+            return _difference(a, b)
+        case "<<" if b.value is not None and 0 <= b.value < 64:
+            return multiply(a, a.home.constant(1 << b.value))
+        case "==" | "!=":
+            difference = subtract(*sorted((a, b), key=lambda term: (term.value is not None, term.serial)))
+            equal = negate(truth(difference))
+            return equal if operator == "==" else negate(equal)
+        case "<" | ">" | "<=" | ">=":
+            is_less = _less(a, b) if operator in ("<", ">=") else _less(b, a)
+            return is_less if operator in ("<", ">") else negate(is_less)
+        case "/" if b.value == 1:
+            return a
+    return (not a.known and _low_bits(operator, a, b.value or 0)) or _coarsened(operator, a, b)
+
+
+def _coarsened(operator: str, a: Term, b: Term) -> Term:
+    result = operation(_OPERATIONS[operator], a, b)
+    if not result.known and operator == "/":
+        coarsen(result, a, b)
+    elif not result.known and operator in (">>", "&") and b.value and (operator == "&" or b.value > 0):
+        coarsen(result, a, a.home.constant(1 << min(b.value, _WIDEST_STEP) if operator == ">>" else b.value & -b.value))
+    return result
+
+
+def _difference(a: Term, b: Term) -> Term:
+    """`n - n % m` is a multiple of `m`, and `i - i % blockDim.x` is where the block starts."""
+    match b:
+        case Remainder(operands=(dividend, divisor)) if dividend is a and not a.known:
+            return multiply(divisor, binary("/", a, divisor))
+        case Remainder(operands=(dividend, _)) if b.known and b.exact and values_of(b) == values_of(dividend):
+            return subtract(a, dividend)
+        case BitAnd(operands=(whole, mask)) if whole is a and not a.known:  # `n - (n & 31)`
+            return binary("&", a, complement(mask))
+    return subtract(a, b)
+
+
+def _low_bits(operator: str, a: Term, divisor: int) -> Term | None:
+    """`(base + tid) % 32` is `tid % 32` when the base is a multiple of 32."""
+    if divisor <= 0 or not (operator == "%" or (operator == "&" and divisor & (divisor + 1) == 0)):
+        return None
+    known, rest = split(a)
+    if alignment(rest) % (divisor + (operator == "&")) or min(values_of(known)) < 0:
+        return None
+    return operation(_OPERATIONS[operator], known, a.home.constant(divisor))
+
+
+def _less(a: Term, b: Term) -> Term:
+    home = a.home
+    if (a is rank(home) and b is block_size(home)) or (a, b) in zip(home.thread_idx, home.block_dim, strict=True):
+        return home.one
+    difference = subtract(a, b)
+    result = operation(Negative, difference)
+    if not result.known and result.likely < BLOCK:
+        coarsen(result, difference if ramp(difference) else complement(difference), home.zero)
+    return result
+
+
+def _is_boolean(term: Term) -> bool:
+    return isinstance(term, Test) or term.value in (0, 1)
+
+
+def truth(term: Term) -> Term:
+    if isinstance(term, Test):
+        return term
+    if isinstance(term, Select):
+        test, a, b = term.operands
+        if all(arm.value is not None or isinstance(arm, Test) or _is_choice_of_tests(arm) for arm in (a, b)):
+            return select(test, truth(a), truth(b))
+    return negate(operation(IsZero, term))
+
+
+def _is_choice_of_tests(term: Term) -> bool:
+    return isinstance(term, Select) and all(_is_boolean(arm) or _is_choice_of_tests(arm) for arm in term.operands[1:])
+
+
+def negate(term: Term) -> Term:
+    return term.operands[0] if isinstance(term, Not) else operation(Not, term)
+
+
+def both(a: Term, b: Term) -> Term:
+    if a.value is not None or b.value is not None:
+        return a.home.zero if a.home.zero in (a, b) else b if a.value else a
+    return a if a is b else operation(And, a, b)
+
+
+def either(a: Term, b: Term) -> Term:
+    return negate(both(negate(a), negate(b)))
+
+
+def conjuncts(term: Term) -> list[Term]:
+    return [part for operand in term.operands for part in conjuncts(operand)] if isinstance(term, And) else [term]
+
+
+def select(test: Term, a: Term, b: Term) -> Term:
+    if a is b or test.value is not None:
+        return a if test.value else b
+    if _is_boolean(a) and _is_boolean(b):
+        if a.value is not None:
+            return either(test, b) if a.value else both(negate(test), b)
+        if b.value is not None:
+            return either(negate(test), a) if b.value else both(test, a)
+    if isinstance(a, Sum) or isinstance(b, Sum):  # keep what the two have in common outside, where it can cancel
+        other = b.polynomial()
+        common = from_polynomial(a.home, {m: f for m, f in a.polynomial().items() if m and other.get(m) == f})
+        if common is not a.home.zero:
+            return add(common, operation(Select, test, subtract(a, common), subtract(b, common)))
+    return operation(Select, test, a, b)

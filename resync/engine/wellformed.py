@@ -1,0 +1,45 @@
+"""What a compiler would see in a rewritten function, and the parser does not."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from resync.analysis.program import Analysis
+from resync.model.functions import Function
+from resync.model.nodes import Block, Declare, Jump, Label
+from resync.model.project import Identity
+from resync.syntax.outline import Declaration
+
+Callees = dict[str, Counter[Identity]]  # by name, how many places call each function
+_UNKNOWN = "a call"
+
+
+def callees_of(analysis: Analysis, definition: Declaration) -> Callees:
+    found: Callees = {}
+    for callee, count in analysis.meaning(analysis.project.function(definition)).all_callees().items():
+        name = f"`{callee.name}`" if callee else _UNKNOWN
+        found.setdefault(name, Counter())[analysis.project.identity(callee or definition)] += count
+    return found
+
+
+def redirected_calls(definition: Declaration, before: Callees, after: Callees) -> Iterator[str]:
+    """The names that now mean other functions: a new parameter or a lost `const` can do that."""
+    for name in sorted(before.keys() | after.keys()):
+        old, new = before.get(name), after.get(name)
+        if name == _UNKNOWN:
+            is_changed = (new or Counter()).total() > (old or Counter()).total()
+        elif old and new:
+            is_changed = old.keys() != new.keys() or bool(old - new and new - old)
+        else:  # a mask that was replaced took its calls along, and a default that is spelled out brings some
+            is_changed = name.strip("`") in definition.all_words if old else name.startswith("`operator")
+        if is_changed:
+            yield name
+
+
+def bypassed_initializers(function: Function) -> Iterator[str]:
+    for jump in function.body.find(Jump):
+        label = jump.target
+        if isinstance(label, Label) and isinstance(label.parent, Block):
+            passed = (each for each in label.parent.statements if jump.start < each.start < label.start)
+            yield from (v.name for each in passed if isinstance(each, Declare) for v in each.variables if v.value)

@@ -1,0 +1,57 @@
+"""What else changes for the threads that stay where they used to jump."""
+
+from __future__ import annotations
+
+from resync.analysis.events import Gap, WarpCall
+from resync.analysis.symbolic.geometry import WARP
+from resync.model.nodes import Call, Jump, Loop, Node, Variable, enclosing_lambda
+from resync.rewrite.barriers.state import State
+from resync.rewrite.moves.shadowing import scope_of
+from resync.rewrite.text.draft import Obstacle
+from resync.syntax.primitives import Arrival
+
+
+def check_destructors(state: State) -> None:
+    """A jump ended the locals that it left, ahead of the barriers that it skipped."""
+    jumps = [each for each in state.captured if isinstance(each, Jump)]
+    owner = enclosing_lambda(state.body) or state.function
+    for variable in (*owner.parameters, *state.body.find(Variable)) if jumps else ():
+        scope = state.body if variable in owner.parameters else scope_of(variable)
+        is_left = scope in state.holders and any(
+            _leaves(jump, scope) and variable.start < jump.start for jump in jumps if scope
+        )
+        if (
+            is_left
+            and not (variable.storage == "parameter" and state.function.head.is_kernel)
+            and state.meaning.ends_with_effects(variable)
+        ):
+            raise Obstacle(f"`{variable.name}` may have a destructor, which would run at a different time")
+
+
+def _leaves(jump: Jump, scope: Node) -> bool:
+    target = jump.target
+    assert target
+    return scope.contains(jump) and (not scope.contains(target) if jump.kind == "goto" else target.contains(scope))
+
+
+def check_collectives(state: State, first_return: int) -> None:
+    """Threads that have left a kernel are excused from every collective. Those that stay are waited for."""
+    last_barrier = max(site.start for site in state.barriers)
+
+    def is_between(site: Node) -> bool:
+        around = [site, *(node for node in site.ancestors() if isinstance(node, Loop))]
+        return any(first_return < node.end and node.start < last_barrier for node in around)
+
+    for call in filter(is_between, state.body.find(Call)):
+        if state.meaning.effects(call).unknown_call:
+            raise Obstacle(
+                f"`{call.name}` runs code that is not understood, which may wait for the threads that would stay"
+            )
+    events = (event for trace in state.proof.traces if trace.root.function is state.function for event in trace.events)
+    for event in events:
+        is_out_of_reach = isinstance(event, WarpCall) and event.primitive.arrives in (Arrival.WARP, Arrival.GROUP)
+        if (is_out_of_reach or isinstance(event, Gap)) and is_between(event.site(0)):
+            if isinstance(event, Gap):
+                raise Obstacle("threads that stayed would hang a wait that resync does not follow")
+            if any(guard.exits_kernel and guard.term.proven < WARP for guard in event.guards):
+                raise Obstacle("lanes that stayed would hang a warp collective whose mask is out of reach")

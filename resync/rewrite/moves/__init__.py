@@ -1,0 +1,1 @@
+"""Steps that keep the meaning of a function, which the planners share."""

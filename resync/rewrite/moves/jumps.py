@@ -1,0 +1,174 @@
+"""Turns jumps into flags, so that the threads which take them stay."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from resync.model.nodes import (
+    Block,
+    Braces,
+    Constant,
+    Jump,
+    Loop,
+    Node,
+    Statement,
+    Switch,
+    Unary,
+    enclosing_lambda,
+)
+from resync.rewrite.text.blocks import blank_items, extend_block, fill
+from resync.rewrite.text.draft import Draft, Obstacle
+from resync.rewrite.text.guards import Test
+from resync.rewrite.text.layout import Item, render
+from resync.semantics.lifetimes import can_be_set_later
+from resync.semantics.types import VOID, Number, Pointer, Reference
+
+_NAMES = {
+    "return": ("active", "alive"),
+    "break": ("running", "looping"),
+    "continue": ("in_round", "working"),
+    "goto": ("on_path",),
+}
+
+
+@dataclass(eq=False, repr=False)
+class Flag:
+    """True in the threads that have not taken any of some jumps to one place."""
+
+    test: Test
+    jumps: list[Jump]
+    original: str  # the text of the first
+    result: str | None = None  # the variable that holds what a thread would have returned
+    is_declared: bool = False
+
+
+def escaping(statement: Node) -> Iterator[Jump]:
+    """The jumps that leave a statement."""
+    stack = [statement]
+    while stack:
+        node = stack.pop()
+        if isinstance(node, Jump):
+            if node.target and (node.kind == "return" or not statement.contains(node.target)):
+                yield node
+        elif isinstance(node, Statement):
+            stack += reversed(node.children())
+
+
+def destination(jump: Jump) -> tuple[Node | None, str]:
+    return jump.target, jump.kind
+
+
+def loops_left(jump: Jump) -> list[Loop]:
+    """The loops whose later rounds a jump skips."""
+    target = jump.target
+    assert target
+    loops = [node for node in jump.ancestors() if isinstance(node, Loop)]
+    if jump.kind == "goto":
+        return [loop for loop in loops if not loop.contains(target)]
+    return [loop for loop in loops if target.contains(loop) and not (loop is target and jump.kind == "continue")]
+
+
+def always_jumps(statement: Statement | None) -> Jump | None:
+    while isinstance(statement, Block) and statement.statements:
+        statement = statement.statements[-1]
+    return statement if isinstance(statement, Jump) else None
+
+
+def new_flag(draft: Draft, jumps: list[Jump], name: str | None = None) -> Flag:
+    flag = Flag(Test.flag(name or draft.fresh(*_NAMES[jumps[0].kind])), jumps, draft.text(jumps[0]))
+    values = [jump.value for jump in jumps if jump.value]
+    is_literal = all(isinstance(node, (Constant, Unary, Braces)) for value in values for node in value.walk())
+    if not is_literal or len({draft.text(value) for value in values}) > 1:
+        flag.result = draft.fresh("result", "returned")
+    return flag
+
+
+def result_declaration(draft: Draft, flag: Flag) -> list[str]:
+    if not flag.result:
+        return []
+    jump, meaning = flag.jumps[0], draft.meaning
+    codes, written = meaning.codes_at(jump), (enclosing_lambda(jump) or draft.function).returns
+    is_kept = all(
+        c.returns is not VOID and not isinstance(c.returns, Reference) and can_be_set_later(c, c.returns.bare, jump)
+        for c in codes
+    )
+    type_ = meaning.spelled(jump, lambda code: code.returns.bare, written) if is_kept else None
+    if not type_:
+        raise Obstacle("the value that an early `return` gives cannot be kept in a variable")
+    return [f"{type_} {flag.result} = {'0' if all(isinstance(c.returns, (Number, Pointer)) for c in codes) else '{}'};"]
+
+
+def clearing(draft: Draft, jump: Jump, flag: Flag) -> list[str]:
+    """What takes a jump's place."""
+    kept = f"{flag.result} = {draft.text(jump.value)};".split("\n") if flag.result and jump.value else []
+    return [*kept, f"{flag.test} = false;"]
+
+
+def jump_again(flag: Flag) -> str:
+    """The jump that the threads with a cleared flag still owe."""
+    return f"return {flag.result};" if flag.result else flag.original
+
+
+def divert(draft: Draft, statement: Statement, flags: dict[Jump, Flag], in_breakable: bool = False) -> list[Flag]:
+    """Replace the given jumps in a statement by clearing their flags. Gives the flags that it may clear."""
+    if isinstance(statement, Jump):
+        if statement not in flags:
+            return []
+        draft.replace_lines(statement, clearing(draft, statement, flags[statement]) + ["break;"] * in_breakable)
+        return [flags[statement]]
+    if not any(jump in flags for jump in escaping(statement)):
+        return []
+    if isinstance(statement, Block) and not in_breakable:
+        return _divert_block(draft, statement, flags)
+    is_breakable = isinstance(statement, (Loop, Switch))
+    children = [child for child in statement.children() if isinstance(child, Statement)]
+    diverted = [divert(draft, child, flags, in_breakable or is_breakable) for child in children]
+    cleared = list(dict.fromkeys(flag for each in diverted for flag in each))
+    if is_breakable and in_breakable:
+        draft.surround(
+            statement, after=[f"{draft.style.if_(' || '.join(flag.test.opposite for flag in cleared))} break;"]
+        )
+    return cleared
+
+
+def _divert_block(draft: Draft, block: Block, flags: dict[Jump, Flag]) -> list[Flag]:
+    cleared = [divert(draft, statement, flags) for statement in block.statements]
+    if any(cleared[:-1]):
+        fill(draft, block, guarded_rest(draft, block, cleared))
+    return list(dict.fromkeys(flag for each in cleared for flag in each))
+
+
+def guarded_rest(draft: Draft, block: Block, cleared: list[list[Flag]]) -> list[str]:
+    """A block's lines, with all that follows each cleared flag nested under it, so that scopes stay whole."""
+    items = blank_items(draft, block, block.statements)
+    rest = items[-1:]
+    for item, flags in reversed(list(zip(items, cleared, strict=False))):
+        assert item.statement
+        item.lines = draft.lines(item.statement)
+        if flags and len(rest) > 1:
+            for later in rest:
+                later.guard = tuple(flag.test for flag in flags)
+            rest = [Item(render(rest, draft.style), statement=block), Item([])]
+        rest.insert(0, item)
+    return render(rest, draft.style)
+
+
+def defer(draft: Draft, statement: Statement, jumps: list[Jump], between: list[str]) -> tuple[list[str], list[str]]:
+    """Hold jumps back until the end of a statement, and then until `between` has run. Gives what to put around it."""
+    if any(jump.kind == "goto" and jump.target and jump.target.start < jump.start for jump in jumps):
+        raise Obstacle("a backward `goto` parts the lanes")
+    groups: dict[object, list[Jump]] = {}
+    for jump in jumps:
+        groups.setdefault(destination(jump), []).append(jump)
+    flags = [new_flag(draft, group) for group in groups.values()]
+    before = [line for flag in flags for line in (f"bool {flag.test} = true;", *result_declaration(draft, flag))]
+    again = [f"{draft.style.if_(flag.test.opposite)} {jump_again(flag)}" for flag in flags]
+    divert(draft, statement, {jump: flag for flag in flags for jump in flag.jumps})
+    return before, [*between, *again]
+
+
+def defer_in_body(draft: Draft, loop: Loop, jumps: list[Jump], between: list[str]) -> None:
+    """Like `defer`, to the end of a loop's body, where there is nothing left for a `continue` to skip."""
+    before, after = defer(draft, loop.body, jumps, between)
+    extend_block(draft, loop.body, before, [line for line in after if not line.endswith(" continue;")])

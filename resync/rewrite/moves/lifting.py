@@ -1,0 +1,192 @@
+"""Moves a local's declaration out of a guard, so that it lives across a cut."""
+
+from __future__ import annotations
+
+import re
+
+from resync.model.nodes import Braces, Constant, Declare, Expr, Node, Variable
+from resync.rewrite.moves.conditions import operand
+from resync.rewrite.moves.shadowing import Namesakes, scope_of
+from resync.rewrite.moves.speculation import IdleThreads, is_harmless
+from resync.rewrite.text.draft import Draft, Obstacle
+from resync.rewrite.text.style import relative
+from resync.semantics import operations as op
+from resync.semantics.code import Code
+from resync.semantics.declarations import is_deduced
+from resync.semantics.effects import keeps_itself
+from resync.semantics.lifetimes import can_be_set_later, has_blank
+from resync.semantics.names import written_type
+from resync.semantics.types import Array, Reference, Type, innermost, is_scalar, without_reference
+
+_OWN_CONST = re.compile(r"\s*\bconst\b(?=\s*(__restrict__\s*)?\w+$)")
+
+
+class Lifter:
+    def __init__(self, draft: Draft, idle: IdleThreads) -> None:
+        self.draft, self.function, self.meaning, self.idle = draft, draft.function, draft.meaning, idle
+        self.renamed: dict[Variable, str] = {}
+        self.lifted_names: set[str] = set()
+        self.namesakes = Namesakes(draft.meaning)
+
+    def is_free(self, declaration: Declare) -> bool:
+        """It can leave its guard as it is, and move above the guarded statements before it."""
+        return self.idle.can_run(self.meaning.effects(declaration), declaration.variables)
+
+    def can_stay(self, declaration: Declare) -> bool:
+        """It can leave its guard where it stands, though idle threads get garbage from it."""
+        effects = self.meaning.effects(declaration)
+        return is_harmless(effects, declaration.variables) and not effects.reads_memory
+
+    def widen_scope(self, variable: Variable, scope: Node) -> None:
+        """Rename a variable if its name would clash in the scope that it moves to."""
+        moves = scope_of(variable) is not scope
+        if moves and (variable.name in self.lifted_names or self.namesakes.clash_with(variable, scope)):
+            name = self.renamed[variable] = self.draft.fresh(variable.name)
+            self.respell(variable, name)
+            declared = self.draft.range_of(variable.name_start, variable.name_start + len(variable.name))
+            self.draft.replace_range(*declared, name)
+        self.lifted_names.add(variable.name)
+
+    def respell(self, variable: Variable, text: str) -> None:
+        for use in variable.uses:
+            spelling = self.function.expansion.spelling(use.start, use.end)
+            span = spelling.span if spelling and not spelling.macro else None
+            if span and self.draft.source[span.start : span.end] == variable.name:
+                self.draft.edit_at(span, text)
+            else:
+                self.draft.replace_range(*self.draft.range_of(use.start, use.start + 1), text)
+
+    def obstacle_to_split(self, variable: Variable) -> str | None:
+        """Why it cannot be declared first and set later."""
+        codes, name = self.meaning.codes_at(variable), variable.name
+        if not name:
+            return "a structured binding cannot be declared first and bound later"
+        is_pointer = self.becomes_pointer(variable)
+        if any(isinstance(code.variable_type(variable), Reference) for code in codes) and not self.is_bound_plainly(
+            variable
+        ):
+            return f"the reference `{name}` cannot be declared first and bound later"
+        if not is_pointer and not all(_can_split(code, variable) for code in codes):
+            return f"`{name}` cannot be declared first and assigned later"
+        if is_deduced(variable.type) and not self.deduced(variable):
+            return f"the type of `{name}` is `auto`, and cannot be spelled out"
+        return None
+
+    def bindings(self, variable: Variable) -> list[op.Operation]:
+        return [each.value for each in self.meaning.operations(variable) if isinstance(each, op.Initialize)]
+
+    def becomes_pointer(self, variable: Variable) -> bool:
+        return variable.type.is_reference and not any(map(_is_of_temporary, self.bindings(variable)))
+
+    def is_bound_plainly(self, variable: Variable) -> bool:
+        """In every instance to a place that `&` can take the address of, or in every one to a temporary."""
+        bindings, written = self.bindings(variable), variable.type
+        is_plain = written.is_reference and not written.extents and not isinstance(variable.value, Braces)
+        is_understood = all(isinstance(each, op.Address) for each in bindings)
+        return is_plain and is_understood and len(set(map(_is_of_temporary, bindings))) == 1
+
+    def deduced(self, variable: Variable) -> str | None:
+        def declared(code: Code) -> Type:
+            type_ = without_reference(code.variable_type(variable))
+            return type_ if self.becomes_pointer(variable) else type_.bare
+
+        return self.meaning.spelled(variable, declared)
+
+    def split(self, declaration: Declare) -> tuple[list[str], list[str]]:
+        """The declarations without their initializers, and the assignments that take their place."""
+        draft, declared, assigned = self.draft, [], []
+        specifiers = draft.text_of(draft.range(declaration)[0], draft.range(declaration.variables[0])[0])
+        for variable in declaration.variables:
+            if obstacle := self.obstacle_to_split(variable):
+                raise Obstacle(obstacle)
+            name, value = self.renamed.get(variable, variable.name), variable.value
+            text = self.without_initializer(variable, specifiers, name)
+            if value and self.becomes_pointer(variable):
+                assigned.append(f"{name} = &{operand(draft, value)};")
+                self.respell(variable, f"(*{name})")
+            elif value and self.meaning.is_always(variable, lambda type_: isinstance(type_, Array)):
+                text = text.replace("[]", f"[{len(value.children())}]", 1) + " = {}"
+                assigned += self.elements(variable, name, value)
+            elif value:
+                assigned += relative(
+                    f"{name}{self.assignment(variable, text.removesuffix(name).strip())};", draft.indent(declaration)
+                )
+            declared.append(f"{text};")
+        return declared, assigned
+
+    def without_initializer(self, variable: Variable, specifiers: str, name: str) -> str:
+        written, is_pointer = variable.type, self.becomes_pointer(variable)
+        if is_deduced(written):
+            return f"{self.deduced(variable)} {'*' * is_pointer}{name}"
+        declarator = _OWN_CONST.sub(
+            "", self.draft.text_of(*self.draft.range_of(variable.start, variable.declarator_end))
+        )
+        if not is_pointer and not any(layer.kind == "*" for layer in written.layers):
+            specifiers = re.sub(r"\bconst\b\s*", "", specifiers)
+        if written.is_reference and not is_pointer:
+            return f"{specifiers.rstrip()} {re.sub(r'&+ *', '', declarator)}"
+        return specifiers + (re.sub("&+", "*", declarator) if is_pointer else declarator)
+
+    def assignment(self, variable: Variable, type_: str) -> str:
+        draft, end = self.draft, variable.declarator_end
+        written = draft.text_of(draft.range_of(end - 1, end)[1], draft.range(variable)[1])
+        if written.lstrip().startswith("="):
+            return written
+        inside = written.strip()[1:-1]
+        return (
+            f" = {inside if inside.strip() else '{}'}"
+            if self.meaning.is_always(variable, is_scalar)
+            else f" = {type_}{written.strip()}"
+        )
+
+    def elements(self, variable: Variable, name: str, value: Expr) -> list[str]:
+        types = self.meaning.types(variable)
+
+        def fills(item: Expr) -> bool:
+            """With braces left out, an item may set only the first field of an element."""
+            pairs = zip(map(innermost, types), self.meaning.types(item), strict=True)
+            return isinstance(item, Braces) or all(
+                is_scalar(wanted) or wanted.bare is given.bare for wanted, given in pairs
+            )
+
+        def assignments(target: str, node: Expr, depth: int) -> list[str]:
+            if depth == 0 and fills(node):
+                return [f"{target} = {self.draft.text(node)};"]
+            if depth == 0 or not isinstance(node, Braces) or node.is_designated:
+                raise Obstacle(f"the array `{name}` cannot be declared first and filled later")
+            return [
+                line
+                for index, item in enumerate(node.items)
+                for line in assignments(f"{target}[{index}]", item, depth - 1)
+            ]
+
+        is_zeroed = all(isinstance(n, Braces) or (isinstance(n, Constant) and n.value == 0) for n in value.walk())
+        return [] if is_zeroed else assignments(name, value, sum(layer.kind == "[]" for layer in variable.type.layers))
+
+
+def _is_of_temporary(binding: op.Operation) -> bool:
+    place = binding.place if isinstance(binding, op.Address) else None
+    while isinstance(place, op.Field):
+        place = place.holder
+    return isinstance(place, op.Temporary)
+
+
+def _can_split(code: Code, variable: Variable) -> bool:
+    made, written = code.meaning(variable), variable.type
+    if not variable.value:
+        return has_blank(code, code.variable_type(variable), variable)
+    # Only a `const` that is written here can be taken off.
+    layers = tuple(layer for layer in written.layers if layer.kind not in ("&", "&&"))
+    base = written_type(code.context, written._replace(const=False, layers=()), variable.start)
+    type_ = (
+        without_reference(code.variable_type(variable)).bare
+        if is_deduced(written) or any(each.kind == "*" for each in layers)
+        else base
+    )
+    is_hidden_array = isinstance(base, Array)
+    return (
+        isinstance(made, op.Initialize)
+        and not is_hidden_array
+        and can_be_set_later(code, type_, variable)
+        and not keeps_itself(code, made.value)
+    )

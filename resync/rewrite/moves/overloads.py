@@ -1,0 +1,56 @@
+"""Whether a helper with one more parameter could be mistaken for one of its overloads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from resync.model.functions import Function
+from resync.model.nodes import Call
+from resync.rewrite.plan import Planner
+from resync.semantics.scopes import Instance
+from resync.semantics.signatures import generic_instance, parameter_types
+from resync.semantics.types import BOOL, Number, Reference, Type, Unknown, as_number, without_reference
+
+
+def would_clash(planner: Planner, function: Function, added: Number) -> bool:
+    return any(not _keeps_apart(planner, function, rival, added) for rival in _next_parameters(planner, function))
+
+
+def _next_parameters(planner: Planner, function: Function) -> Iterator[Type]:
+    """Of each overload that takes the same arguments and then what may be a number."""
+    view, count = planner.analysis.semantics.view(function.declaration.unit), len(function.parameters)
+    own = generic_instance(view, function.declaration)
+    for other in (generic_instance(view, each) for each in view.functions(function.name) if each.has_body):
+        theirs = parameter_types(other)
+        if _home(other) == _home(own) and len(theirs) > count and other.head.required <= count + 1:
+            is_alike = all(map(_are_alike, parameter_types(own), theirs))
+            if is_alike and _may_be_number(theirs[count]):
+                yield theirs[count]
+
+
+def _home(function: Instance) -> object:
+    return function.owner.scope if function.owner else function.namespace
+
+
+def _may_be_number(type_: Type) -> bool:
+    type_ = without_reference(type_)
+    return isinstance(type_, Unknown) or as_number(type_) is not None
+
+
+def _are_alike(first: Type, second: Type) -> bool:
+    a, b = (without_reference(each).bare for each in (first, second))
+    return a is b or (_may_be_number(a) and _may_be_number(b)) or (type(a) is type(b) and not hasattr(a, "family"))
+
+
+def _keeps_apart(planner: Planner, function: Function, rival: Type, added: Number) -> bool:
+    """The two types differ, and every call of the overload passes exactly its own."""
+    if isinstance(without_reference(rival), Unknown):  # a result may well be of a mask's type, but hardly of a flag's
+        return added is BOOL and isinstance(rival, Reference) and not rival.to.const
+    wanted, survey = without_reference(rival).bare, planner.survey
+    users = (user for user in survey.users(function.name, function.declaration.unit) if user in survey.relevant)
+    return wanted is not added and all(
+        planner.analysis.meaning(user).is_always(call.arguments[-1], lambda given: given.bare is wanted)
+        for user in map(planner.project.function, users)
+        for call in user.body.find(Call)
+        if call.name == function.name and len(call.arguments) == len(function.parameters) + 1
+    )

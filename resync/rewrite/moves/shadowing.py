@@ -1,0 +1,72 @@
+"""What a declaration would hide, or collide with, in a wider scope."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from resync.model.nodes import Declare, Name, Node, Variable
+from resync.rewrite.text.draft import Obstacle
+from resync.semantics.meaning import Meaning
+from resync.syntax.lexing import words_in
+from resync.syntax.spellings import Using
+
+_WORD = re.compile(r"(?:\.|->|::)\s*\w+|([A-Za-z_]\w*)")  # the group is set unless it is a member's name
+
+
+class Namesakes:
+    def __init__(self, meaning: Meaning) -> None:
+        self.meaning, self.function = meaning, meaning.function
+        self.nodes: dict[str, list[Name | Variable]] = defaultdict(list)
+        for node in (*self.function.parameters, *self.function.body.walk()):
+            if isinstance(node, (Name, Variable)):
+                self.nodes[node.text if isinstance(node, Name) else node.name].append(node)
+
+    @cached_property
+    def offsets(self) -> dict[str, list[int]]:
+        """Where each word stands. Types and template arguments are kept as text, so what they name has no node."""
+        found = defaultdict(list)
+        for word in _WORD.finditer(self.function.expansion.text):
+            found[word[1]].append(word.start())
+        return found
+
+    def clash_with(self, variable: Variable, scope: Node) -> bool:
+        """In the scope it would be declared twice, or hide a namesake that is used there."""
+        explained = set()
+        for other in self.nodes[variable.name]:
+            if isinstance(other, Variable):
+                is_beside = other.storage == "parameter" or scope_of(other) in (scope, scope.parent)
+                if other is not variable and is_beside:
+                    return True
+                explained |= {other.name_start, *(use.start for use in other.uses)}
+            elif scope.contains(other) and not (other.variable and scope.contains(other.variable)):
+                return True
+        return not explained.issuperset(self.outside(variable.name, scope_of(variable) or scope, scope))
+
+    def outside(self, name: str, home: Node, scope: Node) -> list[int]:
+        """Where a word stands in the scope that a declaration moves to, but not in the one that it leaves."""
+        return [at for at in self.offsets[name] if scope.start <= at < scope.end and not home.start <= at < home.end]
+
+    def check(self, declaration: Declare, scope: Node) -> None:
+        """A type, an alias or a `using` cannot be renamed, so it must not come to hide anything."""
+        function, home = self.function, declaration.parent or scope
+        text = function.text(declaration)
+        twins = [each.parent for each in scope.find(Declare) if each.parent and function.text(each) == text]
+        for name in self.brought_in(declaration, scope):
+            if any(not any(twin.start <= at < twin.end for twin in twins) for at in self.outside(name, home, scope)):
+                raise Obstacle(f"outside its braces, the local `{name}` would hide another")
+        if twins[1:] and "{" in text:
+            raise Obstacle("two arms define a type of one name")
+
+    def brought_in(self, declaration: Declare, scope: Node) -> list[str]:
+        scoped = (each for named in self.function.names.values() for each in named)
+        own = [each.declared for each in scoped if declaration.start <= each.start <= declaration.end]
+        directives = [each for each in own if isinstance(each, Using) and not each.name]
+        words = words_in(self.function.expansion.text[scope.start : scope.end]) if directives else ()
+        opened = (word for word in words if any(self.meaning.is_brought_in(word, each) for each in directives))
+        return sorted({*(each.name for each in own if each.name), *opened})
+
+
+def scope_of(variable: Variable) -> Node | None:
+    return variable.parent.parent if variable.parent else None

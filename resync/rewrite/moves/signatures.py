@@ -1,0 +1,163 @@
+"""Gives a helper a trailing parameter, and its calls the argument."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from resync.model.functions import Function
+from resync.model.nodes import Call, Lambda, Variable, is_called
+from resync.model.survey import is_called_unnamed
+from resync.rewrite.plan import Planner
+from resync.rewrite.text.dead_arms import twins_of
+from resync.rewrite.text.draft import Draft, Obstacle
+from resync.semantics.declarations import default_argument
+from resync.semantics.effects import of_operation
+from resync.semantics.escape import is_only_called
+from resync.semantics.scopes import Instance
+from resync.semantics.signatures import generic_candidate, head_of, parameter_types, prototypes_of, specializations
+from resync.semantics.types import Type
+from resync.source import Span
+from resync.syntax.lexing import closing, split_commas, words_in
+from resync.syntax.limits import Unreadable
+
+
+def declarations(planner: Planner, function: Function) -> list[Function]:
+    """A function's prototypes, then its definition."""
+    project, definition = planner.project, function.declaration
+    others = (each.unit for each in project.functions_by_name[function.name] if not each.has_body)
+    near = dict.fromkeys(unit for unit in (definition.unit, *others) if definition.unit in project.closure(unit))
+    found = dict.fromkeys(
+        each for unit in near for each in prototypes_of(planner.analysis.semantics.view(unit), definition)
+    )
+    try:
+        return [*map(project.function, found), function]
+    except Unreadable as problem:
+        raise Obstacle(f"a declaration of `{function.name}` cannot be read") from problem
+
+
+def kin_of(planner: Planner, function: Function) -> list[Function]:
+    """A template and its explicit specializations have to keep one signature."""
+    view, own = planner.analysis.semantics.view(function.declaration.unit), function.declaration
+    alike = [
+        each
+        for each in view.functions(function.name)
+        if each.has_body and head_of(each).accepted == function.head.accepted
+    ]
+    found = {own: None}
+    for general in alike if alike[1:] else ():
+        special = [
+            each.declaration for each in specializations(generic_candidate(view, general)) if each.declaration in alike
+        ]
+        if own is general or own in special:
+            found |= dict.fromkeys((general, *special))
+    return [planner.project.function(each) for each in found]
+
+
+def _inherits_defaults(function: Function) -> bool:
+    """An explicit specialization takes them from the general template."""
+    head = function.head
+    is_of_one_class = bool(head.qualifier) and head.qualifier[-1].arguments is not None and not head.owner_parameters
+    return head.specializes is not None or is_of_one_class
+
+
+def add_parameter(planner: Planner, function: Function, parameter: str, default: str) -> None:
+    _check_signature_is_free(planner, function)
+    all_declarations = declarations(planner, function)
+    for index, declared in enumerate(all_declarations):
+        spelling = declared.expansion.spelling(declared.parameters_end, declared.parameters_end + 1)
+        if not spelling or spelling.macro:
+            raise Obstacle(f"a macro writes the parameters of `{function.name}`")
+        text = parameter if index or _inherits_defaults(declared) else f"{parameter} = {default}"
+        _append(planner.draft(declared), spelling.span.start, text, is_first=not declared.parameters)
+    draft = planner.draft(function)
+    for twin in twins_of(function):
+        text = parameter if twin.body is not None and all_declarations[1:] else f"{parameter} = {default}"
+        _append(draft, twin.close, text, is_first=not function.parameters)
+
+
+def _check_signature_is_free(planner: Planner, function: Function) -> None:
+    name, definition, survey = function.name, function.declaration, planner.survey
+    namesakes = survey.namesakes(name, definition.unit)
+    if (is_called_unnamed(definition) and name != "operator()") or function.head.accepted > len(function.parameters):
+        raise Obstacle(f"`{name}` cannot take another parameter")
+    if definition.scope.parent and any(head_of(each).specifiers & {"virtual", "override"} for each in namesakes):
+        raise Obstacle(f"`{name}` is virtual, and cannot take another parameter")
+    if any("friend" in head_of(each).specifiers and not each.has_body for each in namesakes):
+        raise Obstacle(f"`{name}` is declared a friend, and cannot take another parameter")
+    if any("template" in head_of(each).returns.split()[:1] for each in namesakes):
+        raise Obstacle(f"`{name}` is explicitly instantiated, and cannot take another parameter")
+    if any(user in planner.proof.unread for user in survey.users(name, definition.unit)):
+        raise Obstacle(f"a caller of `{name}` could not be analysed")
+    if not is_only_called(survey, definition):
+        raise Obstacle(f"the address of `{name}` is taken, so it cannot take another parameter")
+
+
+def _append(draft: Draft, close: int, text: str, is_first: bool) -> None:
+    """Add to the list of parameters that ends at a parenthesis."""
+    code = draft.source if draft.unit.code[close].isspace() else draft.unit.code  # a dead arm is blank in the code
+    end = close
+    while code[end - 1].isspace():
+        end -= 1
+    line_start, line_end = code.rfind("\n", 0, end) + 1, draft.line_end(close + 1)
+    if not is_first and _is_alone_on_its_line(code[line_start:end]) and "\n" not in code[end:close]:
+        # One parameter to a line, perhaps each with its comment.
+        remark = draft.source[close + 1 : line_end]
+        draft.edit_at(Span(draft.unit.path, close, line_end), f",{remark}\n{draft.indent_at(end)}{text})")
+        return
+    if not is_first:
+        start, text = end, f", {text}"
+    elif code.endswith("void", 0, end):
+        start = end - len("void")
+    else:
+        start, text = end, " " * (end < close) + text
+    draft.edit_at(Span(draft.unit.path, start, end), text)
+
+
+def _is_alone_on_its_line(before: str) -> bool:
+    """Whether the text on a line up to the end of a parameter is that parameter alone."""
+    return before.count("(") == before.count(")") and len(split_commas(before)) == 1
+
+
+def add_lambda_parameter(draft: Draft, closure: Lambda, parameter: str, default: str) -> None:
+    holder, text = closure.parent, draft.function.expansion.text
+    if not (isinstance(holder, Variable) and holder.type.base == "auto" and all(map(is_called, holder.uses))):
+        raise Obstacle("only some threads call the lambda that holds it, through code that cannot pass on which")
+    captures_end = closing(text, closure.start) + 1
+    opening = text.find("(", captures_end, closure.body.start)
+    if opening < 0:
+        at = draft.range_of(captures_end - 1, captures_end)[1]
+        draft.replace_range(at, at, f"({parameter} = {default})")
+    else:
+        close = closing(text, opening)
+        _append(draft, draft.range_of(close, close + 1)[0], f"{parameter} = {default}", not closure.parameters)
+
+
+class Default(NamedTuple):
+    text: str
+    type: Type
+    is_harmless: bool  # any thread can evaluate it
+
+
+def default_arguments(planner: Planner, draft: Draft, call: Call, callee: Instance) -> list[Default]:
+    """The defaults that a call relies on, which it has to spell out before another argument can follow."""
+    code, function, defaults = planner.analysis.semantics.code(callee), callee.function, []
+    lists = (
+        [(function, callee.closure.node.parameters)]
+        if callee.closure
+        else [(each, each.parameters) for each in declarations(planner, function)]
+    )
+    for index in range(len(call.arguments), len(lists[-1][1])):
+        holder, value = next(
+            ((each, listed[index].value) for each, listed in lists if listed[index].value), (function, None)
+        )
+        words = words_in(holder.text(value)) if value else frozenset()
+        if (
+            not value
+            or words & draft.new_names
+            or not all(draft.meaning.means_the_same(word, call, callee) for word in words)
+        ):
+            raise Obstacle(f"a default argument of `{call.name}` cannot be spelled out at the call")
+        effects = of_operation(code, default_argument(code, index))
+        is_harmless = effects.is_pure and not effects.may_fault and not effects.reads_memory
+        defaults.append(Default(planner.blank_draft(holder).text(value), parameter_types(callee)[index], is_harmless))
+    return defaults

@@ -1,0 +1,187 @@
+"""What planners ask about a function. An edit serves all of its instances, so each answer holds for all of them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from resync.model.functions import Function
+from resync.model.nodes import Block, Call, Expr, Lambda, Node, Variable, enclosing_lambda
+from resync.semantics import operations as op
+from resync.semantics.code import Code, walk
+from resync.semantics.declarations import is_discarded
+from resync.semantics.effects import Effects, of_function, of_node, of_operation, operations_in
+from resync.semantics.escape import full_expression, is_pointed_at, may_change_unseen
+from resync.semantics.instances import code_at, code_of_lambda
+from resync.semantics.lifetimes import ends_with_effects
+from resync.semantics.lookup import namespace_named, qualified
+from resync.semantics.names import resolve, text_type
+from resync.semantics.program import Semantics
+from resync.semantics.scopes import Context, Instance, Missing, Object
+from resync.semantics.types import Enumerated, Pointer, Reference, Type, spelling
+from resync.semantics.values import place_of, read
+from resync.syntax.outline import Declaration
+from resync.syntax.primitives import Primitive
+from resync.syntax.spellings import Segment, Using
+
+
+class Meaning:
+    def __init__(self, semantics: Semantics, function: Function, instances: Callable[[Block], list[Instance]]) -> None:
+        self.semantics, self.function, self._instances = semantics, function, instances
+        self._effects: dict[Node, Effects] = {}
+
+    def codes_of(self, closure: Lambda | None = None) -> list[Code]:
+        """Of the function, or of a lambda in it."""
+        if instances := self._instances((closure or self.function).body):
+            return [self.semantics.code(each) for each in instances]
+        return (
+            [code_of_lambda(each, closure) for each in self.codes_of()]
+            if closure
+            else [self.semantics.generic(self.function.declaration)]
+        )
+
+    def codes_at(self, node: Node) -> list[Code]:
+        codes = self.codes_of(enclosing_lambda(node))
+        return [code for code in codes if not is_discarded(code, node)] or codes
+
+    def operations(self, node: Node) -> list[op.Operation]:
+        return [code.meaning(node) for code in self.codes_at(node)]
+
+    def as_used(self, node: Expr) -> Iterator[tuple[Code, op.Operation]]:
+        """With the conversion that its place demands."""
+        for code in self.codes_at(node):
+            full_expression(code, node)
+            yield code, code.used.get(node) or read(code.meaning(node))
+
+    def types(self, node: Expr | Variable) -> list[Type]:
+        if isinstance(node, Variable):
+            return [code.variable_type(node) for code in self.codes_at(node)]
+        return [each.type for each in self.operations(node)]
+
+    def is_always(self, node: Expr | Variable, holds: Callable[[Type], object]) -> bool:
+        return all(map(holds, self.types(node)))
+
+    def returns(self, closure: Lambda | None = None) -> list[Type]:
+        return [code.returns for code in self.codes_of(closure)]
+
+    def effects(self, node: Node) -> Effects:
+        if node not in self._effects:
+            found = self._effects[node] = Effects()
+            for code, operation in self.as_used(node) if isinstance(node, Expr) else ():
+                found.add(of_operation(code, operation))
+            for code in () if isinstance(node, Expr) else self.codes_at(node):
+                found.add(of_node(code, node))
+        return self._effects[node]
+
+    def effects_of_finding(self, place: Expr) -> Effects:
+        """Of working out its address, with no load."""
+        found = Effects()
+        for code in self.codes_at(place):
+            meaning = code.meaning(place)
+            found.add(of_operation(code, place_of(meaning) or meaning))
+        return found
+
+    def effects_of_body(self, closure: Lambda | None = None) -> Effects:
+        found = Effects()
+        for code in self.codes_of(closure):
+            found.add(of_function(code))
+        return found
+
+    def has_alias(self, variable: Variable) -> bool:
+        """Its value may change through a pointer, a reference or a lambda."""
+        return any(may_change_unseen(code, variable) for code in self.codes_at(variable))
+
+    def is_pointed_at(self, variable: Variable) -> bool:
+        return any(is_pointed_at(code, variable) for code in self.codes_at(variable))
+
+    def ends_with_effects(self, variable: Variable) -> bool:
+        return any(ends_with_effects(code, variable) for code in self.codes_at(variable))
+
+    def callees(self, call: Call) -> list[Instance] | None:
+        """All that a call may mean, unless it may mean something that is not in view or is called through a pointer."""
+        found: list[Instance] = []
+        for each in self.operations(call):
+            each = each.pointer if isinstance(each, op.Pointee) else each
+            options = each.options if isinstance(each, op.Choice) and each.is_whole else [each]
+            calls = [one for one in options if isinstance(one, op.Invoke) and one.how == "named"]
+            if len(calls) < len(options) or not all(one.callee.declaration.has_body for one in calls):
+                return None
+            found += (one.callee for one in calls)
+        return list(dict.fromkeys(found))
+
+    def all_callees(self) -> Counter[Declaration | None]:
+        """How many places may call each function, constructors and destructors aside. None is for unknown calls."""
+        calls = {
+            (each.node, each.callee.declaration if isinstance(each, op.Invoke) else None)
+            for closure in (None, *self.function.body.find(Lambda))
+            for code in self.codes_of(closure)
+            for whole in operations_in(code, (closure or self.function).body)
+            for each in walk(whole)
+            if _is_written_call(each)
+        }
+        return Counter(callee for _, callee in calls)
+
+    def primitive(self, call: Node) -> Primitive | None:
+        """The one that it is certain to call."""
+        rows = {
+            each.primitive if isinstance(each, op.PrimitiveCall) and each.is_certain else None
+            for each in self.operations(call)
+        }
+        return rows.pop() if len(rows) == 1 else None
+
+    def means_the_same(self, word: str, at: Node, elsewhere: Context) -> bool:
+        path = (Segment(word),)
+        there = resolve(elsewhere, path)
+        found = (resolve(code.context, path, at.start) for code in self.codes_at(at))
+        return all(here == there or (isinstance(here, Missing) and isinstance(there, Missing)) for here in found)
+
+    def is_brought_in(self, word: str, directive: Using) -> bool:
+        contexts = (code.context for code in self.codes_of())
+        return any(
+            qualified(each.view, namespace_named(each.view, each.namespace, directive.target), word, False) is not None
+            for each in contexts
+        )
+
+    def spelled(self, node: Node, type_in: Callable[[Code], Type], *wishes: str) -> str | None:
+        """One way to write, at a node, what a type is in every instance. It is one of the wishes if that will do."""
+
+        def ways(code: Code) -> list[str]:
+            type_ = type_in(code)
+            texts = (*wishes, *_spellings(code, type_))
+            return [text for text in texts if text != "auto" and text_type(code.context, text, node.start) is type_]
+
+        options = [ways(code) for code in self.codes_at(node)]
+        common = [each for each in options[0] if all(each in others for others in options)]
+        lasting = ways(code_at(self.semantics.generic(self.function.declaration), node)) if common[1:] else []
+        return next((each for each in lasting if each in common), common[0] if common else None)
+
+
+def _is_written_call(each: op.Operation) -> bool:
+    if isinstance(each, op.Invoke):
+        return not (each.constructs or each.callee.closure or each.callee.head.name.startswith("~"))
+    return isinstance(each, op.Unknown) and isinstance(each.node, Call)
+
+
+def _spellings(code: Code, type_: Type) -> list[str]:
+    qualifiers = "const " * type_.const + "volatile " * type_.volatile
+    if isinstance(type_, Pointer):
+        return [f"{each}* {qualifiers}".rstrip() for each in _spellings(code, type_.to)]
+    if isinstance(type_, Reference):
+        return []
+    names: list[str] = []
+    context: Context | None = code.context
+    while context:
+        names += (name for name, argument in context.bindings.items() if argument is type_.bare and name not in names)
+        context = context.parent
+    if isinstance(type_, Object) and not type_.arguments and not type_.family.context.parent:
+        names.append("::".join((*type_.family.context.namespace, type_.family.name)))
+    if isinstance(type_, Enumerated):
+        names.append(type_.name)
+    return [qualifiers + name for name in (*names, spelling(type_.bare), *_as_declared(code)) if name]
+
+
+def _as_declared(code: Code) -> list[str]:
+    """The types that the function's own declarations name."""
+    function = code.instance.function if code.instance else None
+    variables = (*function.parameters, *function.body.find(Variable)) if function else ()
+    return list(dict.fromkeys(each.type.base for each in variables if not each.type.base.startswith("decltype")))
