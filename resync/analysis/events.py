@@ -19,6 +19,7 @@ from resync.syntax.outline import Declaration
 from resync.syntax.primitives import PTX, Primitive
 
 BarrierKind = Literal["plain", "vote", "unaligned", "library", "recursive"]
+Unfollowed = tuple[str, int | None]  # what may have been called, unknown to a run, and with how many arguments
 GuardKind = Literal["branch", "loop", "return", "break", "continue", "goto"]
 
 
@@ -223,7 +224,7 @@ class Trace:
     root: Frame
     terms: Terms
     events: list[Event]
-    unfollowed: set[str] = field(default_factory=set)  # the names of what may have been called, unknown to it
+    unfollowed: set[Unfollowed] = field(default_factory=set)
     derived: dict[object, Any] = field(default_factory=dict)  # what others have worked out from it
 
     @property

@@ -84,16 +84,18 @@ def plan(analysis: Analysis, history: History, intents: Iterable[Intent]) -> Pla
 
 
 def findings_of(analysis: Analysis, found: list[Found]) -> list[tuple[Finding, Identity]]:
-    """Each fix is tried as far as its first round, so that one with an obstacle is not offered."""
+    """An unsafe fix is tried as far as its first round. A safe one is later made in full."""
     shown = [each for each in found if each.is_enabled]
-    intents = [each.fault.intent for each in shown if each.fault.intent]
+    intents = [each.fault.intent for each in shown if each.fault.intent and each.fault.obstacle]
     phases = {intent.phase for intent in intents}
     planners = {phase: plan(analysis, History(), (each for each in intents if each.phase == phase)) for phase in phases}
 
-    def obstacle_to(intent: Intent | None) -> str | None:
-        return planners[intent.phase].obstacle_to(intent.function) if intent else None
+    def obstacle_to(fault: Fault) -> str | None:
+        return (
+            planners[fault.intent.phase].obstacle_to(fault.intent.function) if fault.intent and fault.obstacle else None
+        )
 
-    return [(_finding(analysis, each, obstacle_to(each.fault.intent)), each.home) for each in shown]
+    return [(_finding(analysis, each, obstacle_to(each.fault)), each.home) for each in shown]
 
 
 def _assumptions(analysis: Analysis, frame: Frame, has_fix: bool) -> Iterator[str]:

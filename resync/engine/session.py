@@ -62,7 +62,7 @@ class Session:
     @cached_property
     @collecting_by_hand()
     def report(self) -> Report:
-        """Its fixes have been planned only as far as their first round."""
+        """What the rules find. Its safe fixes have yet to be tried."""
         findings: dict[object, Finding] = {}
         skipped = set(unread_code(self.survey))
         all_groups = self.survey.groups()

@@ -12,7 +12,7 @@ from resync.model.partition import Partition
 from resync.model.project import Project
 from resync.syntax.lexing import IDENTIFIER, words_in
 from resync.syntax.limits import Unreadable
-from resync.syntax.outline import Declaration
+from resync.syntax.outline import Declaration, Scope
 from resync.syntax.preprocessor import Unit
 from resync.syntax.vocabulary import (
     SHARES,
@@ -37,7 +37,9 @@ class Survey:
         self.definitions = list(project.definitions())
         self.words = {definition: definition.all_words for definition in self.definitions}
         self._callers: dict[tuple[Declaration, bool], list[Declaration]] = {}
-        self._carriers: dict[str, list[str]] = {}
+        self._templates: dict[Declaration, list[Declaration]] = {}
+        self._visible_users: dict[tuple[str, Unit], list[Declaration]] = {}
+        self._carriers: dict[tuple[str, bool], list[str]] = {}
         self._synchronizing_spans: dict[Function, list[tuple[int, int]]] = {}
 
     def showing(self, cue: Cue) -> set[Declaration]:
@@ -58,54 +60,59 @@ class Survey:
 
     def users(self, word: str, home: Unit) -> list[Declaration]:
         """The functions that mention a word, and can see the file that declares it."""
-        return [each for each in self._users.get(word, ()) if home in self.project.visible_from(each.unit)]
+        if (word, home) not in self._visible_users:
+            users = self._users.get(word, ())
+            self._visible_users[word, home] = [each for each in users if home in self.project.visible_from(each.unit)]
+        return self._visible_users[word, home]
 
     @cached_property
-    def _relays(self) -> dict[str, set[str]]:
-        """For each word, the classes, aliases, variables and prototypes whose declarations mention it."""
-        index = defaultdict(set)
+    def _mentions(self) -> dict[str, list[Declaration | Scope]]:
+        """For each word, the classes, aliases, variables and prototypes whose heads have it."""
+        index = defaultdict[str, list[Declaration | Scope]](list)
         for outline in self.project.outlines.values():
-            for scope in (outline.scope, *outline.classes):
+            prototypes = (each for each in outline.functions if not each.has_body)
+            members = (each for scope in (outline.scope, *outline.classes) for each in scope.members)
+            for scope in outline.classes:
                 for word in words_in(" ".join(scope.bases)):
-                    index[word].add(scope.name)
-                for member in scope.members:
-                    declared = member.declared_words() | ({scope.name} if scope.name else set())
-                    for word in member.head_words & self._known_names:
-                        index[word] |= declared
-            for prototype in (each for each in outline.functions if not each.has_body):
-                for word in prototype.words & self._known_names:
-                    index[word].add(prototype.name)
+                    index[word].append(scope)
+            for declaration in (*members, *prototypes):
+                for word in declaration.head_words:
+                    index[word].append(declaration)
         return index
 
-    @cached_property
-    def _known_names(self) -> set[str]:
-        outlines = self.project.outlines.values()
-        members = (
-            member for outline in outlines for scope in (outline.scope, *outline.classes) for member in scope.members
-        )
-        aliases = (word for member in members if member.is_alias for word in member.declared_words())
-        return {*self.project.functions_by_name, *self.project.classes_by_name, *aliases}
+    def _passed_on_by(self, holder: Declaration | Scope, is_made: bool) -> list[str]:
+        if isinstance(holder, Scope) or holder.head:
+            return [holder.name]
+        members = self.project.members(holder)
+        declared = [each.name for each in members.declared if not (is_made and isinstance(each, Variable))]
+        is_part = not holder.is_alias and holder.scope.name
+        return [*(declared if members.is_whole else holder.declared_words()), *([holder.scope.name] if is_part else [])]
 
-    def carriers(self, word: str) -> list[str]:
-        """The names through which code can come to use this one without spelling it."""
-        if word not in self._carriers:
-            found = self._carriers[word] = [word]
-            seen = {word}
-            for known in found:
-                new = sorted(self._relays.get(known, set()) - seen)
-                seen.update(new)
-                found += new
-        return self._carriers[word]
+    def carriers(self, word: str, is_made: bool = False) -> list[str]:
+        """The names through which code can come to use a class, or else to make one, without spelling it."""
+        if (word, is_made) not in self._carriers:
+            found = {word: None}
+            pending = [word]
+            while pending:
+                holders = self._mentions.get(pending.pop(), ())
+                new = sorted(
+                    {name for each in holders for name in self._passed_on_by(each, is_made)} - found.keys() - {""}
+                )
+                found |= dict.fromkeys(new)
+                pending += new
+            self._carriers[word, is_made] = list(found)
+        return self._carriers[word, is_made]
 
     def callers(self, callee: Declaration) -> list[Declaration]:
         return self._callers_of(callee, callee in self.synchronizing)
 
     def _callers_of(self, callee: Declaration, synchronizes: bool) -> list[Declaration]:
         """For code that does not synchronize, the callers that never name its class are not worth finding."""
+        synchronizes = synchronizes and may_run_on_device(callee)
         if (callee, synchronizes) not in self._callers:
             words = self._mentioned_as(callee, synchronizes)
             found = dict.fromkeys(user for word in words for user in self.users(word, callee.unit))
-            if is_called_unnamed(callee) and (callee.name == "operator()" or synchronizes):
+            if is_called_unnamed(callee) and (callee.name == "operator()" or callee.shows(SYNCHRONIZES)):
                 # So is whatever its object is handed to.
                 found |= dict.fromkeys(template for user in list(found) for template in self._templates_called_by(user))
             self._callers[callee, synchronizes] = [each for each in found if each is not callee]
@@ -118,21 +125,32 @@ class Survey:
             return [callee.name]
         operands = sorted(callee.head_words & self.project.classes_by_name.keys()) if synchronizes else []
         classes = [owner] if (owner := owner_name(callee)) else operands
-        words = [word for name in classes for word in self.carriers(name)] if synchronizes else classes
+        words = (
+            [word for name in classes for word in self.carriers(name, callee.name.removeprefix("~") == name)]
+            if synchronizes
+            else classes
+        )
         return words if is_unnamed else [callee.name, *words]
 
     def _templates_called_by(self, user: Declaration) -> list[Declaration]:
+        if user not in self._templates:
+            self._templates[user] = self._find_templates(user)
+        return self._templates[user]
+
+    def _find_templates(self, user: Declaration) -> list[Declaration]:
         words = sorted(self.project.functions_by_name.keys() & self.words[user])
         called = (function for word in words for function in self.namesakes(word, user.unit))
-        return [
-            d for d in called if d.has_body and d.head and (d.head.template_parameters or d.scope.template_parameters)
-        ]
+        return [each for each in called if each.has_body and not is_called_unnamed(each) and _takes_any_type(each)]
 
     def with_callers(self, seeds: set[Declaration], synchronize: bool = False) -> set[Declaration]:
         found, stack = set(seeds), list(seeds)
         while stack:
             callee = stack.pop()
-            if callee.head and not callee.head.is_kernel:
+            if (
+                callee.head
+                and not callee.head.is_kernel
+                and not (synchronize and is_called_unnamed(callee) and not may_run_on_device(callee))
+            ):
                 new = [
                     caller
                     for caller in self._callers_of(callee, synchronize or callee in self.synchronizing)
@@ -243,7 +261,7 @@ class Survey:
     def is_named_outside_functions(self, function: Declaration) -> bool:
         """As in a table of pointers, a default argument or a member's initializer."""
         outlines = (self.project.outlines[unit] for unit in self.project.visible_from(function.unit))
-        for outline in outlines if function.name in self._relays or not function.scope.parent else ():
+        for outline in outlines if function.name in self._mentions or not function.scope.parent else ():
             members = (member for scope in (outline.scope, *outline.classes) for member in scope.members)
             if any(function.name in member.words and member.initializer_names(function.name) for member in members):
                 return True
@@ -259,6 +277,12 @@ class Survey:
                 found |= dict.fromkeys(new)
                 stack += new
         return list(found)
+
+
+def _takes_any_type(function: Declaration) -> bool:
+    assert function.head
+    parameters = (*function.head.template_parameters, *function.scope.template_parameters)
+    return any(each.kind == "type" for each in parameters)
 
 
 def may_run_on_device(definition: Declaration) -> bool:

@@ -23,7 +23,7 @@ from resync.semantics.lookup import bodies_of, doubt_in
 from resync.semantics.operations import Operation, Place
 from resync.semantics.overloads import Rank, Request, chosen, fit, viable
 from resync.semantics.scopes import Candidate, ClassBody, Closure, Held, Instance, Object
-from resync.semantics.signatures import generic_instance, head_of, is_member, parameter_types, pattern_of
+from resync.semantics.signatures import generic_instance, head_of, is_member, parameter_types, pattern_of, stand_in
 from resync.semantics.templates import same
 from resync.semantics.types import (
     BOOL,
@@ -179,6 +179,8 @@ def invoke(
     types = list(dict.fromkeys(each.type for each in calls))
     result: Operation = calls[0]
     if calls[1:] or not is_whole:
+        for option in calls:  # or each would lead to as many new instances again
+            option.callee = stand_in(option.callee)
         doubt = doubt_in(tuple(each.type for each in (receiver, *arguments) if each)) or Doubt.UNRESOLVED
         options = tuple(types) if is_whole and all(isinstance(each, Object) for each in types) else ()
         result = op.Choice(node, types[0] if is_whole and not types[1:] else Unknown(doubt, options), calls, is_whole)

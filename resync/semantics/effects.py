@@ -8,7 +8,7 @@ nothing here lists the ways in which C++ can alias.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -27,15 +27,16 @@ from resync.semantics.declarations import (
     prologue,
     subject,
 )
-from resync.semantics.lookup import doubt_in
+from resync.semantics.lookup import bodies_of
 from resync.semantics.operations import Operation
 from resync.semantics.scopes import Closure, Instance
-from resync.semantics.signatures import generic_instance, head_of, is_member, parameter_types
-from resync.semantics.types import Array, Doubt, Pointer, Reference, Type, Unknown, as_number, reference_to
+from resync.semantics.signatures import doubt_about, generic_instance, head_of, is_member, parameter_types, stand_in
+from resync.semantics.types import Array, Doubt, Pointer, Reference, Unknown, as_number
 from resync.semantics.values import integer_in
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
 from resync.syntax.primitives import Memory, Primitive
+from resync.syntax.vocabulary import USES_THREAD
 
 _MAX_DEPTH = 40  # of calls
 
@@ -256,7 +257,7 @@ class _Walk:
             found.keeps.update(*lent)
             found.writes.update(*lent)
             return set()
-        code = self.code.of(callee)
+        code = self.code.of(stand_in(callee))
         inside, own = summary(code), parameter_variables(code)
         behind: dict[Cell, set[Cell]] = {
             Through(variable): cells for variable, cells in zip((None, *own), lent, strict=False)
@@ -319,29 +320,18 @@ class _Walk:
         cells = self.pointer(presumed.guess)
         if self.depth is Depth.TRUSTING:
             return cells
-        rivals = None if presumed.doubt is not Doubt.OPEN else open_rivals(self.code, presumed.hidden)
+        rivals = rival_effects(self.code, presumed)
         if rivals is None:
             self.anything(presumed, presumed.given)
             self.found.keeps |= cells
             return {Elsewhere.MEMORY}
-        for rival in rivals:
-            has_object = is_member(rival) and not _constructs(rival)
-            types = [*([reference_to(Unknown(Doubt.OPEN))] if has_object else []), *parameter_types(rival)]
-            lent = [self.lent(given, type_, rival) for given, type_ in zip(presumed.given, types, strict=False)]
-            self.found.keeps |= self.enter(
-                presumed.node, rival, lent if has_object else [{Elsewhere.TEMPORARY}, *lent]
-            ) - {Elsewhere.TEMPORARY}
-            if self.is_shallow or summary(self.code.of(rival)).writes:
-                self.found.keeps |= set().union(*lent) - {Elsewhere.TEMPORARY}
+        self.found.add(replace(rivals.effects, unknown=rivals.effects.unknown and presumed.node, unknown_call=None))
+        for index, given in enumerate(presumed.given):
+            if isinstance(given, op.Place) and (isinstance(given.type, Unknown) or index in rivals.bound):
+                lent = (self.place(given) | self.held_by(given)) - {Elsewhere.TEMPORARY}
+                self.found.writes |= lent if index in rivals.written else set()
+                self.found.keeps |= lent if index in rivals.written | rivals.kept else set()
         return cells
-
-    def lent(self, given: Operation, wanted: Type, rival: Instance) -> set[Cell]:
-        """The cells that a rival could change through a parameter."""
-        is_bound = isinstance(wanted, Reference) and not wanted.to.const and isinstance(given, op.Place)
-        is_vague = isinstance(given.type, Unknown) or (
-            isinstance(wanted, Reference) and (wanted.to in rival.arguments or wanted.to.bare is given.type.bare)
-        )
-        return self.place(given) if is_bound and is_vague and isinstance(given, op.Place) else {Elsewhere.TEMPORARY}
 
     def anything(self, operation: Operation, given: list[Operation]) -> None:
         found = self.found
@@ -459,6 +449,47 @@ def open_rivals(code: Code, hidden: str) -> list[Instance] | None:
     return found
 
 
+@dataclass(eq=False, repr=False)
+class Rivals:
+    """What any of the functions that a `Presumed` may stand for does. The sets are of its operands, by position."""
+
+    effects: Effects = field(default_factory=Effects)
+    bound: set[int] = field(default_factory=set)  # to a reference that a number could be changed through
+    written: set[int] = field(default_factory=set)
+    kept: set[int] = field(default_factory=set)
+
+    def add(self, code: Code, rival: Instance) -> None:
+        inside, own = summary(code), parameter_variables(code)
+        operands = [*([None] if is_member(rival) and not _constructs(rival) else []), *own]
+        types = dict(zip(own, parameter_types(rival), strict=False))
+        for index, variable in enumerate(operands):
+            type_ = types.get(variable) if variable else None
+            self.bound.update(
+                [index] if isinstance(type_, Reference) and not type_.to.const and not bodies_of(type_.to) else []
+            )
+            self.written.update([index] if Through(variable) in inside.writes else [])
+            self.kept.update([index] if Through(variable) in inside.keeps else [])
+        outside: set[Cell] = {Elsewhere.MEMORY}
+        self.effects.add(
+            replace(inside, reads=inside.reads & outside, writes=inside.writes & outside, keeps=set(), returns=set())
+        )
+        self.effects.names_thread |= rival.head.required < len(own) and rival.declaration.shows(USES_THREAD)
+
+
+def rival_effects(code: Code, presumed: op.Presumed) -> Rivals | None:
+    """None if it may be code that is not in view."""
+    if presumed.doubt is not Doubt.OPEN or not presumed.hidden:
+        return None
+    found: Rivals = code.view.remember((Rivals, presumed.hidden), Rivals)
+    pending: list[Instance] = code.view.remember(
+        (Rivals, presumed.hidden, list), lambda: list(open_rivals(code, presumed.hidden) or ())
+    )
+    while pending:  # a rival may use the same operator in turn
+        rival = pending.pop()
+        found.add(code.of(rival), rival)
+    return found
+
+
 def of_operation(code: Code, operation: Operation, depth: Depth = Depth.FULL) -> Effects:
     key = (operation, depth)
     if key not in code.known:
@@ -501,7 +532,7 @@ def summary(code: Code) -> Effects:
         lent: set[Cell] = {Through(each) for each in (None, *own)}
         worst = Effects(set(lent), set(lent), set(lent), may_fault=True, unknown=_NOWHERE, unknown_call=_NOWHERE)
         is_endless = (
-            doubt_in(instance.arguments)
+            doubt_about(instance)
             and sum(each.instance is not None and each.instance.declaration is instance.declaration for each in _active)
             > 1
         )

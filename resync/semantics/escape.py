@@ -2,29 +2,31 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections.abc import Iterator
 
+from resync.model.functions import Function
 from resync.model.nodes import (
+    Alias,
     Expr,
     If,
     Loop,
-    Member,
     Name,
     Node,
     Statement,
     Switch,
     Variable,
+    WrittenType,
     enclosing_lambda,
     is_called,
 )
-from resync.model.survey import Survey
+from resync.model.survey import Survey, owner_name
 from resync.semantics import operations as op
 from resync.semantics.code import Code
 from resync.semantics.declarations import condition
 from resync.semantics.effects import Depth, Effects, is_constant, of_function, of_operation
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
-from resync.syntax.spellings import names_in
+from resync.syntax.spellings import stands_alone
 
 
 def may_change_unseen(code: Code, variable: Variable) -> bool:
@@ -75,24 +77,32 @@ def is_only_called(survey: Survey, function: Declaration) -> bool:
     """Each mention of its name in view is a call, or is of something else. So its address is never taken."""
     if survey.is_named_outside_functions(function):
         return False
-    return all(_only_calls(survey, user, function.name) for user in survey.users(function.name, function.unit))
+    return all(_only_calls(survey, user, function) for user in survey.users(function.name, function.unit))
 
 
-def _only_calls(survey: Survey, user: Declaration, name: str) -> bool:
+def _only_calls(survey: Survey, user: Declaration, callee: Declaration) -> bool:
     try:
         function = survey.project.function(user)
     except Unreadable:
         return True  # it counts as a caller that could not be read
+    name = callee.name
     roots: list[Node] = [*function.parameters, *function.initializers.values(), function.body]
     nodes = [node for root in roots for node in root.walk()]
-    understood = Counter(
-        node.name if isinstance(node, Variable) else node.text
-        for node in nodes
-        if isinstance(node, (Variable, Member)) or (isinstance(node, Name) and (node.variable or is_called(node)))
-    )
-    start = function.parameters[0].start if function.parameters else function.parameters_end
-    written = names_in(function.expansion.text[start : function.body.end]).count(name) - (name in function.initializers)
-    is_other = name in survey.project.classes_by_name or any(
-        each.name == name for each in function.head.template_parameters
-    )
-    return written <= understood[name] or is_other or name in user.scope.members_by_word
+    is_foreign_member = bool(owner_name(callee)) and not owner_name(user)
+    for node in nodes:
+        if isinstance(node, Name) and node.text == name and not node.variable and not is_called(node):
+            if node.path[1:] or not is_foreign_member:
+                return False
+    is_other = name in function.names or name in user.scope.members_by_word or name in survey.project.classes_by_name
+    return is_other or not any(stands_alone(name, text) for text in _left_as_text(function, nodes))
+
+
+def _left_as_text(function: Function, nodes: list[Node]) -> Iterator[str]:
+    """Template arguments, and what was not understood."""
+    yield from (function.expansion.text[start:end] for start, end in (*function.damage, *function.unmodelled))
+    for node in nodes:
+        yield from (text for segment in getattr(node, "path", ()) for text in segment.arguments or ())
+        if isinstance(type_ := getattr(node, "type", None), WrittenType):
+            yield type_.base.partition("<")[2]
+    aliases = (each.declared for named in function.names.values() for each in named)
+    yield from (each.type.base.partition("<")[2] for each in aliases if isinstance(each, Alias))

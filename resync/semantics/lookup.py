@@ -137,9 +137,12 @@ def doubt_in(argument: object) -> Doubt | None:
     """The worst doubt about any part of a type or a template argument."""
     parts: Iterable[object] = argument if isinstance(argument, tuple) else ()
     if isinstance(argument, Object):
-        owner = argument.family.context.owner
-        parts = (*argument.arguments, owner.type if owner else None)
-    elif isinstance(argument, Type):
+        if doubt_in not in argument.facts:
+            owner = argument.family.context.owner
+            argument.facts[doubt_in] = doubt_in((*argument.arguments, owner.type if owner else None))
+        known: Doubt | None = argument.facts[doubt_in]
+        return known
+    if isinstance(argument, Type):
         parts = (getattr(argument, name, None) for name in ("to", "of", "extent"))
     own = getattr(argument, "doubt", None)
     return own or max(filter(None, map(doubt_in, parts)), key=lambda doubt: doubt.value, default=None)

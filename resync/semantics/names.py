@@ -222,7 +222,9 @@ def _applied(context: Context, entity: Entity, segment: Segment, at: int) -> Ent
             inside = entity.context.with_bindings(
                 bound(entity.parameters, complete(context, entity, segment.arguments or (), at))
             )
-            return written_type(inside, entity.alias.type, entity.at)
+            doubt = doubt_in((*inside.bindings.values(), inside.owner.type if inside.owner else None))
+            with context.view.unfolding(entity.alias, not doubt) as goes_on:
+                return written_type(inside, entity.alias.type, entity.at) if goes_on or not doubt else Unknown(doubt)
         case Unknown() if segment.arguments:
             return entity.part((context, segment))
     return entity
@@ -299,8 +301,19 @@ def _define(type_: Object) -> list[ClassBody]:
     bodies += [matches[scope][1] for scope in chosen]
     for body in bodies:
         outside = type_.family.context.with_bindings(body.bindings)
-        body.bases = [text_type(outside, text, type_.family.at) for text in body.scope.bases]
+        body.bases = [_base(type_, text_type(outside, text, type_.family.at)) for text in body.scope.bases]
     return bodies
+
+
+def _base(heir: Object, base: Type) -> Type:
+    """A template that derives from itself would never stop, if its arguments are not known."""
+    doubt = doubt_in(heir)
+    kin = [
+        each
+        for each in (base, *getattr(base, "options", ()))
+        if isinstance(each, Object) and each.family is heir.family
+    ]
+    return Unknown(doubt or Doubt.UNRESOLVED) if (doubt and kin) or heir in kin else base
 
 
 def _pattern(family: Family, scope: Scope) -> tuple[Deduction, tuple[Argument, ...]]:

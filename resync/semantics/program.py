@@ -27,6 +27,9 @@ class Semantics:
         self._views: dict[Unit, View] = {}
 
     def view(self, unit: Unit) -> View:
+        """Headers that were read for one includer see the same, so they share all that is worked out."""
+        top = self.project.units[unit.includer] if unit.includer else unit
+        unit = top if self.project.visible_from(top).keys() == self.project.visible_from(unit).keys() else unit
         if unit not in self._views:
             self._views[unit] = View(self.project, unit, self._evaluate)
         return self._views[unit]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -33,6 +34,16 @@ class View:
         self.project, self.unit, self.visible = project, unit, project.visible_from(unit)
         self.evaluate = evaluate  # types hold expressions, whose meaning rests on types in turn
         self._known: dict[object, Any] = {}
+        self._unfolding: list[object] = []
+
+    @contextmanager
+    def unfolding(self, template: object, is_definite: bool) -> Iterator[bool]:
+        """Says whether to go on. A template that counts down from a value which is not known would never stop."""
+        self._unfolding.append(template)
+        try:
+            yield is_definite or template not in self._unfolding[:-1]
+        finally:
+            self._unfolding.pop()
 
     def remember(self, key: object, work_out: Callable[[], Any]) -> Any:
         if key not in self._known:

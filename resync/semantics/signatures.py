@@ -188,6 +188,13 @@ def specializations(candidate: Candidate) -> list[Candidate]:
 
 def specialized(candidate: Candidate, instance: Instance) -> list[Instance]:
     """The instance, or the explicit specializations that take its place or may."""
+    if specialized not in instance.known:
+        instance.known[specialized] = _specialized(candidate, instance)
+    found: list[Instance] = instance.known[specialized]
+    return found
+
+
+def _specialized(candidate: Candidate, instance: Instance) -> list[Instance]:
     possible = []
     for each in specializations(candidate) if instance.arguments or instance.owner else ():
         own = instance_of(each, instance.arguments if head_of(each.declaration).template_parameters else ())
@@ -254,6 +261,25 @@ def generic_instance(view: View, declaration: Declaration) -> Instance:
         own = Candidate(declaration, instance.parent or instance)
         instance.prototypes = [instance_of(each, arguments) for each in _best((d, _declares(d, own)) for d in declared)]
     return instance
+
+
+def doubt_about(instance: Instance) -> Doubt | None:
+    if doubt_about not in instance.known:
+        instance.known[doubt_about] = doubt_in((instance.arguments, instance.owner.type if instance.owner else None))
+    found: Doubt | None = instance.known[doubt_about]
+    return found
+
+
+def stand_in(instance: Instance) -> Instance:
+    """Of the countless instances whose arguments are left open, one can speak for all."""
+    if stand_in not in instance.known:
+        is_open = doubt_about(instance) in (Doubt.OPEN, Doubt.UNRESOLVED) and not instance.closure
+        is_special = any(isinstance(each, (tuple, Closure)) for each in instance.arguments)
+        generic = generic_instance(instance.view, instance.declaration) if is_open and not is_special else instance
+        generic.prototypes = generic.prototypes or instance.prototypes
+        instance.known[stand_in] = generic
+    found: Instance = instance.known[stand_in]
+    return found
 
 
 def prototypes_of(view: View, definition: Declaration) -> list[Declaration]:

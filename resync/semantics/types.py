@@ -5,6 +5,7 @@ from __future__ import annotations
 from copy import copy
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any, Self, cast
 from weakref import WeakValueDictionary
 
@@ -25,6 +26,13 @@ class Symbol:
     key: object
     doubt: Doubt = Doubt.OPEN
     is_rigid: bool = False  # a parameter in a pattern, which equals nothing but itself
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.key)  # which may nest deeply
+
+    def __hash__(self) -> int:
+        return self._hash
 
 
 class Type:

@@ -237,7 +237,9 @@ def _static(code: Code, node: Node, entity: Held) -> Operation:
     variable, context = entity.variable, entity.context
     home = code.of(context) if context is not code.context else code
     type_ = home.variable_type(variable)
-    value = _constant(home, variable, type_, is_foreign=not isinstance(context, Instance))
+    doubt = doubt_in(context.owner.type if context.owner else tuple(context.bindings.values()))
+    with code.view.unfolding(variable, not doubt) as goes_on:
+        value = _constant(home, variable, type_, is_foreign=not isinstance(context, Instance)) if goes_on else None
     if variable.enumeration:
         named = as_type(context, Enumerators(variable.enumeration, context)) if variable.enumeration.name else None
         type_ = (
@@ -249,11 +251,7 @@ def _static(code: Code, node: Node, entity: Held) -> Operation:
         return op.Constant(node, type_.bare, value)
     is_constant = variable.storage == "constant" or (type_.const and variable.value)
     if is_constant and (is_scalar(type_) or isinstance(type_, Unknown)):
-        return op.Constant(
-            node,
-            type_.bare,
-            Symbol((variable, context), doubt_in(context.owner.type if context.owner else None) or Doubt.UNRESOLVED),
-        )
+        return op.Constant(node, type_.bare, Symbol((variable, context), doubt or Doubt.UNRESOLVED))
     return referent(op.Static(node, type_, variable, context))
 
 
@@ -276,8 +274,9 @@ def member_value(code: Code, node: Node, holder: Operation, entity: Entity, name
     if isinstance(holder, op.Builtin):
         return op.Builtin(node, UNSIGNED, holder.name, name_)
     place = materialized(code, holder)
-    if isinstance(type_, Vector):
-        return op.Field(node, type_.element.qualified(type_.const, type_.volatile), place, name_)
+    vector = next((each for each in (type_, *bases_of(type_)) if isinstance(each, Vector)), None)
+    if vector and (vector is type_ or (isinstance(entity, Missing) and name_ in vector.fields)):
+        return op.Field(node, vector.element.qualified(type_.const, type_.volatile), place, name_)
     options = entity.options if isinstance(entity, Several) else (entity,)
     found = [each for each in options if isinstance(each, Held)]
     if found and found[0].variable.storage != "local":

@@ -178,6 +178,11 @@ def names_in(text: str) -> list[str]:
     return IDENTIFIER.findall(text)
 
 
+def stands_alone(name: str, text: str) -> bool:
+    """Somewhere in the text it is neither called nor a qualifier."""
+    return name in text and bool(re.search(rf"\b{re.escape(name)}\b(?!\s*+(?:<[^<>]*>\s*+)?(?:\(|::))", text))
+
+
 def literal_type(text: str) -> str:
     """The type of a number as it is written, or "" for one with a suffix of the user's own."""
     if floating := _FLOATING.fullmatch(text):

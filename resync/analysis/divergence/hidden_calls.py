@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from resync.analysis.events import Entered, Frame
+from resync.analysis.events import Entered, Frame, Unfollowed
 from resync.analysis.program import Analysis
 from resync.model.survey import is_called_unnamed, may_run_on_device, owner_name
 from resync.semantics.effects import may_be_hidden_as
@@ -15,7 +15,7 @@ from resync.syntax.outline import Declaration
 class HiddenCalls:
     def __init__(self, proof: Analysis) -> None:
         self.proof, self.survey = proof, proof.survey
-        self._unfollowed = set[str]().union(*(trace.unfollowed for trace in proof.traces))
+        self._unfollowed = set[Unfollowed]().union(*(trace.unfollowed for trace in proof.traces))
         self._reasons: dict[Declaration, str | None] = {}
 
     def leading_to(self, frame: Frame) -> str | None:
@@ -36,10 +36,10 @@ class HiddenCalls:
         if caller := next((each for each in self.survey.with_callers({callee}) if each in unread), None):
             return f"`{name}` is called by `{caller.name}`, which could not be analysed"
         if is_called_unnamed(callee) and (
-            any(may_be_hidden_as(callee, each) for each in self._unfollowed) or self._is_used_unseen(callee)
+            any(may_be_hidden_as(callee, each) for each in self._may_mean(callee)) or self._is_used_unseen(callee)
         ):
             return f"`{name}` runs where no call is written, and nothing says in which lanes"
-        if name in self._unfollowed:
+        if name in self._may_mean(callee):
             return f"it is not clear which `{name}` some call means, so nothing says in which lanes it runs"
         if (
             not is_called_unnamed(callee)
@@ -48,6 +48,9 @@ class HiddenCalls:
         ):
             return f"`{name}` is called through a pointer, and nothing says in which lanes"
         return None
+
+    def _may_mean(self, callee: Declaration) -> set[str]:
+        return {name for name, count in self._unfollowed if count is None or callee.takes(count)}
 
     def _is_used_unseen(self, member: Declaration) -> bool:
         """Nothing was seen to call it, though device code uses its class."""
@@ -69,6 +72,6 @@ class HiddenCalls:
         is_followed = "indirect" in self._called.get(callee, ())
         return (
             is_followed
-            and self._unfollowed.isdisjoint(("*", "operator()"))
+            and self._may_mean(callee).isdisjoint(("*", "operator()"))
             and not self.survey.is_named_outside_functions(callee)
         )

@@ -9,19 +9,21 @@ from resync.analysis.events import Ballot, Barrier, Event, Frame, Gap, Guard
 from resync.analysis.interpret.frames import enter
 from resync.analysis.interpret.lane_sets import is_current
 from resync.analysis.interpret.run import Run
-from resync.analysis.interpret.unknown import skip
+from resync.analysis.interpret.unknown import skip, skip_any
 from resync.analysis.symbolic.algebra import truth
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.places import Address, Load, Local, pointer_in
 from resync.analysis.symbolic.records import Record, doubted
-from resync.analysis.symbolic.terms import BLOCK, Term, parts
+from resync.analysis.symbolic.terms import BLOCK, Term, Undefined, parts
 from resync.semantics import operations as op
 from resync.semantics.effects import summary
-from resync.semantics.lookup import doubt_in
 from resync.semantics.scopes import Closure, Instance
+from resync.semantics.signatures import doubt_about, stand_in
 from resync.syntax.limits import Unreadable
+from resync.syntax.vocabulary import SYNCHRONIZES
 
 MAX_CALL_DEPTH = 48
+_FEW_OPTIONS = 3  # each of which is worth its own branch
 _MAX_OPTIONS = 12  # of an ambiguous call, that a trusting run follows
 _RECURSIONS = 3  # activations of one function, the later of which stand for all deeper ones
 # A function that is followed for its value alone has at most so many bytes, or more if it reads the thread's index.
@@ -69,7 +71,7 @@ def _is_readable(run: Run, callee: Instance) -> bool:
 
 
 def _is_new_instance(callee: Instance, earlier: list[Frame]) -> bool:
-    is_definite = not doubt_in((callee.arguments, callee.owner.type if callee.owner else None))
+    is_definite = not doubt_about(callee)
     return is_definite and all(frame.instance is not callee for frame in earlier)
 
 
@@ -89,7 +91,7 @@ def _is_worth_following(run: Run, call: op.Invoke, given: list[Term]) -> bool:
     has_lambda = any(isinstance(getattr(each.type, "to", each.type), Closure) for each in call.arguments)
     if callee.closure or declaration in survey.relevant or has_lambda or (call.constructs and declaration.has_body):
         return True
-    if run.is_strict and summary(run.semantics.code(callee)).synchronizes:
+    if run.is_strict and summary(run.semantics.code(stand_in(callee))).synchronizes:
         return True
     reads_index, is_member = declaration in survey.using_threads, callee.owner is not None
     passes_shared = any(_leads_to_shared(run, each) for each in given)
@@ -137,16 +139,23 @@ def choice(run: Run, call: op.Choice, this: Term | None = None) -> Term:
     """Run each function that may be meant, as if an unknown constant chose between them."""
     survey, terms = run.survey, run.terms
     options = sorted(call.options, key=lambda option: option.callee.declaration not in survey.relevant)
-    synchronizes = any(option.callee.declaration in survey.synchronizing for option in options)
+    synchronizes = any(_may_synchronize(run, option.callee) for option in options)
     if not synchronizes and not run.is_strict:
-        result = invoke(run, options[0], this)
+        result = invoke(
+            run, max(options, key=lambda option: option.callee.declaration.end - option.callee.declaration.start), this
+        )
+        _presume_set(run, options[0])
         return result if isinstance(result, Address) else terms.blend([result], proven=1)  # one stands for all
     may_follow = synchronizes and not _has_visited(run, call)
     if synchronizes and not may_follow:
         run.flow.emit(Gap(call.node, run.frame))
+    if run.is_strict and not may_follow and len(options) > _FEW_OPTIONS and not run.frame.closure:
+        return skip_any(run, call, this)
     followed = options if run.is_strict else options[: _MAX_OPTIONS if may_follow else 1]
     results = _each(run, call, followed, this, may_follow)
-    if run.is_strict and not call.is_whole:
+    if not run.is_strict:
+        _presume_set(run, options[0])
+    elif not call.is_whole:
         run.memory.clobber_kept()
     if len(set(results)) == 1 and call.is_whole:
         return results[0]
@@ -154,6 +163,16 @@ def choice(run: Run, call: op.Choice, this: Term | None = None) -> Term:
         min(each.proven for each in results) if call.is_whole and not call.is_virtual else 1,
         max(each.likely for each in results),
     )
+
+
+def _may_synchronize(run: Run, callee: Instance) -> bool:
+    """The survey goes by names, which is quick but errs often in a library."""
+    if callee.declaration not in run.survey.synchronizing:
+        return False
+    if callee.declaration.shows(SYNCHRONIZES) or not run.is_strict:
+        return True
+    effects = summary(run.semantics.code(stand_in(callee)))
+    return effects.synchronizes or bool(effects.unknown_call)
 
 
 def _each(run: Run, call: op.Choice, options: Sequence[op.Invoke], this: Term | None, may_follow: bool) -> list[Term]:
@@ -181,6 +200,14 @@ def _each(run: Run, call: op.Choice, options: Sequence[op.Invoke], this: Term | 
     for frame in waits:
         frame.rivals, frame.uncertain = [each.callee.declaration for each in call.options], not all_wait
     return results
+
+
+def _presume_set(run: Run, call: op.Invoke) -> None:
+    """The function that is really meant most likely sets all of a local that had no value."""
+    for place in _locals_lent(run, call):
+        value = run.memory.read(place)
+        if isinstance(value.operands[0] if isinstance(value, Record) else value, Undefined):
+            run.memory.write(place, run.terms.blend([value], proven=1))
 
 
 def _locals_lent(run: Run, call: op.Invoke) -> list[Local]:

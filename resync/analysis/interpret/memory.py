@@ -143,10 +143,7 @@ class Memory:
     def clobber_kept(self) -> None:
         self.version += 1
         for key in self.kept:
-            self.clobber(key)
-
-    def clobber(self, key: Key) -> None:
-        self._variables.set(key, doubted(self._variables.get(key)))
+            self._variables.lose(key)
 
     def forget(self, depth: int) -> None:
         """The locals of a call that has ended."""

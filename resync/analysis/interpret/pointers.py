@@ -11,7 +11,7 @@ from resync.analysis.interpret.run import Run
 from resync.analysis.symbolic.algebra import binary
 from resync.analysis.symbolic.places import Address, Local, Place, Pointer, Space, address_of, pointer_in
 from resync.analysis.symbolic.polynomials import add, from_polynomial, function, multiply
-from resync.analysis.symbolic.terms import Setting, Term, Terms
+from resync.analysis.symbolic.terms import BLOCK, Setting, Term, Terms
 from resync.semantics import operations as op
 from resync.semantics.classes import derives_from
 from resync.semantics.expressions import capture_label
@@ -42,8 +42,7 @@ def _again(run: Run, place: op.Again) -> Place:
 
 
 def _captured(run: Run, place: op.Captured) -> Place:
-    assert run.frame.this
-    held = field_place(run.memory.pointee(run.frame.this), capture_label(place.variable))
+    held = field_place(run.memory.pointee(run.frame.this or run.terms.symbol(1, BLOCK)), capture_label(place.variable))
     return run.memory.pointee(run.memory.load(held, place.node, run.frame)) if place.is_reference else held
 
 
@@ -109,7 +108,7 @@ def decay(run: Run, operation: op.Decay) -> Term:
     start = run.memory.local_array(place, slots_of(type_), unit_of(type_)) if isinstance(place, Local) else place
     bound = type_.extent if isinstance(type_.extent, int) else None
     return address_of(
-        run.terms, Pointer(start.region, start.path, start.volatile or type_.volatile, unit_of(type_), bound)
+        run.terms, start._replace(volatile=start.volatile or type_.volatile, unit=unit_of(type_), bound=bound)
     )
 
 

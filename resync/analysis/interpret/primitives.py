@@ -150,7 +150,8 @@ def _of_thread(run: Run, result: Result) -> Term | None:
         case Result.LANE:
             return terms.lane
         case Result.WARP_INDEX | Result.WARP_GROUP_INDEX:
-            return binary("/", rank(terms), terms.constant(WARP if result is Result.WARP_INDEX else _WARP_GROUP))
+            index = binary("/", rank(terms), terms.constant(WARP if result is Result.WARP_INDEX else _WARP_GROUP))
+            return index if index.proven >= WARP else terms.symbol(WARP, index.likely)
         case Result.THREAD_INDEX:
             return builtin_vector(run, "threadIdx")
         case Result.BLOCK_GROUP | Result.GRID_GROUP | Result.SOME_GROUP:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from resync.analysis.events import CallResult, Decision, Event, Frame, Guard, GuardKind
+from resync.analysis.events import CallResult, Decision, Event, Frame, Guard, GuardKind, Unfollowed
 from resync.analysis.interpret.flow import Flow
 from resync.analysis.interpret.memory import Memory
 from resync.analysis.interpret.variables import Variables
@@ -43,13 +43,13 @@ class Run:
     def __init__(self, semantics: Semantics, terms: Terms, frame: Frame, mode: Mode, handlers: Handlers) -> None:
         self.semantics, self.survey, self.terms, self.frame = semantics, semantics.survey, terms, frame
         self.is_strict, self.is_unrolled = mode is Mode.STRICT, mode is Mode.UNROLLED
-        self.variables = Variables(terms.undefined)
+        self.variables = Variables(terms)
         self.flow = Flow(terms, self.variables)
         self.memory = Memory(
             terms, self.variables, self.flow, self.is_strict, self.is_unrolled, frame.function.head.is_kernel
         )
         self.unread: dict[Declaration, str] = {}
-        self.unfollowed: set[str] = set()
+        self.unfollowed: set[Unfollowed] = set()
         self.uncalled: dict[Closure, tuple[Term, Frame] | None] = {}  # each lambda that was made, until it is called
         self.visits: Visits = {}
         self.horizon: int | None = None  # the offset in the entry past which nothing is of interest

@@ -112,7 +112,7 @@ def _label(run: Run, label: Label) -> None:
                 and not is_fixed
                 and not (isinstance(key[0], Variable) and key[0].type.is_reference)
             ):
-                run.memory.clobber(key)
+                run.variables.lose(key)
 
 
 def _jump(run: Run, jump: Jump) -> None:

@@ -13,11 +13,20 @@ from resync.analysis.symbolic.places import Address, Load, Local, address_of, po
 from resync.analysis.symbolic.polynomials import function
 from resync.analysis.symbolic.records import doubted
 from resync.analysis.symbolic.terms import BLOCK, Function, Term, Undefined
-from resync.model.nodes import Call, Evaluate, Member, Node
+from resync.model.nodes import Call, Evaluate, Member, Node, Variable
 from resync.semantics import operations as op
 from resync.semantics.calls import lambda_called, through_pointer
-from resync.semantics.effects import Effects, Elsewhere, Through, open_rivals, parameter_variables, summary
+from resync.semantics.effects import (
+    Effects,
+    Elsewhere,
+    Through,
+    of_operation,
+    parameter_variables,
+    rival_effects,
+    summary,
+)
 from resync.semantics.scopes import Closure, Functions
+from resync.semantics.signatures import stand_in
 from resync.semantics.types import Array, Doubt
 
 _UNFOLLOWED = "unfollowed"
@@ -82,7 +91,7 @@ def skip(run: Run, call: op.Invoke, this: Term | None, arguments: Sequence[Term]
     """A call of a function in view, by what `semantics` says that it does."""
     values = [this or run.terms.zero, *arguments]
     given = [call.receiver if isinstance(call.receiver, op.This) else call, *call.arguments]
-    inputs, code = _inputs(run, call.node, given, values), run.semantics.code(call.callee)
+    inputs, code = _inputs(run, call.node, given, values), run.semantics.code(stand_in(call.callee))
     locals_ = [run.memory.behind(value) for value in values]
     is_news = any(each and each.likely > min(one.likely for one in inputs) for each in locals_)
     effects = summary(code) if run.is_strict or is_news else Effects()
@@ -102,6 +111,25 @@ def skip(run: Run, call: op.Invoke, this: Term | None, arguments: Sequence[Term]
     if run.is_strict and (effects.unknown or any(not isinstance(cell, Through) for cell in effects.writes)):
         run.memory.clobber_kept()
     return result
+
+
+def skip_any(run: Run, call: op.Choice, this: Term | None) -> Term:
+    """In a strict run, a call that may mean any of many: all that one of them may write is lost."""
+    effects, frame, memory = of_operation(run.frame.code, call), run.frame, run.memory
+    for each in call.options[0].operands():
+        run.evaluate(each)
+    pointers = [
+        run.variables.get((cell.pointer, frame.depth)) if cell.pointer else frame.this
+        for cell in effects.writes
+        if isinstance(cell, Through)
+    ]
+    for pointer in filter(None, (this, *pointers)):
+        memory.mix_in(memory.pointee(pointer), [run.terms.symbol(1, BLOCK)])
+    for variable in (cell for cell in effects.writes if isinstance(cell, Variable)):
+        run.variables.lose((variable, frame.depth))
+    if effects.writes_memory:
+        memory.clobber_kept()
+    return run.terms.symbol(1, BLOCK)
 
 
 def _reads_beyond(effects: Effects) -> bool:
@@ -157,7 +185,7 @@ def _note_call(run: Run, call: op.Unknown, passed: list[Term], held: list[Term])
     )
     if isinstance(node, Call) and not is_foreign:
         is_named = isinstance(node.callee, Member) or not getattr(node.callee, "variable", True)
-        run.unfollowed.add("*" if call.callee else node.name if is_named else "operator()")
+        run.unfollowed.add(("*" if call.callee else node.name if is_named else "operator()", len(node.arguments)))
 
 
 def call_unseen_lambda(run: Run, closure: Closure, this: Term | None, value: Term, node: Node) -> None:
@@ -177,13 +205,10 @@ def presumed(run: Run, operation: op.Presumed) -> Term:
     if not run.is_strict:
         return value
     if operation.doubt is not Doubt.UNSEEN and operation.hidden:
-        run.unfollowed.add(operation.hidden)
-    code = run.frame.code
-    rivals = open_rivals(code, operation.hidden) if operation.doubt is Doubt.OPEN else None
-    effects = Effects(unknown=operation.node) if rivals is None else Effects()
-    for rival in rivals or ():
-        effects.add(summary(code.of(rival)))
-    if effects.unknown or effects.writes:
+        run.unfollowed.add((operation.hidden, None))
+    rivals = rival_effects(run.frame.code, operation)
+    effects = rivals.effects if rivals else Effects(unknown=operation.node)
+    if effects.unknown or effects.writes or (rivals and rivals.written):
         run.memory.clobber_kept()
     is_own = (
         effects.unknown

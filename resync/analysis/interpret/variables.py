@@ -5,20 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from resync.analysis.symbolic.places import Key
-from resync.analysis.symbolic.records import choose
-from resync.analysis.symbolic.terms import Term
+from resync.analysis.symbolic.records import choose, doubted
+from resync.analysis.symbolic.terms import Term, Terms
 
 Changes = dict[Key, Term]
 
 
 class Variables:
-    def __init__(self, undefined: Term) -> None:
-        self.undefined = undefined
+    def __init__(self, terms: Terms) -> None:
+        self.undefined, self.lost = terms.undefined, terms.lost
         self.values: Changes = {}
         self.journals: list[Changes] = [{}]  # the earlier values of what each open construct has changed
 
     def get(self, key: Key) -> Term:
-        return self.values.get(key, self.undefined)
+        value = self.values.get(key, self.undefined)
+        if value is self.lost:
+            self.set(key, value := doubted(value))
+        return value
+
+    def lose(self, key: Key) -> None:
+        """It gets a symbol of its own only once it is read, since it is most often lost again before that."""
+        if self.values.get(key) is not self.lost:
+            self.set(key, self.lost)
 
     def set(self, key: Key, value: Term) -> None:
         if key not in (journal := self.journals[-1]):
@@ -36,7 +44,7 @@ class Variables:
 
     def merge(self, test: Term, taken: Changes, otherwise: Changes) -> None:
         for key in taken | otherwise:
-            before = self.get(key)
+            before = self.values.get(key, self.undefined)
             self.set(key, choose(test, taken.get(key, before), otherwise.get(key, before)))
 
     def changed_since(self, journal: int) -> Changes:

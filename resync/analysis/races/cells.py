@@ -42,8 +42,9 @@ class Footprint:
 
     def agreement(self, other: Footprint) -> int:
         """Across how many threads the unknown parts of the two addresses are equal. 0 if they differ."""
-        units = (self.pointer.unit, other.pointer.unit)
-        if units[0] != units[1] and None not in units:
+        pointers = self.pointer, other.pointer
+        outer = [each.outer_unit if each.path[1:] else each.unit for each in pointers]
+        if any(a and b and a != b for a, b in (outer, [each.unit for each in pointers])):
             return 0
         if self.pointer.region.space == "unknown" and self.is_fixed and other.is_fixed:  # it may be each thread's own
             return 0

@@ -50,6 +50,8 @@ def _lanes_of(term: Term, holds: bool) -> Lanes:
             return lanes_of(left) & lanes_of(right) if holds else lanes_of(left, False) | lanes_of(right, False)
         case Negative(operands=(difference,)) if holds and (implied := _known_bound(difference)):
             return lanes_of(implied) & Lanes(everyone, 0, everyone)
+        case Negative(operands=(difference,)) if split(difference)[0].likely < WARP and is_data(split(difference)[1]):
+            return Lanes(everyone, 0, 0)  # `tid - start >= k`: such data most likely follows the index
         case IsZero(operands=(tested,)) if holds and term.likely < WARP and (has_ticket(tested) or not is_data(term)):
             return Lanes(everyone, 0, 0)  # `tid % k == 0` picks lanes by a pattern that witnesses would have to respect
     return Lanes(everyone, 0, everyone)

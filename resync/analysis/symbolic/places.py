@@ -40,6 +40,7 @@ class Pointer(NamedTuple):
     volatile: bool = False
     unit: int | None = None  # the bytes that the last offset counts in
     bound: int | None = None  # the extent of the array that this points to the start of
+    outer_unit: int | None = None  # inside an element, the bytes that the first offset counts in
 
     @property
     def offset(self) -> Term:
@@ -50,10 +51,15 @@ class Pointer(NamedTuple):
         return cast("list[Term]", list(self.path[::2]))
 
     def at(self, offset: Term) -> Pointer:
-        return Pointer(self.region, (*self.path[:-1], offset), self.volatile, self.unit)
+        return Pointer(self.region, (*self.path[:-1], offset), self.volatile, self.unit, None, self.outer_unit)
 
     def into(self, name: str) -> Pointer:
-        return Pointer(self.region, (*self.path, name, self.offset.home.zero), self.volatile)
+        return Pointer(
+            self.region,
+            (*self.path, name, self.offset.home.zero),
+            self.volatile,
+            outer_unit=self.outer_unit if self.path[1:] else self.unit,
+        )
 
 
 Place = Local | Pointer

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from resync.analysis.symbolic.algebra import select
-from resync.analysis.symbolic.places import Address, Pointer, address_of, pointer_in
+from resync.analysis.symbolic.places import Address, address_of, pointer_in
 from resync.analysis.symbolic.terms import BLOCK, Doubted, Parameter, Term, Undefined
 
 Path = tuple[object, ...]  # to a part of a value: the names of fields, and the positions of a pointer's offsets
@@ -68,7 +68,7 @@ def combine(a: Term, b: Term, scalars: Callable[[Term, Term, Path], Term], at: P
         path = tuple(
             scalars(x, y, (*at, i)) if isinstance(x, Term) and isinstance(y, Term) else x for i, (x, y) in steps
         )
-        return address_of(a.home, Pointer(p.region, path, p.volatile, p.unit))
+        return address_of(a.home, p._replace(path=path, bound=None))
     return scalars(a, b, at)
 
 
@@ -83,7 +83,7 @@ def choose(test: Term, a: Term, b: Term) -> Term:
             return y if isinstance(x, Undefined) else x
         return select(test, x, y)
 
-    return a if a is b else combine(a, b, scalars)
+    return a if a is b or a is a.home.lost else b if b is b.home.lost else combine(a, b, scalars)
 
 
 def is_given(value: Term) -> bool:

@@ -251,6 +251,9 @@ class Terms:
         self._constants: dict[int, Term] = {}
         self.zero, self.one = self.constant(0), self.constant(1)
         self.undefined = Undefined(self, BLOCK, BLOCK)
+        self.lost = Doubted(
+            self, 1, BLOCK
+        )  # marks a variable that may hold anything; no expression has it as its value
         self.block_dim = [
             self.constant(n) if n else Extent(self, BLOCK, BLOCK, (), axis) for axis, n in enumerate(geometry.extents)
         ]
