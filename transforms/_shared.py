@@ -21,7 +21,9 @@ _MAX_NOTES = 12
 def barrier_faults(analysis: Analysis, kind: str, message: str, title: str) -> Iterator[Fault]:
     for found in divergences(analysis):
         if found.kind == kind and not found.barrier.is_uncertain:  # that a call may mean an overload is no evidence
-            fault = Fault(found.frame, found.site, message, found.causes, UniformBarriers(found.frame.function), title)
+            fault = Fault(
+                found.frame, found.site, message, found.causes, UniformBarriers(found.frame.function, found.site), title
+            )
             fault.event = found.trace, found.barrier
             if found.is_balanced or (kind == "exit" and found.guard.exits_kernel):
                 fault.severity = "warning"

@@ -42,6 +42,7 @@ class Frame:
         self.closure: Lambda | None = instance.closure.node if instance.closure else None
         self.depth: int = caller.depth + 1 if caller else 0
         self.calls: tuple[Node, ...] = (*caller.calls, call) if caller and call else ()  # from the entry down to here
+        self.is_hypothetical: bool = caller.is_hypothetical if caller else False  # nothing instantiates its entry
         self.this: Term | None = None
         self.how = "named"  # as for an `Invoke`
         self.uncertain = False  # the call may well reach another overload

@@ -42,6 +42,7 @@ class Attempt:
         self.texts: dict[Path, bytes] = {}
         self.failures: dict[Identity, str] = {}
         self.suspects: set[Goal] = set()  # planned in a round that failed
+        self.planned: set[Goal] = set()  # in any round
         self.interrupted: set[Identity] = set()  # unfinished, through no fault of their own
 
     def run(self) -> None:
@@ -70,6 +71,7 @@ class Attempt:
             failures = step.failures if step.planned else progress.verdict(step)
             self.together.join(step.members[0], [*failures, *step.edits])
             self.failures |= failures
+            self.planned |= step.planned
             self.suspects |= step.planned if failures else set()
         for step in steps:
             progress.known.update(step.members)

@@ -42,8 +42,8 @@ def open_barriers(proof: Analysis, history: History) -> Iterator[Obligation]:
     hidden_calls = HiddenCalls(proof)
     for _, barrier in proof.events(Barrier) if history.flattened else ():
         chain = barrier.frame.chain()
-        changed = next((frame for frame in reversed(chain) if _identity(frame) in history.flattened), None)
-        if not changed or barrier.is_dead or barrier.kind == "unaligned":
+        changed = next((frame for frame in reversed(chain) if _is_changed(frame, history)), None)
+        if not changed or barrier.is_dead or barrier.kind == "unaligned" or _is_spared(barrier, changed, history):
             continue
         owed_by = [_identity(frame) for frame in chain[: changed.depth + 1]]
         if reason := hidden_calls.leading_to(changed):
@@ -52,7 +52,20 @@ def open_barriers(proof: Analysis, history: History) -> Iterator[Obligation]:
             is_excused = guard.exits_kernel and _identity(guard.frame) not in history.flattened
             if guard.term.proven < BLOCK and guard.frame.depth <= changed.depth and not is_excused:
                 message = f"the whole block is not proved to reach the barrier in `{barrier.frame.function.name}`"
-                yield Obligation(guard.frame, guard.node, message, UniformBarriers(guard.frame.function), owed_by)
+                intent = UniformBarriers(guard.frame.function, barrier.site(guard.frame.depth))
+                yield Obligation(guard.frame, guard.node, message, intent, owed_by)
+
+
+def _is_changed(frame: Frame, history: History) -> bool:
+    leaves_flag_out = isinstance(frame.call, Call) and len(frame.call.arguments) < len(frame.function.parameters)
+    return _identity(frame) in history.flattened and not (leaves_flag_out and _identity(frame) in history.were_uniform)
+
+
+def _is_spared(barrier: Barrier, frame: Frame, history: History) -> bool:
+    """It stands under the guards that it had, and no others."""
+    doubted = [each for each in barrier.guards if each.frame is frame and each.term.proven < BLOCK]
+    texts = {(_identity(frame), frame.function.text(each.condition or each.node)) for each in doubted}
+    return bool(texts) and texts <= history.spared and _identity(frame) not in history.gated
 
 
 def open_hazards(analysis: Analysis, history: History) -> Iterator[Obligation]:

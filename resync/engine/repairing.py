@@ -64,5 +64,7 @@ def _to_set_aside(attempt: Attempt, goals: Iterable[Goal]) -> dict[Goal, str]:
         related = [goal for goal in batch if linked(goal[0]) == linked(home)]
         own = [goal for goal in related if goal[0] == home]
         planned = [goal for goal in own or related if goal in attempt.suspects]
-        found |= dict.fromkeys(planned or own or related or batch, reason)
+        found |= dict.fromkeys(
+            planned or own or [goal for goal in related if goal in attempt.planned] or related or batch, reason
+        )
     return found

@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from resync.analysis.program import Analysis
 from resync.engine import queries
+from resync.engine.analyses import analysis_of
 from resync.engine.finding import find, findings_of, skipped_in
 from resync.engine.inputs import Inputs
 from resync.engine.repairing import repair
@@ -79,7 +79,7 @@ class Session:
         )
 
     def check_group(self, group: list[Declaration]) -> tuple[list[tuple[Finding, Identity]], list[Skipped]]:
-        analysis = Analysis(self.semantics, group)
+        analysis = analysis_of(self.semantics, group)
         found = findings_of(analysis, find(analysis, self.rules, self.inputs, History()))
         return found, [skipped for skipped, _ in skipped_in(analysis)]
 

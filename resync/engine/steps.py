@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from resync.analysis.program import Analysis
+from resync.engine.analyses import analysis_of
 from resync.engine.finding import Found, find, plan, skipped_in
 from resync.engine.inputs import Inputs
 from resync.engine.obligations import MaskKey, Masks, open_barriers, open_hazards
@@ -56,7 +57,7 @@ class Progress:
     touched: set[Identity] = field(default_factory=set)
 
     def step(self, semantics: Semantics, batch: list[Declaration]) -> Step:
-        analysis, identity = Analysis(semantics, batch), semantics.project.identity
+        analysis, identity = analysis_of(semantics, batch), semantics.project.identity
         found = find(analysis, self.rules, self.inputs, self.history)
         step = Step([identity(definition) for definition in (*batch, *analysis.entered, *analysis.proof.entered)])
         for each in found:

@@ -63,11 +63,12 @@ def map_in_order(work: Callable[[Group], R], groups: list[Group], inputs: Inputs
         inputs.jobs, multiprocessing.get_context("fork"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
     )
     try:
-        futures = {
-            index: pool.submit(_run, index) for index in sorted(range(len(groups)), key=lambda index: -sizes[index])
-        }
+        # The largest stays here, where what it works out is of use to the next round.
+        largest, *others = sorted(range(len(groups)), key=lambda index: -sizes[index])
+        futures = {index: pool.submit(_run, index) for index in others}
+        own = _run(largest)
         for index in range(len(groups)):
-            yield futures[index].result()
+            yield own if index == largest else futures[index].result()
             inputs.progress(index + 1, len(groups))
     finally:
         pool.shutdown(cancel_futures=True)

@@ -258,6 +258,17 @@ class Survey:
                     found.append(user)
         return found
 
+    def is_uninstantiated(self, function: Declaration) -> bool:
+        """Only templates lead to it, so the project itself compiles no instance of it."""
+        pending, seen = [function], {function}
+        while pending:
+            if not _is_template(each := pending.pop()):
+                return False
+            new = set(self.launchers(each) if each.head and each.head.is_kernel else self.callers(each)) - seen
+            seen |= new
+            pending += new
+        return True
+
     def is_named_outside_functions(self, function: Declaration) -> bool:
         """As in a table of pointers, a default argument or a member's initializer."""
         outlines = (self.project.outlines[unit] for unit in self.project.visible_from(function.unit))
@@ -277,6 +288,13 @@ class Survey:
                 found |= dict.fromkeys(new)
                 stack += new
         return list(found)
+
+
+def _is_template(function: Declaration) -> bool:
+    scope: Scope | None = function.scope
+    while scope and not scope.template_parameters:
+        scope = scope.parent
+    return bool(scope or (function.head and (function.head.template_parameters or function.head.owner_parameters)))
 
 
 def _takes_any_type(function: Declaration) -> bool:

@@ -59,7 +59,9 @@ class History:
     """What earlier rounds of one repair did, by the identity of each function."""
 
     flattened: set[object] = field(default_factory=set)  # its barriers were moved, or more threads now enter it
+    spared: set[object] = field(default_factory=set)  # each of those, with a test whose barriers were left alone
     gated: set[object] = field(default_factory=set)  # given a parameter that says who is active
+    were_uniform: set[object] = field(default_factory=set)  # those of them that are as before if it is left out
     unexited: set[object] = field(default_factory=set)  # kernels in which threads that used to return now stay
     ordered: set[object] = field(default_factory=set)  # given waits, which count on those that it had
     exchanged: set[object] = field(default_factory=set)  # each of those, with the name of an array that it orders

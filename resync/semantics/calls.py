@@ -115,7 +115,10 @@ def _function_call(
         candidates += [each for each in associated(code, last.name, arguments) if each not in candidates]
     is_whole = not isinstance(entity, Functions) or entity.is_whole
     if isinstance(entity, Missing) and entity.within and entity.doubt is not Doubt.UNSEEN:
-        candidates, is_whole = _any_member(code, last.name), False
+        candidates, is_whole = (
+            _any_member(code, last.name),
+            entity.doubt is Doubt.OPEN,
+        )
     receiver = own_object(code, node.callee) if is_of_class else None
     found = viable(candidates, Request(code.context, arguments, receiver, False, last.arguments, code.at(node)))
     row = None if is_of_class else _competing_primitive(entity, last.name, arguments)
@@ -236,7 +239,7 @@ def member_call(
     if isinstance(type_, Library) and isinstance(entity, Missing) and (row := function_named(entity)):
         return primitive_call(code, node, row, [holder, *arguments])
     if isinstance(entity, Missing) and entity.doubt is not Doubt.UNSEEN and name != "operator()":
-        entity = Functions(tuple(_any_member(code, name)), is_whole=False)
+        entity = Functions(tuple(_any_member(code, name)), is_whole=entity.doubt is Doubt.OPEN)
     if not isinstance(entity, (Functions, Missing)):
         return object_call(code, node, member_value(code, node, holder, entity, name), arguments)
     candidates = list(entity.candidates) if isinstance(entity, Functions) else []

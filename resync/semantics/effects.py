@@ -16,7 +16,7 @@ from resync.model.nodes import Block, Declare, Expr, If, Label, Lambda, Loop, No
 from resync.model.survey import is_called_unnamed, may_run_on_device, owner_name
 from resync.semantics import operations as op
 from resync.semantics.calls import lambda_called
-from resync.semantics.code import Code
+from resync.semantics.code import Code, walk
 from resync.semantics.declarations import (
     body_of,
     condition,
@@ -31,7 +31,7 @@ from resync.semantics.lookup import bodies_of
 from resync.semantics.operations import Operation
 from resync.semantics.scopes import Closure, Instance
 from resync.semantics.signatures import doubt_about, generic_instance, head_of, is_member, parameter_types, stand_in
-from resync.semantics.types import Array, Doubt, Pointer, Reference, Unknown, as_number
+from resync.semantics.types import Array, Doubt, Pointer, Reference, Type, Unknown, as_number
 from resync.semantics.values import integer_in
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
@@ -476,10 +476,41 @@ class Rivals:
         self.effects.names_thread |= rival.head.required < len(own) and rival.declaration.shows(USES_THREAD)
 
 
+def scalar_types(code: Code) -> set[Type]:
+    """The open types whose objects a function uses in a way that no class in view allows."""
+    if scalar_types not in code.known:
+        wholes = (
+            operations_in(code, body_of(code))
+            if code.instance and code.instance.declaration.has_body and not open_rivals(code, "from")
+            else ()
+        )
+        uses = (
+            each
+            for whole in wholes
+            for each in walk(whole)
+            if isinstance(each, op.Presumed) and each.doubt is Doubt.OPEN
+        )
+        needed = (
+            each
+            for each in uses
+            if each.hidden == "from" or (each.hidden.startswith("operator") and each.hidden != "operator=")
+        )
+        code.known[scalar_types] = {
+            given.type.bare for each in needed if not open_rivals(code, each.hidden) for given in each.given
+        }
+    found: set[Type] = code.known[scalar_types]
+    return found
+
+
 def rival_effects(code: Code, presumed: op.Presumed) -> Rivals | None:
     """None if it may be code that is not in view."""
     if presumed.doubt is not Doubt.OPEN or not presumed.hidden:
         return None
+    operands = (presumed.given or [presumed]) if presumed.hidden != "to" else [presumed]
+    if all(each.type.bare in scalar_types(code) for each in operands if isinstance(each.type, Unknown)) and not any(
+        bodies_of(each.type) for each in operands
+    ):
+        return Rivals()
     found: Rivals = code.view.remember((Rivals, presumed.hidden), Rivals)
     pending: list[Instance] = code.view.remember(
         (Rivals, presumed.hidden, list), lambda: list(open_rivals(code, presumed.hidden) or ())

@@ -7,12 +7,18 @@ from resync.semantics import operations as op
 from resync.semantics.classes import Special, constructors, is_assignable, is_trivial
 from resync.semantics.code import Code, walk
 from resync.semantics.conversions import default, destruction, parts_of
-from resync.semantics.declarations import body_of
-from resync.semantics.effects import Through, keeps_itself, of_operation, open_rivals, operations_in, summary
+from resync.semantics.effects import (
+    Through,
+    keeps_itself,
+    of_operation,
+    open_rivals,
+    scalar_types,
+    summary,
+)
 from resync.semantics.lookup import bodies_of
 from resync.semantics.scopes import Closure
 from resync.semantics.signatures import head_of
-from resync.semantics.types import Array, Doubt, Library, Reference, Type, Unknown, innermost
+from resync.semantics.types import Array, Doubt, Library, Reference, Type, innermost
 
 
 def ends_with_effects(code: Code, variable: Variable) -> bool:
@@ -27,8 +33,6 @@ def ends_with_effects(code: Code, variable: Variable) -> bool:
 
 
 def ends_quietly(code: Code, type_: Type, at: Node) -> bool:
-    if _must_be_scalar(code, type_):
-        return True
     destructor = destruction(code, op.Temporary(at, type_, op.Steps(at, type_, [])))
     return destructor is None or of_operation(code, destructor).is_pure
 
@@ -37,11 +41,11 @@ def has_blank(code: Code, type_: Type, at: Node) -> bool:
     """One can be made from nothing and dropped again, with no effect."""
     if not _has_default_constructor(type_):
         return False
-    if _must_be_scalar(code, type_):
-        return True
     made = default(code, at, type_)
     effects = of_operation(code, made)
-    return effects.is_pure and not effects.may_fault and not keeps_itself(code, made) and ends_quietly(code, type_, at)
+    return (
+        effects.is_pure and not effects.reads_memory and not keeps_itself(code, made) and ends_quietly(code, type_, at)
+    )
 
 
 def _has_default_constructor(type_: Type) -> bool:
@@ -63,25 +67,15 @@ def can_be_set_later(code: Code, type_: Type, at: Node) -> bool:
         return can_be_set_later(code, type_.of, at)
     if not is_assignable(type_):
         return False
-    if _must_be_scalar(code, type_):
-        return True
     verdicts = {is_trivial(type_, special) for special in (Special.COPY, Special.ASSIGN)}
     if Doubt.UNRESOLVED in verdicts and isinstance(at, Variable) and code.instance and False not in verdicts:
         return bool(code.rules.oracle.is_plain_data(code.instance, at))
-    is_copied = verdicts == {True} or (verdicts <= {True, Doubt.OPEN} and _only_overwrite(code))
-    return is_copied and has_blank(code, type_, at)
-
-
-def _must_be_scalar(code: Code, type_: Type) -> bool:
-    """A template does something with an object of this open type that no class in view allows."""
-    if not isinstance(type_, Unknown) or type_.doubt is not Doubt.OPEN:
-        return False
-    uses = (
-        each for whole in operations_in(code, body_of(code)) for each in walk(whole) if isinstance(each, op.Presumed)
+    is_copied = (
+        verdicts == {True}
+        or type_.bare in scalar_types(code)
+        or (verdicts <= {True, Doubt.OPEN} and _only_overwrite(code))
     )
-    own = {each.hidden for each in uses if each.given and each.given[0].type.bare is type_.bare}
-    needed = {hidden for hidden in own if hidden == "from" or hidden.startswith("operator")} - {"operator="}
-    return not open_rivals(code, "from") and any(not open_rivals(code, hidden) for hidden in needed)
+    return is_copied and has_blank(code, type_, at)
 
 
 def _only_overwrite(code: Code) -> bool:

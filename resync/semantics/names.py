@@ -34,6 +34,7 @@ from resync.semantics.scopes import (
     Object,
     Several,
     Space,
+    View,
 )
 from resync.semantics.templates import Deduction, Verdict, all_of, bound, placeholders, unbound
 from resync.semantics.types import (
@@ -205,7 +206,43 @@ def _inside(context: Context, outer: Entity, path: QualifiedName, at: int, types
     ):
         return trait
     holder = as_type(context, outer, at)
+    if (
+        types_only
+        and isinstance(holder, Unknown)
+        and holder.doubt is Doubt.OPEN
+        and not holder.options
+        and not holder.is_rigid
+    ):
+        holder = _only_class_with(context, last.name) or holder
     return member_of(holder, last, types_only) if holder else Missing(Doubt.UNRESOLVED, path)
+
+
+def _only_class_with(context: Context, name: str) -> Type | None:
+    """A template's argument that has a type of this name inside it is the one class in view that does."""
+    view = context.view
+
+    def find() -> Type | None:
+        scopes = (scope for unit in view.visible for scope in view.project.outlines[unit].classes)
+        homes = [each for each in scopes if _declares_type(view, each, name)]
+        if len(homes) != 1 or not homes[0].parent or homes[0].parent.parent:
+            return None
+        family = resolve(view.context(homes[0].namespaces), (Segment(homes[0].name),), types_only=True)
+        if isinstance(family, Family):
+            return instantiate(family, unbound(view, family.parameters, family))
+        return family if isinstance(family, Object) else None
+
+    found: Type | None = view.remember((_only_class_with, name), find)
+    return found
+
+
+def _declares_type(view: View, scope: Scope, name: str) -> bool:
+    aliases = (
+        each
+        for member in scope.members_by_word.get(name, ())
+        if member.is_alias
+        for each in view.project.members(member).declared
+    )
+    return any(each.name == name for each in (*scope.classes, *aliases))
 
 
 def _applied(context: Context, entity: Entity, segment: Segment, at: int) -> Entity:

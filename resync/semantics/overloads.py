@@ -267,7 +267,7 @@ def fit(argument: Operation, wanted: Type) -> Fit:
         )
         detour = to.const + to.volatile + 3 * (not lvalue and not wanted.is_rvalue)
         return Fit(Rank.NONE if is_barred else Rank.EXACT if is_related else Rank.CONVERSION, wanted, detour)
-    if same(given.bare, to.bare) is None:
+    if same(given.bare, to.bare) is None and (lvalue or takes_rvalue or isinstance(given, Unknown)):
         return Fit(Rank.UNKNOWN, wanted, is_certain=False)
     converted = _value_fit(argument, decayed(given), to.bare)
     return converted._replace(wanted=wanted) if takes_rvalue or isinstance(given, Object) else Fit(Rank.NONE)

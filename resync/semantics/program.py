@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from resync.model.nodes import Expr
 from resync.model.survey import Survey
 from resync.semantics import declarations, expressions
@@ -24,6 +26,7 @@ class Semantics:
         self.clang = Clang(survey.project)
         nodes = expressions.RULES | declarations.RULES
         self._rules = Rules(nodes, declarations.variable_type, declarations.returns, self.clang)
+        self.derived: dict[object, Any] = {}  # what others have worked out from it
         self._views: dict[Unit, View] = {}
 
     def view(self, unit: Unit) -> View:

@@ -15,7 +15,9 @@ from resync.syntax.outline import Declaration
 class HiddenCalls:
     def __init__(self, proof: Analysis) -> None:
         self.proof, self.survey = proof, proof.survey
-        self._unfollowed = set[Unfollowed]().union(*(trace.unfollowed for trace in proof.traces))
+        # What a template calls through its parameters is no call until something instantiates it.
+        real = (each for each in proof.traces if not each.root.is_hypothetical)
+        self._unfollowed = set[Unfollowed]().union(*(trace.unfollowed for trace in real))
         self._reasons: dict[Declaration, str | None] = {}
 
     def leading_to(self, frame: Frame) -> str | None:
@@ -54,7 +56,11 @@ class HiddenCalls:
 
     def _is_used_unseen(self, member: Declaration) -> bool:
         """Nothing was seen to call it, though device code uses its class."""
-        users = (each for each in self.survey.callers(member) if may_run_on_device(each))
+        users = (
+            each
+            for each in self.survey.callers(member)
+            if may_run_on_device(each) and not self.survey.is_uninstantiated(each)
+        )
         return (
             member not in self._called
             and member.name != "operator()"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from resync.analysis.divergence.partners import is_matched_in_other_arm, parting_guards, splitting_guards
+from resync.analysis.divergence.partners import entry_depth, is_matched_in_other_arm, splitting_guards
 from resync.analysis.events import Ballot, CallResult, Guard, PendingMask, Trace, WarpCall, reaching
 from resync.analysis.interpret.lane_sets import is_current
 from resync.analysis.symbolic.algebra import conjuncts, negate, truth
@@ -36,11 +36,18 @@ def is_from_lanes(term: Term) -> bool:
 def is_proved(trace: Trace, call: WarpCall) -> bool:
     """In a strict run: each caller is in its mask, and each lane of that makes the call or has left the kernel."""
     mask = call.mask
-    if mask is None or call.is_dead or is_current(mask, call.guards):
+    if mask is None or call.is_dead:
         return True
+    suffixes = (tuple(g for g in call.guards if g.frame.depth >= first) for first in range(entry_depth(call) + 1))
+    return any(
+        is_current(mask, guards) or _is_right_in_each_thread(trace, mask, guards) for guards in dict.fromkeys(suffixes)
+    )
+
+
+def _is_right_in_each_thread(trace: Trace, mask: Term, met: tuple[Guard, ...]) -> bool:
     if not (mask.known and mask.exact):
         return False
-    masks, guards = [value & FULL_MASK for value in values_of(mask)], parting_guards(call)
+    masks, guards = [value & FULL_MASK for value in values_of(mask)], [each for each in met if not each.exits_kernel]
     tests = [part for guard in guards for part in conjuncts(guard.term)]
     known = [test for test in tests if test.known and test.exact]
     callers, group = meeting_all(trace.terms, known).may, max(map(_group_size, set(masks)))

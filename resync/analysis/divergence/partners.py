@@ -44,4 +44,13 @@ def groups_of(terms: Terms, call: Event) -> list[int]:
 
 def parting_depth(event: Event) -> int | None:
     """The depth of the outermost call in which some lanes of a warp may turn away from an event."""
-    return min((guard.frame.depth for guard in parting_guards(event)), default=None)
+    first = entry_depth(event)
+    return min((guard.frame.depth for guard in parting_guards(event) if guard.frame.depth >= first), default=None)
+
+
+def entry_depth(event: Event) -> int:
+    """A template that nothing instantiates calls nothing yet. So its callees count as having no caller, and as
+    entered by the whole block, down to where there is evidence against that.
+    """
+    evident = (guard.frame.depth for guard in event.guards if guard.term.likely < WARP)
+    return min(evident, default=event.frame.depth) if event.frame.is_hypothetical else 0

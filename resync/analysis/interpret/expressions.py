@@ -13,7 +13,7 @@ from resync.analysis.interpret.pointers import constant, decay, field_place, slo
 from resync.analysis.interpret.run import Run
 from resync.analysis.symbolic.algebra import truth
 from resync.analysis.symbolic.geometry import WARP
-from resync.analysis.symbolic.places import Local, Place, Pointer, address_of
+from resync.analysis.symbolic.places import Local, Place, address_of
 from resync.analysis.symbolic.records import choose, record
 from resync.analysis.symbolic.terms import BLOCK, GridValue, Term, parts
 from resync.model.nodes import Binary, Conditional, Node, Variable
@@ -45,20 +45,15 @@ def _this(run: Run, operation: op.This) -> Term:
     return run.frame.this or run.terms.symbol(1, BLOCK)
 
 
-def _accessed(run: Run, place: op.Place) -> Place:
-    found = run.locate(place)
-    return found._replace(volatile=True) if place.type.volatile and isinstance(found, Pointer) else found
-
-
 def _read(run: Run, operation: op.Read) -> Term:
     place = operation.place
     if type(place) is op.Local:  # nearly half of all operations
         return run.variables.get((place.variable, run.frame.depth))
-    return run.memory.load(_accessed(run, place), place.node, run.frame)
+    return run.memory.load(run.accessed(place), place.node, run.frame)
 
 
 def _address(run: Run, operation: op.Address) -> Term:
-    place = _accessed(run, operation.place)
+    place = run.accessed(operation.place)
     if isinstance(place, Local):
         run.frame.seen[operation.place.node] = run.memory.read(place)
     return address_of(run.terms, place)
@@ -67,7 +62,7 @@ def _address(run: Run, operation: op.Address) -> Term:
 def _write(run: Run, write: op.Write) -> Term:
     memory, target = run.memory, write.place
     value = run.evaluate(write.value)
-    place = _accessed(run, target)
+    place = run.accessed(target)
     old = memory.load(place, target.node, run.frame) if write.operator else value
     if write.operator:
         value = calculate(run, write.operator, old, value, (target.type.bare, write.value.type), write.computed_in)

@@ -51,6 +51,7 @@ def interpret(
     """The trace, and the callees that could not be read."""
     run = start(semantics, entry, terms, mode)
     run.visits, run.horizon, frame = visits, until, run.frame
+    frame.is_hypothetical = run.is_strict and run.survey.is_uninstantiated(entry.declaration)
     if is_member(entry):
         frame.this = _own_object(run, entry)
     run_frame(run, frame, _unknown_arguments(run, entry))

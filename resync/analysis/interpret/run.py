@@ -10,7 +10,7 @@ from resync.analysis.events import CallResult, Decision, Event, Frame, Guard, Gu
 from resync.analysis.interpret.flow import Flow
 from resync.analysis.interpret.memory import Memory
 from resync.analysis.interpret.variables import Variables
-from resync.analysis.symbolic.places import Place
+from resync.analysis.symbolic.places import Place, Pointer
 from resync.analysis.symbolic.terms import Term, Terms
 from resync.model.nodes import Expr, Node, Statement
 from resync.semantics import operations as op
@@ -63,6 +63,10 @@ class Run:
 
     def locate(self, place: op.Place) -> Place:
         return self._places[type(place)](self, place)
+
+    def accessed(self, place: op.Place) -> Place:
+        found = self.locate(place)
+        return found._replace(volatile=True) if place.type.volatile and isinstance(found, Pointer) else found
 
     def perform(self, operation: op.Operation) -> None:
         """For its effects alone."""

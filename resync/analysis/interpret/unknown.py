@@ -141,7 +141,7 @@ def unknown(run: Run, operation: op.Unknown) -> Term:
     if isinstance(callee, Callable) and (call := through_pointer(run.frame.code, operation, callee.functions)):
         return run.full(call) if not isinstance(call, op.Place) else run.memory.load(run.locate(call), node, run.frame)
     values = [
-        address_of(run.terms, run.locate(each)) if isinstance(each, op.Place) else run.evaluate(each)
+        address_of(run.terms, run.accessed(each)) if isinstance(each, op.Place) else run.evaluate(each)
         for each in operation.given
     ]
     is_method = isinstance(node, Call) and isinstance(node.callee, Member) and bool(values)

@@ -16,9 +16,10 @@ from resync.analysis.symbolic.terms import BLOCK
 from resync.model.functions import Function
 from resync.model.nodes import Block, Jump, Node
 from resync.rewrite.barriers.arms import Exchanges
+from resync.rewrite.barriers.extent import Sites, spared_tests
 from resync.rewrite.barriers.flattening import Flattener
 from resync.rewrite.barriers.gating import gate
-from resync.rewrite.barriers.state import Sites, State
+from resync.rewrite.barriers.state import State
 from resync.rewrite.barriers.stayers import check_collectives, check_destructors
 from resync.rewrite.moves.signatures import kin_of
 from resync.rewrite.plan import Intent, Phase, Planner
@@ -27,11 +28,12 @@ from resync.rewrite.text.draft import Obstacle
 
 @dataclass(eq=False, repr=False)
 class UniformBarriers(Intent):
+    site: Node | None = None  # the barrier, or the call that holds it
     phase: ClassVar[Phase] = Phase.BARRIERS
 
     @classmethod
     def plan(cls, planner: Planner, intents: Sequence[Self]) -> None:
-        repair = _Round(planner)
+        repair = _Round(planner, [intent.site for intent in intents if intent.site])
         # A helper waits for the next round if a caller is changing it in this one.
         for function in sorted(dict.fromkeys(intent.function for intent in intents), key=repair.depths.__getitem__):
             if function not in repair.gated:
@@ -39,8 +41,8 @@ class UniformBarriers(Intent):
 
 
 class _Round:
-    def __init__(self, planner: Planner) -> None:
-        self.planner = planner
+    def __init__(self, planner: Planner, asked: list[Node]) -> None:
+        self.planner, self.asked = planner, asked
         self.accesses = planner.analysis.sites(Access)
         self.gated: set[Function] = set()
         self.sites: dict[Block, Sites] = defaultdict(dict)  # by the body of each function and lambda
@@ -51,7 +53,10 @@ class _Round:
                 self.sites[frame.body].setdefault(node, []).append(barrier)
                 self.depths[frame.function] = max(self.depths[frame.function], frame.depth)
             for guard in barrier.guards:
-                if guard.term.proven < BLOCK and not barrier.is_dead and barrier.kind != "unaligned":
+                is_taken = guard.term.likely < BLOCK or (
+                    guard.term.proven < BLOCK and barrier.site(min(guard.frame.depth, barrier.frame.depth)) in asked
+                )
+                if is_taken and not barrier.is_dead and barrier.kind != "unaligned":
                     self.parting[guard.frame.function].add(guard.frame.body)
 
     def flatten(self, function: Function) -> None:
@@ -63,17 +68,19 @@ class _Round:
         # One body in a round, callers first: a lambda can only be called by what ends after it.
         body = max(self.parting[function], key=lambda body: body.end, default=function.body)
         exchanges = Exchanges(planner.analysis, function, self.accesses[function])
-        captured: set[Node] = set()
+        captured, spared = set[Node](), spared_tests(body, self.sites[body], self.asked)
         known = -1
         while known < len(captured):  # a jump found late in a loop changes how its start has to be written
             known = len(captured)
             planner.drafts.pop(function, None)
-            state = State(planner, function, body, self.sites[body], exchanges, captured)
+            state = State(planner, function, body, self.sites[body], exchanges, captured, spared)
             Flattener(state).run()
         if not state.draft.changes:
             raise Obstacle("the threads part in a way that cannot be undone here")
         check_destructors(state)
-        planner.news.flattened.add(planner.identity(function))
+        planner.news.spared.update((planner.identity(function), function.text(node)) for node in spared)
+        if not state.unaligned or any(site not in state.unaligned for site in self.asked if site in state.barriers):
+            planner.news.flattened.add(planner.identity(function))
         returns = [jump for jump in captured if isinstance(jump, Jump) and jump.kind == "return"]
         if returns and function.head.is_kernel and body is function.body:
             check_collectives(state, min(jump.start for jump in returns))
@@ -83,3 +90,8 @@ class _Round:
             if helper not in self.gated:
                 self.gated.add(helper)
                 gate(planner, helper)
+                guards = (
+                    guard for barriers in self.sites[helper.body].values() for each in barriers for guard in each.guards
+                )
+                if all(guard.term.proven == BLOCK for guard in guards if guard.frame.function is helper):
+                    planner.news.were_uniform.add(planner.identity(helper))

@@ -134,6 +134,7 @@ class Branches:
         )
         for site in sites if is_eligible else ():
             self.draft.replace(site, "__barrier_sync(0)")
+            state.unaligned.add(site)
         return is_eligible
 
     def is_plain_barrier(self, site: Node) -> bool:
@@ -141,7 +142,7 @@ class Branches:
         return all(
             barrier.node is site
             and barrier.kind == "plain"
-            and sum(guard.term.proven < BLOCK and guard.frame is barrier.frame for guard in barrier.guards) == 1
+            and sum(guard.term.likely < BLOCK and guard.frame is barrier.frame for guard in barrier.guards) == 1
             for barrier in self.state.barriers[site]
         )
 

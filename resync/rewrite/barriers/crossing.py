@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from resync.model.nodes import Declare, Label, Node, Statement, Variable, variables_named
+from resync.rewrite.barriers.directives import has_dead_code
 from resync.rewrite.barriers.state import State
 from resync.rewrite.text.blocks import MacroRun
 from resync.rewrite.text.draft import Obstacle
@@ -71,8 +72,10 @@ class Crossings:
         if not variables:
             lifter.namesakes.check(declaration, self.scope)
         is_conditional, item.keeps_line = self.is_conditional(declaration), False
-        if not is_conditional and ((is_free := lifter.is_free(declaration)) or self.stays(declaration)):
-            missing.update(v for v in variables if not is_free or not v.value)
+        is_free = lifter.is_free(declaration) and not is_conditional
+        is_static = variables and all(variable.storage != "local" for variable in variables)
+        if is_free or (is_static and not has_dead_code(item) if is_conditional else self.stays(declaration)):
+            missing.update(v for v in variables if v.storage == "local" and not (is_free and v.value))
             item.lines, item.guard, item.role = self.draft.lines(declaration), (), "early" if is_free else "work"
             return [item]
         return self.split(item, declaration, is_conditional)

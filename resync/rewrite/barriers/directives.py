@@ -19,6 +19,10 @@ def _code(item: Item) -> str:
     return blank_comments("\n".join(item.lead).replace(FIXED, ""))
 
 
+def has_dead_code(item: Item) -> bool:
+    return bool(re.search(r"(?m)^\s*[^#\s]", _code(item)))
+
+
 def check_dead_code(item: Item, guard: Guard) -> None:
     """Arms for other targets stay as they are, so they must not need the same repair."""
     if guard and _DEAD_ARM.search(code := _code(item)) and _CONTROL.search(code):
@@ -29,7 +33,7 @@ def free_directives(items: list[Item]) -> list[Item]:
     """Take an `#if` with no other arm out from under the guards, if it spans a cut."""
     spanning, result = _spanning(items), []
     for item in items:
-        if item in spanning and item.guard and not re.search(r"(?m)^\s*[^#\s]", _code(item)):
+        if item in spanning and item.guard and not has_dead_code(item):
             last = max(index for index, line in enumerate(item.lead) if CONDITIONAL.match(line))
             result.append(Item([], lead=item.lead[: last + 1]))
             item.lead = item.lead[last + 1 :]

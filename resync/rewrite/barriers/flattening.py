@@ -10,6 +10,7 @@ from resync.rewrite.barriers.branches import Branches
 from resync.rewrite.barriers.collectives import Nest, collectives_of
 from resync.rewrite.barriers.crossing import Crossings
 from resync.rewrite.barriers.directives import check_dead_code, free_directives
+from resync.rewrite.barriers.extent import tests_of
 from resync.rewrite.barriers.flags import declare_flags, pass_label
 from resync.rewrite.barriers.gating import gate_lambda
 from resync.rewrite.barriers.hoisting import hoist, must_hoist
@@ -87,7 +88,12 @@ class Flattener:
         return (
             not state.captured.isdisjoint(arm.find(Jump))
             or any(state.is_divergent(jump) and state.skips_barrier(jump) for jump in escaping(arm))
-            or any(guard.term.proven < BLOCK and guard.frame.function is state.function for guard in guards)
+            or any(
+                guard.frame.function is state.function
+                and guard.term.proven < BLOCK
+                and state.spared.isdisjoint(tests_of(guard))
+                for guard in guards
+            )
         )
 
     def nest(self, statement: Statement, arms: Sequence[Statement], guard: Guard) -> list[Item]:

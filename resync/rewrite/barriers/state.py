@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Protocol
 
-from resync.analysis.events import Barrier
 from resync.analysis.symbolic.terms import BLOCK
 from resync.model.functions import Function
 from resync.model.nodes import Block, Call, Expr, If, Jump, Node, Statement, runs_once
 from resync.rewrite.barriers.arms import Exchanges
+from resync.rewrite.barriers.extent import Sites
 from resync.rewrite.moves.conditions import test_of, wishes
 from resync.rewrite.moves.jumps import Flag, destination, escaping, loops_left, new_flag
 from resync.rewrite.moves.lifting import Lifter
@@ -19,8 +19,6 @@ from resync.rewrite.text.draft import Obstacle
 from resync.rewrite.text.guards import Guard, Test, both, joined
 from resync.rewrite.text.layout import Item
 from resync.syntax.primitives import Arrival
-
-Sites = dict[Node, list[Barrier]]  # each barrier of a body, and each call that leads to some
 
 
 class State:
@@ -32,9 +30,10 @@ class State:
         barriers: Sites,
         exchanges: Exchanges,
         captured: set[Node],
+        spared: set[Node],
     ) -> None:
         self.planner, self.proof, self.function, self.body = planner, planner.proof, function, body
-        self.barriers, self.exchanges = barriers, exchanges
+        self.barriers, self.exchanges, self.spared = barriers, exchanges, spared
         self.draft = planner.draft(function)
         self.meaning = self.draft.meaning
         self.idle = IdleThreads(self.meaning, self.proof.frames.get(body, ()))
@@ -42,6 +41,7 @@ class State:
         # Each of these gets the general form: a jump a flag, a loop a vote, a branch a split, a lambda a parameter.
         # It outlives the walk, which is repeated until it stops growing.
         self.captured = captured
+        self.unaligned: set[Node] = set()  # the barriers that may now pair across arms
         self.gates: dict[Function, None] = {}  # the helpers that idle threads now enter
         self.last_barrier: dict[Node, int] = {}
         for site in barriers:
@@ -69,7 +69,7 @@ class State:
             )
 
     def is_divergent(self, node: Node) -> bool:
-        return self.proof.proven(node) < BLOCK
+        return node not in self.spared and self.proof.proven(node) < BLOCK
 
     def test(self, condition: Expr) -> Test:
         return test_of(self.draft, condition)

@@ -6,13 +6,16 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 
+from resync.analysis.program import Outcome
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.lanes import lanes_of
-from resync.model.nodes import Expr
+from resync.model.nodes import Constant, Expr, Name, is_called
 from resync.rewrite.moves.conditions import is_repeatable, test_of, wishes
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.draft import Draft
 from resync.rewrite.text.guards import Test
+from resync.semantics import operations as op
+from resync.semantics.values import integer_in
 
 FULL = "0xffffffffu"
 
@@ -89,9 +92,35 @@ class Split:
     def constant(self, outcome: bool) -> int | None:
         """The lanes with an outcome, if they are the same in every warp that has any."""
         found = set()
+        if _rests_on_settings(self.prelude.draft, self.condition, self.prelude.proof.outcomes.get(self.condition, [])):
+            return None
         for context in self.prelude.proof.outcomes.get(self.condition, ()):
             if not (context.term.known and context.term.exact):
                 return None
             found |= set(context.term.home.geometry.warps(lanes_of(context.term, outcome).may))
         found.discard(0)
         return found.pop() if len(found) == 1 else None
+
+
+def _rests_on_settings(draft: Draft, node: Expr, contexts: list[Outcome]) -> bool:
+    """A mask that is written as a number would go wrong once somebody changes a constant or the block."""
+    for part in node.walk():
+        if isinstance(part, Constant) and draft.function.expansion.trail(part.start):
+            spelling = draft.function.expansion.spelling(part.start, part.end)
+            if (not spelling or spelling.macro) and part.value not in (WARP, WARP - 1):
+                return True
+        elif isinstance(part, Name) and not is_called(part) and _is_setting(draft, part, contexts):
+            return True
+    return False
+
+
+def _is_setting(draft: Draft, name: Name, contexts: list[Outcome]) -> bool:
+    variable, meanings = name.variable, draft.meaning.operations(name)
+    if all(isinstance(each, op.Constant) for each in meanings):
+        return any(integer_in(each) not in (WARP, WARP - 1) for each in meanings)
+    if not variable:
+        return not all(isinstance(each, op.Builtin) and each.name == "threadIdx" for each in meanings)
+    if any((seen := each.frame.seen.get(name)) and seen.value is not None for each in contexts):
+        return True
+    value = variable.value if variable.storage == "local" else None
+    return bool(value and not value.contains(name) and _rests_on_settings(draft, value, contexts))

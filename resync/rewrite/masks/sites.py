@@ -66,7 +66,9 @@ class _Writer:
     def helper(self, call: Node) -> None:
         callees = self.draft.meaning.callees(call) if isinstance(call, Call) else None
         if not isinstance(call, Call) or not callees:
-            raise Obstacle("only some lanes reach it, through a call that cannot pass on which")
+            raise Obstacle(
+                f"only some lanes may reach it through `{self.draft.function.text(call)[:60]}`, which cannot take another parameter"
+            )
         callee, mask = callees[0], self.mask
         if (callee.closure.node if callee.closure else callee.function) not in self.demand.takers:
             return  # another use of its macro calls a helper that needs the mask
