@@ -15,7 +15,7 @@ from resync.analysis.divergence.partners import is_matched_in_other_arm, parting
 from resync.analysis.events import Barrier, Frame, PendingMask, Trace, WarpCall
 from resync.analysis.program import Analysis
 from resync.analysis.symbolic.terms import BLOCK
-from resync.model.nodes import Call, Node
+from resync.model.nodes import Call, Constant, Node
 from resync.model.project import Identity
 from resync.rewrite.barriers import UniformBarriers
 from resync.rewrite.lock_step import OrderLanes
@@ -57,8 +57,10 @@ def open_barriers(proof: Analysis, history: History) -> Iterator[Obligation]:
 
 
 def _is_changed(frame: Frame, history: History) -> bool:
-    leaves_flag_out = isinstance(frame.call, Call) and len(frame.call.arguments) < len(frame.function.parameters)
-    return _identity(frame) in history.flattened and not (leaves_flag_out and _identity(frame) in history.were_uniform)
+    if _identity(frame) in history.were_uniform and isinstance(frame.call, Call) and not frame.closure:
+        index = max(index for index, each in enumerate(frame.function.parameters) if each.type.base == "bool")
+        return not all(isinstance(flag, Constant) and flag.value for flag in frame.call.arguments[index : index + 1])
+    return _identity(frame) in history.flattened
 
 
 def _is_spared(barrier: Barrier, frame: Frame, history: History) -> bool:
@@ -73,7 +75,12 @@ def open_hazards(analysis: Analysis, history: History) -> Iterator[Obligation]:
     frames = (frame for called in analysis.frames.values() for frame in called) if history.exchanged else ()
     roots = {frame.chain()[0] for frame in frames if _identity(frame) in history.ordered}
     for hazard in analysis.hazards_in((trace for trace in analysis.traces if trace.root in roots), keeps_doubts=True):
-        if hazard.kind == "doubt" and (_identity(hazard.frame), hazard.array) in history.exchanged:
+        home = _identity(hazard.frame)
+        if (
+            hazard.kind == "doubt"
+            and home in history.ordered
+            and hazard.is_of_concern((home, hazard.array) in history.exchanged)
+        ):
             message = f"two accesses of `{hazard.array}` are not proved to be ordered"
             yield Obligation(hazard.frame, hazard.sites[1], message, OrderLanes(hazard.frame.function, hazard), [])
 

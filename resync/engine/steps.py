@@ -11,7 +11,7 @@ from resync.engine.analyses import analysis_of
 from resync.engine.finding import Found, find, plan, skipped_in
 from resync.engine.inputs import Inputs
 from resync.engine.obligations import MaskKey, Masks, open_barriers, open_hazards
-from resync.engine.wellformed import Callees, bypassed_initializers, callees_of, redirected_calls
+from resync.engine.wellformed import Callees, callees_of, flaws_in, redirected_calls
 from resync.model.project import Identity
 from resync.rewrite.faults import Rule
 from resync.rewrite.masks import GiveMask
@@ -64,13 +64,16 @@ class Progress:
             step.count((each.home, each.rule), each.fault.obstacle or each.fault.message)
         for skipped, home in (*skipped_in(analysis), *skipped_in(analysis.proof)):
             step.count((home, "skipped"), skipped.reason)
+        for function in (analysis.project.function(each) for each in batch if each not in analysis.unread):
+            for flaw in flaws_in(function):
+                step.count((identity(function.declaration), "form"), flaw)
         due = [*self.due_faults(found, step), *self.due_obligations(analysis, found, step)]
         if due:
             phase = min(intent.phase for _, intent in due)
             step.planned = {goal for goal, intent in due if intent.phase == phase}
             self.plan(analysis, [intent for _, intent in due if intent.phase == phase], step)
         else:
-            self.check_form(analysis, step)
+            self.check_calls(analysis, step)
         return step
 
     def learn(self, step: Step) -> None:
@@ -110,7 +113,7 @@ class Progress:
             if intent:
                 yield goal, intent
 
-    def check_form(self, analysis: Analysis, step: Step) -> None:
+    def check_calls(self, analysis: Analysis, step: Step) -> None:
         for definition in analysis.group:
             home = analysis.project.identity(definition)
             if home in self.callees and definition not in analysis.unread:
@@ -122,8 +125,6 @@ class Progress:
                         for other in named
                         if other in self.touched
                     ]
-                for name in bypassed_initializers(analysis.project.function(definition)):
-                    step.count((home, "bypassed"), f"a `goto` would pass the initialization of `{name}`")
 
     def is_new(self, goal: Goal, step: Step) -> bool:
         return goal[0] in self.known and step.problems[goal] > self.before[goal]

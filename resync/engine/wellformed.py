@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from resync.analysis.program import Analysis
 from resync.model.functions import Function
-from resync.model.nodes import Block, Declare, Jump, Label
+from resync.model.nodes import Block, Declare, Jump, Label, Lambda, Loop, Node, Switch, Variable
 from resync.model.project import Identity
 from resync.syntax.outline import Declaration
 
@@ -37,9 +37,32 @@ def redirected_calls(definition: Declaration, before: Callees, after: Callees) -
             yield name
 
 
-def bypassed_initializers(function: Function) -> Iterator[str]:
+def flaws_in(function: Function) -> Iterator[str]:
+    yield from (f"a `goto` would pass the initialization of `{name}`" for name in _bypassed_initializers(function))
+    yield from (f"`{name}` would be declared twice" for name in _redeclared_names(function))
+
+
+def _bypassed_initializers(function: Function) -> Iterator[str]:
     for jump in function.body.find(Jump):
         label = jump.target
         if isinstance(label, Label) and isinstance(label.parent, Block):
             passed = (each for each in label.parent.statements if jump.start < each.start < label.start)
             yield from (v.name for each in passed if isinstance(each, Declare) for v in each.variables if v.value)
+
+
+def _redeclared_names(function: Function) -> Iterator[str]:
+    scopes = Counter(
+        (variable.name, _scope_of(variable))
+        for variable in (*function.parameters, *function.body.find(Variable))
+        if variable.name
+    )
+    return (name for (name, _), count in scopes.items() if count > 1)
+
+
+def _scope_of(variable: Variable) -> Node | None:
+    """A parameter, or what the head of a statement declares, is in one scope with the outermost block below it."""
+    if not isinstance(variable.parent, Declare):
+        return variable.parent
+    holder = variable.parent.parent
+    is_body = isinstance(holder, Block) and isinstance(holder.parent, (Lambda, Loop, Switch, type(None)))
+    return variable if variable.enumeration else holder.parent if holder and is_body else holder

@@ -84,7 +84,7 @@ def _varies(lowering: Lowering, word: str) -> bool:
 
 def _number(lowering: Lowering, node: Syntax) -> Expr:
     text = lowering.source(node).replace(" ", "")
-    return Constant(node.start_byte, node.end_byte, integer(text), literal_type(text))
+    return Constant(node.start_byte, node.end_byte, integer(text), literal_type(text), text)
 
 
 def _keyword(lowering: Lowering, node: Syntax) -> Expr:

@@ -93,6 +93,7 @@ class WrittenType(NamedTuple):
 class Constant(Expr):
     value: int | None  # None for a float or a string
     type: str  # "nullptr" for the null pointer, and "" if it is not known
+    text: str = ""  # of a number
 
 
 @_node

@@ -26,6 +26,7 @@ from resync.semantics.signatures import (
 )
 from resync.semantics.types import (
     FUNCTION,
+    KEYWORD_TYPES,
     NULL,
     NUMBERS,
     VOID,
@@ -78,6 +79,8 @@ def dereferenced(node: Node, pointer: Operation, hidden: str, index: Operation |
 
 def _named_call(code: Code, node: Call, callee: Name, arguments: list[Operation]) -> Operation:
     path = path_of(callee)
+    if callee.text in KEYWORD_TYPES:
+        return construct(code, node, KEYWORD_TYPES[callee.text], arguments, is_round=True)
     entity = resolve(code.context, path, code.at(callee))
     is_plain = len(path) == 1 and not callee.parenthesized
     if isinstance(entity, (Functions, Missing)):

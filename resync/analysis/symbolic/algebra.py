@@ -136,7 +136,9 @@ def truth(term: Term) -> Term:
         return term
     if isinstance(term, Select):
         test, a, b = term.operands
-        if all(arm.value is not None or isinstance(arm, Test) or _is_choice_of_tests(arm) for arm in (a, b)):
+        if a.home.zero in (a, b) or all(
+            arm.value is not None or isinstance(arm, Test) or _is_choice_of_tests(arm) for arm in (a, b)
+        ):
             return select(test, truth(a), truth(b))
     return negate(operation(IsZero, term))
 

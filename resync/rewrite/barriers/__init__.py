@@ -14,11 +14,11 @@ from typing import ClassVar, Self
 from resync.analysis.events import Access, Barrier
 from resync.analysis.symbolic.terms import BLOCK
 from resync.model.functions import Function
-from resync.model.nodes import Block, Jump, Node
+from resync.model.nodes import Block, Jump, Lambda, Node
 from resync.rewrite.barriers.arms import Exchanges
 from resync.rewrite.barriers.extent import Sites, spared_tests
 from resync.rewrite.barriers.flattening import Flattener
-from resync.rewrite.barriers.gating import gate
+from resync.rewrite.barriers.gating import gate, gate_lambda
 from resync.rewrite.barriers.state import State
 from resync.rewrite.barriers.stayers import check_collectives, check_destructors
 from resync.rewrite.moves.signatures import kin_of
@@ -44,7 +44,8 @@ class _Round:
     def __init__(self, planner: Planner, asked: list[Node]) -> None:
         self.planner, self.asked = planner, asked
         self.accesses = planner.analysis.sites(Access)
-        self.gated: set[Function] = set()
+        self.gated: set[Function | Lambda] = set()
+        self.flattened: set[Function] = set()
         self.sites: dict[Block, Sites] = defaultdict(dict)  # by the body of each function and lambda
         self.parting: dict[Function, set[Block]] = defaultdict(set)  # the bodies in which threads part
         self.depths: dict[Function, int] = defaultdict(int)
@@ -77,6 +78,10 @@ class _Round:
             Flattener(state).run()
         if not state.draft.changes:
             raise Obstacle("the threads part in a way that cannot be undone here")
+        if not self.flattened.isdisjoint(home for home, _ in state.gates):
+            del planner.drafts[function]  # the text that it has to change has moved, so it waits for the next round
+            return
+        self.flattened.add(function)
         check_destructors(state)
         planner.news.spared.update((planner.identity(function), function.text(node)) for node in spared)
         if not state.unaligned or any(site not in state.unaligned for site in self.asked if site in state.barriers):
@@ -85,13 +90,23 @@ class _Round:
         if returns and function.head.is_kernel and body is function.body:
             check_collectives(state, min(jump.start for jump in returns))
             planner.news.unexited.add(planner.identity(function))
-        for helper in (kin for each in state.gates for kin in kin_of(planner, each)):
-            planner.link(function, helper)
+        self.let_in(function, state)
+
+    def let_in(self, caller: Function, state: State) -> None:
+        planner = self.planner
+        for home, closure in state.gates:
+            planner.link(caller, home)
+            if closure and closure not in self.gated:
+                self.gated |= {home, closure}
+                gate_lambda(planner, home, closure)
+        for helper in (kin for home, closure in state.gates if not closure for kin in kin_of(planner, home)):
+            planner.link(caller, helper)
             if helper not in self.gated:
                 self.gated.add(helper)
                 gate(planner, helper)
-                guards = (
-                    guard for barriers in self.sites[helper.body].values() for each in barriers for guard in each.guards
-                )
-                if all(guard.term.proven == BLOCK for guard in guards if guard.frame.function is helper):
+                if self.is_uniform(helper):
                     planner.news.were_uniform.add(planner.identity(helper))
+
+    def is_uniform(self, helper: Function) -> bool:
+        guards = (guard for barriers in self.sites[helper.body].values() for each in barriers for guard in each.guards)
+        return all(guard.term.proven == BLOCK for guard in guards if guard.frame.function is helper)

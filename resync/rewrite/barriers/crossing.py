@@ -7,6 +7,7 @@ import re
 from resync.model.nodes import Declare, Label, Node, Statement, Variable, variables_named
 from resync.rewrite.barriers.directives import has_dead_code
 from resync.rewrite.barriers.state import State
+from resync.rewrite.moves.desugaring import with_references
 from resync.rewrite.text.blocks import MacroRun
 from resync.rewrite.text.draft import Obstacle
 from resync.rewrite.text.layout import Item
@@ -84,6 +85,8 @@ class Crossings:
         lifter, variables, missing = self.lifter, declaration.variables, self.state.idle.missing
         if not variables or any(variable.storage != "local" for variable in variables):
             raise Obstacle("a declaration under an `#if` has to cross the barrier")
+        if not variables[0].name:
+            raise with_references(self.draft, declaration)
         remarks = [comment[0] for comment in comments(self.draft.text(declaration))]
         declared, item.lines = lifter.split(declaration)
         item.lead += [remark for remark in remarks if remark not in "\n".join(declared + item.lines)]

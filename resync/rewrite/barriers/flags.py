@@ -7,7 +7,7 @@ import re
 from resync.model.nodes import If, Jump, Label, Node, statements_in
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.conditions import is_repeatable
-from resync.rewrite.moves.jumps import Flag, destination, result_declaration
+from resync.rewrite.moves.jumps import Flag, destination, needs_result, result_declaration
 from resync.rewrite.text.guards import Guard, joined
 from resync.rewrite.text.layout import Item
 from resync.rewrite.text.style import FIXED
@@ -42,7 +42,7 @@ def _declare(state: State, jump: Jump, item: Item, guard: Guard, done: list[Item
     if isinstance(branch, If) and _only_jumps(state, branch, jump):
         staying = state.test(branch.condition).opposite
         is_only = len(state.jumps.get(destination(jump), [jump])) == 1
-        is_named = is_only and not guard and staying.bare.isidentifier()
+        is_named = is_only and not guard and staying.bare.isidentifier() and not needs_result(state.draft, [jump])
         is_named = is_named and is_repeatable(state.draft, branch.condition, [branch.parent or branch])
         flag = state.flag_of(jump, staying.bare if is_named else None)
         if not flag.result:

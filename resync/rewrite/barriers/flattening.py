@@ -42,7 +42,7 @@ class Flattener:
         state = self.state
         closures = [node for node in state.captured if isinstance(node, Lambda)]
         for closure in sorted(closures, key=lambda closure: closure.start):
-            gate_lambda(self.draft, closure)
+            gate_lambda(state.planner, state.function, closure)
         items = self.scoped(state.body, (), state.body)
         is_new = any(item.guard or (not item.statement and (item.lines or item.role == "collective")) for item in items)
         if is_new or self.draft.changes or state.captured:

@@ -45,10 +45,13 @@ def gate(planner: Planner, helper: Function) -> None:
     planner.news.flattened.add(planner.identity(helper))
 
 
-def gate_lambda(draft: Draft, closure: Lambda) -> None:
+def gate_lambda(planner: Planner, home: Function, closure: Lambda) -> None:
+    draft = planner.draft(home)
     name = draft.fresh(*_NAMES)
     add_lambda_parameter(draft, closure, f"bool {name}", "true")
     extend_block(draft, closure.body, [_early_return(draft, name, closure)], [])
+    planner.news.gated.add((planner.identity(home), name))
+    planner.news.flattened.add(planner.identity(home))
 
 
 def _early_return(draft: Draft, flag: str, closure: Lambda | None) -> str:
@@ -100,15 +103,18 @@ class HelperCall:
         )
         if not found or len(counts) > 1 or most < len(call.arguments) or call.find(PackExpansion):
             raise Obstacle(f"it is not clear which `{call.name}` is called")
-        if any(each.closure and each.function is not self.state.function for each in found):
-            raise Obstacle("only some threads call the lambda that holds it, through code that cannot pass on which")
         return found
 
-    def is_gated(self, callee: Function | Lambda) -> bool:
-        return isinstance(callee, Function) and self.state.planner.identity(callee) in self.state.planner.history.gated
+    def is_gated(self, callee: Instance) -> bool:
+        identity, gated = self.state.planner.identity(callee.function), self.state.planner.history.gated
+        return (
+            any((identity, each.name) in gated for each in callee.closure.node.parameters)
+            if callee.closure
+            else identity in gated
+        )
 
     def own_parameters(self, callee: Instance) -> int:
-        return len(parameter_types(callee)) - (not callee.closure and self.is_gated(callee.function))
+        return len(parameter_types(callee)) - self.is_gated(callee)
 
     def check_object(self) -> None:
         callee, idle = self.call.callee, self.state.idle
@@ -145,11 +151,11 @@ class HelperCall:
             passed.append(f"{test} ? {chosen} : {stand_in}" if stand_in else argument)
         if self.passes_flag:
             return [*passed[:-1], joined(takers) if given[-1] == "true" else f"{test} && ({given[-1]})"]
-        for callee in self.callees:
-            if isinstance(callee, Lambda):
-                self.state.captured.add(callee)
-            elif not self.is_gated(callee):
-                self.state.gates[callee] = None
+        for callee in (each for each in self.instances if not self.is_gated(each)):
+            if callee.closure and callee.function is self.state.function:
+                self.state.captured.add(callee.closure.node)
+            else:
+                self.state.gates[callee.function, callee.closure.node if callee.closure else None] = None
         return [*passed, self.flag(takers)]
 
     def flag(self, takers: Guard) -> str:

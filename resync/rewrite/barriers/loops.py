@@ -28,6 +28,7 @@ from resync.rewrite.barriers.collectives import BarrierItem
 from resync.rewrite.barriers.hoisting import hoist, must_hoist
 from resync.rewrite.barriers.state import State, Walk
 from resync.rewrite.moves.conditions import is_repeatable
+from resync.rewrite.moves.desugaring import with_iterators
 from resync.rewrite.moves.jumps import escaping
 from resync.rewrite.moves.speculation import is_harmless
 from resync.rewrite.text.blocks import fill, inner_range, stray_comments
@@ -143,7 +144,7 @@ class Loops:
         """Run the loop until no thread of the block needs another round."""
         state, draft, style = self.state, self.draft, self.style
         if loop.kind == "range":
-            raise Obstacle("threads go through ranges of different lengths")
+            raise with_iterators(draft, loop)
         if not state.holders.isdisjoint((loop.setup, loop.step)):
             raise Obstacle("the loop's first clause or its step holds a barrier")
         state.captured.update([loop, *escaping(loop.body)])

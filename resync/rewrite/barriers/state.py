@@ -7,7 +7,7 @@ from typing import Protocol
 
 from resync.analysis.symbolic.terms import BLOCK
 from resync.model.functions import Function
-from resync.model.nodes import Block, Call, Expr, If, Jump, Node, Statement, runs_once
+from resync.model.nodes import Block, Call, Expr, If, Jump, Lambda, Node, Statement, enclosing_lambda, runs_once
 from resync.rewrite.barriers.arms import Exchanges
 from resync.rewrite.barriers.extent import Sites
 from resync.rewrite.moves.conditions import test_of, wishes
@@ -42,7 +42,9 @@ class State:
         # It outlives the walk, which is repeated until it stops growing.
         self.captured = captured
         self.unaligned: set[Node] = set()  # the barriers that may now pair across arms
-        self.gates: dict[Function, None] = {}  # the helpers that idle threads now enter
+        self.gates: dict[tuple[Function, Lambda | None], None] = (
+            {}
+        )  # the helpers, or lambdas in them, that idle threads now enter
         self.last_barrier: dict[Node, int] = {}
         for site in barriers:
             for holder in (site, *site.ancestors()):
@@ -104,7 +106,10 @@ class State:
     def check_holds_no_barrier(self, statement: Statement) -> None:
         """Idle threads would pair their next barrier with one inside a call that the analysis could not follow."""
         survey, unit = self.planner.survey, self.function.declaration.unit
-        for call in (each for each in statement.find(Call) if each not in self.holders):
+        own = enclosing_lambda(statement)
+        for call in (
+            each for each in statement.find(Call) if each not in self.holders and enclosing_lambda(each) is own
+        ):
             effects = self.meaning.effects(call)
             may_wait = effects.unknown_call and not survey.waiting_for_block.isdisjoint(
                 survey.namesakes(call.name, unit)

@@ -35,7 +35,9 @@ class OrderLanes(Intent):
             shown = planner.history.exchanged | planner.news.exchanged
             if any(each.kind == "update" for each in own):
                 raise Obstacle("lanes also race to write one cell here, which a `__syncwarp` would only hide")
-            needed = [each for each in own if each.kind != "warps" and (identity, each.array) in shown]
+            needed = [
+                each for each in own if each.kind != "warps" and each.is_of_concern((identity, each.array) in shown)
+            ]
             placements[function] = Placement(planner.analysis, needed)
             for callee in placements[function].in_callees:
                 planner.draft(callee)

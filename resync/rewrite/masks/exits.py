@@ -19,11 +19,7 @@ from resync.rewrite.text.draft import Draft, Unprepared
 class Exits:
     def __init__(self, analysis: Analysis, function: Function, calls: set[Node]) -> None:
         self.analysis, self.function, self.calls = analysis, function, calls
-        self.last_call: dict[Node, int] = {}
-        for call in calls:
-            for holder in (call, *call.ancestors()):
-                self.last_call[holder] = max(self.last_call.get(holder, 0), call.start)
-        self.holders = self.last_call.keys()
+        self.holders = {holder for call in calls for holder in (call, *call.ancestors())}
         self.partial: dict[Jump, bool] = {}
 
     def splits(self, condition: Node | None) -> bool:
@@ -47,7 +43,15 @@ class Exits:
             breaks = (other for other in escaping(target.body) if other.kind == "break" and other.start > jump.start)
             if any(map(self.matters, breaks)):
                 return True
-        return self.last_call.get(target, 0) > jump.start
+        other_arms = [
+            each.otherwise
+            for each in jump.ancestors()
+            if isinstance(each, If) and each.then.contains(jump) and each.otherwise
+        ]
+        later = (
+            call for call in self.calls if call.start > jump.start and target.contains(call) and not jump.contains(call)
+        )
+        return any(not any(arm.contains(call) for arm in other_arms) for call in later)
 
     def is_partial(self, jump: Jump) -> bool:
         """Only some of the lanes that are in its target take it."""

@@ -29,6 +29,7 @@ from resync.rewrite.moves.conditions import (
     operand,
     saved_subject,
 )
+from resync.rewrite.moves.desugaring import with_iterators
 from resync.rewrite.moves.jumps import always_jumps
 from resync.rewrite.moves.setups import one_by_one, without_setups
 from resync.rewrite.moves.signatures import add_lambda_parameter, add_parameter
@@ -121,7 +122,7 @@ class Statements:
             self.expression(loop.setup, prelude, mask)
         is_ragged = exits.splits(condition)
         if is_ragged and loop.kind == "range":
-            raise Obstacle("lanes may go through ranges of different lengths")
+            raise with_iterators(self.draft, loop)
         if not is_ragged and not any(jump.kind == "break" for jump in exits.leaving(loop.body)):
             self.head_part(condition, mask)
             self.head_part(loop.step, mask)

@@ -7,15 +7,13 @@ from dataclasses import dataclass
 
 from resync.model.nodes import (
     Block,
-    Braces,
-    Constant,
     Jump,
     Loop,
     Node,
     Statement,
     Switch,
-    Unary,
     enclosing_lambda,
+    variables_named,
 )
 from resync.rewrite.text.blocks import blank_items, extend_block, fill
 from resync.rewrite.text.draft import Draft, Obstacle
@@ -77,11 +75,17 @@ def always_jumps(statement: Statement | None) -> Jump | None:
 
 def new_flag(draft: Draft, jumps: list[Jump], name: str | None = None) -> Flag:
     flag = Flag(Test.flag(name or draft.fresh(*_NAMES[jumps[0].kind])), jumps, draft.text(jumps[0]))
-    values = [jump.value for jump in jumps if jump.value]
-    is_literal = all(isinstance(node, (Constant, Unary, Braces)) for value in values for node in value.walk())
-    if not is_literal or len({draft.text(value) for value in values}) > 1:
+    if needs_result(draft, jumps):
         flag.result = draft.fresh("result", "returned")
     return flag
+
+
+def needs_result(draft: Draft, jumps: list[Jump]) -> bool:
+    """What they return has to be kept, unless it is one value that means the same anywhere."""
+    values = [jump.value for jump in jumps if jump.value]
+    effects = [draft.meaning.effects(value) for value in values]
+    is_fixed = all(each.is_pure and not each.reads_memory and not each.may_fault for each in effects)
+    return not is_fixed or any(map(variables_named, values)) or len({draft.text(value) for value in values}) > 1
 
 
 def result_declaration(draft: Draft, flag: Flag) -> list[str]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from resync.model.functions import Function
-from resync.model.nodes import Call, Lambda, Variable, is_called
+from resync.model.nodes import Call, Expr, Lambda, Variable
 from resync.model.survey import is_called_unnamed
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.dead_arms import twins_of
@@ -13,7 +14,7 @@ from resync.rewrite.text.draft import Draft, Obstacle
 from resync.semantics.declarations import default_argument
 from resync.semantics.effects import of_operation
 from resync.semantics.escape import is_only_called
-from resync.semantics.scopes import Instance
+from resync.semantics.scopes import Closure, Instance
 from resync.semantics.signatures import generic_candidate, head_of, parameter_types, prototypes_of, specializations
 from resync.semantics.types import Type
 from resync.source import Span
@@ -118,9 +119,25 @@ def _is_alone_on_its_line(before: str) -> bool:
     return before.count("(") == before.count(")") and len(split_commas(before)) == 1
 
 
+def _mentions(closure: Lambda) -> Sequence[Expr]:
+    holder = closure.parent
+    return holder.uses if isinstance(holder, Variable) and holder.type.base == "auto" else [closure]
+
+
+def _is_called_or_passed(draft: Draft, mention: Expr) -> bool:
+    """A template in view takes it whatever its parameters are, which a pointer to a function would not."""
+    call = mention.parent
+    is_kept = all(
+        isinstance(getattr(used.type, "to", used.type), Closure) for _, used in draft.meaning.as_used(mention)
+    )
+    return isinstance(call, Call) and (call.callee is mention or (is_kept and bool(draft.meaning.callees(call))))
+
+
 def add_lambda_parameter(draft: Draft, closure: Lambda, parameter: str, default: str) -> None:
-    holder, text = closure.parent, draft.function.expansion.text
-    if not (isinstance(holder, Variable) and holder.type.base == "auto" and all(map(is_called, holder.uses))):
+    text = draft.function.expansion.text
+    if any(each.is_pack for each in closure.parameters) or not all(
+        _is_called_or_passed(draft, each) for each in _mentions(closure)
+    ):
         raise Obstacle("only some threads call the lambda that holds it, through code that cannot pass on which")
     captures_end = closing(text, closure.start) + 1
     opening = text.find("(", captures_end, closure.body.start)
