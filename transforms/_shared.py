@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from resync.analysis.divergence.barriers import divergences
 from resync.analysis.divergence.causes import Cause, guard_causes
-from resync.analysis.divergence.partners import splitting_guards
 from resync.analysis.events import Access, Trace, WarpCall
+from resync.analysis.partners import splitting_guards
 from resync.analysis.program import Analysis
 from resync.analysis.races.hazards import Hazard
 from resync.analysis.symbolic.geometry import WARP

@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from resync.analysis.divergence.partners import splitting_guards
 from resync.analysis.events import ActiveLanes, WarpCall
+from resync.analysis.partners import splitting_guards
 from resync.analysis.program import Analysis
 from resync.model.nodes import Call, enclosing_lambda
 from resync.rewrite.faults import Fault, Rule

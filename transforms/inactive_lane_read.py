@@ -3,9 +3,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from resync.analysis.divergence.causes import guard_causes
-from resync.analysis.divergence.partners import is_matched_in_other_arm, splitting_guards
 from resync.analysis.divergence.shuffles import absent_reads, has_source, may_read_absent_lane
 from resync.analysis.events import Guard, Trace, WarpCall, reaching
+from resync.analysis.partners import is_matched_in_other_arm, splitting_guards
 from resync.analysis.program import Analysis
 from resync.analysis.symbolic.geometry import WARP, members
 from resync.analysis.symbolic.lanes import is_data

@@ -72,18 +72,12 @@ def validate(
     **launch: Any,
 ) -> None:
     """Compile and run the original and the rewrite, and compare them. No source file is changed."""
-    table = {key.replace("_", "-"): list(value) if isinstance(value, tuple) else value for key, value in launch.items()}
-    stated = launch_fields({key: value for key, value in table.items() if value not in (None, [])}, "the command line")
-    if (build_only or from_build) and (command or backend in ("cpu", "compile")):
-        raise click.UsageError("--build-only and --from-build are for the gpu backend alone")
+    stated = _stated_launch(launch)
     if from_build and (build_only or against or stated):
         raise click.UsageError("--from-build runs a finished build, so it takes no rewrite and no launch")
+    backend = _backend(backend, bool(build_only or from_build), bool(command), bool(stated))
     if build_only:
         bundle.require_vacant(build_only)
-    if build_only or from_build:
-        backend = "gpu"
-    elif backend == "auto" or (backend is None and (stated or not command)):
-        backend = strongest_backend()
 
     _end_processes_on_signals()
     terminal = job.terminal
@@ -101,6 +95,22 @@ def validate(
             results.append(project_tests.run_project_tests(command, scope.rewritten, limit))
     _show(results, runner.backend, output_format, terminal, on_device=not build_only)
     sys.exit(0 if all(result.passed for result in results) else 1)
+
+
+def _stated_launch(options: dict[str, Any]) -> dict[str, Any]:
+    table = {
+        key.replace("_", "-"): list(value) if isinstance(value, tuple) else value for key, value in options.items()
+    }
+    return launch_fields({key: value for key, value in table.items() if value not in (None, [])}, "the command line")
+
+
+def _backend(asked: str | None, is_bundled: bool, has_command: bool, has_launch: bool) -> str | None:
+    """None if only the project's own tests are to run."""
+    if is_bundled and (has_command or asked in ("cpu", "compile")):
+        raise click.UsageError("--build-only and --from-build are for the gpu backend alone")
+    if is_bundled:
+        return "gpu"
+    return strongest_backend() if asked == "auto" or (asked is None and (has_launch or not has_command)) else asked
 
 
 def passing_transactions(workspace: Workspace, session: Session, transactions: list[Transaction]) -> list[Transaction]:

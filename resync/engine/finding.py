@@ -106,7 +106,7 @@ def _assumptions(analysis: Analysis, frame: Frame, has_fix: bool) -> Iterator[st
     elif has_fix and analysis.launches(root.instance):
         yield f"`{entry}` is taken to have no launch but those in view"
     elif has_fix and root.function.declaration not in analysis.survey.using_rows:
-        yield f"`{entry}` has no launch in view and uses only `threadIdx.x`, so its block is taken to be one-dimensional"
+        yield f"`{entry}` has no launch in view and uses only `threadIdx.x`, so its block is taken to be 1D"
     if has_fix and frame.function is not root.function:
         yield f"`{frame.function.name}` is taken to have no caller but those in view"
 

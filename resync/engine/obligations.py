@@ -1,4 +1,4 @@
-"""What has to be proved of a repair's result. That no rule finds fault is too weak: rules take the unknown for innocent.
+"""What has to be proved of a repair's result. No rule may find fault, but rules take the unknown for innocent.
 
 An obligation that is open asks for a further repair if one could meet it. Otherwise the fix is withdrawn.
 """
@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from resync.analysis.divergence.hidden_calls import HiddenCalls
 from resync.analysis.divergence.masks import is_full, is_narrowed, is_proved
-from resync.analysis.divergence.partners import is_matched_in_other_arm, parting_guards, splitting_guards
 from resync.analysis.events import Barrier, Frame, PendingMask, Trace, WarpCall
+from resync.analysis.partners import is_matched_in_other_arm, parting_guards, splitting_guards
 from resync.analysis.program import Analysis
 from resync.analysis.symbolic.terms import BLOCK
 from resync.model.nodes import Call, Constant, Node

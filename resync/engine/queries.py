@@ -34,23 +34,20 @@ def uniformity_at(semantics: Semantics, path: Path, offset: int) -> Uniformity |
         return None
     node = max(around, key=lambda node: node.end - node.start)
     outcome = min(analysis.outcomes[node], key=lambda outcome: (outcome.term.likely, outcome.term.proven))
-    proven, likely = analysis.proven(node), outcome.term.likely
+    likely = outcome.term.likely
+    notes = tuple(Note(*cause) for cause in condition_causes(outcome.frame, node)) if likely < BLOCK else ()
+    return Uniformity(spans[node], _summary(analysis.proven(node), likely), notes)
+
+
+def _summary(proven: int, likely: int) -> str:
+    if proven == BLOCK:
+        return "The same across the block."
     if likely == BLOCK:
-        summary = (
-            "The same across the block."
-            if proven == BLOCK
-            else "Not known to differ between threads: it depends on code or callers that are not in view."
-        )
-        return Uniformity(spans[node], summary)
+        return "Not known to differ between threads: it depends on code or callers that are not in view."
     if likely >= WARP:
-        summary = "The same across each warp, but differs between warps" + (
-            "." if proven >= WARP else ", if the block is whole warps wide."
-        )
-    else:
-        summary = (
-            "Differs between the lanes of a warp." if likely == 1 else f"The same only within groups of {likely} lanes."
-        )
-    return Uniformity(spans[node], summary, tuple(Note(*cause) for cause in condition_causes(outcome.frame, node)))
+        proviso = "" if proven >= WARP else ", if the block is whole warps wide"
+        return f"The same across each warp, but differs between warps{proviso}."
+    return "Differs between the lanes of a warp." if likely == 1 else f"The same only within groups of {likely} lanes."
 
 
 def kernels(semantics: Semantics, path: Path) -> list[Kernel]:

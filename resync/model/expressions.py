@@ -51,9 +51,9 @@ def _path(lowering: Lowering, node: Syntax, is_plain: bool = False) -> Qualified
     while last.type in ("qualified_identifier", "dependent_name") and last.named_child_count:
         last = last.child_by_field_name("name") or last.named_children[-1]
     name, arguments = last.child_by_field_name("name"), last.child_by_field_name("arguments")
-    if name and arguments:
-        if (is_plain and lowering.lookup(lowering.source(name))) or _joins_comparisons(lowering, arguments):
-            lowering.corrections[arguments.start_byte] = ">"
+    is_variable = name and is_plain and lowering.lookup(lowering.source(name))
+    if name and arguments and (is_variable or _joins_comparisons(lowering, arguments)):
+        lowering.corrections[arguments.start_byte] = ">"
     if (listed := lowering.text.find("<", node.start_byte, node.end_byte)) >= 0:
         lowering.mentions(listed, node.end_byte)
     return read_name(lowering.source(node))

@@ -33,13 +33,7 @@ def merge(options: Options, config: Config, built_with: CompilerFlags) -> Settin
         *_flag_layers(stated, config.path.parent if config.path else Path.cwd()),
         *_flag_layers(options, Path.cwd()),
     ]
-    include_dirs = dict.fromkeys(folder.resolve() for layer in reversed(layers) for folder in layer.include_dirs)
-    defines: dict[str, str] = {}
-    for layer in layers:
-        defines = {name: define for name, define in defines.items() if name not in layer.undefines}
-        defines |= {macro_name(define): define for define in layer.defines}
-    arch = next((layer.arch for layer in reversed(layers) if layer.arch), Flags().arch)
-
+    flags = _merged_flags(layers)
     select = stated.select if options.select is None else options.select
     # A rule that the command line selects runs even if the config ignores it.
     ignore = {*stated.ignore} - {*(options.select or ())} | {*options.ignore}
@@ -48,14 +42,14 @@ def merge(options: Options, config: Config, built_with: CompilerFlags) -> Settin
     return Settings(
         config=config.path,
         policy=Policy(
-            flags=Flags(tuple(include_dirs), tuple(defines.values()), arch),
+            flags=flags,
             select=None if select is None else frozenset(select),
             ignore=frozenset(ignore),
             style=options.style or stated.style or "plain",
         ),
         compiler_flags=(
-            *(f"-I{folder}" for folder in include_dirs),
-            *("-D" + define.replace(",", "\\,") for define in defines.values()),
+            *(f"-I{folder}" for folder in flags.include_dirs),
+            *("-D" + define.replace(",", "\\,") for define in flags.defines),
             *(flag for layer in layers for flag in layer.others),
         ),
         unsafe_fixes=bool(stated.unsafe_fixes if options.unsafe_fixes is None else options.unsafe_fixes),
@@ -65,6 +59,16 @@ def merge(options: Options, config: Config, built_with: CompilerFlags) -> Settin
         include=None if include is None else tuple(include),
         exclude=(*stated.exclude, *options.exclude),
     )
+
+
+def _merged_flags(layers: list[CompilerFlags]) -> Flags:
+    include_dirs = dict.fromkeys(folder.resolve() for layer in reversed(layers) for folder in layer.include_dirs)
+    defines: dict[str, str] = {}
+    for layer in layers:
+        defines = {name: define for name, define in defines.items() if name not in layer.undefines}
+        defines |= {macro_name(define): define for define in layer.defines}
+    arch = next((layer.arch for layer in reversed(layers) if layer.arch), Flags().arch)
+    return Flags(tuple(include_dirs), tuple(defines.values()), arch)
 
 
 def _flag_layers(options: Options, directory: Path) -> list[CompilerFlags]:

@@ -341,20 +341,24 @@ def through_pointer(code: Code, call_: op.Unknown, functions: Functions) -> Oper
 def overloaded(code: Code, node: Expr, name: str, operands: list[Operation]) -> Operation | None:
     """The project's own operator, if one is certain to fit. Operands of unknown type are left to the caller."""
     types = [each.type for each in operands]
-    if not code.view.functions(name) or all(
-        is_plainly_builtin(each) or (isinstance(each, Unknown) and not each.options) for each in types
-    ):
+    if not code.view.functions(name) or all(is_plainly_builtin(each) or _may_be_anything(each) for each in types):
         return None
-    entities = member_of(types[0], Segment(name)) if bodies_of(types[0]) else None, resolve(
-        code.view.context(code.context.namespace), (Segment(name),)
-    )
-    candidates = [each for entity in entities if isinstance(entity, Functions) for each in entity.candidates]
-    candidates += [each for each in associated(code, name, operands) if each not in candidates]
-    found = viable(candidates, Request(code.context, operands[1:], operands[0], is_operator=True))
+    found = viable(_operators(code, name, operands), Request(code.context, operands[1:], operands[0], is_operator=True))
     if not any(bodies_of(each) or isinstance(each, Vector) for each in types):  # the built-in one competes
         found = [each for each in found if all(one.rank < Rank.USER_DEFINED for one in each.fits)]
-    is_whole = not any(isinstance(each, Unknown) and not each.options for each in types[:1])
+    is_whole = not _may_be_anything(types[0])
     return _invoke(code, node, chosen(found), operands[0], operands[1:], "implicit", is_whole) if found else None
+
+
+def _may_be_anything(type_: Type) -> bool:
+    return isinstance(type_, Unknown) and not type_.options
+
+
+def _operators(code: Code, name: str, operands: list[Operation]) -> list[Candidate]:
+    own = member_of(operands[0].type, Segment(name)) if bodies_of(operands[0].type) else None
+    entities = own, resolve(code.view.context(code.context.namespace), (Segment(name),))
+    candidates = [each for entity in entities if isinstance(entity, Functions) for each in entity.candidates]
+    return list(dict.fromkeys((*candidates, *associated(code, name, operands))))
 
 
 def is_plainly_builtin(type_: Type) -> bool:

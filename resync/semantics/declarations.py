@@ -50,30 +50,34 @@ _AS_DECLARED = "decltype(auto)"
 
 
 def variable_type(code: Code, variable: Variable) -> Type:
-    instance, written, at = code.instance, variable.type, code.at(variable)
+    instance = code.instance
     if instance and instance.closure and variable in instance.closure.node.captures:
         return code.of(instance.closure.home).variable_type(variable)
     if instance and instance.closure and variable in instance.closure.node.parameters:
         return parameter_types(instance)[instance.closure.node.parameters.index(variable)]
     code.known[variable] = Unknown(Doubt.UNRESOLVED)  # for an initializer that mentions its own variable
-    value = variable.value
+    type_ = _own_type(code, variable)
+    if instance and doubt_in(type_) is Doubt.UNRESOLVED and variable.name:
+        type_ = code.rules.oracle.type_of(instance, variable) or type_
+    return type_.qualified(variable.storage == "constant")
+
+
+def _own_type(code: Code, variable: Variable) -> Type:
+    written, value, at = variable.type, variable.value, code.at(variable)
     if value and is_deduced(written) and not (variable.storage == "parameter" and written.base != "auto"):
         value = value.items[0] if isinstance(value, Braces) and not value.type and len(value.items) == 1 else value
-        type_ = _deduced(code, written, value, at)
-    elif variable.storage == "parameter":
-        type_ = next(iter(declared_types(code.context, variable)), VOID)
-    else:
-        type_ = written_type(code.context, written, at)
+        return _deduced(code, written, value, at)
+    if variable.storage == "parameter":
+        return next(iter(declared_types(code.context, variable)), VOID)
+    type_ = written_type(code.context, written, at)
     if (
         isinstance(type_, Array)
         and type_.extent is None
         and isinstance(value, Braces)
         and not isinstance(type_.of, Array)
     ):
-        type_ = array_of(type_.of, len(value.items))
-    if instance and doubt_in(type_) is Doubt.UNRESOLVED and variable.name:
-        type_ = code.rules.oracle.type_of(instance, variable) or type_
-    return type_.qualified(variable.storage == "constant")
+        return array_of(type_.of, len(value.items))
+    return type_
 
 
 def is_deduced(written: WrittenType) -> bool:
@@ -239,7 +243,8 @@ def prologue(code: Code) -> list[Operation]:
 
 
 def _member_setups(code: Code) -> Iterator[Operation]:
-    assert code.instance and (owner := code.context.owner)
+    owner = code.context.owner
+    assert code.instance and owner
     body = code.instance.function.body
     written, whole = dict(code.instance.function.initializers), own_object(code, body)
     assert whole

@@ -90,9 +90,10 @@ def _only_calls(survey: Survey, user: Declaration, callee: Declaration) -> bool:
     nodes = [node for root in roots for node in root.walk()]
     is_foreign_member = bool(owner_name(callee)) and not owner_name(user)
     for node in nodes:
-        if isinstance(node, Name) and node.text == name and not node.variable and not is_called(node):
-            if node.path[1:] or not is_foreign_member:
-                return False
+        if not isinstance(node, Name) or node.text != name or node.variable or is_called(node):
+            continue
+        if node.path[1:] or not is_foreign_member:
+            return False
     is_other = name in function.names or name in user.scope.members_by_word or name in survey.project.classes_by_name
     return is_other or not any(stands_alone(name, text) for text in _left_as_text(function, nodes))
 

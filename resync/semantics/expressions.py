@@ -88,7 +88,8 @@ def _constant(code: Code, node: nodes.Constant) -> Operation:
         if node.type == "nullptr"
         else KEYWORD_TYPES.get(node.type) or pointer_to(KEYWORD_TYPES["char"].qualified(True))
     )
-    return op.Constant(node, type_, Symbol(node.text or node) if node.value is None else node.value)
+    is_zero = bool(node.text) and not node.text.strip("0.fF")
+    return op.Constant(node, type_, 0 if is_zero else Symbol(node.text or node) if node.value is None else node.value)
 
 
 def _operand(code: Code, given: Operation) -> Operation | None:

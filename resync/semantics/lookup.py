@@ -174,12 +174,7 @@ def _declared(
 ) -> Entity | Borrowed | None:
     """Of what one scope declares under a name, a variable or a function hides a class."""
     lowered = [(member, context.view.project.members(member)) for member in members]
-    named = [
-        _entity(declared, context, found.template_parameters, member.is_in_union or member.scope.is_union)
-        for member, found in lowered
-        for declared in found.declared
-        if declared.name == name and not (types_only and isinstance(declared, Variable))
-    ]
+    named = _named(context, name, types_only, lowered)
     overloads = None if types_only or not functions else Functions(tuple(_candidate(d, context) for d in functions))
     if borrowed := next((each for each in named if isinstance(each, Borrowed)), None):
         return Borrowed(borrowed.target, context, overloads)
@@ -191,6 +186,17 @@ def _declared(
     if scopes or (forward and not named):
         return _family(context, name, scopes, forward)
     return next((each for each in named if isinstance(each, Enumerators)), named[0] if named else None)
+
+
+def _named(
+    context: Context, name: str, types_only: bool, members: list[tuple[Declaration, Members]]
+) -> list[Entity | Borrowed]:
+    return [
+        _entity(declared, context, found.template_parameters, member.is_in_union or member.scope.is_union)
+        for member, found in members
+        for declared in found.declared
+        if declared.name == name and not (types_only and isinstance(declared, Variable))
+    ]
 
 
 def _candidate(declaration: Declaration, context: Context) -> Candidate:

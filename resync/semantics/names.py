@@ -206,15 +206,13 @@ def _inside(context: Context, outer: Entity, path: QualifiedName, at: int, types
     ):
         return trait
     holder = as_type(context, outer, at)
-    if (
-        types_only
-        and isinstance(holder, Unknown)
-        and holder.doubt is Doubt.OPEN
-        and not holder.options
-        and not holder.is_rigid
-    ):
+    if types_only and _may_be_any_class(holder):
         holder = _only_class_with(context, last.name) or holder
     return member_of(holder, last, types_only) if holder else Missing(Doubt.UNRESOLVED, path)
+
+
+def _may_be_any_class(type_: Type | None) -> bool:
+    return isinstance(type_, Unknown) and type_.doubt is Doubt.OPEN and not type_.options and not type_.is_rigid
 
 
 def _only_class_with(context: Context, name: str) -> Type | None:

@@ -208,7 +208,7 @@ def _match_argument(deduction: Deduction, pattern: Type, argument: Operation) ->
     given = argument.type
     if not _mentions(pattern, deduction.names):
         return None if doubt_in(pattern) else True
-    if given is LIST or given is NULL and isinstance(pattern, Pointer):
+    if given is LIST or (given is NULL and isinstance(pattern, Pointer)):
         return None
     if isinstance(pattern, Reference):
         is_forwarding = pattern.is_rvalue and pattern.to in deduction.names

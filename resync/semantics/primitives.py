@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import reduce
 
 from resync.model.nodes import Asm, Call, Member, Name, Node
@@ -18,7 +19,6 @@ from resync.semantics.types import (
     VOID,
     Doubt,
     Library,
-    Number,
     Pointer,
     Reference,
     Type,
@@ -38,7 +38,7 @@ def suits(row: Primitive, arguments: list[Operation]) -> bool:
     """CUDA's own functions take numbers and pointers, and only so many."""
     is_variadic = "..." in row.parameters
     takes_objects = (
-        bool(row.library) or row.memory is not Memory.NONE or not row.synchronizes and row.returns in BUILT_IN
+        bool(row.library) or row.memory is not Memory.NONE or (not row.synchronizes and row.returns in BUILT_IN)
     )
     are_plain = not any(
         isinstance(each.type, (Object, Closure)) or (isinstance(each.type, Vector) and each.type.element.size > 2)
@@ -88,29 +88,26 @@ def _result_type(code: Code, node: Node, row: Primitive, arguments: list[Operati
         return class_type(code.view, row.library, row.returns, first=_explicit(code, node))
     if row.returns not in ("T", "F", "U"):
         return NUMBERS.get(row.returns) or BUILT_IN.get(row.returns) or text_type(code.view.context(()), row.returns)
-    types = [decayed(each.type) for each, name in zip(arguments, spelled, strict=True) if name == "T"]
-    types += [
-        t.to.bare
-        for each, name in zip(arguments, spelled, strict=True)
-        if name.endswith("T*") and isinstance(t := decayed(each.type), Pointer)
-    ]
+    types = list(_types_of_t(arguments, spelled))
     numbers = [number for each in types if (number := as_number(each))]
-    if numbers and len(numbers) == len(types):
-        common = reduce(common_number, numbers, numbers[0] if row.memory is not Memory.NONE else promoted(numbers[0]))
-        return (
-            NUMBERS["double"]
-            if row.returns == "F" and not common.is_floating
-            else numbers[0] if row.memory is not Memory.NONE else common
-        )
-    explicit = None if types else _explicit(code, node)
-    return next(
-        (
-            each
-            for each in (*types, explicit)
-            if isinstance(each, Type) and not (types[1:] and isinstance(each, Number))
-        ),
-        None,
-    ) or Unknown(Doubt.UNSEEN)
+    if not types:
+        explicit = _explicit(code, node)
+        return explicit if isinstance(explicit, Type) else Unknown(Doubt.UNSEEN)
+    if len(numbers) < len(types):
+        return next(each for each in types if not as_number(each))
+    common = reduce(common_number, numbers, promoted(numbers[0]))
+    if row.returns == "F" and not common.is_floating:
+        return NUMBERS["double"]
+    return common if row.memory is Memory.NONE else numbers[0]
+
+
+def _types_of_t(arguments: list[Operation], spelled: list[str]) -> Iterator[Type]:
+    for each, name in zip(arguments, spelled, strict=True):
+        type_ = decayed(each.type)
+        if name == "T":
+            yield type_
+        elif name.endswith("T*") and isinstance(type_, Pointer):
+            yield type_.to.bare
 
 
 def assembly(code: Code, node: Asm) -> Operation:

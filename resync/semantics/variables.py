@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from resync.model.nodes import Case, Name, Node, Variable
+from resync.model.nodes import Case, Expr, Name, Node, Variable
 from resync.semantics import operations as op
 from resync.semantics.classes import bases_of, fields, held_type
 from resync.semantics.code import Code
@@ -125,19 +125,18 @@ def _demanded_constants(code: Code) -> set[str]:
     if _demanded_constants not in code.known:
         function = code.instance.signature if code.instance else None
         nodes = [*function.parameters, *function.body.walk()] if function else []
-        variables = [each for each in nodes if isinstance(each, Variable)]
-        demanded = [extent for each in variables for extent in each.type.extents]
-        demanded += [each.value for each in variables if each.storage == "constant" and each.value]
-        demanded += [label for each in nodes if isinstance(each, Case) for label in each.labels]
-        texts = [each.type.base.partition("<")[2] for each in variables]
-        texts += [
-            text for each in nodes if isinstance(each, Name) for part in each.path for text in part.arguments or ()
-        ]
-        code.known[_demanded_constants] = {each.text for part in demanded for each in part.find(Name)}.union(
-            *map(names_in, texts)
-        )
+        code.known[_demanded_constants] = {name for node in nodes for name in _constants_in(node)}
     found: set[str] = code.known[_demanded_constants]
     return found
+
+
+def _constants_in(node: Node) -> list[str]:
+    parts: list[Expr] = node.labels if isinstance(node, Case) else []
+    texts = [text for part in node.path for text in part.arguments or ()] if isinstance(node, Name) else []
+    if isinstance(node, Variable):
+        parts = [*node.type.extents, *([node.value] if node.storage == "constant" and node.value else [])]
+        texts = [node.type.base.partition("<")[2]]
+    return [*(each.text for part in parts for each in part.find(Name)), *names_in(" ".join(texts))]
 
 
 def this(code: Code, node: Node) -> Operation:

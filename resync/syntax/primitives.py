@@ -127,9 +127,9 @@ def _atomics(names: str, result: Result, memory: Memory) -> Iterator[Primitive]:
 
 
 _MATH = (
-    "sqrt rsqrt cbrt rcbrt exp exp2 exp10 expm1 log log2 log10 log1p logb pow sin cos tan asin acos atan atan2 sinh cosh "
-    "tanh asinh acosh atanh sinpi cospi erf erfc erfinv erfcinv erfcx normcdf normcdfinv lgamma tgamma floor ceil round "
-    "trunc rint nearbyint fabs fmin fmax fdim fma fmod remainder hypot rhypot copysign ldexp scalbn nextafter"
+    "sqrt rsqrt cbrt rcbrt exp exp2 exp10 expm1 log log2 log10 log1p logb pow sin cos tan asin acos atan atan2 sinh "
+    "cosh tanh asinh acosh atanh sinpi cospi erf erfc erfinv erfcinv erfcx normcdf normcdfinv lgamma tgamma floor ceil "
+    "round trunc rint nearbyint fabs fmin fmax fdim fma fmod remainder hypot rhypot copysign ldexp scalbn nextafter"
 )
 _ROUNDED = "#_rn #_rz #_ru #_rd"
 _HALF_MATH = "add sub mul div fma neg abs min max"
@@ -238,7 +238,7 @@ _ARITHMETIC = [
     *_rows("__float2bfloat16 __float2bfloat16_rn", "nv_bfloat16(...)"),
     *(
         Primitive(f"make_{element}{count}", f"{element}{count}", ("...",), result=R.VECTOR)
-        for element in _each("# u#", "char short int long longlong").split() + ["float", "double"]
+        for element in [*_each("# u#", "char short int long longlong").split(), "float", "double"]
         for count in (1, 2, 3, 4)
     ),
 ]

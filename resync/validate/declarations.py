@@ -98,29 +98,39 @@ class Splitter:
             if word in TAKE_PARENTHESES and tokens[following] == "(":
                 following = tokens.after(following)
             elif found.is_function:
-                # In an initializer list, `a{1}` is not yet the body.
-                if word == "{" and not (":" in found.head and tokens[index - 1] not in (")", "}", ".")):
+                if self._opens_body(index, found):
                     found.body, found.end = index, following
                     return found
             elif word == "operator" and "using" not in found.head:
-                following += tokens[following] == "("
-                while tokens[following] not in ("(", ""):
-                    following += 1
-                latest = word
+                following, latest = self._after_operator(following), word
             elif word == "::":
                 found.owner, latest = latest, None
             elif is_name(word):
                 found.owner = found.owner if "::" in (tokens[index - 1], tokens[index - 2]) else None
                 latest = word if naming else None
             elif word in ("(", "[", "{", "=", ":", ","):
-                found.names += self._names_at(index, latest, found) if naming else []
-                if word == "{" and not found.head.isdisjoint(CLASS_KEYS) and "=" not in found.head:
-                    self._read_class(index, found)
-                latest, naming = None, word not in "=:" and (naming or word == "," or word == "{")
+                self._punctuation(index, latest, naming, found)
+                latest, naming = None, word not in "=:" and (naming or word in ",{")
             index = following
         found.names += [latest] if latest and not found.is_function else []
         found.end = min(index + 1, end)
         return found
+
+    def _after_operator(self, index: int) -> int:
+        index += self.tokens[index] == "("
+        while self.tokens[index] not in ("(", ""):
+            index += 1
+        return index
+
+    def _opens_body(self, index: int, function: Declaration) -> bool:
+        """In an initializer list, `a{1}` is not yet the body."""
+        is_initializer = ":" in function.head and self.tokens[index - 1] not in (")", "}", ".")
+        return self.tokens[index] == "{" and not is_initializer
+
+    def _punctuation(self, index: int, latest: str | None, naming: bool, found: Declaration) -> None:
+        found.names += self._names_at(index, latest, found) if naming else []
+        if self.tokens[index] == "{" and not found.head.isdisjoint(CLASS_KEYS) and "=" not in found.head:
+            self._read_class(index, found)
 
     def _names_at(self, index: int, latest: str | None, found: Declaration) -> list[str]:
         tokens = self.tokens

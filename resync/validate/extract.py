@@ -162,6 +162,9 @@ class Program:
             return [] if namespace[-1] in self._namespaces or namespace[0] in DEVICE_LIBRARIES else None
         if not found.is_function:
             return [] if is_member else owner if found.names and found.head & USABLE_ON_DEVICE else None
+        return self._function_needs(found, is_member, owner)
+
+    def _function_needs(self, found: Declaration, is_member: bool, owner: list[str]) -> list[str] | None:
         has_no_code = found.body is None and not found.head.isdisjoint(("default", "delete", "static"))
         is_instantiation = self.tokens[found.start] in ("template", "extern") and "template" in found.head
         has_no_code |= (found.scope[-1:], *found.names) in self._defined_for_device

@@ -105,7 +105,8 @@ def _effect(opcode: str, operands: list[str]) -> str:
     typed = [f"simt::bits_as<{type}>({operand})" for operand in operands]
     # Only an original compiles with the mask of a legacy call.
     mask = operands[-1] if "sync" in modifiers and operands else "SIMT_LEGACY_MASK"
-    match [name, *(modifier for modifier in modifiers if modifier not in TYPES and modifier != "sync")], len(operands):
+    words = [name, *(modifier for modifier in modifiers if modifier not in TYPES and modifier != "sync")]
+    match words, len(operands):
         case ["mov"], 2:
             value = typed[1]
         case [operation], 3 if operation in INFIX and type:
@@ -122,6 +123,13 @@ def _effect(opcode: str, operands: list[str]) -> str:
             value = f"__{kind}_sync({mask}, {operands[1]})"
         case ["shfl", mode], 5 | 6 if mode in SHUFFLES:
             value = f"simt::ptx_shuffle(simt::{SHUFFLES[mode]}, {mask}, {', '.join(operands[1:5])})"
+        case _:
+            return _wait(opcode, words, operands)
+    return f"{operands[0]} = simt::to_register({value})"
+
+
+def _wait(opcode: str, words: list[str], operands: list[str]) -> str:
+    match words, len(operands):
         case ["bar", "warp"], 1:
             return f"__syncwarp({operands[0]})"
         case ["bar"] | ["barrier", "aligned"], 1:
@@ -130,6 +138,4 @@ def _effect(opcode: str, operands: list[str]) -> str:
             return "__barrier_sync(0)"
         case ["membar" | "fence", *_], 0:
             return ""
-        case _:
-            raise _Unsupported(opcode)
-    return f"{operands[0]} = simt::to_register({value})"
+    raise _Unsupported(opcode)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from resync.analysis.divergence.partners import entry_depth, is_matched_in_other_arm, splitting_guards
 from resync.analysis.events import Ballot, CallResult, Guard, PendingMask, Trace, WarpCall, reaching
 from resync.analysis.interpret.lane_sets import is_current
+from resync.analysis.partners import entry_depth, is_matched_in_other_arm, splitting_guards
 from resync.analysis.symbolic.algebra import conjuncts, negate, truth
 from resync.analysis.symbolic.geometry import FULL_MASK, WARP, members
 from resync.analysis.symbolic.lanes import certain, is_data, lanes_of, meeting_all

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from resync.analysis.divergence.masks import is_from_lanes
-from resync.analysis.divergence.partners import splitting_guards
 from resync.analysis.events import Guard, Trace, WarpCall, reaching
+from resync.analysis.partners import splitting_guards
 from resync.analysis.program import Analysis
 from resync.analysis.symbolic.algebra import conjuncts
 from resync.analysis.symbolic.geometry import WARP, members

@@ -37,26 +37,32 @@ def invoke(
     arguments, callee = [run.evaluate(each) for each in call.arguments], call.callee
     if not may_follow or not _is_worth_following(run, call, [this or run.terms.zero, *arguments]):
         return skip(run, call, this, arguments)
-    if not _is_readable(run, callee):
-        run.flow.emit(Gap(call.node, run.frame))
-        return skip(run, call, this, arguments)
+    closure = callee.closure.node if callee.closure else None
     earlier = [
-        frame
-        for frame in run.frame.chain()
-        if frame.instance.declaration is callee.declaration
-        and frame.closure is (callee.closure and callee.closure.node)
+        each
+        for each in run.frame.chain()
+        if each.instance.declaration is callee.declaration and each.closure is closure
     ]
-    if earlier and not _goes_deeper(run, callee, earlier):
-        if any(frame.instance is callee for frame in earlier) and callee.declaration in run.survey.waiting_for_block:
-            run.flow.emit(Barrier(call.node, run.frame, "recursive"))
-        return skip(run, call, this, arguments)
-    if run.frame.depth >= MAX_CALL_DEPTH:
-        if callee.declaration in run.survey.synchronizing:
-            raise Unreadable(f"its calls nest deeper than the limit of {MAX_CALL_DEPTH}")
+    if not _can_enter(run, call, earlier):
         return skip(run, call, this, arguments)
     if run.is_strict and (is_generalized or (earlier and not _is_new_instance(callee, earlier))):
         this, arguments = this and _generalized(run, this), [_generalized(run, each) for each in arguments]
     return enter(run, callee, this, arguments, call.node, call.how)
+
+
+def _can_enter(run: Run, call: op.Invoke, earlier: list[Frame]) -> bool:
+    """If not, this records what may be missed."""
+    callee = call.callee
+    if not _is_readable(run, callee):
+        run.flow.emit(Gap(call.node, run.frame))
+        return False
+    if earlier and not _goes_deeper(run, callee, earlier):
+        if any(frame.instance is callee for frame in earlier) and callee.declaration in run.survey.waiting_for_block:
+            run.flow.emit(Barrier(call.node, run.frame, "recursive"))
+        return False
+    if run.frame.depth >= MAX_CALL_DEPTH and callee.declaration in run.survey.synchronizing:
+        raise Unreadable(f"its calls nest deeper than the limit of {MAX_CALL_DEPTH}")
+    return run.frame.depth < MAX_CALL_DEPTH
 
 
 def _is_readable(run: Run, callee: Instance) -> bool:
@@ -93,7 +99,13 @@ def _is_worth_following(run: Run, call: op.Invoke, given: list[Term]) -> bool:
         return True
     if run.is_strict and summary(run.semantics.code(stand_in(callee))).synchronizes:
         return True
-    reads_index, is_member = declaration in survey.using_threads, callee.owner is not None
+    return _may_tell_something(run, callee, given)
+
+
+def _may_tell_something(run: Run, callee: Instance, given: list[Term]) -> bool:
+    """Of a function that cannot synchronize."""
+    declaration = callee.declaration
+    reads_index, is_member = declaration in run.survey.using_threads, callee.owner is not None
     passes_shared = any(_leads_to_shared(run, each) for each in given)
     passes_local = any(isinstance(each, Address) and isinstance(each.place, Local) for each in given)
     if not (reads_index or is_member or passes_shared or passes_local) and any(map(_is_plain_data, given)):
@@ -137,15 +149,11 @@ def _is_mask(run: Run, value: Term) -> bool:
 
 def choice(run: Run, call: op.Choice, this: Term | None = None) -> Term:
     """Run each function that may be meant, as if an unknown constant chose between them."""
-    survey, terms = run.survey, run.terms
+    survey = run.survey
     options = sorted(call.options, key=lambda option: option.callee.declaration not in survey.relevant)
     synchronizes = any(_may_synchronize(run, option.callee) for option in options)
     if not synchronizes and not run.is_strict:
-        result = invoke(
-            run, max(options, key=lambda option: option.callee.declaration.end - option.callee.declaration.start), this
-        )
-        _presume_set(run, options[0])
-        return result if isinstance(result, Address) else terms.blend([result], proven=1)  # one stands for all
+        return _one_for_all(run, options, this)
     may_follow = synchronizes and not _has_visited(run, call)
     if synchronizes and not may_follow:
         run.flow.emit(Gap(call.node, run.frame))
@@ -157,12 +165,23 @@ def choice(run: Run, call: op.Choice, this: Term | None = None) -> Term:
         _presume_set(run, options[0])
     elif not call.is_whole:
         run.memory.clobber_kept()
+    return _any_result(run, call, results)
+
+
+def _one_for_all(run: Run, options: list[op.Invoke], this: Term | None) -> Term:
+    """The longest is the least likely to be a stub."""
+    result = invoke(
+        run, max(options, key=lambda each: each.callee.declaration.end - each.callee.declaration.start), this
+    )
+    _presume_set(run, options[0])
+    return result if isinstance(result, Address) else run.terms.blend([result], proven=1)
+
+
+def _any_result(run: Run, call: op.Choice, results: list[Term]) -> Term:
     if len(set(results)) == 1 and call.is_whole:
         return results[0]
-    return terms.symbol(
-        min(each.proven for each in results) if call.is_whole and not call.is_virtual else 1,
-        max(each.likely for each in results),
-    )
+    proven = min(each.proven for each in results) if call.is_whole and not call.is_virtual else 1
+    return run.terms.symbol(proven, max(each.likely for each in results))
 
 
 def _may_synchronize(run: Run, callee: Instance) -> bool:

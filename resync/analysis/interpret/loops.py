@@ -200,6 +200,10 @@ class _FixedPoint:
             changes.get(key, head) is not head for changes in (last.ends, *(exit_.changes for exit_ in last.exits))
         )
 
+    def changed_keys(self, last: _Pass, breaks: list[Exit]) -> list[Key]:
+        on_the_way_out = [key for each in breaks for key in each.changes if self.is_carried(key)]
+        return list(dict.fromkeys([*last.heads, *self.strides, *on_the_way_out]))
+
     def finish(self, last: _Pass) -> None:
         """After a loop, what it changed is only as uniform as the round in which threads left it."""
         terms, loop = self.run.terms, self.loop
@@ -207,11 +211,7 @@ class _FixedPoint:
         ways_out = [guard for guard in (last.test, *(exit_.guard for exit_ in breaks)) if guard]
         when = terms.blend(guard.term for guard in ways_out)
         cause = next((guard for guard in ways_out if guard.term.likely < BLOCK), None)
-        keys = (
-            last.heads
-            | self.strides
-            | {key: terms.zero for each in breaks for key in each.changes if self.is_carried(key)}
-        )
+        keys = self.changed_keys(last, breaks)
         moving = {key for key in keys if self.moves(key, last)}
         for key in keys:
             value = self.on_leaving(key, last, breaks, when, key in moving)
@@ -219,16 +219,14 @@ class _FixedPoint:
                 self.run.frame.causes.setdefault(key[0], []).append((loop, terms.zero, (cause,)))
             self.variables.set(key, value if cause or breaks else self.as_rounds_leave_it(key, value, last))
         for exit_ in last.exits:
-            if exit_.jump.target is not loop:  # it left in some unknown round
-                for key in exit_.changes.keys() & moving:
-                    exit_.changes[key] = blurred(exit_.changes[key], terms.blend([when, exit_.taken]))
-                if (
-                    exit_.value
-                    and self.run.is_strict
-                    and (unsure := terms.blend([when, exit_.taken])).proven < BLOCK
-                    and exit_.value.value is None
-                ):
-                    exit_.value = blurred(exit_.value, unsure)
+            if exit_.jump.target is not loop:
+                self.leave_in_any_round(exit_, moving, terms.blend([when, exit_.taken]))
+
+    def leave_in_any_round(self, exit_: Exit, moving: set[Key], when: Term) -> None:
+        for key in exit_.changes.keys() & moving:
+            exit_.changes[key] = blurred(exit_.changes[key], when)
+        if exit_.value and exit_.value.value is None and self.run.is_strict and when.proven < BLOCK:
+            exit_.value = blurred(exit_.value, when)
 
     def on_leaving(self, key: Key, last: _Pass, breaks: list[Exit], when: Term, is_moving: bool) -> Term:
         value = head = last.heads.get(key) or self.variables.get(key)

@@ -46,6 +46,10 @@ def convert(run: Run, value: Term, given: Type, wanted: Type) -> Term:
         )
     if source.is_floating or target.is_floating:
         return value if source is target else function(run.terms, target, value)
+    return _between_integers(run, value, source, target)
+
+
+def _between_integers(run: Run, value: Term, source: Number, target: Number) -> Term:
     if target.size < INT.size and source is not BOOL and not value.known:
         return function(run.terms, target, value) if run.is_strict else value
     return (
@@ -61,12 +65,7 @@ def calculate(
     if isinstance(types[0], Pointer) or (not common and isinstance(left, Address)):
         return _on_pointer(run, operator, left, right, types)
     if not common or common.is_floating:
-        is_opaque = common or run.is_strict or not all(as_number(each) or isinstance(each, Unknown) for each in types)
-        is_opaque = is_opaque or any(number.is_floating for each in types if (number := as_number(each)))
-        if not is_opaque or (common and operator in ("==", "!=") and right is run.terms.zero):
-            return binary(operator, left, right)
-        result = function(run.terms, operator, left, right)
-        return truth(result) if operator in COMPARISONS else result
+        return _on_others(run, operator, left, right, types)
     left, right = (convert(run, value, type_, common) for value, type_ in zip((left, right), types, strict=True))
     if operator == "&":  # in one form, whichever sign its constant was written with
         left, right = (fitted(each, 8 * common.size, True) if each.value else each for each in (left, right))
@@ -81,6 +80,19 @@ def calculate(
         if rounds_to_zero and left.proven < BLOCK
         else binary(operator, left, right)
     )
+
+
+def _on_others(run: Run, operator: str, left: Term, right: Term, types: tuple[Type, Type]) -> Term:
+    """Floating-point numbers, and types that are not known. A trusting run takes the latter for integers."""
+    numbers = [as_number(each) for each in types]
+    seem_integers = all(
+        not n.is_floating if n else isinstance(each, Unknown) for n, each in zip(numbers, types, strict=True)
+    )
+    is_test = all(numbers) and operator in ("==", "!=") and right is run.terms.zero
+    if is_test or (seem_integers and not run.is_strict):
+        return binary(operator, left, right)
+    result = function(run.terms, operator, left, right)
+    return truth(result) if operator in COMPARISONS else result
 
 
 def _on_pointer(run: Run, operator: str, left: Term, right: Term, types: tuple[Type, Type]) -> Term:

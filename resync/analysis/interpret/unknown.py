@@ -16,6 +16,7 @@ from resync.analysis.symbolic.terms import BLOCK, Function, Term, Undefined
 from resync.model.nodes import Call, Evaluate, Member, Node, Variable
 from resync.semantics import operations as op
 from resync.semantics.calls import lambda_called, through_pointer
+from resync.semantics.code import Code
 from resync.semantics.effects import (
     Effects,
     Elsewhere,
@@ -92,25 +93,40 @@ def skip(run: Run, call: op.Invoke, this: Term | None, arguments: Sequence[Term]
     values = [this or run.terms.zero, *arguments]
     given = [call.receiver if isinstance(call.receiver, op.This) else call, *call.arguments]
     inputs, code = _inputs(run, call.node, given, values), run.semantics.code(stand_in(call.callee))
-    locals_ = [run.memory.behind(value) for value in values]
-    is_news = any(each and each.likely > min(one.likely for one in inputs) for each in locals_)
-    effects = summary(code) if run.is_strict or is_news else Effects()
-    is_own = (
-        effects.unknown
-        or effects.names_thread
-        or effects.primitives
-        or (_reads_beyond(effects) and run.memory.is_exposed)
-    )
-    result = _result(run, inputs, 1 if is_own or not run.is_strict else BLOCK)
-    for variable, value in zip((None, *parameter_variables(code)), values, strict=False) if effects.writes else ():
-        if Through(variable) in effects.writes and (run.is_strict or not effects.unknown):
-            run.memory.mix_in(run.memory.pointee(value), [result])
-    for value, operation in zip(values, given, strict=True) if not run.is_strict else ():
-        if not getattr(operation.type, "to", operation.type).const and not (is_news and run.memory.behind(value)):
-            _show(run, value, [result], is_written=False)
-    if run.is_strict and (effects.unknown or any(not isinstance(cell, Through) for cell in effects.writes)):
+    if not run.is_strict:
+        return _skip_trusting(run, code, list(zip(values, given, strict=True)), inputs)
+    effects = summary(code)
+    result = _result(run, inputs, 1 if _is_own(run, effects) else BLOCK)
+    _write_through(run, code, effects, values, result)
+    if effects.unknown or any(not isinstance(cell, Through) for cell in effects.writes):
         run.memory.clobber_kept()
     return result
+
+
+def _skip_trusting(run: Run, code: Code, passed: list[tuple[Term, op.Operation]], inputs: list[Term]) -> Term:
+    """The callee is looked at only if it could make a local less uniform than that is."""
+    values, result = [value for value, _ in passed], _result(run, inputs, 1)
+    is_news = any(each and each.likely > result.likely for each in map(run.memory.behind, values))
+    if is_news and not (effects := summary(code)).unknown:
+        _write_through(run, code, effects, values, result)
+    for value, operation in passed:
+        if not getattr(operation.type, "to", operation.type).const and not (is_news and run.memory.behind(value)):
+            _show(run, value, [result], is_written=False)
+    return result
+
+
+def _write_through(run: Run, code: Code, effects: Effects, values: list[Term], result: Term) -> None:
+    for variable, value in zip((None, *parameter_variables(code)), values, strict=False) if effects.writes else ():
+        if Through(variable) in effects.writes:
+            run.memory.mix_in(run.memory.pointee(value), [result])
+
+
+def _is_own(run: Run, effects: Effects) -> bool:
+    """Threads that pass the same may get different results."""
+    reads_beyond = any(not isinstance(cell, Through) and cell is not Elsewhere.TEMPORARY for cell in effects.reads)
+    return bool(
+        effects.unknown or effects.names_thread or effects.primitives or (reads_beyond and run.memory.is_exposed)
+    )
 
 
 def skip_any(run: Run, call: op.Choice, this: Term | None) -> Term:
@@ -130,10 +146,6 @@ def skip_any(run: Run, call: op.Choice, this: Term | None) -> Term:
     if effects.writes_memory:
         memory.clobber_kept()
     return run.terms.symbol(1, BLOCK)
-
-
-def _reads_beyond(effects: Effects) -> bool:
-    return any(not isinstance(cell, Through) and cell is not Elsewhere.TEMPORARY for cell in effects.reads)
 
 
 def unknown(run: Run, operation: op.Unknown) -> Term:
@@ -160,14 +172,20 @@ def unknown(run: Run, operation: op.Unknown) -> Term:
             ],
             inputs[1::2],
         )
+    _hand_over(run, operation, values, inputs)
+    return _result(run, [*inputs, *filter(None, [callee])], proven=1)
+
+
+def _hand_over(run: Run, operation: op.Unknown, values: list[Term], inputs: list[Term]) -> None:
     for each, value in zip(operation.given, values, strict=True):
         if isinstance(each.type, Closure):
-            call_unseen_lambda(run, each.type.bare, value if isinstance(each, op.Place) else None, value, node)
+            call_unseen_lambda(
+                run, each.type.bare, value if isinstance(each, op.Place) else None, value, operation.node
+            )
         elif not run.is_strict and not each.type.const:
             _show(run, value, inputs, is_written=not isinstance(each, op.Place))
     if run.is_strict:
         run.memory.clobber_kept()
-    return _result(run, [*inputs, *filter(None, [callee])], proven=1)
 
 
 def _is_shared(value: Term) -> bool:
@@ -210,10 +228,4 @@ def presumed(run: Run, operation: op.Presumed) -> Term:
     effects = rivals.effects if rivals else Effects(unknown=operation.node)
     if effects.unknown or effects.writes or (rivals and rivals.written):
         run.memory.clobber_kept()
-    is_own = (
-        effects.unknown
-        or effects.names_thread
-        or effects.primitives
-        or (effects.reads_memory and _reads_beyond(effects) and run.memory.is_exposed)
-    )
-    return doubted(value) if is_own else value
+    return doubted(value) if _is_own(run, effects) else value

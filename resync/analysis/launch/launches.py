@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from math import prod
 from typing import NamedTuple
 
 from resync.analysis.interpret.interpreter import start
@@ -106,12 +108,8 @@ class _Reader:
         run.full(code.meaning(variable))
         if code.variable_type(variable).const:
             return is_shown
-        wholes = filter(None, (full_expression(code, use) for use in variable.uses if use.parent))
-        for each in (part for whole in wholes for part in walk(whole) if isinstance(part, (op.Write, op.Address))):
-            path = (each.place.name,) if isinstance(each.place, op.Field) and isinstance(each, op.Write) else ()
-            holder = each.place.holder if isinstance(each.place, op.Field) else each.place
-            if isinstance(holder, op.Local) and holder.variable is variable and not _is_only_read(each):
-                run.variables.set(key, with_field(run.variables.get(key), path, anything))
+        for path in _written_parts(code, variable):
+            run.variables.set(key, with_field(run.variables.get(key), path, anything))
         return is_shown or changes_of(code, variable, Depth.SHALLOW) is None
 
     def number(self, node: Expr) -> int | None:
@@ -130,7 +128,7 @@ class _Reader:
     def launches(self, call: Call, name: Name, kernel: Declaration) -> list[Launch]:
         assert call.launch
         block, meaning = self.extents(call.launch[1]), self.code.meaning(call)
-        is_possible = 0 < (block[0] or 1) * (block[1] or 1) * (block[2] or 1) <= MAX_THREADS and 0 not in block
+        is_possible = _is_possible(block)
         is_number = as_number(self.code.meaning(call.launch[1]).type) is not None
         launch = Launch(
             self.function.span(call),
@@ -147,6 +145,18 @@ class _Reader:
         if not kernels or not all(each.declaration.has_body for each in kernels):
             return [launch]
         return [launch._replace(kernel=each) for each in kernels if each.declaration is kernel]
+
+
+def _written_parts(code: Code, variable: Variable) -> Iterator[tuple[str, ...]]:
+    wholes = filter(None, (full_expression(code, use) for use in variable.uses if use.parent))
+    for each in (part for whole in wholes for part in walk(whole) if isinstance(part, (op.Write, op.Address))):
+        holder = each.place.holder if isinstance(each.place, op.Field) else each.place
+        if isinstance(holder, op.Local) and holder.variable is variable and not _is_only_read(each):
+            yield (each.place.name,) if isinstance(each.place, op.Field) and isinstance(each, op.Write) else ()
+
+
+def _is_possible(block: Extents) -> bool:
+    return 0 < prod(extent or 1 for extent in block) <= MAX_THREADS and 0 not in block
 
 
 def _is_only_read(use: op.Write | op.Address) -> bool:

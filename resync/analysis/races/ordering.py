@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from resync.analysis.divergence.partners import groups_of
 from resync.analysis.events import Barrier, Event, Fence
+from resync.analysis.partners import groups_of
 from resync.analysis.races.cells import Footprint, uniform_only
 from resync.analysis.symbolic.algebra import conjuncts
 from resync.analysis.symbolic.geometry import WARP

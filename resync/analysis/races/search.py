@@ -10,8 +10,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from resync.analysis.divergence.partners import is_matched_in_other_arm, splitting_guards
 from resync.analysis.events import Access, Barrier, Event, Fence, Gap, Trace, WarpCall
+from resync.analysis.partners import is_matched_in_other_arm, splitting_guards
 from resync.analysis.races.cells import (
     Cells,
     Footprint,
@@ -191,9 +191,13 @@ class _Search:
 
     def judge_by_form(self, first: Footprint, second: Footprint, found: Between, is_meant: bool) -> None:
         pair, is_shown = (first.access, second.access), is_meant and looks_exchanged(first, second)
-        if (is_shown or self.keeps_doubts) and self.may_still_meet(first, second, found):
+        if (is_shown or self.keeps_doubts) and (meeting := self.possible_meeting(first, second, found)):
             is_table = is_shown and self.crosses_warps(*pair) and is_lookup(first, second)
-            self.add(*pair, "warps" if is_table else "lanes" if is_shown else "doubt", None)
+            self.add(
+                *pair,
+                "warps" if is_table else "lanes" if is_shown else "doubt",
+                None if is_shown else meeting.within_warp,
+            )
 
     def crosses_warps(self, first: Access, second: Access) -> bool:
         is_unsettled = any(guard.node in self.unsettled for guard in (*first.guards, *second.guards))
@@ -225,20 +229,22 @@ class _Search:
                     return True
         return False
 
-    def may_still_meet(self, first: Footprint, second: Footprint, found: Between) -> bool:
+    def possible_meeting(self, first: Footprint, second: Footprint, found: Between) -> Meeting | None:
         """With no witness, whether two lanes of a warp could nevertheless touch one cell."""
         threads = first.lanes.may | second.lanes.may
         is_one_lane = not threads & threads >> 1 and all(
             not mask & (mask - 1) for mask in self.terms.geometry.warps(threads)
         )
         if is_one_lane or any(not threads & ~covered for covered in found.waited) or _keep_apart(first, second):
-            return False
+            return None
         pair = first.access, second.access
         is_sampled = any(each.is_sample for access in pair for each in access.rounds)
         is_sampled &= not all((access.node, access.frame.calls) in self.steady for access in pair)
-        if first.agreement(second) >= WARP and first.pointer.region.space == "shared" and not is_sampled:
-            return self.cells.meeting(first, second, found.ordered, on_doubt=True).within_warp is not None
-        return not keeps_to_own_column(first, second)
+        if first.agreement(second) >= WARP and first.pointer.region.space == "shared":
+            meeting = self.cells.meeting(first, second, found.ordered, on_doubt=True)
+            if meeting.within_warp or not is_sampled:
+                return meeting if meeting.within_warp else None
+        return None if keeps_to_own_column(first, second) else Meeting()
 
 
 def _both_write(first: Footprint, second: Footprint) -> bool:

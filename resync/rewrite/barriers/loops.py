@@ -71,7 +71,7 @@ class Loops:
 
     def is_counted(self, loop: Loop, guard: Guard) -> bool:
         """Idle threads can run its head: that is safe, ends by itself, and changes nothing that they read later."""
-        idle, condition = self.idle, loop.condition
+        condition = loop.condition
         if loop.element:
             return self.is_over_array(loop, loop.element)
         starts, steps, meaning = _starts(loop), _updates(loop.step), self.state.meaning
@@ -84,8 +84,12 @@ class Loops:
             return False
         if not words_in(joined(guard)).isdisjoint(variable.name for variable in _paces(starts, steps)):
             return False  # only the guard may have seen to it that the loop moves at all
+        return self.can_count(starts, condition, loop.step)
+
+    def can_count(self, starts: dict[Variable, Expr], condition: Expr, step: Expr) -> bool:
+        idle, meaning = self.idle, self.state.meaning
         with idle.having(starts):
-            is_safe = idle.is_safe(condition) and idle.can_run(meaning.effects(loop.step), starts)
+            is_safe = idle.is_safe(condition) and idle.can_run(meaning.effects(step), starts)
         if (
             is_safe := is_safe
             and all(map(idle.is_safe, starts.values()))
@@ -95,10 +99,12 @@ class Loops:
         return is_safe
 
     def is_over_array(self, loop: Loop, element: Declare) -> bool:
-        assert isinstance(loop.setup, Declare) and (source := loop.setup.variables[0].value)
+        source = loop.setup.variables[0].value if isinstance(loop.setup, Declare) else None
+        if not isinstance(source, Name):
+            return False
         meaning = self.state.meaning
         self.idle.missing.update(element.variables)
-        is_array = isinstance(source, Name) and meaning.is_always(source, lambda type_: isinstance(type_, Array))
+        is_array = meaning.is_always(source, lambda type_: isinstance(type_, Array))
         effects = replace(meaning.effects(element), may_fault=False)  # it stays within the array
         return is_array and self.idle.has_safe_address(source) and is_harmless(effects, element.variables)
 

@@ -6,8 +6,8 @@ from collections import defaultdict
 from functools import cached_property
 
 from resync.analysis.divergence.hidden_calls import HiddenCalls
-from resync.analysis.divergence.partners import parting_depth
 from resync.analysis.events import Entered, Event, WarpCall
+from resync.analysis.partners import parting_depth
 from resync.model.functions import Function
 from resync.model.nodes import Call, Lambda, Node
 from resync.rewrite.masks.macros import spelling_of

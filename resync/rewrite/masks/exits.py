@@ -43,6 +43,9 @@ class Exits:
             breaks = (other for other in escaping(target.body) if other.kind == "break" and other.start > jump.start)
             if any(map(self.matters, breaks)):
                 return True
+        return self.skips_call(jump, target)
+
+    def skips_call(self, jump: Jump, target: Node) -> bool:
         other_arms = [
             each.otherwise
             for each in jump.ancestors()

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from resync.model.functions import Function
 from resync.model.nodes import Asm, Call, Node
+from resync.model.project import Project
 from resync.rewrite.masks.ballots import FULL
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.draft import Draft, InsideMacro, Obstacle
@@ -139,10 +140,8 @@ class _Parameter(NamedTuple):
         if macro.name in LEGACY or macro.name in MASKED:  # some of its calls may be compiled as CUDA's own
             return None
         home = project.all_units[macro.span.path]
-        includers = (unit for unit in project.units.values() if home in project.closure(unit))
-        near = {unit: None for includer in includers for unit in project.closure(includer) if macro.name in unit.text}
         lists, words = [], set[str]()
-        for unit in near:
+        for unit in _in_programs_with(project, home, macro.name):
             code = blank_comments(unit.text)
             definitions = {match.start(1): match[0] for match in _DEFINITION.finditer(code) if match[1] == macro.name}
             words.update(re.findall(r"\w+", " ".join(definitions.values())))
@@ -160,6 +159,11 @@ class _Parameter(NamedTuple):
             added = self.name if is_definition else arguments.get(span, FULL)
             is_first = unit.text[max(close - 80, 0) : close].rstrip().endswith("(")
             yield span, f"{'' if is_first else ', '}{added})"
+
+
+def _in_programs_with(project: Project, home: Unit, word: str) -> dict[Unit, None]:
+    includers = (unit for unit in project.units.values() if home in project.closure(unit))
+    return {unit: None for includer in includers for unit in project.closure(includer) if word in unit.text}
 
 
 def _mentions(code: str, name: str) -> Iterator[tuple[int, int | None]]:

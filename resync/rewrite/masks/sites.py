@@ -66,9 +66,8 @@ class _Writer:
     def helper(self, call: Node) -> None:
         callees = self.draft.meaning.callees(call) if isinstance(call, Call) else None
         if not isinstance(call, Call) or not callees:
-            raise Obstacle(
-                f"only some lanes may reach it through `{self.draft.function.text(call)[:60]}`, which cannot take another parameter"
-            )
+            way = self.draft.function.text(call)[:60]
+            raise Obstacle(f"only some lanes may reach it through `{way}`, which cannot take another parameter")
         callee, mask = callees[0], self.mask
         if (callee.closure.node if callee.closure else callee.function) not in self.demand.takers:
             return  # another use of its macro calls a helper that needs the mask
@@ -100,7 +99,8 @@ class _Writer:
         if call in self.narrowed:
             span = self.spelled(old.start, old.end)
             text = self.source(span)[span.start : span.end]
-            mask = f"{f'({text})' if isinstance(old, (Binary, Conditional)) else text} & {f'({mask})' if ' ' in mask else mask}"
+            given = f"({text})" if isinstance(old, (Binary, Conditional)) else text
+            mask = f"{given} & ({mask})" if " " in mask else f"{given} & {mask}"
         elif effects.writes - {Elsewhere.TEMPORARY} or effects.unknown_call:
             raise Obstacle("working out the mask may have effects, which a new mask would lose")
         is_default = row.orders and mask == FULL and not self.expansion.trail(call.open)
