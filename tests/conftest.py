@@ -10,3 +10,5 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     if "random_seed" in metafunc.fixturenames:
         metafunc.parametrize("random_seed", range(metafunc.config.getoption("seeds")))
+    if "few_random_seeds" in metafunc.fixturenames:
+        metafunc.parametrize("few_random_seeds", range(metafunc.config.getoption("seeds") // 8))

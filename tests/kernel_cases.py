@@ -7,6 +7,8 @@ A file in cases/ starts with a header, which resync never sees:
 
 In cases/fix, NAME.reference.cu defines the output and not the text: any rewrite that computes the same passes.
 `allow: unaligned` lets the rewrite use `__barrier_sync`.
+
+In cases/report, each line with a finding ends in `//! RULE: OBSTACLE`, which resync never sees either.
 """
 
 import re
@@ -22,6 +24,7 @@ from resync.validate.toolchain import device
 
 CASES = Path(__file__).parent / "cases"
 HEADER = re.compile(r"^// (launch|allow): (.*)\n", re.M)
+EXPECTATION = re.compile(r"  //! ([\w-]+): (.*?)(?=  //! |$)", re.M)
 COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.S)
 CELLS = 8192
 
@@ -36,6 +39,7 @@ class Case:
     shape: dict[str, str]
     reference: str = ""
     allows_unaligned: bool = False
+    findings: tuple[tuple[int, str, str], ...] = ()  # line, rule and obstacle
 
     def __str__(self):
         return self.name
@@ -61,12 +65,15 @@ class Case:
 def read_case(path):
     text, reference = path.read_text(), path.with_suffix(".reference.cu")
     header = dict(HEADER.findall(text))
+    source = HEADER.sub("", text)
+    lines = enumerate(source.splitlines(), 1)
     return Case(
         path.stem,
-        HEADER.sub("", text),
+        EXPECTATION.sub("", source),
         dict(item.split("=") for item in header["launch"].split()),
         reference.read_text() if reference.exists() else "",
         header.get("allow") == "unaligned",
+        tuple((number, *found) for number, line in lines for found in EXPECTATION.findall(line)),
     )
 
 
@@ -95,3 +102,12 @@ def assert_repaired(case, folder):
     assert [line for line in comment_lines if line not in rewrite] == []
     expected = case.output_of(case.reference, folder)
     assert case.output_of(rewrite, folder) == expected, rewrite
+
+
+def assert_never_wrong(case, folder):
+    """It is repaired, or else what is left is reported with its obstacle."""
+    left = review(rewritten(case.source)).findings
+    if left:
+        assert all(finding.obstacle for finding in left)
+    else:
+        assert_repaired(case, folder)

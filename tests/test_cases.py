@@ -1,8 +1,9 @@
 """The one runner for cases/, and for random programs. kernel_cases.py describes the files."""
 
 import pytest
-from kernel_cases import assert_repaired, cases_in, needs_host_compiler, review, rewritten
+from kernel_cases import assert_never_wrong, assert_repaired, cases_in, needs_host_compiler, review, rewritten
 from random_programs import FAMILIES, random_case
+from respelling import COSTUMES, respelled_case
 
 
 @needs_host_compiler
@@ -13,7 +14,9 @@ def test_the_rewrite_computes_what_was_meant(case, tmp_path):
 
 @pytest.mark.parametrize("case", cases_in("report"), ids=str)
 def test_a_fault_with_no_safe_fix_is_reported_and_left_alone(case):
-    assert review(case.source).findings
+    text = case.source.encode()
+    found = [(text.count(b"\n", 0, f.span.start) + 1, f.rule, f.obstacle) for f in review(case.source).findings]
+    assert case.findings and sorted(found) == sorted(case.findings)
     assert rewritten(case.source) == case.source
 
 
@@ -26,3 +29,10 @@ def test_correct_code_draws_no_finding(case):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_random_program_keeps_its_meaning(family, random_seed, tmp_path):
     assert_repaired(random_case(family, random_seed), tmp_path)
+
+
+@needs_host_compiler
+@pytest.mark.parametrize("costume", COSTUMES, ids=lambda costume: costume["name"])
+def test_a_respelled_program_keeps_its_meaning_or_is_left_alone(costume, few_random_seeds, tmp_path):
+    case = respelled_case(costume, few_random_seeds)
+    (assert_never_wrong if "may_refuse" in costume else assert_repaired)(case, tmp_path)

@@ -14,7 +14,7 @@ __global__ void kernel(const int* in, int* out, int n) {
     if (i < n) {
         Visit visit(&out[i]);
         row[tid] = in[i] + out[i];
-        __syncthreads();
+        __syncthreads();  //! conditional-barrier: `visit` may have a destructor, which would run at a different time
         out[i] += row[tid / 2] * out[i];
     }
     out[i] *= 2;

@@ -8,9 +8,9 @@ __global__ void kernel(const int* in, int* out, int n) {
     int seen = 0;
 again:
     latest[tid] = value;
-    __syncthreads();
+    __syncthreads();  //! divergent-loop-barrier: a `goto` repeats the barrier, or jumps into a block
     seen += latest[(tid + 35) % blockDim.x];
-    __syncthreads();
+    __syncthreads();  //! divergent-loop-barrier: a `goto` repeats the barrier, or jumps into a block
     value /= 3;
     if (value > n) goto again;
     out[gid] = seen;

@@ -3,10 +3,10 @@
 __device__ int spread(int* row, int value, int depth) {
     if (depth == 0) return value;
     row[threadIdx.x] = value;
-    __syncthreads();
+    __syncthreads();  //! exit-before-barrier: threads recurse to different depths
     const int other = row[blockDim.x - 1 - threadIdx.x];
-    __syncthreads();
-    return other + 2 * spread(row, value + other, depth - 1);
+    __syncthreads();  //! exit-before-barrier: threads recurse to different depths
+    return other + 2 * spread(row, value + other, depth - 1);  //! exit-before-barrier: threads recurse to different depths
 }
 
 __global__ void kernel(const int* in, int* out, int n) {

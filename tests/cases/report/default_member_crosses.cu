@@ -7,7 +7,7 @@ struct Ticket {
 __global__ void kernel(const int* in, int* out, int n) {
     if (threadIdx.x < n) {
         Ticket ticket;
-        __syncthreads();
+        __syncthreads();  //! conditional-barrier: `ticket` cannot be declared first and assigned later
         out[ticket.number] = 1;
     }
 }

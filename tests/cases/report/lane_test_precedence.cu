@@ -3,7 +3,7 @@
 __global__ void kernel(const int* in, int* out, int n) {
     __shared__ int per_warp[2];
     int tid = threadIdx.x;
-    if (tid & 31 == 0) per_warp[tid / 32] = in[tid];
+    if (tid & 31 == 0) per_warp[tid / 32] = in[tid];  //! lane-test-precedence: threads that never took the branch would take it
     __syncthreads();
     out[tid] = per_warp[tid / 32];
 }

@@ -6,5 +6,5 @@ __global__ void kernel(const int* in, int* out, int n) {
     totals[warp] = in[threadIdx.x];
     totals[warp] += __shfl_down_sync(0xffffffffu, totals[warp], 16);
     __syncthreads();
-    if (threadIdx.x == 0) out[0] = totals[0] + totals[1];
+    if (threadIdx.x == 0) out[0] = totals[0] + totals[1];  //! thread-local-exchange: sharing the array may let threads overwrite each other's cells
 }
