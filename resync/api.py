@@ -46,7 +46,9 @@ def check(
         paths = [paths]
     workspace = Workspace(options)
     overlay = {Path(name).resolve(): data for name, data in (sources or {}).items()}
-    return Review(workspace, sorted({*workspace.discover(paths), *overlay}), overlay)
+    named = list(paths)
+    files = sorted({*workspace.discover(named), *overlay})
+    return Review(workspace, files, overlay, around=[Path(path).resolve() for path in named])
 
 
 class Review:
@@ -58,9 +60,10 @@ class Review:
         files: Sequence[Path],
         overlay: Mapping[Path, bytes],
         progress: Callable[[int, int], None] = lambda done, total: None,
+        around: Sequence[Path] = (),
     ) -> None:
         self.workspace, self.files = workspace, files
-        self.session = Session(replace(workspace.inputs(files, overlay), progress=progress), workspace.rules)
+        self.session = Session(replace(workspace.inputs(files, overlay, around), progress=progress), workspace.rules)
         self._baselines = Baselines(workspace, self.session.source)
         self._everything = self.session.check()
 

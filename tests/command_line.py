@@ -45,6 +45,11 @@ def rules(*arguments):
     return [finding["rule"] for finding in report(*arguments)["findings"]]
 
 
+def git(*arguments):
+    identity = ["-c", "user.name=resync", "-c", "user.email=resync@example.invalid"]
+    subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
+
+
 def git_apply(patch):
     subprocess.run(["git", "-c", "core.autocrlf=false", "apply", "--whitespace=nowarn"], input=patch, check=True)
 

@@ -34,6 +34,10 @@ class Job:
         """The file that standard input stands for, if it is to be read."""
         return (self.stdin_filename or Path("stdin.cu")).resolve() if "-" in self.paths else None
 
+    @property
+    def named(self) -> list[Path]:
+        return [self.stdin_path or Path(given).resolve() for given in self.paths]
+
     @cached_property
     def overlay(self) -> dict[Path, bytes]:
         return {self.stdin_path: sys.stdin.buffer.read()} if self.stdin_path else {}
@@ -50,4 +54,4 @@ class Job:
     def review(self, title: str = "Checking", rewritten: Mapping[Path, bytes] | None = None) -> Review:
         overlay = {**self.overlay, **(rewritten or {})}
         with self.terminal.progress(title):
-            return Review(self.workspace, self.files, overlay, self.terminal.advance)
+            return Review(self.workspace, self.files, overlay, self.terminal.advance, self.named)

@@ -13,7 +13,7 @@ from resync.source import Flags
 class Policy(NamedTuple):
     """The settings that apply to one file."""
 
-    flags: Flags = Flags()
+    builds: tuple[Flags, ...] = (Flags(),)  # distinct, and at least one
     select: frozenset[str] | None = None  # None selects every rule
     ignore: frozenset[str] = frozenset()
     style: Literal["plain", "guarded"] = "plain"
@@ -31,3 +31,4 @@ class Inputs:
     policy: Callable[[Path], Policy] = lambda path: Policy()
     jobs: int = 1
     progress: Callable[[int, int], None] = lambda done, total: None
+    evidence: Sequence[Path] = ()  # absolute; every source file of the project, `files` included. None is read yet

@@ -39,7 +39,7 @@ class Session:
     @cached_property
     @collecting_by_hand()
     def survey(self) -> Survey:
-        return Survey(Project(self.inputs.files, self.inputs.read, lambda path: self.inputs.policy(path).flags))
+        return Survey(Project(self.inputs.files, self.inputs.read, lambda path: self.inputs.policy(path).builds[0]))
 
     @cached_property
     def semantics(self) -> Semantics:

@@ -7,10 +7,12 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from resync.project.options import ConfigError
 
 MAX_OPTIONS_FILE_DEPTH = 8
+OLDEST_TARGET = 70
 
 # Each spelling of an option that takes a value, with its kind.
 VALUED = {
@@ -20,14 +22,25 @@ VALUED = {
     **dict.fromkeys(["-include", "--pre-include"], "pre-include"),
     **dict.fromkeys(["-std", "--std"], "std"),
     **dict.fromkeys(["-arch", "--gpu-architecture", "-gencode", "--generate-code"], "arch"),
-    **dict.fromkeys(["--cuda-gpu-arch", "--offload-arch", "-code", "--gpu-code"], "arch"),
+    **dict.fromkeys(["--cuda-gpu-arch", "--offload-arch"], "arch"),
+    **dict.fromkeys(["-code", "--gpu-code"], "code"),
+    **dict.fromkeys(["-Xcompiler", "--compiler-options"], "host"),
     **dict.fromkeys(["-optf", "--options-file"], "options-file"),
     # The value of these is an option for another program, and may look like one of the above.
-    **dict.fromkeys(["-Xcompiler", "--compiler-options", "-Xptxas", "--ptxas-options"], "forwarded"),
+    **dict.fromkeys(["-Xptxas", "--ptxas-options"], "forwarded"),
     **dict.fromkeys(["-Xlinker", "--linker-options", "-Xcudafe", "-Xfatbin", "-Xnvlink", "-Xclang"], "forwarded"),
 }
 JOINED = re.compile(r"(-[IDU]|-isystem|-iquote)(.+)", re.DOTALL)
 LIST_SEPARATOR = re.compile(r'(?<!\\),(?=(?:[^"]*"[^"]*")*[^"]*$)(?![^(]*\))')
+
+
+# The drafts of a standard go by other names.
+STANDARDS = {"98": 3, "0x": 11, "1y": 14, "1z": 17, "2a": 20, "2b": 23, "2c": 26}
+
+
+class Target(NamedTuple):
+    arch: int
+    suffix: str = ""
 
 
 @dataclass
@@ -35,14 +48,21 @@ class CompilerFlags:
     include_dirs: list[Path] = field(default_factory=list)
     defines: list[str] = field(default_factory=list)
     undefines: list[str] = field(default_factory=list)
-    arch: int | None = None  # the newest that is named
+    targets: list[Target] = field(default_factory=list)
+    forced_includes: list[str] = field(default_factory=list)
+    standard: int | None = None
     others: list[str] = field(default_factory=list)
 
 
-def parse_arch(text: str) -> int | None:
-    """80 for `sm_80`, `compute_80`, `8.0` or `80`."""
-    match = re.fullmatch(r"(?:sm_?|compute_)?([1-9]\d?)\.?(\d)[af]?", text)
-    return int(match[1] + match[2]) if match else None
+def parse_arch(text: str) -> Target | None:
+    """Reads `sm_80`, `compute_80`, `8.0`, `80` or `sm_90a`."""
+    match = re.fullmatch(r"(?:sm_?|compute_)?([1-9]\d?)\.?(\d)([af]?)", text)
+    return Target(int(match[1] + match[2]), match[3]) if match else None
+
+
+def current(targets: Sequence[Target]) -> list[Target]:
+    """A legacy build names the devices that the code is being moved away from."""
+    return [target for target in targets if target.arch >= OLDEST_TARGET]
 
 
 def macro_name(define: str) -> str:
@@ -51,29 +71,58 @@ def macro_name(define: str) -> str:
 
 def parse_flags(arguments: Sequence[str], directory: Path) -> CompilerFlags:
     flags = CompilerFlags()
+    real_targets: list[Target] = []
     for kind, option, value in _options(arguments, directory, depth=0):
         match kind:
-            case "include-dir":
-                flags.include_dirs += [directory / folder for folder in _items(value)]
-            case "define":
-                flags.defines += _items(value)
-            case "undefine":
-                flags.undefines += _items(value)
-                flags.defines = [define for define in flags.defines if macro_name(define) not in _items(value)]
-            case "pre-include":
-                # The compiler looks beside itself first, and then along the include path.
-                found = (directory / value).is_file()
-                flags.others.append(f"--pre-include={directory / value if found else value}")
-            case "std":
-                flags.others.append("-std=" + value.replace("gnu++", "c++"))
             case "arch":
-                named = map(int, re.findall(r"(?:sm|compute)_(\d+)", value))
-                flags.arch = max([flags.arch or 0, *named]) or None
+                # `__CUDA_ARCH__` follows the virtual architecture, whatever that is then assembled for.
+                flags.targets += _targets(value.partition("code=")[0]) or _targets(value.partition("arch=")[2])
+            case "code":
+                real_targets += _targets(value)
+            case "host":
+                _take_host_flags(flags, value, directory)
             case "forwarded":
                 flags.others.append(f"{option}={value}")
-            case _:
+            case None:
                 flags.others.append(option)
+            case _:
+                _take(flags, kind, value, directory)
+    flags.targets = flags.targets or real_targets
     return flags
+
+
+def _take(flags: CompilerFlags, kind: str, value: str, directory: Path) -> None:
+    match kind:
+        case "include-dir":
+            flags.include_dirs += [directory / folder for folder in _items(value)]
+        case "define":
+            flags.defines += _items(value)
+        case "undefine":
+            flags.undefines += _items(value)
+            flags.defines = [define for define in flags.defines if macro_name(define) not in _items(value)]
+        case "pre-include":
+            # The compiler looks beside itself first, and then along the include path.
+            names = [str((directory / n).resolve()) if (directory / n).is_file() else n for n in _items(value)]
+            flags.forced_includes += names
+            flags.others += [f"--pre-include={name}" for name in names]
+        case "std":
+            flags.others.append("-std=" + value.replace("gnu++", "c++"))
+            year = value.partition("++")[2]
+            flags.standard = STANDARDS.get(year) or (int(year) if year.isdecimal() else flags.standard)
+
+
+def _take_host_flags(flags: CompilerFlags, value: str, directory: Path) -> None:
+    """The host compiler preprocesses device code too."""
+    words = [word for item in _items(value) for word in item.split()]
+    for kind, option, inner in _options(words, directory, depth=0):
+        if kind in ("include-dir", "define", "undefine", "pre-include"):
+            _take(flags, kind, inner, directory)
+        else:
+            flags.others.append(f"-Xcompiler={option}={inner}" if inner else f"-Xcompiler={option}")
+
+
+def _targets(text: str) -> list[Target]:
+    return [Target(int(number), suffix) for number, suffix in re.findall(r"(?:sm|compute|lto)_(\d+)([af]?)", text)]
 
 
 def _items(value: str) -> list[str]:

@@ -34,6 +34,7 @@ SHAPES = {
     "exclude": STRINGS,
     "include-dirs": STRINGS,
     "defines": STRINGS,
+    "undefines": STRINGS,
     "arch": Shape('a target such as "sm_80"', lambda value: parse_arch(str(value)) is not None),
     "compile-commands": PATH,
     "compiler-flags": STRINGS,

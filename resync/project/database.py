@@ -7,10 +7,8 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from resync.project.compiler import CompilerFlags, parse_flags
+from resync.project.compiler import CompilerFlags, current, parse_flags
 from resync.project.options import ConfigError
-
-OLDEST_TARGET = 70
 
 # Of a build's other flags, only those that change what device code means are worth repeating.
 MEANINGFUL = re.compile(
@@ -21,23 +19,23 @@ MEANINGFUL = re.compile(
 class CompileCommands:
     def __init__(self, path: Path) -> None:
         self.path = path / "compile_commands.json" if path.is_dir() else path
-        self._entries: dict[Path, dict[str, Any]] = {}
+        self._entries: dict[Path, list[dict[str, Any]]] = {}
         self._first_below: dict[Path, Path] = {}
-        self._parsed: dict[Path, CompilerFlags] = {}
+        self._parsed: dict[Path, list[CompilerFlags]] = {}
         for entry in self._load():
-            self._entries.setdefault((self._directory(entry) / entry["file"]).resolve(), entry)
+            self._entries.setdefault((self._directory(entry) / entry["file"]).resolve(), []).append(entry)
         for file in sorted(self._entries, key=lambda file: (file.suffix != ".cu", len(file.parts), file)):
             for folder in file.parents:
                 self._first_below.setdefault(folder, file)
 
-    def flags(self, path: Path) -> CompilerFlags:
-        """A file with no entry, such as a header, borrows that of its namesake or of its nearest neighbour."""
+    def builds(self, path: Path) -> list[CompilerFlags]:
+        """A file with no entry, such as a header, borrows those of its namesake or of its nearest neighbour."""
         neighbours = (self._first_below.get(folder) for folder in path.parents)
         file = next((file for file in (path, path.with_suffix(".cu"), *neighbours) if file in self._entries), None)
         if file is None:
-            return CompilerFlags()
+            return [CompilerFlags()]
         if file not in self._parsed:
-            self._parsed[file] = self._parse(self._entries[file])
+            self._parsed[file] = [self._parse(entry) for entry in self._entries[file]]
         return self._parsed[file]
 
     def _directory(self, entry: dict[str, Any]) -> Path:
@@ -50,9 +48,7 @@ class CompileCommands:
         except (ValueError, ConfigError) as error:
             raise ConfigError(f"{self.path}: in the command for {entry['file']}: {error}") from error
         flags.others = [flag for flag in flags.others if MEANINGFUL.match(flag)]
-        # A legacy build names the devices that the code is being moved away from.
-        if flags.arch and flags.arch < OLDEST_TARGET:
-            flags.arch = None
+        flags.targets = current(flags.targets)
         return flags
 
     def _load(self) -> list[dict[str, Any]]:

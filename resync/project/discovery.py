@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from resync.project.git import is_tracked, kept_names
 from resync.project.options import ConfigError
 
 SOURCE_SUFFIX = re.compile(r"\.(cu|cuh|cuinc|cuinl|c|cc|cpp|cxx|h|hh|hpp|hxx|inc|inl|ipp|tcc|tpp|txx)", re.IGNORECASE)
@@ -38,66 +40,52 @@ class Selection(NamedTuple):
     exclude: Sequence[Patterns]
 
     def includes(self, file: Path) -> bool:
-        return bool(self.include.verdict(file, False) if self.include else SOURCE_SUFFIX.fullmatch(file.suffix))
+        return bool(self.include.verdict(file, False) if self.include else is_source(file))
+
+
+def is_source(file: Path) -> bool:
+    return SOURCE_SUFFIX.fullmatch(file.suffix) is not None
 
 
 def walk(root: Path, selection: Callable[[Path], Selection]) -> Iterator[Path]:
+    """The files in a folder that the settings take."""
+    # Whoever names an excluded folder wants what is in it.
+    overruled = [patterns for patterns in selection(root).exclude if patterns.verdict(root, True)]
+
+    def is_wanted(path: Path, is_folder: bool) -> bool:
+        if not is_open(path.parent):
+            return False
+        chosen = selection(path.parent)
+        rules = [patterns for patterns in chosen.exclude if patterns not in overruled]
+        return (is_folder or chosen.includes(path)) and not is_excluded(path, is_folder, rules)
+
+    @cache
+    def is_open(folder: Path) -> bool:
+        return folder == root or is_wanted(folder, True)
+
+    return kept_files(root, lambda file: is_wanted(file, False), is_open)
+
+
+def kept_files(root: Path, takes: Callable[[Path], bool], enters: Callable[[Path], bool]) -> Iterator[Path]:
     """Links are not followed: what they lead to is either found in its own place, or not under the root."""
-    outer = _inherited_ignores(root)
-    # Whoever names an ignored folder wants what is in it.
-    overruled = [patterns for patterns in (*outer, *selection(root).exclude) if patterns.verdict(root, True)]
-    pending = [(root, [patterns for patterns in outer if patterns not in overruled])]
+    pending = [root]
     while pending:
-        folder, ignores = pending.pop()
+        folder = pending.pop()
         with os.scandir(folder) as scan:
             entries = {entry.name: entry for entry in scan}
-        if entries.pop(".git", None):
-            ignores = _repository_ignores(folder)
-        if ".gitignore" in entries:
-            ignores = ignores + _ignore_file(folder, folder / ".gitignore")
-        chosen = selection(folder)
-        rules = ignores + [patterns for patterns in chosen.exclude if patterns not in overruled]
-        for name, entry in entries.items():
-            path = folder / name
-            if entry.is_dir(follow_symlinks=False):
-                if not is_excluded(path, True, rules):
-                    pending.append((path, ignores))
-            elif entry.is_file(follow_symlinks=False) and chosen.includes(path) and not is_excluded(path, False, rules):
-                yield path
+        if ".git" in entries or ".gitignore" in entries or (folder == root and is_tracked(root)):
+            names = kept_names(folder)
+            folders = [folder / name for name in names if name.endswith("/") and os.path.isdir(folder / name)]
+        else:
+            names = list(entries)
+            folders = [folder / name for name in names if entries[name].is_dir(follow_symlinks=False)]
+        pending += filter(enters, folders)
+        # git also lists the files that were deleted since the last commit.
+        files = filter(takes, (folder / name for name in names))
+        yield from (file for file in files if os.path.isfile(file) and not os.path.islink(file))
 
 
 def is_excluded(path: Path, is_folder: bool, rules: Sequence[Patterns]) -> bool:
     """The last list that speaks of the path decides."""
     verdicts = (patterns.verdict(path, is_folder) for patterns in reversed(rules))
     return next((verdict for verdict in verdicts if verdict is not None), False)
-
-
-def _inherited_ignores(folder: Path) -> list[Patterns]:
-    top = next((parent for parent in folder.parents if (parent / ".git").exists()), None)
-    if top is None:
-        return []
-    between = [parent for parent in reversed(folder.parents) if parent.is_relative_to(top)]
-    found = (patterns for parent in between for patterns in _ignore_file(parent, parent / ".gitignore"))
-    return [*_repository_ignores(top), *found]
-
-
-def _repository_ignores(top: Path) -> list[Patterns]:
-    personal = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git", "ignore")
-    return _ignore_file(top, personal) + _ignore_file(top, top / ".git" / "info" / "exclude")
-
-
-def _ignore_file(folder: Path, file: Path) -> list[Patterns]:
-    if not file.is_file():
-        return []
-    lines = file.read_text(encoding="utf-8-sig", errors="surrogateescape").splitlines()
-    patterns = [line for line in lines if _is_pattern(line)]
-    return [Patterns(folder, patterns, file)] if patterns else []
-
-
-def _is_pattern(line: str) -> bool:
-    """git passes over a malformed line, where pathspec would reject the whole file."""
-    try:
-        Patterns(Path(), [line], line)
-    except ConfigError:
-        return False
-    return True

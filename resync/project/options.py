@@ -32,6 +32,7 @@ class Options:
     baseline: Path | None = None
     no_baseline: bool = False
     jobs: int | None = None
+    undefines: Sequence[str] = ()
 
 
 def require_known(names: Iterable[str], known: Collection[str], kind: str, where: object = None) -> None:

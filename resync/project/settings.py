@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from resync.engine.inputs import Policy
-from resync.project.compiler import CompilerFlags, macro_name, parse_arch, parse_flags
+from resync.project.compiler import CompilerFlags, Target, current, macro_name, parse_arch, parse_flags
 from resync.project.config import Config
 from resync.project.options import ConfigError, Options
 from resync.source import Flags
@@ -16,7 +17,7 @@ from resync.source import Flags
 class Settings(NamedTuple):
     config: Path | None
     policy: Policy
-    compiler_flags: tuple[str, ...]  # for nvcc: -I, -D and the rest, but no target, input or output
+    compiler_flags: tuple[str, ...]  # of the first build, for nvcc: -I, -D and the rest, but no target, input or output
     unsafe_fixes: bool
     launches: tuple[dict[str, Any], ...]
     baseline: Path | None
@@ -25,15 +26,14 @@ class Settings(NamedTuple):
     exclude: tuple[str, ...]
 
 
-def merge(options: Options, config: Config, built_with: CompilerFlags) -> Settings:
+def merge(options: Options, config: Config, entries: Sequence[CompilerFlags]) -> Settings:
     """The command line outranks the config, which outranks the build."""
     stated = config.options
     layers = [
-        built_with,
         *_flag_layers(stated, config.path.parent if config.path else Path.cwd()),
         *_flag_layers(options, Path.cwd()),
     ]
-    flags = _merged_flags(layers)
+    builds = tuple(dict.fromkeys(build for entry in entries for build in _builds([entry, *layers])))
     select = stated.select if options.select is None else options.select
     # A rule that the command line selects runs even if the config ignores it.
     ignore = {*stated.ignore} - {*(options.select or ())} | {*options.ignore}
@@ -42,16 +42,12 @@ def merge(options: Options, config: Config, built_with: CompilerFlags) -> Settin
     return Settings(
         config=config.path,
         policy=Policy(
-            flags=flags,
+            builds=builds,
             select=None if select is None else frozenset(select),
             ignore=frozenset(ignore),
             style=options.style or stated.style or "plain",
         ),
-        compiler_flags=(
-            *(f"-I{folder}" for folder in flags.include_dirs),
-            *("-D" + define.replace(",", "\\,") for define in flags.defines),
-            *(flag for layer in layers for flag in layer.others),
-        ),
+        compiler_flags=_spelt(builds[0], [entries[0], *layers]),
         unsafe_fixes=bool(stated.unsafe_fixes if options.unsafe_fixes is None else options.unsafe_fixes),
         launches=config.launches,
         baseline=baseline.resolve() if baseline else None,
@@ -61,21 +57,44 @@ def merge(options: Options, config: Config, built_with: CompilerFlags) -> Settin
     )
 
 
-def _merged_flags(layers: list[CompilerFlags]) -> Flags:
+def _spelt(flags: Flags, layers: list[CompilerFlags]) -> tuple[str, ...]:
+    return (
+        *(f"-I{folder}" for folder in flags.include_dirs),
+        *("-D" + define.replace(",", "\\,") for define in flags.defines),
+        *(flag for layer in layers for flag in layer.others),
+    )
+
+
+def _builds(layers: list[CompilerFlags]) -> list[Flags]:
+    """One for each target, the newest first."""
     include_dirs = dict.fromkeys(folder.resolve() for layer in reversed(layers) for folder in layer.include_dirs)
     defines: dict[str, str] = {}
     for layer in layers:
         defines = {name: define for name, define in defines.items() if name not in layer.undefines}
         defines |= {macro_name(define): define for define in layer.defines}
-    arch = next((layer.arch for layer in reversed(layers) if layer.arch), Flags().arch)
-    return Flags(tuple(include_dirs), tuple(defines.values()), arch)
+    flags = Flags(
+        include_dirs=tuple(include_dirs),
+        defines=tuple(defines.values()),
+        undefines=tuple(sorted({name for layer in layers for name in layer.undefines} - defines.keys())),
+        forced_includes=tuple(dict.fromkeys(name for layer in layers for name in layer.forced_includes)),
+        standard=next((layer.standard for layer in reversed(layers) if layer.standard), Flags().standard),
+    )
+    named: list[Target] = next((layer.targets for layer in reversed(layers) if layer.targets), [])
+    newest_first = sorted(named, reverse=True)
+    targets = current(newest_first) or newest_first[:1]
+    return [flags._replace(arch=arch, arch_suffix=suffix) for arch, suffix in targets] or [flags]
 
 
 def _flag_layers(options: Options, directory: Path) -> list[CompilerFlags]:
-    arch = None if options.arch is None else parse_arch(str(options.arch))
-    if options.arch is not None and arch is None:
+    target = None if options.arch is None else parse_arch(str(options.arch))
+    if options.arch is not None and target is None:
         raise ConfigError(f"unknown architecture `{options.arch}`; give one such as sm_80")
-    named = CompilerFlags([directory / folder for folder in options.include_dirs], list(options.defines), arch=arch)
+    named = CompilerFlags(
+        include_dirs=[directory / folder for folder in options.include_dirs],
+        defines=[define for define in options.defines if macro_name(define) not in options.undefines],
+        undefines=list(options.undefines),
+        targets=[target] if target else [],
+    )
     return [parse_flags(options.compiler_flags, directory), named]
 
 

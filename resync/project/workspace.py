@@ -13,13 +13,14 @@ from resync.engine.inputs import Inputs
 from resync.project.compiler import CompilerFlags
 from resync.project.config import Config, config_in, read_config
 from resync.project.database import CompileCommands
-from resync.project.discovery import Patterns, Selection, is_excluded, walk
+from resync.project.discovery import Patterns, Selection, is_excluded, is_source, kept_files, walk
+from resync.project.git import checkout_around
 from resync.project.options import ConfigError, Options, require_known
 from resync.project.settings import Settings, merge
 
 
 class Workspace:
-    """Reads each config once. Make a new workspace when one of them changes."""
+    """Reads each config and lists each project once. Make a new workspace when one of them changes."""
 
     def __init__(self, options: Options | None = None) -> None:
         self.options = options or Options()
@@ -27,6 +28,8 @@ class Workspace:
         self._databases: dict[Path, CompileCommands] = {}
         self._selections: dict[Path | None, Selection] = {}
         self._settings: dict[tuple[Path | None, Path | None], Settings] = {}
+        self._roots: dict[Path, Path | None] = {}
+        self._listings: dict[Path, list[Path]] = {}
         self._check_rule_names(self.options, None)
         self._only_config = Config() if self.options.isolated else None
         if self.options.config:
@@ -46,8 +49,8 @@ class Workspace:
         if key not in self._settings:
             if database and database not in self._databases:
                 self._databases[database] = CompileCommands(Path(database).resolve())
-            built_with = self._databases[database].flags(path) if database else CompilerFlags()
-            self._settings[key] = merge(self.options, config, built_with)
+            entries = self._databases[database].builds(path) if database else [CompilerFlags()]
+            self._settings[key] = merge(self.options, config, entries)
         return self._settings[key]
 
     def discover(self, paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
@@ -73,8 +76,27 @@ class Workspace:
             is_excluded(path, path != file, self._selection(path.parent).exclude) for path in (file, *file.parents)
         )
 
-    def inputs(self, files: Sequence[Path], overlay: Mapping[Path, bytes] = MappingProxyType({})) -> Inputs:
-        """`overlay` holds text that stands in for what is on disk."""
+    def root(self, path: Path) -> Path | None:
+        """The folder of the project around a real path: its checkout, or else its config's."""
+        folder = path if os.path.isdir(path) else path.parent
+        if folder not in self._roots:
+            config = self._config(folder).path
+            own = config.parent if config and folder.is_relative_to(config.parent) else None
+            self._roots[folder] = checkout_around(folder) or own
+        return self._roots[folder]
+
+    def evidence(self, paths: Iterable[Path]) -> list[Path]:
+        """Every source file of the projects around some real paths, excluded or not."""
+        given = set(paths)
+        folders = {path for path in given if os.path.isdir(path)}
+        roots = {root for root in map(self.root, given) if root}
+        # A folder that is named counts even where git ignores it.
+        return sorted((given - folders).union(*map(self._sources_in, roots | folders)), key=str)
+
+    def inputs(
+        self, files: Sequence[Path], overlay: Mapping[Path, bytes] = MappingProxyType({}), around: Iterable[Path] = ()
+    ) -> Inputs:
+        """`overlay` holds text that stands in for what is on disk, and `around` the paths that gave the files."""
         contents: dict[Path, bytes | None] = dict(overlay)
 
         def read(path: Path) -> bytes | None:
@@ -91,10 +113,22 @@ class Workspace:
             read(file)
         return Inputs(
             files=files,
+            evidence=self.evidence({*files, *around}),
             read=read,
             policy=lambda path: policies.get(path) or self.settings(path).policy,
             jobs=self.settings(files[0] if files else Path.cwd()).jobs,
         )
+
+    def _sources_in(self, folder: Path) -> list[Path]:
+        if folder not in self._listings:
+            chosen = self._selection(folder)
+            files = kept_files(
+                folder,
+                takes=lambda file: is_source(file) or chosen.includes(file),
+                enters=lambda inner: os.access(inner, os.R_OK | os.X_OK),
+            )
+            self._listings[folder] = list(files)
+        return self._listings[folder]
 
     def _config(self, folder: Path) -> Config:
         if self._only_config is not None:

@@ -144,7 +144,10 @@ def did_close(server: Server, params: types.DidCloseTextDocumentParams) -> None:
 
 
 def did_change_files(server: Server, params: types.DidChangeWatchedFilesParams) -> None:
-    server.refresh(reread_config=any(change.uri.endswith((".toml", ".json")) for change in params.changes))
+    is_new = (
+        each.type != types.FileChangeType.Changed or each.uri.endswith((".toml", ".json")) for each in params.changes
+    )
+    server.refresh(reread_config=any(is_new))
 
 
 def did_change_folders(server: Server, params: types.DidChangeWorkspaceFoldersParams) -> None:

@@ -40,7 +40,7 @@ class Review:
         self._given = [path, *includers]
         self.session = self._session(self._given)
         report = Report() if snapshot.workspace.excludes(path) else self._check(self.session)
-        self._headers = [file for file, data in self.read.items() if data is not None and self._may_edit(file)]
+        self._headers = [file for file in self.included if self._may_edit(file)]
         # Leave to edit the headers changes a finding only by removing an obstacle, and costs a second analysis.
         if self._headers and any(finding.obstacle for finding in report.findings):
             report = self._check(self._editing_session)
@@ -72,6 +72,18 @@ class Review:
         )
 
     @cached_property
+    def included(self) -> list[Path]:
+        project = self.session.survey.project
+        tops = [project.units[path] for path in self._given if path in project.units]
+        return sorted({unit.path for top in tops for unit in project.closure(top)})
+
+    @property
+    def _around(self) -> list[Path]:
+        """With no checkout and no config, the folder that the editor has open is the project."""
+        path = self.document.path
+        return [] if self.snapshot.workspace.root(path) else [f for f in self.snapshot.folders if f in path.parents]
+
+    @cached_property
     def _editing_session(self) -> Session:
         return self._session([*self._given, *self._headers]) if self._headers else self.session
 
@@ -86,7 +98,8 @@ class Review:
 
     def _session(self, files: Sequence[Path]) -> Session:
         workspace = self.snapshot.workspace
-        inputs = workspace.inputs(files, {path: buffer.data for path, buffer in self.snapshot.buffers.items()})
+        overlay = {path: buffer.data for path, buffer in self.snapshot.buffers.items()}
+        inputs = workspace.inputs(files, overlay, self._around)
         seen = self.read  # not `self`: the session outlives this review, and would keep every earlier one alive
 
         def read(path: Path) -> bytes | None:
@@ -128,4 +141,4 @@ class Reviews:
         if header.suffix in TRANSLATION_UNITS:
             return []
         programs = (path for path in self._latest if path.suffix in TRANSLATION_UNITS)
-        return sorted(path for path in programs if header in self._latest[path].read)
+        return sorted(path for path in programs if header in self._latest[path].included)

@@ -28,7 +28,7 @@ class Translation:
         self._texts, self._starts, self._pieces = [_prelude()], list[int](), list[Span]()
         self._length = len(self._texts[0])
         self._add(top, {top.path})
-        defines = [*(each.replace(" ", "=", 1) for each in predefined(flags.arch)), *flags.defines]
+        defines = [*(each.replace(" ", "=", 1) for each in predefined(flags.target)), *flags.defines]
         text = "".join(self._texts).encode("latin-1").translate(bytes(range(128)) + b"_" * 128)
         self._unit = cindex.Index.create().parse(
             _NAME, _ARGUMENTS + [f"-D{each}" for each in defines], [(_NAME, text)], _KEEP_GOING

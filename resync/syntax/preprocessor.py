@@ -192,4 +192,4 @@ def _arm_holds(directive: Directive, macros: Mapping[str, Macro]) -> bool:
 @cache
 def _initial_macros(flags: Flags) -> dict[str, Macro]:
     given = (text.replace("=", " ", 1) if "=" in text else f"{text} 1" for text in flags.defines)
-    return {macro.name: macro for macro in map(define, (*predefined(flags.arch), *given)) if macro}
+    return {macro.name: macro for macro in map(define, (*predefined(flags.target), *given)) if macro}

@@ -127,7 +127,7 @@ class Scope:
 
     def _version(self, file: Path, overlay: Mapping[Path, bytes]) -> Version:
         settings = self.workspace.settings(file)
-        return Version(file, overlay, settings.compiler_flags, settings.policy.flags.arch)
+        return Version(file, overlay, settings.compiler_flags, settings.policy.builds[0].target)
 
     def _completed(self, launch: Launch) -> Launch:
         """The command line outranks the config, which outranks the source."""
