@@ -137,6 +137,21 @@ def test_a_macro_is_ruled_out_until_a_later_layer_defines_it():
     assert settings(undefines=["A"], defines=["B"]).policy.builds == (Flags(defines=("B",), undefines=("A", "C")),)
 
 
+@pytest.mark.parametrize("folder", ["C:\\My Work\\build", "c:/My Work/build"])
+def test_a_database_that_was_written_on_windows(folder):
+    write("build/includes.rsp", '-I..\\lib -I"C:\\My Work\\my headers"')
+    command = r'"C:\CUDA Toolkit\nvcc.exe" -DNAME=\"a\" --options-file .\includes.rsp -c ..\src\k.cu'
+    entries = [{"directory": folder, "file": "C:\\My Work\\src\\k.cu", "command": command}]
+    write("build/compile_commands.json", json.dumps([*entries, {**entries[0], "file": "a.cu", "command": "nvcc"}]))
+    expected = Flags((Path("lib").resolve(), Path("my headers").resolve()), ('NAME="a"',))
+    assert settings("src/k.cu", compile_commands=Path("build")).policy.builds == (expected,)
+
+
+def test_empty_arguments_are_passed_over():
+    compile_commands({"k.cu": {"arguments": ["nvcc", "", "-Xcompiler", "", "-I", "", "-Xptxas=", "-DN"]}})
+    assert settings().policy.builds == (Flags(defines=("N",)),)
+
+
 def test_a_legacy_build_does_not_set_the_target():
     compile_commands({"k.cu": {"command": "nvcc -arch=sm_35 -c ../k.cu"}})
     assert settings().policy.builds[0].arch is None and settings(arch="sm_35").policy.builds[0].arch == 35

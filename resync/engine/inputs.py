@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from resync.source import Flags
+from resync.syntax.files import without_links
 
 
 class Policy(NamedTuple):
@@ -32,3 +33,4 @@ class Inputs:
     jobs: int = 1
     progress: Callable[[int, int], None] = lambda done, total: None
     evidence: Sequence[Path] = ()  # absolute; every source file of the project, `files` included. None is read yet
+    resolve: Callable[[Path], Path] = without_links  # the real path, by which a file is known

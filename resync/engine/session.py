@@ -39,7 +39,10 @@ class Session:
     @cached_property
     @collecting_by_hand()
     def survey(self) -> Survey:
-        return Survey(Project(self.inputs.files, self.inputs.read, lambda path: self.inputs.policy(path).builds[0]))
+        inputs = self.inputs
+        return Survey(
+            Project(inputs.files, inputs.read, lambda path: inputs.policy(path).builds[0], None, inputs.resolve)
+        )
 
     @cached_property
     def semantics(self) -> Semantics:

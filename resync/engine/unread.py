@@ -1,29 +1,88 @@
-"""Code that synchronizes, but is in no function that could be found."""
+"""Code that may synchronize, and that the analysis never saw."""
 
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from resync.engine.results import Skipped
+from resync.model.project import Project
 from resync.model.survey import Survey
 from resync.source import Span
-from resync.syntax.lexing import LITERAL
+from resync.syntax.lexing import LITERAL, words_in
+from resync.syntax.outline import Outline
+from resync.syntax.preprocessor import Unit
+from resync.syntax.vocabulary import SYNCHRONIZES
 
 _CALLS = re.compile(rf"{LITERAL}|\b(__syncthreads\w*|__syncwarp|__shfl\w*|__ballot\w*)\s*\(")
+_NOT_ASCII = re.compile(rf"{LITERAL}|([\x80-\xff]+)")
 
 
 def unread_code(survey: Survey) -> Iterator[Skipped]:
     project = survey.project
+    yield from _unread_files(project)
+    for unit, outline in project.outlines.items():
+        if unit.path in project.files:
+            yield from _stray_calls(unit, outline)
+            yield from _foreign_characters(unit)
+    for unit in project.all_units.values():
+        if unit.path in project.files:
+            yield from _undefined_aliases(project, unit)
+
+
+def _unread_files(project: Project) -> Iterator[Skipped]:
     for path, unit in project.all_units.items():
-        if unit.problem and path in project.files and (path.suffix in (".cu", ".cuh") or "limit" in unit.problem):
-            yield Skipped(Span(path, 0, 0), unit.problem)
-    for unit, found in project.outlines.items():
-        if unit.path not in project.files or ("__s" not in unit.code and "__ballot" not in unit.code):
-            continue
-        position = 0
-        for start, end in [*sorted((d.start, d.end) for d in found.functions), (len(unit.code), 0)]:
-            stray = next((match for match in _CALLS.finditer(unit.code, position, start) if match[2]), None)
-            if stray:
-                yield Skipped(Span(unit.path, *stray.span(2)), f"`{stray[2]}` is in no function that could be read")
-            position = max(position, end)
+        if unit.problem and (unit.file.is_too_large or unit.file.shows_cuda):
+            named = (top for top in project.units.values() if top.path in project.files)
+            if path in project.files or any(unit in project.closure(top) for top in named):
+                yield Skipped(Span(path, 0, 0), unit.problem)
+
+
+def _stray_calls(unit: Unit, outline: Outline) -> Iterator[Skipped]:
+    if "__s" not in unit.code and "__ballot" not in unit.code:
+        return
+    position = 0
+    for start, end in [*sorted((d.start, d.end) for d in outline.functions), (len(unit.code), 0)]:
+        stray = next((match for match in _CALLS.finditer(unit.code, position, start) if match[2]), None)
+        if stray:
+            yield Skipped(Span(unit.path, *stray.span(2)), f"`{stray[2]}` is in no function that could be read")
+        position = max(position, end)
+
+
+def _foreign_characters(unit: Unit) -> Iterator[Skipped]:
+    """Text that is pasted from a page brings no-break spaces, which would be read as part of the next name."""
+    if unit.text.isascii() or not unit.file.shows_cuda:
+        return
+    bodies = [(macro.body, macro.span.start) for macro in unit.defined if macro.span and macro.shows(SYNCHRONIZES)]
+    for code, start in [(unit.code, 0), *bodies]:
+        for match in _NOT_ASCII.finditer(code):
+            characters = (match[2] or "").encode("latin-1").decode(errors="replace")
+            if odd := next((each for each in characters if not f"_{each}".isidentifier()), None):
+                name = (
+                    "a byte that is not UTF-8" if odd == "\ufffd" else f"U+{ord(odd):04X} {unicodedata.name(odd, '')}"
+                )
+                span = Span(unit.path, start + match.start(), start + match.end())
+                yield Skipped(
+                    span, f"{name.strip()} stands outside any comment or string, and hides the code beside it"
+                )
+                return
+
+
+def _undefined_aliases(project: Project, unit: Unit) -> Iterator[Skipped]:
+    """A fragment that the host program joins to its macros at run time."""
+    aliases = project.aliases
+    if not aliases.out_of_sight(unit.file):
+        return
+    code = unit.code if unit.includer else unit.file.uncommented
+    used = words_in(code)
+    missing = (used & aliases.synchronizing.keys()) - unit.macro_names(used) - project.functions_by_name.keys()
+    own = {each.macro.name for each in unit.file.directives if each.macro}
+    for name in sorted(missing):
+        macro = aliases.synchronizing[name]
+        use = rf"[;{{}})]\s*({name})\s*[;(]" if macro.parameters is None else rf"(?<![\w.>:])({name})\s*\("
+        if macro.span and name not in own and (match := re.search(use, code)):
+            home = macro.span.path.name
+            reason = f"`{name}` synchronizes as {home} defines it, but is not defined here; try `-- -include {home}`"
+            yield Skipped(Span(unit.path, *match.span(1)), reason)
+            return

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from resync.model.functions import Function, Members, lower_function, lower_members
 from resync.source import Flags, Source, Span
-from resync.syntax.files import File, Files, Read
+from resync.syntax.aliases import Aliases
+from resync.syntax.files import Files, Read, Resolve, without_links
 from resync.syntax.lexing import words_in
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration, Outline, Scope
 from resync.syntax.preprocessor import Preprocessor, Unit
 from resync.syntax.scanner import outline_of
-from resync.syntax.vocabulary import DEVICE_CODE, SHARES, SYNCHRONIZES
+from resync.syntax.vocabulary import SHARES, SYNCHRONIZES
 
 Identity = tuple[Path, int]
 
@@ -26,17 +27,23 @@ class Project:
     """Reads as it would with no `earlier` project, but takes over that one's work on whatever has not changed."""
 
     def __init__(
-        self, files: Iterable[Path], read: Read, flags: Callable[[Path], Flags], earlier: Project | None = None
+        self,
+        files: Iterable[Path],
+        read: Read,
+        flags: Callable[[Path], Flags],
+        earlier: Project | None = None,
+        resolve: Resolve = without_links,
     ) -> None:
-        self.files, self.flags, self.read = frozenset(files), flags, read
+        self.files, self.flags, self.read, self.resolve = frozenset(files), flags, read, resolve
         self.changed: set[Path] = set()  # since the files were read
         ordered = sorted(self.files, key=_reading_order)
-        self._opened: Files = Files(ordered, read, earlier._opened if earlier else None)
+        self._opened: Files = Files(ordered, read, resolve, earlier._opened if earlier else None)
         preprocessor = Preprocessor(self._opened, earlier.units if earlier else {})
-        for path in ordered:
-            file = self._opened.open(path)
-            if file and (path.suffix not in _HOST_SOURCES or _may_hold_cuda(file)):
-                preprocessor.load(file, flags(path))
+        tops = [file for file in map(self._opened.open, ordered) if file]
+        self.aliases: Aliases = earlier.aliases if earlier else Aliases(self._opened, tops, flags)
+        for file in tops:
+            if file.path.suffix not in _HOST_SOURCES or file.shows_cuda or self.aliases.are_used_by(file):
+                preprocessor.load(file, flags(file.path))
         self.units: dict[Path, Unit] = preprocessor.units
         self.all_units = {path: self.units.get(path) or Unit(f) for path, f in self._opened.opened.items() if f}
         self._outlined: dict[Unit, Outline] = {}
@@ -72,7 +79,7 @@ class Project:
             file = opened[path]
             return file.data if file else None
 
-        project = Project(self.files, reread, self.flags, self)
+        project = Project(self.files, reread, self.flags, self, self.resolve)
         project.changed, project.read = set(texts), read
         return project
 
@@ -121,9 +128,10 @@ class Project:
         marked = {unit for unit in units if unit.file.shows(SHARES) or unit.file.shows(SYNCHRONIZES)}
         wanted: dict[Unit, None] = {}
         for unit in units:
-            if _may_hold_cuda(unit.file) and (
+            is_program = unit.file.shows_cuda and (
                 not marked.isdisjoint(self.closure(unit)) or "<<<" in unit.code or "__global__" in unit.code
-            ):
+            )
+            if is_program or self.aliases.are_used_by(unit.file):
                 wanted |= self.closure(unit)
         self._outlined = {unit: self._outlined.get(unit) or outline_of(unit) for unit in wanted}
         return self._outlined
@@ -208,7 +216,3 @@ class Project:
 def _reading_order(path: Path) -> tuple[bool, bool, tuple[str, ...]]:
     """A header reads differently under its includer's macros, so CUDA sources go first and headers last."""
     return path.suffix != ".cu", path.suffix not in _HOST_SOURCES, path.parts
-
-
-def _may_hold_cuda(file: File) -> bool:
-    return file.path.suffix in (".cu", ".cuh") or file.shows(DEVICE_CODE) or file.shows(SYNCHRONIZES)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from resync.project.options import ConfigError
+from resync.project.shells import Shell
 
 MAX_OPTIONS_FILE_DEPTH = 8
 OLDEST_TARGET = 70
@@ -69,10 +69,10 @@ def macro_name(define: str) -> str:
     return re.split(r"[=(]", define)[0]
 
 
-def parse_flags(arguments: Sequence[str], directory: Path) -> CompilerFlags:
+def parse_flags(arguments: Sequence[str], shell: Shell) -> CompilerFlags:
     flags = CompilerFlags()
     real_targets: list[Target] = []
-    for kind, option, value in _options(arguments, directory, depth=0):
+    for kind, option, value in _options(arguments, shell, depth=0):
         match kind:
             case "arch":
                 # `__CUDA_ARCH__` follows the virtual architecture, whatever that is then assembled for.
@@ -80,21 +80,21 @@ def parse_flags(arguments: Sequence[str], directory: Path) -> CompilerFlags:
             case "code":
                 real_targets += _targets(value)
             case "host":
-                _take_host_flags(flags, value, directory)
+                _take_host_flags(flags, value, shell)
             case "forwarded":
                 flags.others.append(f"{option}={value}")
             case None:
                 flags.others.append(option)
             case _:
-                _take(flags, kind, value, directory)
+                _take(flags, kind, value, shell)
     flags.targets = flags.targets or real_targets
     return flags
 
 
-def _take(flags: CompilerFlags, kind: str, value: str, directory: Path) -> None:
+def _take(flags: CompilerFlags, kind: str, value: str, shell: Shell) -> None:
     match kind:
         case "include-dir":
-            flags.include_dirs += [directory / folder for folder in _items(value)]
+            flags.include_dirs += map(shell.path, _items(value))
         case "define":
             flags.defines += _items(value)
         case "undefine":
@@ -102,7 +102,7 @@ def _take(flags: CompilerFlags, kind: str, value: str, directory: Path) -> None:
             flags.defines = [define for define in flags.defines if macro_name(define) not in _items(value)]
         case "pre-include":
             # The compiler looks beside itself first, and then along the include path.
-            names = [str((directory / n).resolve()) if (directory / n).is_file() else n for n in _items(value)]
+            names = [str(shell.path(n).resolve()) if shell.path(n).is_file() else shell.name(n) for n in _items(value)]
             flags.forced_includes += names
             flags.others += [f"--pre-include={name}" for name in names]
         case "std":
@@ -111,12 +111,12 @@ def _take(flags: CompilerFlags, kind: str, value: str, directory: Path) -> None:
             flags.standard = STANDARDS.get(year) or (int(year) if year.isdecimal() else flags.standard)
 
 
-def _take_host_flags(flags: CompilerFlags, value: str, directory: Path) -> None:
+def _take_host_flags(flags: CompilerFlags, value: str, shell: Shell) -> None:
     """The host compiler preprocesses device code too."""
     words = [word for item in _items(value) for word in item.split()]
-    for kind, option, inner in _options(words, directory, depth=0):
+    for kind, option, inner in _options(words, shell, depth=0):
         if kind in ("include-dir", "define", "undefine", "pre-include"):
-            _take(flags, kind, inner, directory)
+            _take(flags, kind, inner, shell)
         else:
             flags.others.append(f"-Xcompiler={option}={inner}" if inner else f"-Xcompiler={option}")
 
@@ -130,7 +130,7 @@ def _items(value: str) -> list[str]:
     return [item.replace("\\,", ",") for item in LIST_SEPARATOR.split(value) if item]
 
 
-def _options(arguments: Sequence[str], directory: Path, depth: int) -> Iterator[tuple[str | None, str, str]]:
+def _options(arguments: Sequence[str], shell: Shell, depth: int) -> Iterator[tuple[str | None, str, str]]:
     """The kind, spelling and value of each option, with options files read in place."""
     remaining = iter(arguments)
     for argument in remaining:
@@ -138,25 +138,26 @@ def _options(arguments: Sequence[str], directory: Path, depth: int) -> Iterator[
         if argument.startswith("@"):
             option, value = "--options-file", argument[1:]
         elif option in VALUED:
-            value = value if equals else next(remaining, "")
-            if not value:
+            following = value if equals else next(remaining, None)
+            if following is None:
                 raise ConfigError(f"the compiler flag `{option}` needs a value")
+            value = following
         elif joined := JOINED.fullmatch(argument):
             option, value = joined.groups()
         else:
             option, value = argument, ""
         if VALUED.get(option) == "options-file":
             for name in _items(value):
-                yield from _options(_read_options_file(directory / name, depth), directory, depth + 1)
-        else:
+                yield from _options(_read_options_file(shell.path(name), shell, depth), shell, depth + 1)
+        elif value or (option and option not in VALUED):  # an empty variable in a build leaves an empty word
             yield VALUED.get(option), option, value
 
 
-def _read_options_file(path: Path, depth: int) -> list[str]:
+def _read_options_file(path: Path, shell: Shell, depth: int) -> list[str]:
     if depth >= MAX_OPTIONS_FILE_DEPTH:
         raise ConfigError(f"{path}: options files nest more than {MAX_OPTIONS_FILE_DEPTH} deep")
     try:
-        return shlex.split(path.read_text(encoding="utf-8-sig", errors="surrogateescape"))
+        return shell.split(path.read_text(encoding="utf-8-sig", errors="surrogateescape"))
     except OSError as error:
         raise ConfigError(f"cannot read the compiler's options file {path}: {error.strerror}") from error
     except ValueError as error:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import ntpath
+import os
 import re
-import shlex
 from pathlib import Path
 from typing import Any
 
 from resync.project.compiler import CompilerFlags, current, parse_flags
 from resync.project.options import ConfigError
+from resync.project.shells import Shell, WindowsShell, drive, native_shell
 
 # Of a build's other flags, only those that change what device code means are worth repeating.
 MEANINGFUL = re.compile(
     r"--?(std=|pre-include=|expt-|extended-lambda|use_fast_math|(fmad|ftz|prec-div|prec-sqrt|maxrregcount)=)"
 )
+_WINDOWS_COMPILER = re.compile(r'(?i)("[^"]*|\S*)\.exe\b')
 
 
 class CompileCommands:
@@ -22,8 +25,10 @@ class CompileCommands:
         self._entries: dict[Path, list[dict[str, Any]]] = {}
         self._first_below: dict[Path, Path] = {}
         self._parsed: dict[Path, list[CompilerFlags]] = {}
-        for entry in self._load():
-            self._entries.setdefault((self._directory(entry) / entry["file"]).resolve(), []).append(entry)
+        entries = self._load()
+        self._recorded_in = _windows_build_folder(entries)
+        for entry in entries:
+            self._entries.setdefault(self._shell(entry).path(entry["file"]).resolve(), []).append(entry)
         for file in sorted(self._entries, key=lambda file: (file.suffix != ".cu", len(file.parts), file)):
             for folder in file.parents:
                 self._first_below.setdefault(folder, file)
@@ -38,13 +43,18 @@ class CompileCommands:
             self._parsed[file] = [self._parse(entry) for entry in self._entries[file]]
         return self._parsed[file]
 
-    def _directory(self, entry: dict[str, Any]) -> Path:
-        return Path(self.path.parent, entry["directory"])
+    def _shell(self, entry: dict[str, Any]) -> Shell:
+        folder = entry["directory"]
+        if not (drive(folder) or "\\" in folder + entry["file"] or _WINDOWS_COMPILER.match(entry.get("command") or "")):
+            return native_shell(self.path.parent / folder)
+        directory = WindowsShell(self.path.parent, self._recorded_in).path(folder)
+        return WindowsShell(directory, folder if self._recorded_in and drive(folder) else "")
 
     def _parse(self, entry: dict[str, Any]) -> CompilerFlags:
         try:
-            arguments = entry.get("arguments") or shlex.split(entry["command"])
-            flags = parse_flags(arguments[1:], self._directory(entry))
+            shell = self._shell(entry)
+            words = entry.get("arguments") or shell.split(entry["command"])
+            flags = parse_flags(words[1:], shell)
         except (ValueError, ConfigError) as error:
             raise ConfigError(f"{self.path}: in the command for {entry['file']}: {error}") from error
         flags.others = [flag for flag in flags.others if MEANINGFUL.match(flag)]
@@ -68,6 +78,13 @@ class CompileCommands:
                     f"{self.path}: entry {number} needs `directory`, `file`, and `command` or `arguments`"
                 )
         return entries
+
+
+def _windows_build_folder(entries: list[dict[str, Any]]) -> str:
+    """What the folder of a database was called on Windows, if it is read from another system, such as WSL."""
+    folders = [entry["directory"] for entry in entries if os.name != "nt" and drive(entry["directory"])]
+    alike = [folder for folder in folders if drive(folder) == drive(folders[0]) and ntpath.isabs(folder)]
+    return ntpath.commonpath(alike) if alike else ""
 
 
 def _is_entry(entry: object) -> bool:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from resync.project.disk import read_file
 from resync.project.git import is_tracked, kept_names
 from resync.project.options import ConfigError
+from resync.syntax.files import File, header_name, included_names
 
 SOURCE_SUFFIX = re.compile(r"\.(cu|cuh|cuinc|cuinl|c|cc|cpp|cxx|h|hh|hpp|hxx|inc|inl|ipp|tcc|tpp|txx)", re.IGNORECASE)
 
@@ -47,23 +50,42 @@ def is_source(file: Path) -> bool:
     return SOURCE_SUFFIX.fullmatch(file.suffix) is not None
 
 
-def walk(root: Path, selection: Callable[[Path], Selection]) -> Iterator[Path]:
+def walk(root: Path, selection: Callable[[Path], Selection]) -> list[Path]:
     """The files in a folder that the settings take."""
     # Whoever names an excluded folder wants what is in it.
     overruled = [patterns for patterns in selection(root).exclude if patterns.verdict(root, True)]
 
-    def is_wanted(path: Path, is_folder: bool) -> bool:
+    def is_allowed(path: Path, is_folder: bool) -> bool:
         if not is_open(path.parent):
             return False
-        chosen = selection(path.parent)
-        rules = [patterns for patterns in chosen.exclude if patterns not in overruled]
-        return (is_folder or chosen.includes(path)) and not is_excluded(path, is_folder, rules)
+        rules = [patterns for patterns in selection(path.parent).exclude if patterns not in overruled]
+        return not is_excluded(path, is_folder, rules)
 
     @cache
     def is_open(folder: Path) -> bool:
-        return folder == root or is_wanted(folder, True)
+        return folder == root or is_allowed(folder, True)
 
-    return kept_files(root, lambda file: is_wanted(file, False), is_open)
+    taken, unlisted = [], []
+    for file in kept_files(root, lambda file: is_allowed(file, False), is_open):
+        if (chosen := selection(file.parent)).includes(file):
+            taken.append(file)
+        elif chosen.include is None:
+            unlisted.append(file)
+    return [*taken, *_included_cuda(taken, unlisted)]
+
+
+def _included_cuda(sources: list[Path], unlisted: list[Path]) -> Iterator[Path]:
+    """The files with other suffixes that the sources include, and that hold CUDA."""
+    by_name = defaultdict(list)
+    for path in unlisted:
+        by_name[path.name].append(path)
+    pending = list(sources)
+    while pending and by_name:
+        for written in included_names((read_file(pending.pop()) or b"").decode("latin-1")):
+            for path in by_name.pop(header_name(written).rpartition("/")[2], ()):
+                pending.append(path)
+                if File(path, read_file(path) or b"").shows_cuda:
+                    yield path
 
 
 def kept_files(root: Path, takes: Callable[[Path], bool], enters: Callable[[Path], bool]) -> Iterator[Path]:

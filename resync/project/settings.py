@@ -11,6 +11,7 @@ from resync.engine.inputs import Policy
 from resync.project.compiler import CompilerFlags, Target, current, macro_name, parse_arch, parse_flags
 from resync.project.config import Config
 from resync.project.options import ConfigError, Options
+from resync.project.shells import native_shell
 from resync.source import Flags
 
 
@@ -95,7 +96,7 @@ def _flag_layers(options: Options, directory: Path) -> list[CompilerFlags]:
         undefines=list(options.undefines),
         targets=[target] if target else [],
     )
-    return [parse_flags(options.compiler_flags, directory), named]
+    return [parse_flags(options.compiler_flags, native_shell(directory)), named]
 
 
 def _cores() -> int:

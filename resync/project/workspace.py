@@ -14,6 +14,7 @@ from resync.project.compiler import CompilerFlags
 from resync.project.config import Config, config_in, read_config
 from resync.project.database import CompileCommands
 from resync.project.discovery import Patterns, Selection, is_excluded, is_source, kept_files, walk
+from resync.project.disk import Disk
 from resync.project.git import checkout_around
 from resync.project.options import ConfigError, Options, require_known
 from resync.project.settings import Settings, merge
@@ -97,24 +98,16 @@ class Workspace:
         self, files: Sequence[Path], overlay: Mapping[Path, bytes] = MappingProxyType({}), around: Iterable[Path] = ()
     ) -> Inputs:
         """`overlay` holds text that stands in for what is on disk, and `around` the paths that gave the files."""
-        contents: dict[Path, bytes | None] = dict(overlay)
-
-        def read(path: Path) -> bytes | None:
-            if path not in contents:
-                try:
-                    contents[path] = path.read_bytes() if os.path.isfile(path) else None
-                except OSError as error:
-                    raise ConfigError(f"cannot read {path}: {error.strerror}") from error
-            return contents[path]
-
+        disk = Disk(overlay)
         # Before any worker starts, so that all see the same bytes and a bad config stops the run at once.
         policies = {file: self.settings(file).policy for file in files}
         for file in files:
-            read(file)
+            disk.read(file)
         return Inputs(
             files=files,
             evidence=self.evidence({*files, *around}),
-            read=read,
+            read=disk.read,
+            resolve=disk.resolve,
             policy=lambda path: policies.get(path) or self.settings(path).policy,
             jobs=self.settings(files[0] if files else Path.cwd()).jobs,
         )

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from resync.source import Flags, Span
+from resync.syntax.predefined import DRIVER_VERSION, predefined
 from resync.syntax.preprocessor import Unit
 from resync.syntax.primitives import PRIMITIVES, Primitive
-from resync.syntax.vocabulary import RESERVED, predefined
+from resync.syntax.vocabulary import RESERVED
 
 _ARGUMENTS = ["-x", "cuda", "--cuda-device-only", "--cuda-gpu-arch=sm_75", "-nocudainc", "-nocudalib", "-nostdinc"]
 _ARGUMENTS += ["-std=c++17", "-ferror-limit=0", "-w"]
@@ -28,7 +29,7 @@ class Translation:
         self._texts, self._starts, self._pieces = [_prelude()], list[int](), list[Span]()
         self._length = len(self._texts[0])
         self._add(top, {top.path})
-        defines = [*(each.replace(" ", "=", 1) for each in predefined(flags.target)), *flags.defines]
+        defines = [*(each.replace(" ", "=", 1) for each in (*predefined(flags), DRIVER_VERSION)), *flags.defines]
         text = "".join(self._texts).encode("latin-1").translate(bytes(range(128)) + b"_" * 128)
         self._unit = cindex.Index.create().parse(
             _NAME, _ARGUMENTS + [f"-D{each}" for each in defines], [(_NAME, text)], _KEEP_GOING

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from resync.syntax.arithmetic import BINARY, PRECEDENCE, UNARY
 from resync.syntax.expander import expand_text
 from resync.syntax.lexing import TOKEN, integer
 from resync.syntax.limits import Unreadable
 from resync.syntax.macros import Macro
+from resync.syntax.vocabulary import SPELLED_OUT
 
 _DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
+_HAS_INCLUDE = re.compile(r'\b__has_include(?:_next)?\s*\(\s*("[^"]*"|<[^<>]*>)\s*\)')
 _HALF_RANGE = 2**64  # wide enough for both signed and unsigned 64-bit values
 
 
-def holds(condition: str, macros: Mapping[str, Macro]) -> bool:
+def holds(condition: str, macros: Mapping[str, Macro], has_include: Callable[[str], bool]) -> bool:
     """A condition that makes no sense is false, as is an unknown name."""
 
-    def resolve_defined(text: str) -> str:
+    def resolve_queries(text: str) -> str:
+        text = _HAS_INCLUDE.sub(lambda match: str(int(has_include(match[1]))), text)
         return _DEFINED.sub(lambda match: str(int((match[1] or match[2]) in macros)), text)
 
     try:
-        text = resolve_defined(expand_text(resolve_defined(condition), macros))
-        return bool(_conditional([match[0] for match in TOKEN.finditer(text)][::-1]))
+        text = resolve_queries(expand_text(resolve_queries(condition), macros))
+        return bool(_conditional([SPELLED_OUT.get(match[0], match[0]) for match in TOKEN.finditer(text)][::-1]))
     except (IndexError, RecursionError, Unreadable):
         return False
 
@@ -56,8 +59,10 @@ def _operand(tokens: list[str]) -> int:
         value = _conditional(tokens)
         tokens.pop()
         return value
-    if tokens[-1:] == ["("]:  # `__has_include(...)` and the like
+    if tokens[-1:] == ["("]:  # `__has_feature(...)` and the like
         _skip_arguments(tokens)
+    if len(token) == 3 and token[0] == "'":
+        return ord(token[1])
     return integer(token) or int(token == "true")
 
 

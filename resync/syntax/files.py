@@ -14,12 +14,17 @@ from resync.source import Flags, Span
 from resync.syntax.lexing import blank_comments
 from resync.syntax.limits import MAX_FILE_BYTES
 from resync.syntax.macros import Macro, define
-from resync.syntax.vocabulary import Cue
+from resync.syntax.vocabulary import DEVICE_CODE, SYNCHRONIZES, Cue
 
 Read = Callable[[Path], bytes | None]
+Resolve = Callable[[Path], Path]  # follows links
 
 _DIRECTIVE = re.compile(r"#[ \t]*(\w*)((?:[^\n\\]++|\\\r?\n|\\)*+)")
 _INCLUDED = re.compile(r'["<]([^">]{1,4096})[">]')
+_MENTIONED = re.compile(r'#[ \t]*+(?:include|define[ \t]++\w++)[ \t]*+(["<][^">\n]{1,4096}[">])')
+_LONE_CR = re.compile(rb"\r[^\r\n]")
+# A compiler ends a comment or a directive at a CR, so code behind one is live.
+_CODE_BEHIND_CR = re.compile(rb"(?m)^(?>.*?(?://|#))(?>.*?\r)[^\S\n]*+\S")
 
 
 class Directive(NamedTuple):
@@ -36,11 +41,12 @@ class File:
     def __init__(self, path: Path, data: bytes) -> None:
         self.path, self.data = path, data
         self.problem: str | None = None  # why it was not read
-        if len(data) > MAX_FILE_BYTES:
+        self.is_too_large = len(data) > MAX_FILE_BYTES
+        if self.is_too_large:
             self.problem = f"the file passes the limit of {MAX_FILE_BYTES >> 20} MiB"
         elif b"\0" in data:
             self.problem = "the file is binary, or saved as UTF-16"
-        elif b"\r" in data and b"\n" not in data:
+        elif _LONE_CR.search(data) and (b"\n" not in data or _CODE_BEHIND_CR.search(data)):
             self.problem = "its lines end in CR alone"
         self.text = "" if self.problem else data.decode("latin-1")
         self._cues: dict[Cue, bool] = {}
@@ -49,6 +55,16 @@ class File:
         if cue not in self._cues:
             self._cues[cue] = cue.search(self.text)
         return self._cues[cue]
+
+    @cached_property
+    def shows_cuda(self) -> bool:
+        """By its name or its own words, which show even in a file that cannot be read."""
+        if self.path.suffix in (".cu", ".cuh"):
+            return True
+        if self.problem and not self.is_too_large:
+            text = self.data.replace(b"\0", b"").decode("latin-1")
+            return DEVICE_CODE.search(text) or SYNCHRONIZES.search(text)
+        return self.shows(DEVICE_CODE) or self.shows(SYNCHRONIZES)
 
     @cached_property
     def uncommented(self) -> str:
@@ -65,17 +81,32 @@ class File:
         return found
 
 
+def included_names(text: str) -> list[str]:
+    """Each name that a text may include, with its quotes or brackets. Comments and dead arms count too."""
+    return _MENTIONED.findall(text)
+
+
+def header_name(written: str) -> str:
+    """The path between the quotes or brackets."""
+    return os.fsdecode(written[1:-1].encode("latin-1")).replace("\\", "/")
+
+
+def quoted(name: str) -> str:
+    """A path as `#include` would name it."""
+    return f'"{os.fsencode(name).decode("latin-1")}"'
+
+
 class Files:
     """A file whose bytes are those that `earlier` saw keeps its `File`, and so the identity of its macros."""
 
-    def __init__(self, known: Iterable[Path], read: Read, earlier: Files | None = None) -> None:
-        self._read = read
+    def __init__(self, known: Iterable[Path], read: Read, resolve: Resolve, earlier: Files | None = None) -> None:
+        self._read, self._resolve = read, resolve
         self._earlier = earlier.opened if earlier else {}
         self.opened: dict[Path, File | None] = {}
         self._found: dict[tuple[str, str, tuple[Path, ...]], File | None] = {}
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in known:
-            self._by_name[path.name].append(str(path))
+            self._by_name[path.name.lower()].append(str(path))
 
     def open(self, path: Path) -> File | None:
         if path not in self.opened:
@@ -86,26 +117,33 @@ class Files:
                 self.opened[path] = None if data is None else File(path, data)
         return self.opened[path]
 
-    def included(self, directive: Directive, includer: Path, flags: Flags) -> File | None:
-        match = _INCLUDED.search(directive.rest)
+    def included(self, written: str, includer: Path, flags: Flags) -> File | None:
+        """The file that a name in quotes or brackets stands for."""
+        match = _INCLUDED.search(written)
         if not match:
             return None
         folder = os.path.dirname(includer)
         key = (match[0], folder, flags.include_dirs)
         if key not in self._found:
-            name = os.fsdecode(match[1].encode("latin-1")).replace("\\", "/")
-            folders = [folder] if match[0][0] == '"' else []
-            folders += map(str, flags.include_dirs)
-            tried = (self.open(Path(os.path.normpath(os.path.join(each, name)))) for each in folders)
-            self._found[key] = next(filter(None, tried), None) or self._nearest(name, folder)
+            name, is_quoted = header_name(match[0]), match[0][0] == '"'
+            folders = [*[folder] * is_quoted, *map(str, flags.include_dirs)]
+            tried = (self.open(self._resolve(Path(os.path.join(each, name)))) for each in folders)
+            self._found[key] = next(filter(None, tried), None) or self._nearest(name, folder, is_quoted)
         return self._found[key]
 
-    def _nearest(self, name: str, folder: str) -> File | None:
+    def _nearest(self, name: str, folder: str, in_any_case: bool) -> File | None:
         """With no -I to go by, the nearest file of the project that ends in this name is the one."""
-        namesakes = self._by_name.get(name.rpartition("/")[2])
+        namesakes = self._by_name.get(name.rpartition("/")[2].lower())
         if not namesakes:
             return None
         tail = os.sep + os.path.normpath(re.sub(r"^(\.\.?/)+", "", name))
         matches = [path for path in namesakes if path.endswith(tail)]
+        if in_any_case and not matches:  # as on Windows
+            matches = [path for path in namesakes if path.lower().endswith(tail.lower())]
         nearest = max(matches, key=lambda path: len(os.path.commonpath([path, folder])), default=None)
         return self.open(Path(nearest)) if nearest else None
+
+
+def without_links(path: Path) -> Path:
+    """Resolves a path where there are no links to follow."""
+    return Path(os.path.normpath(path))

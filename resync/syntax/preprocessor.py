@@ -6,22 +6,25 @@ A header is read once, under the macros of the first file that includes it. Late
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 from operator import itemgetter
 from pathlib import Path
 
 from resync.source import Flags
 from resync.syntax.conditions import holds
-from resync.syntax.expander import expand
-from resync.syntax.files import Directive, File, Files
+from resync.syntax.expander import expand, expand_text
+from resync.syntax.files import Directive, File, Files, header_name, quoted
 from resync.syntax.lexing import IDENTIFIER, blank_all
-from resync.syntax.limits import MAX_INCLUDE_DEPTH
+from resync.syntax.limits import MAX_INCLUDE_DEPTH, Unreadable
 from resync.syntax.macros import Expansion, Macro, define
-from resync.syntax.vocabulary import RESERVED, predefined
+from resync.syntax.predefined import DRIVER_VERSION, comes_with_compiler, predefined
+from resync.syntax.vocabulary import RESERVED
 
 _OPENERS = ("if", "ifdef", "ifndef")
 _ALTERNATIVES = ("elif", "elifdef", "elifndef", "else")
+_PROGRAMS = (".cu", ".cpp", ".cc", ".cxx", ".c")
+_FROM_CUDA_H = {macro.name: macro for macro in [define(DRIVER_VERSION)] if macro}
 
 
 class Unit:
@@ -101,14 +104,18 @@ class Preprocessor:
         """Read a file as the top of a translation unit, unless some other file has included it."""
         if file.path not in self.units:
             self._flags, self._macros, self._seen = flags, dict(_initial_macros(flags)), set()
-            self._process(file)
+            if file.path.suffix not in _PROGRAMS:  # what includes it is not in view, and may include cuda.h
+                self._macros = _FROM_CUDA_H | self._macros
+            self._process(file, flags.forced_includes)
 
-    def _process(self, file: File) -> None:
+    def _process(self, file: File, forced_includes: tuple[str, ...] = ()) -> None:
         unit = self.units[file.path] = Unit(file)
         self._seen.add(file.path)
         self._stack.append(file.path)
         unit.includer = self._stack[0]
-        arms, position = _Arms(), 0
+        for name in forced_includes:
+            self._include(unit, Directive("include", quoted(name), 0, 0, None))
+        arms, position = _Arms(lambda written: self._has_include(file, written)), 0
         for directive in file.directives:
             unit.hidden.append((directive.start if arms.is_live else position, directive.end))
             position = directive.end
@@ -136,7 +143,12 @@ class Preprocessor:
         self._apply({macro.name: meaning})
 
     def _include(self, unit: Unit, directive: Directive) -> None:
-        header = self.files.included(directive, unit.path, self._flags)
+        written = self._header_named(directive.rest)
+        header = self.files.included(written, unit.path, self._flags)
+        if not header or header.problem or header.path.name == "cuda.h":  # any unseen header may include it
+            meanings = {name: self._macros.get(name, macro) for name, macro in _FROM_CUDA_H.items()}
+            unit.exports.update(meanings)
+            self._apply(meanings)
         if not header or header is unit.file:
             return
         if header.path not in self.units:
@@ -150,6 +162,18 @@ class Preprocessor:
         unit.followed.append((directive, header.path))
         unit.exports.update(self.units[header.path].exports)
 
+    def _header_named(self, operand: str) -> str:
+        if operand.lstrip().startswith(('"', "<")):
+            return operand
+        try:
+            return _joined(expand_text(operand, self._macros).strip())
+        except Unreadable:
+            return ""
+
+    def _has_include(self, file: File, written: str) -> bool:
+        written = _joined(written)
+        return comes_with_compiler(header_name(written)) or bool(self.files.included(written, file.path, self._flags))
+
     def _apply(self, changes: Mapping[str, Macro | None]) -> None:
         for name, macro in changes.items():
             if macro:
@@ -161,7 +185,8 @@ class Preprocessor:
 class _Arms:
     """The `#if` groups that are open."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_include: Callable[[str], bool]) -> None:
+        self.has_include = has_include
         self.settled: list[bool] = []  # for each: no later arm can be taken
         self.dead_depth = 0  # of the outermost group whose current arm is dead
         self.is_live = True
@@ -173,7 +198,7 @@ class _Arms:
         depth = len(self.settled)
         is_in_charge = depth and self.dead_depth in (0, depth)
         if is_in_charge and (keyword in _OPENERS or keyword in _ALTERNATIVES):
-            is_taken = not self.settled[-1] and _arm_holds(directive, macros)
+            is_taken = not self.settled[-1] and _arm_holds(directive, macros, self.has_include)
             self.settled[-1] |= is_taken
             self.dead_depth = 0 if is_taken else depth
         elif keyword == "endif" and depth:
@@ -182,14 +207,20 @@ class _Arms:
         self.is_live = not self.dead_depth
 
 
-def _arm_holds(directive: Directive, macros: Mapping[str, Macro]) -> bool:
+def _arm_holds(directive: Directive, macros: Mapping[str, Macro], has_include: Callable[[str], bool]) -> bool:
     if directive.keyword.endswith("def"):
         name = IDENTIFIER.search(directive.rest)
         return name is not None and (name[0] in macros) != directive.keyword.endswith("ndef")
-    return directive.keyword == "else" or holds(directive.rest, macros)
+    return directive.keyword == "else" or holds(directive.rest, macros, has_include)
+
+
+def _joined(written: str) -> str:
+    """Expansion puts spaces between the tokens of `<a/b.h>`."""
+    return written.replace(" ", "") if written.startswith("<") else written
 
 
 @cache
 def _initial_macros(flags: Flags) -> dict[str, Macro]:
     given = (text.replace("=", " ", 1) if "=" in text else f"{text} 1" for text in flags.defines)
-    return {macro.name: macro for macro in map(define, (*predefined(flags.target), *given)) if macro}
+    texts = (*predefined(flags), "__has_include __has_include", *given)
+    return {macro.name: macro for macro in map(define, texts) if macro and macro.name not in flags.undefines}

@@ -85,16 +85,3 @@ DEVICE_CODE = Cue("__(?:global|device|shared)__", "threadIdx", "<<<")
 USES_ROWS = Cue(r"threadIdx\s*+(?!\.\s*x)", r"%tid\.[yz]")
 USES_LAYERS = Cue(r"threadIdx\s*+(?!\.\s*[xy])", r"%tid\.z")
 USES_THREAD = Cue("thread(?:Idx|_rank)", "%(?:laneid|warpid|tid|lanemask)")
-
-
-def predefined(arch: int) -> list[str]:
-    """What a current nvcc and its headers define in a device pass."""
-    versions = [f"{name} 13000" for name in ("CUDA_VERSION", "CUDART_VERSION", "__CUDART_API_VERSION")]
-    compiler = [
-        "__CUDACC__ 1",
-        "__NVCC__ 1",
-        "__CUDACC_VER_MAJOR__ 13",
-        "__CUDACC_VER_MINOR__ 0",
-        "__cplusplus 201703L",
-    ]
-    return [f"__CUDA_ARCH__ {arch * 10}", "__GNUC__ 12", "__linux__ 1", "__LP64__ 1", *versions, *compiler]
