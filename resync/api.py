@@ -17,6 +17,7 @@ from pathlib import Path
 from resync.engine import Finding, Refusal, Report, Session, Skipped, Transaction
 from resync.patch import Change, WriteError, changes_of, unified_diff, write_files
 from resync.project import Baselines, ConfigError, Options, Workspace
+from resync.project.git import repository_of
 from resync.report import FORMATS_WITH_EDITS, Location, Palette, Results, render
 from resync.source import Span
 
@@ -101,9 +102,15 @@ class Review:
 
     @cached_property
     def results(self) -> Results:
-        summaries = {rule.name: rule.summary for rule in self.workspace.rules}
-        known = _size(self._everything) - _size(self._new)
-        return Results(self.findings, self.skipped, self.session.source, summaries, files=len(self.files), known=known)
+        return Results(
+            self.findings,
+            self.skipped,
+            self.session.source,
+            self.workspace.rules,
+            files=len(self.files),
+            known=_size(self._everything) - _size(self._new),
+            repository=repository_of(self.files),
+        )
 
     @cached_property
     def _new(self) -> Report:

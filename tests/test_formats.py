@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import jsonschema
 import pytest
-from command_line import BROKEN, GUARDED, SHUFFLE, UNSAFE, in_empty_folder, report, write  # noqa: F401
+from command_line import BROKEN, GUARDED, SHUFFLE, UNSAFE, git, in_empty_folder, report, write  # noqa: F401
 
 from resync import api
 from resync.source import Edit, apply_edits
@@ -90,6 +90,16 @@ def test_sarif_follows_its_schema(review):
     document = json.loads(review.render("sarif"))
     jsonschema.validate(document, json.loads(Path(os.environ["SARIF_SCHEMA"]).read_bytes()))
     assert len(document["runs"][0]["invocations"][0]["toolExecutionNotifications"]) == 1
+
+
+def test_a_code_host_gets_paths_from_the_repositorys_root_and_help_for_each_rule(monkeypatch):
+    git("init"), write("src/k.cu", GUARDED), monkeypatch.chdir("src")
+    review = api.check(["."])
+    assert "file=src/k.cu," in review.render("github") and review.render("concise").startswith("k.cu:")
+    (run,) = json.loads(review.render("sarif"))["runs"]
+    assert run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "src/k.cu"
+    assert run["originalUriBaseIds"]["SRCROOT"]["uri"] == Path.cwd().parent.as_uri() + "/"
+    assert all(rule["help"]["markdown"].startswith(f"# {rule['id']}") for rule in run["tool"]["driver"]["rules"])
 
 
 def test_source_stays_text_in_html(review):

@@ -6,8 +6,9 @@ import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -25,6 +26,16 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
 
+    def main(self, *arguments: Any, **keywords: Any) -> Any:
+        # Python leaves None for a stream that was closed, and the next file to be opened would take its number.
+        sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115
+        sys.stdout = sys.stdout or open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115 (each write fails)
+        sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
+        try:
+            return super().main(*arguments, **keywords)
+        except OSError as error:  # from printing the help, or another error
+            _fail(error)
+
     def invoke(self, ctx: click.Context) -> Any:
         # Nearly all that a run allocates lives until its end, so looking for garbage, then or before, is time lost.
         gc.set_threshold(200_000)
@@ -37,14 +48,12 @@ class Commands(click.Group):
             click.echo("; ".join(["\nresync: interrupted", *interruption.args]), err=True)
             ctx.exit(INTERRUPTED)
         except BrokenPipeError:
-            _discard_stdout()
+            _discard_output()
             ctx.exit(BROKEN_PIPE)
         except Exception as error:
             if os.environ.get("RESYNC_TRACEBACK"):
                 raise
-            click.echo(f"resync: {_explain(error)}", err=True)
-            _discard_stdout()
-            ctx.exit(FAILED)
+            _fail(error)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -54,6 +63,13 @@ def main() -> None:
 
     Exits with 0 when there is nothing to report, 1 when there is, and 2 when it could not do its job.
     """
+
+
+def _fail(error: Exception) -> NoReturn:
+    with suppress(OSError):
+        click.echo(f"resync: {_explain(error)}", err=True)
+    _discard_output()
+    sys.exit(FAILED)
 
 
 def _explain(error: Exception) -> str:
@@ -78,9 +94,10 @@ def _explain(error: Exception) -> str:
     )
 
 
-def _discard_stdout() -> None:
+def _discard_output() -> None:
     """Python flushes at exit, and would complain again of a stream that has already failed."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from resync.cli.terminal import print_result
 from resync.engine import load_rules
 from resync.project.options import require_known
 
@@ -17,7 +18,7 @@ def rule(name: str | None) -> None:
     rules = {each.name: each for each in load_rules()}
     if name is None:
         width = max(map(len, rules), default=0)
-        click.echo("\n".join(f"{each.name:{width}}  {each.summary}" for each in rules.values()))
+        print_result("".join(f"{each.name:{width}}  {each.summary}\n" for each in rules.values()))
         return
     require_known([name], rules, "rule")
     page = rules[name].page()
@@ -27,4 +28,4 @@ def rule(name: str | None) -> None:
 
         Console().print(Markdown(page, code_theme="ansi_dark"))
     else:
-        click.echo(page.rstrip("\n").encode())
+        print_result(page)

@@ -1,5 +1,7 @@
 """`resync server`."""
 
+import sys
+
 import click
 
 
@@ -9,4 +11,4 @@ def server() -> None:
     """Run the language server on standard input and output."""
     from resync.server import serve
 
-    serve()
+    sys.exit(serve())

@@ -28,9 +28,7 @@ class Terminal:
         self._bar: Progress | None = None
 
     def result(self, content: str | bytes) -> None:
-        """Always UTF-8 with line ends untouched, whatever the locale."""
-        sys.stdout.buffer.write(content if isinstance(content, bytes) else content.encode(errors="surrogateescape"))
-        sys.stdout.buffer.flush()
+        print_result(content)
 
     def say(self, lines: Iterable[str]) -> None:
         if not self.quiet:
@@ -82,6 +80,13 @@ class Terminal:
         bar.add_task(title)
         bar.start()
         return bar
+
+
+def print_result(content: str | bytes) -> None:
+    """Always UTF-8 with line ends untouched, whatever the locale."""
+    # With PYTHONUNBUFFERED, `sys.stdout.buffer` may write only a part, and raise nothing.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+        stream.write(content if isinstance(content, bytes) else content.encode(errors="surrogateescape"))
 
 
 def _takes_colour(stream: TextIO, choice: str) -> bool:

@@ -45,6 +45,21 @@ def _run(index: int) -> Any:
     return _work[-1](index)
 
 
+def _start_worker() -> None:
+    import multiprocessing
+    import signal
+    from threading import Thread
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is the parent's to report
+    # A parent that is killed cannot shut the pool down, and its workers would hold its output open for ever.
+    Thread(target=end_with_parent, daemon=True).start()
+
+
 def map_in_order(work: Callable[[Group], R], groups: list[Group], inputs: Inputs) -> Iterator[R]:
     sizes = [sum(definition.end - definition.start for definition in group) for group in groups]
     if inputs.jobs < 2 or len(groups) < 2 or sum(sizes) < _MIN_BYTES or not hasattr(os, "fork"):
@@ -53,15 +68,11 @@ def map_in_order(work: Callable[[Group], R], groups: list[Group], inputs: Inputs
             inputs.progress(done, len(groups))
         return
     import multiprocessing
-    import signal
     from concurrent.futures import ProcessPoolExecutor
 
     _work.append(lambda index: _tidily(work, groups[index]))
     gc.collect(0)  # or each worker would do so, and copy every page that it touches
-    # Ctrl-C is the parent's to report.
-    pool = ProcessPoolExecutor(
-        inputs.jobs, multiprocessing.get_context("fork"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
-    )
+    pool = ProcessPoolExecutor(inputs.jobs, multiprocessing.get_context("fork"), _start_worker)
     try:
         # The largest stays here, where what it works out is of use to the next round.
         largest, *others = sorted(range(len(groups)), key=lambda index: -sizes[index])

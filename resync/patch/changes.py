@@ -30,6 +30,6 @@ def changes_of(transactions: Iterable[Transaction], source: Callable[[Path], Sou
     return [Change(path, source(path).data, tuple(edits[path])) for path in sorted(edits)]
 
 
-def relative_name(path: Path) -> str:
-    """How patches and reports name a file: from the working directory, with forward slashes."""
-    return os.path.relpath(path).replace(os.sep, "/")
+def relative_name(path: Path, start: Path | None = None) -> str:
+    """How patches and reports name a file: from the working directory by default, with forward slashes."""
+    return os.path.relpath(path, start).replace(os.sep, "/")

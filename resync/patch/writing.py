@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import shutil
 from collections.abc import Mapping
@@ -86,17 +87,42 @@ class _Replacement:
     def _save(self, copy: Path, data: bytes) -> None:
         with copy.open("xb") as stream:
             if self.old is not None:
-                status = self.path.stat()
-                if hasattr(os, "chown"):
-                    with suppress(PermissionError):  # only root may give a file away
-                        os.chown(copy, status.st_uid, status.st_gid)
-                shutil.copymode(self.path, copy)
+                _copy_attributes(self.path, copy)
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
 
     def _install(self, copy: Path) -> None:
-        if self.old is not None and self.path.stat().st_nlink > 1:
-            shutil.copyfile(copy, self.path)  # a rename would part the file from its other names
-        else:
+        if self.old is None or _can_stand_in(copy, self.path):
             os.replace(copy, self.path)
+        else:
+            shutil.copyfile(copy, self.path)
+
+
+def _copy_attributes(original: Path, copy: Path) -> None:
+    """As far as this user may."""
+    status = original.stat()
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(copy, status.st_uid, status.st_gid)
+    shutil.copymode(original, copy)
+    for name, value in (_extended_attributes(original) or {}).items():
+        with suppress(OSError):
+            os.setxattr(copy, name, value)
+
+
+def _can_stand_in(copy: Path, original: Path) -> bool:
+    """Whether a rename would keep the file's other names, its owner, its group and its extended attributes."""
+    old, new, attributes = original.stat(), copy.stat(), _extended_attributes(original)
+    is_alike = (old.st_nlink, old.st_uid, old.st_gid) == (1, new.st_uid, new.st_gid)
+    return is_alike and attributes is not None and attributes == _extended_attributes(copy)
+
+
+def _extended_attributes(path: Path) -> dict[str, bytes] | None:
+    """None where they cannot be read, as on macOS and Windows."""
+    if not hasattr(os, "listxattr"):
+        return None
+    try:
+        return {name: os.getxattr(path, name) for name in os.listxattr(path)}
+    except OSError as error:
+        return {} if error.errno == errno.ENOTSUP else None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 from resync.project.options import ConfigError
@@ -33,6 +34,13 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", codes: tuple[int, ...
 def checkout_around(path: Path) -> Path | None:
     """The root of the innermost checkout that holds an absolute path."""
     return next((folder for folder in (path, *path.parents) if _is_root(folder)), None)
+
+
+def repository_of(files: Sequence[Path]) -> Path:
+    """The checkout that the user is in, or else the one that holds the files, or else the working directory."""
+    here = Path.cwd()
+    roots = filter(None, map(checkout_around, [here, *files[:1]]))
+    return next((root for root in roots if all(file.is_relative_to(root) for file in files[:1])), here)
 
 
 def _is_root(folder: Path) -> bool:

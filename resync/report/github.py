@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from resync.report.results import Location, Results, advice
 from resync.report.styling import Palette
 
@@ -11,11 +13,12 @@ IN_PROPERTY = IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 def render(results: Results, palette: Palette) -> str:
     commands = []
+    locate = partial(results.locate, start_at=results.repository)
     for finding in results.findings:
-        notes = [f"{results.locate(note.span)}: {note.message}" for note in finding.notes]
+        notes = [f"{locate(note.span)}: {note.message}" for note in finding.notes]
         lines = [finding.message, *notes, *(f"{label}: {text}" for label, text in advice(finding))]
-        commands.append(_command(finding.severity, finding.rule, results.locate(finding.span), "\n".join(lines)))
-    commands += [_command("warning", "skipped", results.locate(each.span), each.reason) for each in results.skipped]
+        commands.append(_command(finding.severity, finding.rule, locate(finding.span), "\n".join(lines)))
+    commands += [_command("warning", "skipped", locate(each.span), each.reason) for each in results.skipped]
     return "".join(commands)
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from resync.engine.results import Finding, Refusal, Skipped, Transaction
+from resync.engine import Finding, Refusal, Rule, Skipped, Transaction
 from resync.patch import relative_name
 from resync.source import Source, Span
 
@@ -31,15 +31,16 @@ class Results:
     findings: Sequence[Finding]
     skipped: Sequence[Skipped]
     source: Callable[[Path], Source]
-    rule_summaries: Mapping[str, str] = field(default_factory=dict)
+    rules: Sequence[Rule] = ()
     transactions: Sequence[Transaction] = ()
     files: int = 0  # how many were checked
     known: int = 0  # how many findings and skips a baseline excused
+    repository: Path = field(default_factory=Path.cwd)  # where paths start for a code host
 
-    def locate(self, span: Span) -> Location:
+    def locate(self, span: Span, start_at: Path | None = None) -> Location:
         source = self.source(span.path)
         start, end = ((source.line(offset), source.column(offset)) for offset in (span.start, span.end))
-        return Location(relative_name(span.path), *start, *end)
+        return Location(relative_name(span.path, start_at), *start, *end)
 
     def transaction(self, finding: Finding) -> Transaction | None:
         return self._transactions.get((finding.rule, finding.span))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from resync.engine.results import Finding, Transaction
+from resync.engine import Finding, Rule, Transaction
 from resync.patch import changes_of, relative_name
 from resync.report.results import Results, advice
 from resync.report.styling import Palette
@@ -23,7 +23,7 @@ Object = dict[str, Any]
 
 
 def render(results: Results, palette: Palette) -> str:
-    rules = [{"id": name, "shortDescription": _message(text)} for name, text in results.rule_summaries.items()]
+    rules = list(map(_rule, results.rules))
     skipped = [
         {"level": "warning", "message": _message(each.reason), "locations": [_location(results, each.span)]}
         for each in results.skipped
@@ -31,11 +31,21 @@ def render(results: Results, palette: Palette) -> str:
     run = {
         "tool": {"driver": {"name": "resync", "version": version("resync-cuda"), "rules": rules}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": skipped}],
-        "originalUriBaseIds": {ROOT: {"uri": Path.cwd().as_uri().rstrip("/") + "/"}},
+        "originalUriBaseIds": {ROOT: {"uri": results.repository.as_uri().rstrip("/") + "/"}},
         "columnKind": "unicodeCodePoints",
         "results": [_result(results, finding) for finding in results.findings],
     }
     return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _rule(rule: Rule) -> Object:
+    explanation = rule.explanation.strip() or rule.summary
+    return {
+        "id": rule.name,
+        "shortDescription": _message(rule.summary),
+        "fullDescription": _message(" ".join(explanation.partition("\n\n")[0].split())),
+        "help": {"text": explanation, "markdown": rule.page()},
+    }
 
 
 def _result(results: Results, finding: Finding) -> Object:
@@ -67,7 +77,7 @@ def _result(results: Results, finding: Finding) -> Object:
 def _artifact_changes(results: Results, transaction: Transaction) -> list[Object]:
     return [
         {
-            "artifactLocation": _artifact(change.path),
+            "artifactLocation": _artifact(results, change.path),
             "replacements": [_replacement(results, edit) for edit in sorted(change.edits, key=lambda each: each[:3])],
         }
         for change in changes_of([transaction], results.source)
@@ -84,11 +94,11 @@ def _replacement(results: Results, edit: Edit) -> Object:
 
 
 def _location(results: Results, span: Span) -> Object:
-    return {"physicalLocation": {"artifactLocation": _artifact(span.path), "region": _region(results, span)}}
+    return {"physicalLocation": {"artifactLocation": _artifact(results, span.path), "region": _region(results, span)}}
 
 
-def _artifact(path: Path) -> Object:
-    return {"uri": quote(os.fsencode(relative_name(path))), "uriBaseId": ROOT}
+def _artifact(results: Results, path: Path) -> Object:
+    return {"uri": quote(os.fsencode(relative_name(path, results.repository))), "uriBaseId": ROOT}
 
 
 def _region(results: Results, span: Span) -> dict[str, int]:

@@ -25,6 +25,7 @@ from resync.project import ConfigError, Workspace
 from resync.server.actions import FIX_ALL, QUICK_FIX, Actions
 from resync.server.diagnostics import diagnostics, failure_diagnostic, hover
 from resync.server.files import File
+from resync.server.lifecycle import Lifecycle
 from resync.server.review import TRANSLATION_UNITS, Review, Reviews, Snapshot
 
 T = TypeVar("T")
@@ -36,7 +37,7 @@ HEADERS = "**/*.{cu,cuh,h,hh,hpp,hxx,inl}"
 
 class Server(LanguageServer):
     def __init__(self) -> None:
-        super().__init__("resync", version("resync-cuda"), types.TextDocumentSyncKind.Full)
+        super().__init__("resync", version("resync-cuda"), types.TextDocumentSyncKind.Full, protocol_cls=Lifecycle)
         self._worker = ThreadPoolExecutor(1)
         self._reviews = Reviews()
         self._snapshot: Snapshot | None = None
@@ -175,8 +176,8 @@ async def hover_at(server: Server, params: types.HoverParams) -> types.Hover | N
     return await server.answer(params.text_document.uri, lambda review: hover(review, params.position))
 
 
-def serve() -> None:
-    """Serve one editor on standard input and output, until it leaves."""
+def serve() -> int:
+    """Serve one editor on standard input and output, until it leaves. Returns the exit code."""
     server = Server()
     server.feature(types.INITIALIZED)(initialized)
     server.feature(types.TEXT_DOCUMENT_DID_OPEN)(did_open)
@@ -191,3 +192,4 @@ def serve() -> None:
     gc.freeze()
     gc.set_threshold(100_000)
     server.start_io()
+    return 0 if isinstance(server.protocol, Lifecycle) and server.protocol.was_shut_down else 1
