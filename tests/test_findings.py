@@ -99,13 +99,16 @@ def test_a_helper_whose_result_has_no_blank_value_is_left_alone():
     assert not review(source).plan().contents()
 
 
-def test_no_mask_is_passed_at_a_call_that_another_instance_resolves_differently():
+def test_every_function_that_a_templates_call_may_mean_takes_the_mask():
     source = """struct Vote { __device__ int operator()(int x) const { return __ballot(x); } };
         template <class F> __device__ int apply(F f, int x) { return f(x); }
         __global__ void k(int* out) {
             if (out[threadIdx.x]) out[threadIdx.x] = apply(Vote(), 1) + apply([](int x) { return x; }, 1);
         }"""
-    assert not review(source).plan().contents()
+    (rewrite,) = review(source).plan().contents().values()
+    assert b"operator()(int x, unsigned mask = 0xffffffffu)" in rewrite
+    assert b"[](int x, unsigned lanes = 0xffffffffu)" in rewrite
+    assert b"f(x, mask)" in rewrite
 
 
 def test_a_call_with_template_arguments_in_a_class_takes_no_address():

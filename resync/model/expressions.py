@@ -19,6 +19,7 @@ from resync.model.nodes import (
     Conditional,
     Constant,
     Expr,
+    Fold,
     Index,
     Member,
     Name,
@@ -230,10 +231,9 @@ def _pack_expansion(lowering: Lowering, node: Syntax) -> Expr:
 
 
 def _fold(lowering: Lowering, node: Syntax) -> Expr:
-    sides = [side for side in node.named_children if side.type != "..."]
-    if len(sides) != 1:
-        return lowering.opaque(node)
-    return PackExpansion(node.start_byte, node.end_byte, lowering.expression(sides[0]), _operator(lowering, node))
+    left, right = (node.child_by_field_name(side) for side in ("left", "right"))
+    sides = [lowering.expression(side) if side and side.type != "..." else None for side in (left, right)]
+    return Fold(node.start_byte, node.end_byte, sides[0], sides[1], _operator(lowering, node))
 
 
 def _asm(lowering: Lowering, node: Syntax) -> Expr:

@@ -194,11 +194,20 @@ class SizeOf(Expr):
 
 @_node
 class PackExpansion(Expr):
-    """`pattern...`, or with an operator a fold."""
+    """`pattern...`"""
 
     pattern: Expr
-    operator: str = ""
     parts = ("pattern",)
+
+
+@_node
+class Fold(Expr):
+    """`(left + ... + right)`. One side names a pack, and the other may be missing."""
+
+    left: Expr | None
+    right: Expr | None
+    operator: str
+    parts = ("left", "right")
 
 
 @_node

@@ -325,21 +325,30 @@ def _packs(code: Code, node: Node, words: list[str]) -> list[list[Any]]:
     ]
 
 
-def _pack_expansion(code: Code, node: nodes.PackExpansion) -> Operation:
-    words = names_in(code.instance.signature.text(node)) if code.instance else []
-    packs = _packs(code, node, words)
-    if not packs or (
-        code.instance
-        and code.instance.closure
-        and any(each.is_pack for each in code.instance.closure.node.by_reference)
-    ):
-        return unknown(node, [code.meaning(node.pattern)], is_call=True)
+def _expanded(code: Code, pattern: Expr) -> list[Operation] | None:
+    """None if it names no pack that is understood."""
+    words = names_in(code.instance.signature.text(pattern)) if code.instance else []
+    packs, closure = _packs(code, pattern, words), code.instance and code.instance.closure
+    if not packs or (closure and any(each.is_pack for each in closure.node.by_reference)):
+        return None
     contexts = list(pack_elements(code.context, frozenset(words))) or [code.context] * len(packs[0])
-    items = [code.nested(context, element=index).meaning(node.pattern) for index, context in enumerate(contexts)]
-    if not node.operator:
-        return op.Pack(node, VOID, items)
+    return [code.nested(context, element=index).meaning(pattern) for index, context in enumerate(contexts)]
+
+
+def _pack_expansion(code: Code, node: nodes.PackExpansion) -> Operation:
+    items = _expanded(code, node.pattern)
+    return unknown(node, [code.meaning(node.pattern)], is_call=True) if items is None else op.Pack(node, VOID, items)
+
+
+def _fold(code: Code, node: nodes.Fold) -> Operation:
+    sides = {side: _expanded(code, side) for side in (node.left, node.right) if side}
+    if sum(each is not None for each in sides.values()) != 1:
+        return unknown(node, [code.meaning(side) for side in sides], is_call=True)
+    items = [item for side, each in sides.items() for item in ([code.meaning(side)] if each is None else each)]
     if not items:
         return number(node, int(node.operator == "&&"), BOOL)
+    if node.left and sides[node.left] is not None:
+        return reduce(lambda right, left: binary_operation(code, node, node.operator, left, right), reversed(items))
     return reduce(lambda left, right: binary_operation(code, node, node.operator, left, right), items)
 
 
@@ -430,6 +439,7 @@ RULES: dict[type[Node], Callable[[Code, Any], Operation]] = {
     nodes.Braces: _braces,
     nodes.SizeOf: _size_of,
     nodes.PackExpansion: _pack_expansion,
+    nodes.Fold: _fold,
     nodes.Part: _part,
     nodes.RangeEdge: _range_edge,
     nodes.Lambda: _lambda,

@@ -107,7 +107,7 @@ def _may_tell_something(run: Run, callee: Instance, given: list[Term]) -> bool:
     declaration = callee.declaration
     reads_index, is_member = declaration in run.survey.using_threads, callee.owner is not None
     passes_shared = any(_leads_to_shared(run, each) for each in given)
-    passes_local = any(isinstance(each, Address) and isinstance(each.place, Local) for each in given)
+    passes_local = any(map(run.memory.locals_behind, given))
     if not (reads_index or is_member or passes_shared or passes_local) and any(map(_is_plain_data, given)):
         return False  # its result can only be more per-thread data
     most = _SMALL_WITH_INDEX if reads_index else _SMALL if run.frame.depth < _SHALLOW else 0
@@ -236,17 +236,17 @@ def _locals_lent(run: Run, call: op.Invoke) -> list[Local]:
 
 def _has_visited(run: Run, call: op.Choice) -> bool:
     """An ambiguous call is followed once for each kind of context. Always to follow it takes exponential time."""
-    flow = run.flow
+    flow, is_exact = run.flow, run.is_strict and not run.frame.is_hypothetical
     kinds = {
-        (g.frame is run.frame, g.term.proven < WARP, g.term.likely < BLOCK, g.term.proven < BLOCK and run.is_strict)
+        (g.frame is run.frame, g.term.proven < WARP, g.term.likely < BLOCK, g.term.proven < BLOCK and is_exact)
         for g in flow.guards()
     }
-    callees = tuple(option.callee if run.is_strict else option.callee.declaration for option in call.options)
+    callees = tuple(option.callee if is_exact else option.callee.declaration for option in call.options)
     key = (
         call.node,
         callees,
         run.is_unrolled,
-        run.is_strict and run.terms,
+        is_exact and run.terms,
         flow.dead,
         frozenset(kind for kind in kinds if any(kind[1:])),
     )

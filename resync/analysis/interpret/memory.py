@@ -1,7 +1,8 @@
 """Loads and stores.
 
 In a strict run, a pointer that is not understood may point to any local that `semantics` says is kept. A store through
-one, like any unknown code, clobbers them all.
+one, like any unknown code, clobbers them all. A trusting run only stops taking such a local for a constant, which would
+make the code that tests it look dead.
 """
 
 from __future__ import annotations
@@ -113,8 +114,9 @@ class Memory:
 
     def _store_outside(self, region: Region, value: Term) -> None:
         self.version += 1
-        if self._is_strict and _may_be_local(region):
-            self.clobber_kept()
+        if _may_be_local(region):
+            self.clobber_kept(by=value)
+        self.let_escape(value)
         for choice in parts(region.base) if isinstance(region.base, (Select, Sum)) else ():
             if isinstance(choice, Address):  # the pointer was picked from several, any of which may be a local
                 self.mix_in(choice.place, [value])
@@ -140,10 +142,31 @@ class Memory:
             assert isinstance(place, Pointer)
             self._store_outside(place.region, self._terms.blend(inputs))
 
-    def clobber_kept(self) -> None:
-        self.version += 1
+    def locals_behind(self, value: Term) -> set[Key]:
+        """Those that it leads to, through any fields and pointers."""
+        found: set[Key] = set()
+        pending = [value]
+        while pending:
+            if isinstance(each := pending.pop(), Record):
+                pending += each.fields.values()
+            elif isinstance(each, Address) and isinstance(each.place, Local) and each.place.key not in found:
+                found.add(each.place.key)
+                pending.append(self._variables.get(each.place.key))
+        return found
+
+    def let_escape(self, value: Term) -> None:
+        """A strict run has been told of these in advance."""
+        if not self._is_strict and isinstance(value, (Record, Address)):
+            self.kept |= self.locals_behind(value)
+
+    def clobber_kept(self, by: Term | None = None) -> None:
+        """`by` is what code in view may have stored in them."""
+        self.version += self._is_strict
         for key in self.kept:
-            self._variables.lose(key)
+            if self._is_strict:
+                self._variables.lose(key, is_per_thread=by is not None and by.likely < BLOCK)
+            elif self._variables.get(key).value is not None:
+                self._variables.lose(key)
 
     def forget(self, depth: int) -> None:
         """The locals of a call that has ended."""

@@ -99,7 +99,7 @@ def skip(run: Run, call: op.Invoke, this: Term | None, arguments: Sequence[Term]
     result = _result(run, inputs, 1 if _is_own(run, effects) else BLOCK)
     _write_through(run, code, effects, values, result)
     if effects.unknown or any(not isinstance(cell, Through) for cell in effects.writes):
-        run.memory.clobber_kept()
+        run.memory.clobber_kept(by=None if effects.unknown else result)
     return result
 
 
@@ -112,7 +112,15 @@ def _skip_trusting(run: Run, code: Code, passed: list[tuple[Term, op.Operation]]
     for value, operation in passed:
         if not getattr(operation.type, "to", operation.type).const and not (is_news and run.memory.behind(value)):
             _show(run, value, [result], is_written=False)
+    _lend_indirectly(run, values)
     return result
+
+
+def _lend_indirectly(run: Run, values: list[Term]) -> None:
+    """The locals whose addresses are inside what is passed."""
+    for value in values:
+        run.memory.let_escape(run.memory.behind(value) or value)
+    run.memory.clobber_kept()
 
 
 def _write_through(run: Run, code: Code, effects: Effects, values: list[Term], result: Term) -> None:
@@ -184,8 +192,7 @@ def _hand_over(run: Run, operation: op.Unknown, values: list[Term], inputs: list
             )
         elif not run.is_strict and not each.type.const:
             _show(run, value, inputs, is_written=not isinstance(each, op.Place))
-    if run.is_strict:
-        run.memory.clobber_kept()
+    _lend_indirectly(run, values)
 
 
 def _is_shared(value: Term) -> bool:

@@ -5,28 +5,30 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from resync.analysis.symbolic.places import Key
-from resync.analysis.symbolic.records import choose, doubted
-from resync.analysis.symbolic.terms import Term, Terms
+from resync.analysis.symbolic.records import Record, choose, doubted
+from resync.analysis.symbolic.terms import Lost, Term, Terms
 
 Changes = dict[Key, Term]
 
 
 class Variables:
     def __init__(self, terms: Terms) -> None:
-        self.undefined, self.lost = terms.undefined, terms.lost
+        self.undefined, self._lost, self._scattered = terms.undefined, terms.lost, terms.scattered
         self.values: Changes = {}
         self.journals: list[Changes] = [{}]  # the earlier values of what each open construct has changed
 
     def get(self, key: Key) -> Term:
         value = self.values.get(key, self.undefined)
-        if value is self.lost:
+        if type(value) is Lost:
             self.set(key, value := doubted(value))
         return value
 
-    def lose(self, key: Key) -> None:
+    def lose(self, key: Key, is_per_thread: bool = False) -> None:
         """It gets a symbol of its own only once it is read, since it is most often lost again before that."""
-        if self.values.get(key) is not self.lost:
-            self.set(key, self.lost)
+        old = self.values.get(key)
+        is_scattered = old is self._scattered or (is_per_thread and not isinstance(old, Record))
+        if old is not (new := self._scattered if is_scattered else self._lost):
+            self.set(key, new)
 
     def set(self, key: Key, value: Term) -> None:
         if key not in (journal := self.journals[-1]):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from resync.analysis.symbolic.algebra import select
 from resync.analysis.symbolic.places import Address, address_of, pointer_in
-from resync.analysis.symbolic.terms import BLOCK, Doubted, Parameter, Term, Undefined
+from resync.analysis.symbolic.terms import BLOCK, Doubted, Lost, Parameter, Term, Undefined
 
 Path = tuple[object, ...]  # to a part of a value: the names of fields, and the positions of a pointer's offsets
 
@@ -83,7 +83,9 @@ def choose(test: Term, a: Term, b: Term) -> Term:
             return y if isinstance(x, Undefined) else x
         return select(test, x, y)
 
-    return a if a is b or a is a.home.lost else b if b is b.home.lost else combine(a, b, scalars)
+    if type(a) is Lost or type(b) is Lost:
+        return a.home.scattered if a.home.scattered in (a, b) else a.home.lost
+    return a if a is b else combine(a, b, scalars)
 
 
 def is_given(value: Term) -> bool:

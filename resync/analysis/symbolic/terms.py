@@ -139,6 +139,12 @@ class Doubted(Term):
     __slots__ = ()
 
 
+class Lost(Term):
+    """Marks a variable that may hold anything. No expression has it as its value."""
+
+    __slots__ = ()
+
+
 class Sum(Term):
     __slots__ = ()
     is_computable = True
@@ -251,9 +257,7 @@ class Terms:
         self._constants: dict[int, Term] = {}
         self.zero, self.one = self.constant(0), self.constant(1)
         self.undefined = Undefined(self, BLOCK, BLOCK)
-        self.lost = Doubted(
-            self, 1, BLOCK
-        )  # marks a variable that may hold anything; no expression has it as its value
+        self.lost, self.scattered = Lost(self, 1, BLOCK), Lost(self, 1, 1)
         self.block_dim = [
             self.constant(n) if n else Extent(self, BLOCK, BLOCK, (), axis) for axis, n in enumerate(geometry.extents)
         ]
