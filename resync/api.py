@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from resync.embedded import HostSession
 from resync.engine import Finding, Refusal, Report, Session, Skipped, Transaction
 from resync.patch import Change, WriteError, changes_of, unified_diff, write_files
 from resync.project import Baselines, ConfigError, Options, Workspace
@@ -64,9 +65,11 @@ class Review:
         around: Sequence[Path] = (),
     ) -> None:
         self.workspace, self.files = workspace, files
-        self.session = Session(replace(workspace.inputs(files, overlay, around), progress=progress), workspace.rules)
+        inputs = replace(workspace.inputs(files, overlay, around), progress=progress)
+        self.hosted = HostSession(inputs, workspace.hosts, lambda inside: Session(inside, workspace.rules))
+        self.session = self.hosted.engine
         self._baselines = Baselines(workspace, self.session.source)
-        self._everything = self.session.check()
+        self._everything = self.hosted.check()
 
     @property
     def findings(self) -> list[Finding]:
@@ -86,7 +89,7 @@ class Review:
         chosen = [each for each in (filter(self._may_fix, self.findings) if findings is None else findings) if each.fix]
         if not chosen:
             return Plan(self, (), ())
-        repairs = self.session.repair(chosen)
+        repairs = self.hosted.repair(chosen)
         return Plan(self, repairs.transactions, repairs.refusals)
 
     def render(self, output_format: str = "full", *, coloured: bool = False) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from command_line import git, in_empty_folder, write  # noqa: F401
 
+from resync.embedded import HOST_NAME
 from resync.project import ConfigError, Options, Workspace
 from resync.project.discovery import SOURCE_SUFFIX
 from resync.source import Flags
@@ -243,4 +244,7 @@ def test_links_are_followed_only_when_named():
 
 
 def test_the_hooks_run_on_the_files_that_a_folder_gives():
-    assert SOURCE_SUFFIX.pattern in (Path(__file__).parents[1] / ".pre-commit-hooks.yaml").read_text()
+    assert (
+        f"{SOURCE_SUFFIX.pattern}$|{HOST_NAME.pattern}"
+        in (Path(__file__).parents[1] / ".pre-commit-hooks.yaml").read_text()
+    )

@@ -234,3 +234,18 @@ async def test_no_edit_is_made_for_text_that_has_changed(editor, fixed):
 
     editor.apply((await editor.actions("k.cu", only="source.fixAll"))[0])
     assert editor.texts == fixed({"k.cu": "\n" * 19 + TWO_FAULTS})
+
+
+@pytest.mark.parametrize("quoted", [lambda code: f'r"""\n{code}"""', ascii], ids=["raw", "escaped"])
+async def test_a_kernel_in_a_python_string(editor, fixed, quoted):
+    text = f"import cupy\nK = cupy.RawKernel({quoted(TWO_FAULTS)}, 'k')\n"
+    editor.open("k.py", text)
+    assert await editor.rules("k.py") == BOTH_RULES
+    assert editor.text_at("k.py", (await editor.diagnostics("k.py"))[0].range) == "__syncthreads()"
+    assert "Differs" in (await editor.hover("k.py", "i < n")).contents.value
+    editor.apply((await editor.actions("k.py", "source.fixAll"))[0])
+    assert editor.texts == fixed({"k.py": text})
+
+    editor.change("k.py", text)
+    editor.apply(next(each for each in await editor.actions("k.py") if "ignore conditional" in each.title))
+    assert await editor.rules("k.py") == BOTH_RULES[1:] and compile(editor.texts["k.py"], "k.py", "exec")

@@ -5,10 +5,13 @@ const vscode = require("vscode");
 const { LanguageClient } = require("vscode-languageclient/node");
 const which = require("which");
 
-// Device code often lives in .h and .hpp files, which are not `cuda-cpp` to the editor.
+// Device code often lives in .h and .hpp files, which are not `cuda-cpp` to the editor, and in strings.
 const documentSelector = [
   { scheme: "file", language: "cuda-cpp" },
   { scheme: "file", language: "cpp" },
+  { scheme: "file", language: "python" },
+  { scheme: "vscode-notebook-cell", language: "python" },
+  { scheme: "file", pattern: "**/*.{hip,cu.*,cuh.*}" },
   { scheme: "untitled", language: "cuda-cpp" },
 ];
 

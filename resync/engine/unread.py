@@ -74,12 +74,12 @@ def _undefined_aliases(project: Project, unit: Unit) -> Iterator[Skipped]:
     aliases = project.aliases
     if not aliases.out_of_sight(unit.file):
         return
-    code = unit.code if unit.includer else unit.file.uncommented
+    code = re.sub(LITERAL, lambda text: " " * len(text[0]), unit.code if unit.includer else unit.file.uncommented)
     used = words_in(code)
     missing = (used & aliases.synchronizing.keys()) - unit.macro_names(used) - project.functions_by_name.keys()
     own = {each.macro.name for each in unit.file.directives if each.macro}
     for name in sorted(missing):
-        macro = aliases.synchronizing[name]
+        macro = aliases.nearest(name, unit.path)
         use = rf"[;{{}})]\s*({name})\s*[;(]" if macro.parameters is None else rf"(?<![\w.>:])({name})\s*\("
         if macro.span and name not in own and (match := re.search(use, code)):
             home = macro.span.path.name

@@ -10,10 +10,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from resync.project.disk import read_file
+from resync.embedded import HOST_NAME
 from resync.project.git import is_tracked, kept_names
 from resync.project.options import ConfigError
-from resync.syntax.files import File, header_name, included_names
+from resync.syntax.files import File, Read, header_name, included_names
 
 SOURCE_SUFFIX = re.compile(r"\.(cu|cuh|cuinc|cuinl|c|cc|cpp|cxx|h|hh|hpp|hxx|inc|inl|ipp|tcc|tpp|txx)", re.IGNORECASE)
 
@@ -47,10 +47,10 @@ class Selection(NamedTuple):
 
 
 def is_source(file: Path) -> bool:
-    return SOURCE_SUFFIX.fullmatch(file.suffix) is not None
+    return bool(SOURCE_SUFFIX.fullmatch(file.suffix) or HOST_NAME.search(file.name))
 
 
-def walk(root: Path, selection: Callable[[Path], Selection]) -> list[Path]:
+def walk(root: Path, selection: Callable[[Path], Selection], read: Read) -> list[Path]:
     """The files in a folder that the settings take."""
     # Whoever names an excluded folder wants what is in it.
     overruled = [patterns for patterns in selection(root).exclude if patterns.verdict(root, True)]
@@ -71,20 +71,20 @@ def walk(root: Path, selection: Callable[[Path], Selection]) -> list[Path]:
             taken.append(file)
         elif chosen.include is None:
             unlisted.append(file)
-    return [*taken, *_included_cuda(taken, unlisted)]
+    return [*taken, *_included_cuda(taken, unlisted, read)]
 
 
-def _included_cuda(sources: list[Path], unlisted: list[Path]) -> Iterator[Path]:
+def _included_cuda(sources: list[Path], unlisted: list[Path], read: Read) -> Iterator[Path]:
     """The files with other suffixes that the sources include, and that hold CUDA."""
     by_name = defaultdict(list)
     for path in unlisted:
         by_name[path.name].append(path)
     pending = list(sources)
     while pending and by_name:
-        for written in included_names((read_file(pending.pop()) or b"").decode("latin-1")):
+        for written in included_names((read(pending.pop()) or b"").decode("latin-1")):
             for path in by_name.pop(header_name(written).rpartition("/")[2], ()):
                 pending.append(path)
-                if File(path, read_file(path) or b"").shows_cuda:
+                if File(path, read(path) or b"").shows_cuda:
                     yield path
 
 

@@ -9,12 +9,13 @@ from pathlib import Path
 from types import MappingProxyType
 
 from resync import engine
+from resync.embedded import Hosts
 from resync.engine.inputs import Inputs
 from resync.project.compiler import CompilerFlags
 from resync.project.config import Config, config_in, read_config
 from resync.project.database import CompileCommands
 from resync.project.discovery import Patterns, Selection, is_excluded, is_source, kept_files, walk
-from resync.project.disk import Disk
+from resync.project.disk import Contents, Disk
 from resync.project.git import checkout_around
 from resync.project.options import ConfigError, Options, require_known
 from resync.project.settings import Settings, merge
@@ -25,6 +26,7 @@ class Workspace:
 
     def __init__(self, options: Options | None = None) -> None:
         self.options = options or Options()
+        self.contents, self.hosts = Contents(), Hosts()
         self._configs: dict[Path, Config] = {}
         self._databases: dict[Path, CompileCommands] = {}
         self._selections: dict[Path | None, Selection] = {}
@@ -61,7 +63,7 @@ class Workspace:
             try:
                 path = Path(os.path.realpath(given, strict=True))
                 if path.is_dir():
-                    files.update(walk(path, self._selection))
+                    files.update(walk(path, self._selection, self.contents.read))
                 elif path.is_file():
                     files.add(path)
                 else:
@@ -98,7 +100,7 @@ class Workspace:
         self, files: Sequence[Path], overlay: Mapping[Path, bytes] = MappingProxyType({}), around: Iterable[Path] = ()
     ) -> Inputs:
         """`overlay` holds text that stands in for what is on disk, and `around` the paths that gave the files."""
-        disk = Disk(overlay)
+        disk = Disk(self.contents, overlay)
         # Before any worker starts, so that all see the same bytes and a bad config stops the run at once.
         policies = {file: self.settings(file).policy for file in files}
         for file in files:

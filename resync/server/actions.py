@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lsprotocol import types
@@ -14,7 +14,7 @@ from resync.engine import Finding, Fix
 from resync.server.diagnostics import finding_diagnostic
 from resync.server.files import File
 from resync.server.review import Review
-from resync.source import Edit
+from resync.source import Edit, Source
 
 QUICK_FIX = types.CodeActionKind.QuickFix.value
 FIX_ALL = "source.fixAll.resync"
@@ -82,11 +82,16 @@ class Actions:
         return types.CodeAction(title, kind, disabled=types.CodeActionDisabled("; ".join(obstacles)))
 
     def _suppress(self, finding: Finding) -> types.CodeAction:
+        def comment(source: Source, offset: int) -> Edit:
+            return _suppression(replace(self.review.document, path=source.path, data=source.data), offset, finding.rule)
+
+        edits = self.review.session.edits_at(finding.span, comment)
         return types.CodeAction(
             title=f"resync: ignore {finding.rule} on this line",
             kind=QUICK_FIX,
             diagnostics=[finding_diagnostic(self.review, finding)],
-            edit=self._workspace_edit([_suppression(self.review.document, finding)]),
+            edit=self._workspace_edit(edits) if edits else None,
+            disabled=None if edits else types.CodeActionDisabled("this string cannot hold the comment"),
         )
 
     def _workspace_edit(self, edits: Iterable[Edit]) -> types.WorkspaceEdit:
@@ -119,9 +124,9 @@ def _distinct(actions: list[types.CodeAction]) -> list[types.CodeAction]:
     return kept
 
 
-def _suppression(document: File, finding: Finding) -> Edit:
+def _suppression(document: File, at: int, name: str) -> Edit:
     """A comment on a line of its own above the finding, or one more name in the comment that is there."""
-    line, rule = document.line(finding.span.start), finding.rule.encode()
+    line, rule = document.line(at), name.encode()
     text, above = document.line_bytes(line), document.line_bytes(line - 1) if line else b""
     if above.rstrip().endswith(b"\\"):
         # The line is continued from the one above, and a new line between them would break the two apart.

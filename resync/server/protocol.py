@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
+from zlib import crc32
 
 from lsprotocol import types
 from pygls.capabilities import get_capability  # type: ignore[attr-defined]
@@ -32,7 +33,7 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 CONFIG_FILES = "**/{resync.toml,pyproject.toml,compile_commands.json}"
-HEADERS = "**/*.{cu,cuh,h,hh,hpp,hxx,inl}"
+SOURCES = "**/*.{cu,cuh,hip,c,cc,cpp,cxx,h,hh,hpp,hxx,inl,py}"
 
 
 class Server(LanguageServer):
@@ -87,7 +88,10 @@ class Server(LanguageServer):
             path = Path(on_disk).resolve()
         else:
             # Never saved: it takes the settings and the headers of the workspace's root.
-            path = (folders[0] if folders else Path.cwd()) / f"{document.filename}.cu"
+            # The cells of a notebook differ only in their URIs' fragments.
+            name = f"{document.filename}-{crc32(document.uri.encode()):x}"
+            suffix = ".py" if document.language_id == "python" else ".cu"
+            path = (folders[0] if folders else Path.cwd()) / f"{name}{suffix}"
         data = document.source.encode(errors="replace")
         return File(path, document.uri, data, document.version or 0, self.workspace.position_codec)
 
@@ -120,7 +124,7 @@ class Server(LanguageServer):
 
 def initialized(server: Server, params: types.InitializedParams) -> None:
     if server.supports("workspace.did_change_watched_files.dynamic_registration"):
-        watchers = [types.FileSystemWatcher(pattern) for pattern in (CONFIG_FILES, HEADERS)]
+        watchers = [types.FileSystemWatcher(pattern) for pattern in (CONFIG_FILES, SOURCES)]
         options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
         registration = types.Registration("resync.watch", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         server.client_register_capability(types.RegistrationParams([registration]))

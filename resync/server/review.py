@@ -9,12 +9,13 @@ from pathlib import Path
 
 from pygls.workspace import PositionCodec
 
-from resync.engine import Finding, Policy, Repairs, Report, Session
+from resync.embedded import HostSession
+from resync.engine import Finding, Inputs, Policy, Repairs, Report, Session
 from resync.project import Baselines, Workspace
 from resync.server.files import File
 from resync.server.reuse import Results, ReusingSession
 
-TRANSLATION_UNITS = {".cu", ".cpp", ".cc", ".cxx", ".c"}
+TRANSLATION_UNITS = {".cu", ".hip", ".cpp", ".cc", ".cxx", ".c"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Review:
         before = self.snapshot
         if (before.workspace, before.folders, self.includers) != (snapshot.workspace, snapshot.folders, includers):
             return False
-        read_disk = snapshot.workspace.inputs([]).read
+        read_disk = snapshot.workspace.contents.read
         return all(
             before.buffers.get(path) == snapshot.buffers.get(path)
             and (path in snapshot.buffers or read_disk(path) == data)
@@ -73,9 +74,9 @@ class Review:
 
     @cached_property
     def included(self) -> list[Path]:
-        project = self.session.survey.project
-        tops = [project.units[path] for path in self._given if path in project.units]
-        return sorted({unit.path for top in tops for unit in project.closure(top)})
+        project, own = self.session.engine.survey.project, self.session.engine.inputs.files
+        tops = [project.units[path] for path in own if path in project.units]
+        return sorted({unit.path for top in tops for unit in project.closure(top)} & self.read.keys())
 
     @property
     def _around(self) -> list[Path]:
@@ -84,7 +85,7 @@ class Review:
         return [] if self.snapshot.workspace.root(path) else [f for f in self.snapshot.folders if f in path.parents]
 
     @cached_property
-    def _editing_session(self) -> Session:
+    def _editing_session(self) -> HostSession:
         return self._session([*self._given, *self._headers]) if self._headers else self.session
 
     @cached_property
@@ -96,7 +97,7 @@ class Review:
         in_workspace = any(header.is_relative_to(folder) for folder in folders)
         return in_workspace and header not in self._given and not self.snapshot.workspace.excludes(header)
 
-    def _session(self, files: Sequence[Path]) -> Session:
+    def _session(self, files: Sequence[Path]) -> HostSession:
         workspace = self.snapshot.workspace
         overlay = {path: buffer.data for path, buffer in self.snapshot.buffers.items()}
         inputs = workspace.inputs(files, overlay, self._around)
@@ -108,13 +109,16 @@ class Review:
             return seen[path]
 
         key = tuple((file, inputs.policy(file)) for file in files)
-        # One job: forking a process that has threads is unsafe.
-        inputs_here = replace(inputs, read=read, jobs=1)
-        session = ReusingSession(inputs_here, workspace.rules, self.results.get(key))
-        self.results[key] = session.results
-        return session
 
-    def _check(self, session: Session) -> Report:
+        def start(inside: Inputs) -> Session:
+            session = ReusingSession(inside, workspace.rules, self.results.get(key))
+            self.results[key] = session.results
+            return session
+
+        # One job: forking a process that has threads is unsafe.
+        return HostSession(replace(inputs, read=read, jobs=1), workspace.hosts, start)
+
+    def _check(self, session: HostSession) -> Report:
         whole, path = session.check(), self.document.path
         report = Report(
             [finding for finding in whole.findings if finding.span.path == path],

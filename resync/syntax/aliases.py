@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -28,12 +29,23 @@ class Aliases:
         while users := [file for file in _users(macros, includers) if file.path not in self._users]:
             self._users.update(file.path for file in users)
             macros += _macros_in(users)
-        self.synchronizing = {macro.name: macro for macro in _standing_for(macros, SYNCHRONIZES)}
+        self.synchronizing: dict[str, list[Macro]] = {}
+        for macro in _standing_for(macros, SYNCHRONIZES):
+            self.synchronizing.setdefault(macro.name, []).append(macro)
         self._device_words = {macro.name for macro in macros if macro.shows(DEVICE_CODE)}
 
     def are_used_by(self, file: File) -> bool:
         """Whether it holds CUDA that neither its own words nor those of its headers need show."""
         return file.path in self._users or any(name in file.text for name in self._on_command_line)
+
+    def nearest(self, name: str, user: Path) -> Macro:
+        """Of the macros of this name that synchronize, the likeliest to be meant."""
+
+        def closeness(macro: Macro) -> tuple[int, bool]:
+            home = macro.span.path if macro.span else user
+            return len(os.path.commonpath([home, user])), home.suffix != ".hip"
+
+        return max(self.synchronizing[name], key=closeness)
 
     def out_of_sight(self, file: File) -> bool:
         """Whether it reads like device code that synchronizes, in macros that it may not include."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resync.source import Flags, Span
-from resync.syntax.lexing import blank_comments
+from resync.syntax.lexing import blank_comments, raw_strings
 from resync.syntax.limits import MAX_FILE_BYTES
 from resync.syntax.macros import Macro, define
 from resync.syntax.vocabulary import DEVICE_CODE, SYNCHRONIZES, Cue
@@ -73,9 +73,11 @@ class File:
     @cached_property
     def directives(self) -> list[Directive]:
         code, found = self.uncommented, []
+        quoted_code = raw_strings(code)
         for match in _DIRECTIVE.finditer(code):
             keyword, rest, (start, end) = match[1], match[2], match.span()
-            if not code[code.rfind("\n", 0, start) + 1 : start].strip():
+            is_quoted = any(first < start < last for first, last in quoted_code)
+            if not is_quoted and not code[code.rfind("\n", 0, start) + 1 : start].strip():
                 macro = define(rest, Span(self.path, match.start(2), end)) if keyword in ("define", "undef") else None
                 found.append(Directive(keyword, rest, start, end, macro))
         return found

@@ -9,7 +9,7 @@ from functools import cache
 BOM = "\xef\xbb\xbf"
 
 # Every branch of a pattern that scans whole files starts with a plain character, so that `re` can skip to the next.
-_RAW_STRING = r'"(?<=R")(?P<fence>\w{0,16})\((?s:.*?)(?:\)(?P=fence)"|\Z)'
+_RAW_STRING = r'"(?<=R")(?P<fence>[^\s()\\"]{0,16})\((?s:.*?)(?:\)(?P=fence)"|\Z)'
 _STRING = r'"(?:[^"\\\n]++|\\\r?[\s\S])*+"?'
 _CHARACTER = r"'(?:\\.\w{0,8}|[^'\\\n])'"
 LITERAL = f"{_RAW_STRING}|{_STRING}|{_CHARACTER}"
@@ -36,6 +36,12 @@ def words_in(text: str) -> frozenset[str]:
 
 def comments(text: str) -> list[re.Match[str]]:
     return [match for match in _COMMENT_OR_LITERAL.finditer(text) if match[0][0] == "/"]
+
+
+def raw_strings(code: str) -> list[tuple[int, int]]:
+    """In text whose comments are blanked."""
+    literals = _COMMENT_OR_LITERAL.finditer(code) if 'R"' in code else ()
+    return [match.span() for match in literals if match["fence"] is not None]
 
 
 def blank_comments(text: str) -> str:
