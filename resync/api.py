@@ -15,10 +15,12 @@ from functools import cached_property
 from pathlib import Path
 
 from resync.embedded import HostSession
-from resync.engine import Finding, Refusal, Report, Session, Skipped, Transaction
+from resync.engine import Finding, Inputs, Note, Refusal, Report, Session, Skipped, Transaction
 from resync.patch import Change, WriteError, changes_of, unified_diff, write_files
 from resync.project import Baselines, ConfigError, Options, Workspace
 from resync.project.git import repository_of
+from resync.project.novelty import brought
+from resync.project.revision import inputs_at, texts_at
 from resync.report import FORMATS_WITH_EDITS, Location, Palette, Results, render
 from resync.source import Span
 
@@ -26,6 +28,7 @@ __all__ = [
     "ConfigError",
     "Finding",
     "Location",
+    "Note",
     "Options",
     "Plan",
     "Refusal",
@@ -42,15 +45,19 @@ def check(
     options: Options | None = None,
     *,
     sources: Mapping[str, bytes] | Mapping[Path, bytes] | None = None,
+    since: str | None = None,
 ) -> Review:
-    """Analyse files and folders together. `sources` adds files from memory, in place of what is on disk."""
+    """Analyse files and folders together.
+
+    `sources` adds files from memory, in place of what is on disk. `since` leaves out what a git revision had too.
+    """
     if isinstance(paths, str | os.PathLike):
         paths = [paths]
     workspace = Workspace(options)
     overlay = {Path(name).resolve(): data for name, data in (sources or {}).items()}
     named = list(paths)
     files = sorted({*workspace.discover(named), *overlay})
-    return Review(workspace, files, overlay, around=[Path(path).resolve() for path in named])
+    return Review(workspace, files, overlay, around=[Path(path).resolve() for path in named], since=since)
 
 
 class Review:
@@ -63,10 +70,13 @@ class Review:
         overlay: Mapping[Path, bytes],
         progress: Callable[[int, int], None] = lambda done, total: None,
         around: Sequence[Path] = (),
+        since: str | None = None,
     ) -> None:
         self.workspace, self.files = workspace, files
         inputs = replace(workspace.inputs(files, overlay, around), progress=progress)
-        self.hosted = HostSession(inputs, workspace.hosts, lambda inside: Session(inside, workspace.rules))
+        self._earlier = None if since is None else texts_at(since, repository_of(files or around), {*inputs.evidence})
+        self._inputs, self._since = inputs, since
+        self.hosted = self._start(inputs)
         self.session = self.hosted.engine
         self._baselines = Baselines(workspace, self.session.source)
         self._everything = self.hosted.check()
@@ -79,6 +89,11 @@ class Review:
     def skipped(self) -> list[Skipped]:
         """What synchronizes and could not be analysed."""
         return self._new.skipped
+
+    @property
+    def notices(self) -> list[Note]:
+        """Suppressions that are misspelt, or that hide nothing."""
+        return self._new.notices
 
     def locate(self, span: Span) -> Location:
         """The path, line and column of the span of a finding, a note or a skip."""
@@ -111,13 +126,30 @@ class Review:
             self.session.source,
             self.workspace.rules,
             files=len(self.files),
-            known=_size(self._everything) - _size(self._new),
+            known=_size(self._everything) - _size(self._unknown),
+            older=_size(self._unknown) - _size(self._new),
+            since=self._since,
+            notices=self.notices,
             repository=repository_of(self.files),
         )
 
     @cached_property
-    def _new(self) -> Report:
+    def _unknown(self) -> Report:
         return self._baselines.subtract(self._everything)
+
+    @cached_property
+    def _new(self) -> Report:
+        if self._earlier is None or self._unknown == Report():
+            return self._unknown
+        if not self._earlier:
+            return Report()
+        earlier = self._start(inputs_at(self._earlier, self._inputs))
+        new = brought(self._everything, self.session.source, earlier.untried_report(), earlier.source)
+        unknown = {*self._unknown.findings, *self._unknown.skipped}
+        return Report([f for f in new.findings if f in unknown], [s for s in new.skipped if s in unknown], new.notices)
+
+    def _start(self, inputs: Inputs) -> HostSession:
+        return HostSession(inputs, self.workspace.hosts, lambda inside: Session(inside, self.workspace.rules))
 
     def _may_fix(self, finding: Finding) -> bool:
         return _is_safe(finding) or self.workspace.settings(finding.span.path).unsafe_fixes

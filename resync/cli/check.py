@@ -16,10 +16,13 @@ from resync.report.summary import check_summary
 @click.command(cls=ProjectCommand)
 @click.option("--output-format", type=click.Choice(FORMATS), default="full", show_default=True)
 @click.option("--write-baseline", is_flag=True, help="Record the findings in the baseline, and report none.")
-def check(job: Job, output_format: str, write_baseline: bool) -> None:
+@click.option("--since", metavar="REV", help="Report only what this git revision did not have.")
+def check(job: Job, output_format: str, write_baseline: bool, since: str | None) -> None:
     """Report faulty synchronization, and change nothing."""
     terminal = job.terminal
-    review = job.review()
+    if write_baseline and since is not None:
+        raise click.UsageError("--write-baseline records every finding, so it cannot take --since")
+    review = job.review(since=since)
     if write_baseline:
         terminal.say([f"Recorded {counted(review.write_baseline(), 'finding')} in the baseline."])
         return

@@ -51,7 +51,9 @@ class Job:
             self.terminal.warn(f"no source files in {', '.join(self.paths)}")
         return files
 
-    def review(self, title: str = "Checking", rewritten: Mapping[Path, bytes] | None = None) -> Review:
+    def review(
+        self, title: str = "Checking", rewritten: Mapping[Path, bytes] | None = None, since: str | None = None
+    ) -> Review:
         overlay = {**self.overlay, **(rewritten or {})}
         with self.terminal.progress(title):
-            return Review(self.workspace, self.files, overlay, self.terminal.advance, self.named)
+            return Review(self.workspace, self.files, overlay, self.terminal.advance, self.named, since)

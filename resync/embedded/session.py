@@ -52,26 +52,13 @@ class HostSession:
 
     def check(self) -> Report:
         report = self.engine.check()
-        if not self._snippets:
-            return Report(report.findings, sorted([*report.skipped, *self._skipped], key=lambda each: each.span))
-        safe = [each for each in report.findings if each.fix and each.fix.applicability == "safe"]
-        transactions = self.engine.repair(safe).transactions
-        changed = {
-            each: replace(each, fix=None, obstacle=_UNSPELLABLE)
-            for t in self._unspellable(transactions)
-            for each in t.findings
-        }
-        for transaction in transactions:
-            if doubt := next(doubts(self.engine.survey, transaction.edits, self._snippets, self._other_caller), None):
-                changed = {each: _held_back(each, doubt) for each in transaction.findings} | changed
         for finding in report.findings:
             self._inner_findings.setdefault((finding.rule, self._span(finding.span)), []).append(finding)
-        findings = dict.fromkeys(self._finding(changed.get(each, each)) for each in report.findings)
-        skipped = [Skipped(self._span(each.span), self._words(each.span, each.reason)) for each in report.skipped]
-        return Report(
-            sorted(findings, key=lambda each: (each.span, each.rule)),
-            sorted([*skipped, *self._skipped], key=lambda each: each.span),
-        )
+        return self._in_hosts(replace(report, findings=self._as_hosts_allow(report.findings)))
+
+    def untried_report(self) -> Report:
+        """Quicker than `check`, but its fixes are only proposals."""
+        return self._in_hosts(self.engine.report)
 
     def repair(self, findings: Iterable[Finding]) -> Repairs:
         """Fix these findings of `check`."""
@@ -122,6 +109,27 @@ class HostSession:
             evidence=opened(inputs.evidence),
             read=lambda path: snippets[path].text.encode("latin-1") if path in snippets else inputs.read(path),
             policy=lambda path: inputs.policy(snippets[path].host if path in snippets else path),
+        )
+
+    def _as_hosts_allow(self, findings: list[Finding]) -> list[Finding]:
+        """Each safe fix of a snippet stays safe only if its host can spell it, and adds nothing that it rests on."""
+        if not self._snippets:
+            return findings
+        safe = [each for each in findings if each.fix and each.fix.applicability == "safe"]
+        transactions, changed = self.engine.repair(safe).transactions, {}
+        for transaction in transactions:
+            if doubt := next(doubts(self.engine.survey, transaction.edits, self._snippets, self._other_caller), None):
+                changed.update({each: _held_back(each, doubt) for each in transaction.findings})
+        for transaction in self._unspellable(transactions):
+            changed.update({each: replace(each, fix=None, obstacle=_UNSPELLABLE) for each in transaction.findings})
+        return [changed.get(each, each) for each in findings]
+
+    def _in_hosts(self, report: Report) -> Report:
+        skipped = [Skipped(self._span(each.span), self._words(each.span, each.reason)) for each in report.skipped]
+        return Report(
+            sorted(dict.fromkeys(map(self._finding, report.findings)), key=lambda each: (each.span, each.rule)),
+            sorted([*skipped, *self._skipped], key=lambda each: each.span),
+            list(dict.fromkeys(map(self._note, report.notices))),
         )
 
     def _other_caller(self, name: str, home: Path) -> Path | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,12 +9,12 @@ from resync.analysis.events import Frame, reaching
 from resync.analysis.program import Analysis
 from resync.engine.inputs import Inputs
 from resync.engine.results import Finding, Fix, Note, Skipped, Threads
-from resync.model.project import Identity, Project
+from resync.engine.suppressions import is_suppressed
+from resync.model.project import Identity
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import History, Intent, Planner
 from resync.source import Span
 
-_SUPPRESSION = re.compile(r"(?://|/\*)\s*resync:\s*ignore(?:\[([^\]]*)\])?")
 _SOURCES = (".cu", ".cpp", ".cc", ".cxx")
 _SHOWN_THREADS = 256  # of a block whose size is unknown
 
@@ -27,19 +26,6 @@ class Found:
     span: Span
     home: Identity  # the function that a repair of it starts in
     is_enabled: bool
-
-
-def is_suppressed(project: Project, span: Span, rule: str) -> bool:
-    source = project.source(span.path)
-    if b"resync:" not in source.data:
-        return False
-    line = source.line(span.start)
-    above = source.line_text(line - 1) if line > 1 else ""
-    for text in (source.line_text(line), above if above.lstrip().startswith(("//", "/*")) else ""):
-        for match in _SUPPRESSION.finditer(text):
-            if match[1] is None or rule in re.split(r"[\s,]+", match[1]):
-                return True
-    return False
 
 
 def find(analysis: Analysis, rules: Sequence[Rule], inputs: Inputs, history: History) -> list[Found]:
@@ -96,6 +82,12 @@ def findings_of(analysis: Analysis, found: list[Found]) -> list[tuple[Finding, I
         )
 
     return [(_finding(analysis, each, obstacle_to(each.fault)), each.home) for each in shown]
+
+
+def silenced_in(analysis: Analysis, found: list[Found]) -> Iterator[tuple[Finding, Identity]]:
+    for each in found:
+        if not each.is_enabled and is_suppressed(analysis.project, each.span, each.rule):
+            yield Finding(each.rule, each.fault.severity, each.span, "", "", is_silenced=True), each.home
 
 
 def _assumptions(analysis: Analysis, frame: Frame, has_fix: bool) -> Iterator[str]:

@@ -40,6 +40,7 @@ class Finding:
     obstacle: str | None = None  # why there is no safe fix
     assumptions: tuple[str, ...] = ()
     threads: Threads | None = None
+    is_silenced: bool = False  # by a comment; no report holds such a finding
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Skipped:
 class Report:
     findings: list[Finding] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    notices: list[Note] = field(default_factory=list)  # suppressions that are misspelt, or hide nothing
 
 
 @dataclass(frozen=True)

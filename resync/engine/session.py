@@ -10,10 +10,11 @@ from pathlib import Path
 
 from resync.engine import queries
 from resync.engine.analyses import analysis_of
-from resync.engine.finding import find, findings_of, skipped_in
+from resync.engine.finding import find, findings_of, silenced_in, skipped_in
 from resync.engine.inputs import Inputs
 from resync.engine.repairing import repair
 from resync.engine.results import Finding, Kernel, Repairs, Report, Skipped, Uniformity
+from resync.engine.suppressions import idle_suppressions
 from resync.engine.unread import unread_code
 from resync.engine.workers import collecting_by_hand, map_in_order
 from resync.model.partition import Partition
@@ -56,7 +57,7 @@ class Session:
         """A fix is called safe only once it has been made in memory, and has passed."""
         withdrawn = {each.finding: each.reason for each in self.safe_repairs.refusals}
         findings = [replace(f, fix=None, obstacle=withdrawn[f]) if f in withdrawn else f for f in self.report.findings]
-        return Report(findings, list(self.report.skipped))
+        return Report(findings, list(self.report.skipped), self.report.notices)
 
     @cached_property
     def safe_repairs(self) -> Repairs:
@@ -68,22 +69,27 @@ class Session:
         """What the rules find. Its safe fixes have yet to be tried."""
         findings: dict[object, Finding] = {}
         skipped = set(unread_code(self.survey))
+        silenced: list[Finding] = []
         all_groups = self.survey.groups()
         for (found, unread), group in zip(
             map_in_order(self.check_group, all_groups, self.inputs), all_groups, strict=True
         ):
-            for finding, home in found:
+            silenced += (finding for finding, _ in found if finding.is_silenced)
+            for finding, home in (each for each in found if not each[0].is_silenced):
                 # One line of a macro may stand for several calls.
                 self.homes.setdefault(findings.setdefault((finding.rule, finding.span), finding), []).append(home)
                 self.shown_by.setdefault(home, set()).add(self.survey.project.identity(group[0]))
             skipped.update(unread)
         return Report(
-            sorted(findings.values(), key=lambda f: (f.span, f.rule)), sorted(skipped, key=lambda s: (s.span, s.reason))
+            sorted(findings.values(), key=lambda f: (f.span, f.rule)),
+            sorted(skipped, key=lambda s: (s.span, s.reason)),
+            list(idle_suppressions(self.survey.project, [rule.name for rule in self.rules], silenced, list(skipped))),
         )
 
     def check_group(self, group: list[Declaration]) -> tuple[list[tuple[Finding, Identity]], list[Skipped]]:
         analysis = analysis_of(self.semantics, group)
-        found = findings_of(analysis, find(analysis, self.rules, self.inputs, History()))
+        faults = find(analysis, self.rules, self.inputs, History())
+        found = [*findings_of(analysis, faults), *silenced_in(analysis, faults)]
         return found, [skipped for skipped, _ in skipped_in(analysis)]
 
     def repair(self, findings: Iterable[Finding]) -> Repairs:

@@ -49,7 +49,7 @@ class Baselines:
             unused[baseline][entry] -= 1
             return unused[baseline][entry] < 0
 
-        return Report(list(filter(is_new, report.findings)), list(filter(is_new, report.skipped)))
+        return Report(list(filter(is_new, report.findings)), list(filter(is_new, report.skipped)), report.notices)
 
     def updated(self, report: Report, files: Iterable[Path]) -> dict[Path, bytes]:
         """The new content of each baseline. Files that this run did not check keep their entries."""

@@ -19,6 +19,7 @@ def render(results: Results, palette: Palette) -> str:
         lines = [finding.message, *notes, *(f"{label}: {text}" for label, text in advice(finding))]
         commands.append(_command(finding.severity, finding.rule, locate(finding.span), "\n".join(lines)))
     commands += [_command("warning", "skipped", locate(each.span), each.reason) for each in results.skipped]
+    commands += [_command("notice", "suppression", locate(each.span), each.message) for each in results.notices]
     return "".join(commands)
 
 

@@ -17,6 +17,8 @@ def render(results: Results, palette: Palette) -> str:
         "skipped": [{**results.locate(each.span)._asdict(), "reason": each.reason} for each in results.skipped],
         "files": results.files,
         "known": results.known,
+        "older": results.older,
+        "notices": [{**results.locate(each.span)._asdict(), "message": each.message} for each in results.notices],
     }
     return json.dumps(document, indent=2) + "\n"
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from resync.engine import Finding, Refusal, Rule, Skipped, Transaction
+from resync.engine import Finding, Note, Refusal, Rule, Skipped, Transaction
 from resync.patch import relative_name
 from resync.source import Source, Span
 
@@ -36,6 +36,9 @@ class Results:
     files: int = 0  # how many were checked
     known: int = 0  # how many findings and skips a baseline excused
     repository: Path = field(default_factory=Path.cwd)  # where paths start for a code host
+    since: str | None = None  # a git revision
+    older: int = 0  # how many findings and skips it had too
+    notices: Sequence[Note] = ()  # suppressions that are misspelt, or hide nothing
 
     def locate(self, span: Span, start_at: Path | None = None) -> Location:
         source = self.source(span.path)

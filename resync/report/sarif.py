@@ -28,9 +28,14 @@ def render(results: Results, palette: Palette) -> str:
         {"level": "warning", "message": _message(each.reason), "locations": [_location(results, each.span)]}
         for each in results.skipped
     ]
+    notices = [
+        {"level": "note", "message": _message(each.message), "locations": [_location(results, each.span)]}
+        for each in results.notices
+    ]
+    notifications = {"toolExecutionNotifications": skipped, "toolConfigurationNotifications": notices}
     run = {
         "tool": {"driver": {"name": "resync", "version": version("resync-cuda"), "rules": rules}},
-        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": skipped}],
+        "invocations": [{"executionSuccessful": True, **notifications}],
         "originalUriBaseIds": {ROOT: {"uri": results.repository.as_uri().rstrip("/") + "/"}},
         "columnKind": "unicodeCodePoints",
         "results": [_result(results, finding) for finding in results.findings],

@@ -14,6 +14,7 @@ MOST_ASSUMPTIONS = 10
 
 
 def check_summary(results: Results, palette: Palette) -> Iterator[str]:
+    yield from _notices(results, palette)
     if len({finding.rule for finding in results.findings}) > 1:
         yield from _table(_by_fix(results.findings, safe="safe fix", unsafe="unsafe fix"), palette)
     found = counted(len(results.findings), "finding") if results.findings else "no findings"
@@ -32,6 +33,7 @@ def fix_summary(fixed: Sequence[Finding], left: Results, headline: str, palette:
     for finding in left.findings:
         yield concise.finding_line(left, finding, palette)
         yield from (f"  = {label}: {palette(text)}" for label, text in advice(finding) if label != "assumes")
+    yield from _notices(left, palette)
     yield from concise.render(Results((), left.skipped, left.source), palette).splitlines()
     if left.findings or left.skipped:
         yield ""
@@ -42,6 +44,12 @@ def fix_summary(fixed: Sequence[Finding], left: Results, headline: str, palette:
     if unsafe := sum(finding.fix is not None and finding.fix.applicability == "unsafe" for finding in left.findings):
         yield f"{counted(unsafe, 'unsafe fix', 'unsafe fixes')} held back: see `resync diff --unsafe-fixes`."
     yield from _unreported(left, palette)
+
+
+def _notices(results: Results, palette: Palette) -> Iterator[str]:
+    for notice in results.notices:
+        place = palette(str(results.locate(notice.span)), "strong")
+        yield f"{place}: {palette('notice', 'cause')}: {palette(notice.message)}"
 
 
 def _by_fix(findings: Sequence[Finding], safe: str, unsafe: str) -> dict[str, Sequence[Finding]]:
@@ -78,5 +86,7 @@ def _unreported(results: Results, palette: Palette) -> Iterator[str]:
         yield palette(
             f"{counted(len(results.skipped), 'place')} could not be analysed, and may hold faults.", "warning"
         )
+    if results.older:
+        yield palette(f"{results.older:,} left out, which {results.since} had too.")
     if results.known:
         yield f"{results.known:,} known from the baseline: --no-baseline brings them back."

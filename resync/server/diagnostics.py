@@ -15,6 +15,9 @@ SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.Diagnost
 
 def diagnostics(review: Review) -> list[types.Diagnostic]:
     found = [finding_diagnostic(review, finding) for finding in review.findings]
+    for notice in review.notices:
+        where = review.document.range(notice.span)
+        found.append(types.Diagnostic(where, notice.message, types.DiagnosticSeverity.Hint, source=SOURCE))
     return [*found, _skipped_diagnostic(review, review.skipped)] if review.skipped else found
 
 

@@ -45,7 +45,7 @@ class Review:
         # Leave to edit the headers changes a finding only by removing an obstacle, and costs a second analysis.
         if self._headers and any(finding.obstacle for finding in report.findings):
             report = self._check(self._editing_session)
-        self.findings, self.skipped = report.findings, report.skipped
+        self.findings, self.skipped, self.notices = report.findings, report.skipped, report.notices
 
     def file(self, path: Path) -> File:
         if path not in self._files:
@@ -123,6 +123,7 @@ class Review:
         report = Report(
             [finding for finding in whole.findings if finding.span.path == path],
             [skipped for skipped in whole.skipped if skipped.span.path == path],
+            [notice for notice in whole.notices if notice.span.path == path],
         )
         return Baselines(self.snapshot.workspace, session.source).subtract(report)
 
