@@ -8,7 +8,7 @@ from resync.analysis.events import Event, Guard, Trace, WarpCall
 from resync.analysis.symbolic.algebra import negate
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.polynomials import values_of
-from resync.analysis.symbolic.terms import Terms
+from resync.analysis.symbolic.terms import Doubted, Setting, Term, Terms, parts
 
 
 def splitting_guards(call: WarpCall, group: int = WARP) -> list[Guard]:
@@ -49,8 +49,16 @@ def parting_depth(event: Event) -> int | None:
 
 
 def entry_depth(event: Event) -> int:
-    """A template that nothing instantiates calls nothing yet. So its callees count as having no caller, and as
-    entered by the whole block, down to where there is evidence against that.
+    """In a template that nothing instantiates, a call whose callee hangs on the template's arguments calls nothing yet.
+
+    So that callee counts as having no caller, and as entered by the whole block, unless there is evidence against that.
     """
-    evident = (guard.frame.depth for guard in event.guards if guard.term.likely < WARP)
-    return min(evident, default=event.frame.depth) if event.frame.is_hypothetical else 0
+    if not event.frame.is_hypothetical:
+        return 0
+    evident = min((guard.frame.depth for guard in event.guards if _is_evident(guard.term)), default=event.frame.depth)
+    return max((frame.depth for frame in event.frame.chain() if frame.rivals and frame.depth <= evident), default=0)
+
+
+def _is_evident(test: Term) -> bool:
+    """It parts the lanes whatever the template's arguments are, and was followed to its sources."""
+    return test.likely < WARP and not any(type(part) in (Setting, Term, Doubted) for part in parts(test))

@@ -262,7 +262,7 @@ class Survey:
         """Only templates lead to it, so the project itself compiles no instance of it."""
         pending, seen = [function], {function}
         while pending:
-            if not _is_template(each := pending.pop()):
+            if not is_template(each := pending.pop()):
                 return False
             new = set(self.launchers(each) if each.head and each.head.is_kernel else self.callers(each)) - seen
             seen |= new
@@ -290,7 +290,7 @@ class Survey:
         return list(found)
 
 
-def _is_template(function: Declaration) -> bool:
+def is_template(function: Declaration) -> bool:
     scope: Scope | None = function.scope
     while scope and not scope.template_parameters:
         scope = scope.parent

@@ -335,7 +335,9 @@ def _class_fit(given: Type, wanted: Type) -> Fit:
 def _comparisons(first: Viable, second: Viable) -> Iterator[int | None]:
     """For each argument: below 0 if the first suits it better, and None if that is not known."""
     for a, b in zip(first.fits, second.fits, strict=False):
-        if Rank.UNKNOWN in (a.rank, b.rank):
+        if (a.rank, b.rank) == (Rank.EXACT, Rank.UNKNOWN) and not (a.detour or first.instance.head.template_parameters):
+            yield -1  # at worst the call is ambiguous, and does not compile
+        elif Rank.UNKNOWN in (a.rank, b.rank):
             yield 0 if a.wanted is b.wanted else None
         elif a.rank == b.rank and isinstance(a.wanted, Pointer) and isinstance(b.wanted, Pointer):
             yield (a.detour or 0) - (b.detour or 0)

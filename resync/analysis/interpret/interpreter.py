@@ -17,6 +17,7 @@ from resync.analysis.interpret.frames import enter, run_frame
 from resync.analysis.interpret.run import Handlers, Mode, Run, Visits
 from resync.analysis.symbolic.places import Local, address_of
 from resync.analysis.symbolic.terms import BLOCK, Parameter, Term, Terms
+from resync.model.survey import is_template
 from resync.semantics import operations as op
 from resync.semantics.declarations import parameters
 from resync.semantics.program import Semantics
@@ -51,7 +52,9 @@ def interpret(
     """The trace, and the callees that could not be read."""
     run = start(semantics, entry, terms, mode)
     run.visits, run.horizon, frame = visits, until, run.frame
-    frame.is_hypothetical = run.is_strict and run.survey.is_uninstantiated(entry.declaration)
+    # A helper is an entry only if no run was sure to call it.
+    is_uninstantiated = run.survey.is_uninstantiated if entry.head.is_kernel else is_template
+    frame.is_hypothetical = run.is_strict and is_uninstantiated(entry.declaration)
     if is_member(entry):
         frame.this = _own_object(run, entry)
     run_frame(run, frame, _unknown_arguments(run, entry))

@@ -72,7 +72,7 @@ class _Writer:
         if (callee.closure.node if callee.closure else callee.function) not in self.demand.takers:
             return  # another use of its macro calls a helper that needs the mask
         if not callee.closure and callee.function.name in self.demand.boxed:
-            mask = mask.removesuffix(".x") if re.fullmatch(r"\w+\.x", mask) else f"make_uint1({mask})"
+            mask = f"make_uint1({mask})"  # a temporary, which an overload's `T&` cannot take
         lists = {tuple(each.text for each in default_arguments(self.planner, self.draft, call, one)) for one in callees}
         if len(lists) > 1:
             raise Obstacle(f"the functions that `{call.name}` may mean have different default arguments")
