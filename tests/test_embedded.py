@@ -12,6 +12,7 @@ from command_line import GUARDED, SHUFFLE, in_empty_folder, write  # noqa: F401
 from random_programs import FAMILIES, random_case
 
 from resync import api
+from resync.embedded.python import parses
 
 GUARDED, SHUFFLE = GUARDED.decode(), SHUFFLE.decode()
 
@@ -133,6 +134,28 @@ def test_a_helper_that_another_module_calls_has_no_safe_fix():
     assert [each.fix.applicability for each in check().findings] == ["safe"]
     write("user.py", f"from head import HEAD\nSOURCE = HEAD + {kernel('if (v) v = count(v);')!r}\n")
     assert [(each.fix.applicability, "user.py" in each.obstacle) for each in check().findings] == [("unsafe", True)]
+
+
+def test_source_that_a_cpp_function_puts_together():
+    def host(code):
+        text = code.replace("LIMIT", ')" + std::to_string(n) + R"(')
+        return f'std::string source(int n) {{\n    return R"(\n#if 1\n{text}#endif)";\n}}\n'
+
+    code = kernel("if (threadIdx.x < LIMIT) v = __ballot(v);").replace("void k", "void __launch_bounds__(64) k")
+    assert fixed("k.cpp", host(code)) == host(fixed("k.cu", code)) and not review("k.cpp", host(code)).skipped
+
+
+def test_damaged_hosts_are_never_a_crash_and_never_made_worse(random_seed):
+    chance = random.Random(random_seed)
+    for wrap in WRAPPINGS.values():
+        name, text = wrap(SHUFFLE.replace("16", "UPPER_BOUND_N") + GUARDED)
+        for _ in range(2):
+            at = chance.randrange(len(text))
+            debris = chance.choice([*"\"'\\{}%$#\n()é", '"""', "{% if x %}", "\\u", "\\N", 'R"(', ""])
+            text = text[:at] + debris + text[at + chance.randrange(3) :]
+        for new in review(name, text).plan().contents().values():
+            assert not name.endswith(".py") or parses(new) or not parses(text.encode())
+            assert not name.endswith(".ipynb") or json.loads(new).keys() == json.loads(text).keys()
 
 
 def test_a_line_of_its_own_gets_a_literal_of_its_own():

@@ -132,8 +132,28 @@ def test_the_html_report_in_a_browser(review):
         assert old.bounding_box()["y"] == new.bounding_box()["y"] and old.bounding_box()["x"] < new.bounding_box()["x"]
 
         page.select_option("[name=rule]", ""), page.select_option("[name=file]", NAME)
-        assert HOSTILE in shown.text_content() and "threadIdx" in shown.locator(".excerpt").text_content()
+        excerpt = page.locator(".excerpt:visible").text_content()
+        assert HOSTILE in excerpt and "threadIdx" in excerpt
         assert (requests, complaints) == ([address], [])
+
+
+def test_html_groups_by_fix_and_gives_each_note_and_assumption_once():
+    source = GUARDED.replace(b"        out[i]", b"        __syncthreads();\n        out[i]")
+    review = api.check(sources={"k.cu": source})
+    first, second = review.findings
+    page = review.render("html")
+    assert first.notes == second.notes and page.count("<section") == 1 and page.count("<article") == 2
+    assert page.count('class="note"') == len(first.notes) and page.count("<li>") == len(first.assumptions) > 0
+    assert "<th>11</th><td><code>    }</code>" in page
+
+
+def test_html_gives_a_note_for_several_lines_once():
+    body = "".join(f"s[t] += s[t + {step}];\n" for step in (8, 4, 2, 1))
+    source = (
+        f"__global__ void k() {{\nvolatile __shared__ int s[32];\nint t = threadIdx.x;\nif (t < 8) {{\n{body}}}\n}}"
+    )
+    page = rendered("html", k=source.encode())
+    assert page.count("ordered either") == 1 and re.search(r"\(also lines? [\d, ]*8\)", page)
 
 
 def test_html_pictures_the_threads_that_reach_a_barrier():

@@ -97,6 +97,8 @@ def test_a_fault_is_found_wherever_it_is_spelt(files, path, flags, at):
         ({"k.cu": GUARDED.replace(b" __sync", "\u00a0__sync".encode())}, "U+00A0 NO-BREAK SPACE"),
         ({"k.cu": GUARDED.replace(b" __sync", b"\xa0__sync")}, "not UTF-8"),
         ({"common.cu": MACROS, "k.cc": IN_MACROS}, "`MEET` synchronizes as common.cu defines it"),
+        ({"k.cu": GUARDED.replace(b"__global__ void", b"KERNEL")}, "is not seen to be `__global__`"),
+        ({"k.cu": b"void run() { launch([] __device__ (int i) { __shfl(i, 0); }); }"}, "in a device lambda"),
     ],
 )
 def test_what_is_not_read_is_named(files, reason):

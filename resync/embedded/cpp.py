@@ -12,7 +12,7 @@ _LITERAL = re.compile(LITERAL)
 _PREFIX = re.compile(r"(?<!\w)(?:u8|[LuU])?R?\Z")
 _SIDE_BY_SIDE = re.compile(r"(?:\s|\\\r?\n)*+(?:(?:\+|<<)\s*+)?")
 _OPERAND = r"(?:[\w:.\s]|->|\((?:[^();]|\([^();]*+\))*+\)|\[[^\];]*+\])++"
-_AROUND_HOLE = re.compile(rf"\s*+(?:(?:(?:\+|<<){_OPERAND})++(?:\+|<<)|\w++(?:\([^();]*+\))?)\s*+")
+_AROUND_HOLE = re.compile(rf"\s*+(?:(?:(?:\+|<<)(?!\s*+\Z){_OPERAND})++(?:\+|<<)|\w++(?:\([^();]*+\))?)\s*+")
 
 
 def strings_in(source: str) -> Iterator[String]:

@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 
 from resync.embedded.layers import HOLE
-from resync.syntax.lexing import LITERAL, blank_comments, closing, words_in
+from resync.syntax.lexing import LITERAL, blank_comments, words_in
 from resync.syntax.primitives import PRIMITIVES
 from resync.syntax.vocabulary import CONTROL_WORDS, DEVICE_CODE, SYNCHRONIZES, Cue
 
@@ -14,11 +14,13 @@ from resync.syntax.vocabulary import CONTROL_WORDS, DEVICE_CODE, SYNCHRONIZES, C
 MENTIONS_CUDA = Cue(r"__(?:global__|device__|shared__|sync|shfl|ballot|(?:any|all)\b)")
 
 _DIRECTIVE = re.compile(r"(?m)^[ \t]*+#(?:[^\n\\]++|\\\r?\n|\\)*+")
-_HEAD = re.compile(r"(?<=[\w>*&])[\s*&]++(\w++)\s*+\(")
-_BODY = re.compile(r"\)[\w\s]*+(?:->[^;{}]*+|:[^;{}]*+)?\{")
-_CLASS = re.compile(r"\b(?:struct|class)\s++(\w++)[^;(){}]*+\{")
+_PARENTHESIS = re.compile(r"(?:\b(\w++)\s*+)?\(|\)(?=([\w\s]*+(?:(?:->|:)[^;{}]{0,500}+)?\{)?)")
+_RETURN_TYPE = re.compile(r"[\w>*&)][\s*&]++\Z")
+_CLASS = re.compile(r"\b(?:struct|class)\s++(\w++)[^;(){}]{0,500}+\{")
 _MACRO = re.compile(r"#\s*+define\s++(\w++)")
-_CALL = re.compile(r"(?:\A|[;{})=(,+*/&|?:-]|\b(?:else|return|HOLE_\w++))\s*+(__\w++)\s*+\([^;`]*\)[^;`\w]*+[;{]")
+_CALL = re.compile(
+    r"(?:\A|[;{})=(,+*/&|?:-]|\b(?:else|return|HOLE_\w++))\s*+(__\w++)\s*+\([^;`]{0,2000}\)[^;`\w]*+[;{]"
+)
 _KEYWORDS = (
     "const|constexpr|static|inline|extern|volatile|unsigned|signed|long|short|int|char|float|double|void|bool|auto"
     "|struct|class|enum|typedef|typename|using|namespace|else|return|and|or|not|friend|explicit|register|restrict"
@@ -55,8 +57,13 @@ class Candidate:
 
     @cached_property
     def functions(self) -> set[str]:
-        heads = (head for head in _HEAD.finditer(self.code) if head[1] not in CONTROL_WORDS)
-        return {head[1] for head in heads if _BODY.match(self.code, closing(self.code, head.end() - 1))}
+        found, opened = set[str](), []
+        for match in _PARENTHESIS.finditer(self.code):
+            if match[0] != ")":
+                opened.append(match)
+            elif opened and (name := (head := opened.pop())[1]) and match[2] and name not in CONTROL_WORDS:
+                found.update([name] if _RETURN_TYPE.search(self.code, max(head.start() - 200, 0), head.start()) else ())
+        return found
 
     @cached_property
     def macros(self) -> set[str]:

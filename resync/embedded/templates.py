@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from resync.embedded.layers import HoleNames, Layer, Piece
-from resync.syntax.lexing import LITERAL, blank_comments
+from resync.syntax.lexing import IDENTIFIER, LITERAL, blank_comments
 from resync.syntax.vocabulary import SYNCHRONIZES
 
 _FIELD = re.compile(r"""\{\{|\}\}|\{[\w.\[\]'"]*+(?:![rsa])?(?::[^{}\n;]*+)?\}""")
@@ -15,8 +15,8 @@ _CONVERSION = re.compile(r"%%|%(?:\(\w+\))?[-+#0]*+[\d*]*+(?:\.[\d*]*+)?(?:ll|[h
 _PLACEHOLDER = re.compile(
     r"\$\$|\$\w+|\$\{[^{}]*+\}|@\w+@"
     r"""|\{\{[-+]?\s*+[\w("'](?:[^{},;()]|\((?:[^{};()]|\([^{};()]*+\))*+\))*+\}\}"""
-    r"|(?P<inline>\{%[-+]?\s*+if\b(?:(?!\{%[-+]?\s*+(?:end)?if\b).)*+\{%[-+]?\s*+endif[\s+-]*+%\})"
-    r"|(?P<tag>\{%[-+]?\s*+(?P<keyword>\w++)(?:[^%]|%(?![}]))*+%\}|\{#(?=[\s-])(?:[^#]|#(?![}]))*+#\}"
+    r"|(?P<inline>\{%[-+]?\s*+if\b(?:(?!\{%[-+]?\s*+(?:end)?if\b).){0,2000}+\{%[-+]?\s*+endif[\s+-]*+%\})"
+    r"|(?P<tag>\{%[-+]?\s*+(?P<keyword>\w++)(?:[^%]|%(?![}])){0,2000}+%\}|\{#(?=[\s-])(?:[^#]|#(?![}])){0,5000}+#\}"
     r"|(?m:^[ \t]*+%[ \t]*+(?P<mako>if|elif|else|for|end(?:if|for))\b[^\r\n]*+))"
 )
 _DIRECTIVES = {"if": "#if {}", "elif": "#elif {}", "else": "#else // {}", "endif": "#endif // {}"}
@@ -74,11 +74,12 @@ def _field(match: re.Match[str], names: HoleNames) -> str:
 def _has_conversion(text: str) -> bool:
     """Some `%` cannot be C's remainder: it has no left operand, or its right one is declared nowhere."""
     code = re.sub(LITERAL, '""', blank_comments(text))
+    declared = set(re.findall(r"(?<![\w%])\w+", code))
     for match in _CONVERSION.finditer(code):
-        if match[0] == "%%" or match[0][1] == "(" or not re.search(r"[\w)\]]\s*\Z", code[: match.start()][-200:]):
+        before, operand = code[max(match.start() - 200, 0) : match.start()], IDENTIFIER.match(code, match.start() + 1)
+        if match[0] == "%%" or match[0][1] == "(" or not re.match(r"[\w)\]]", before.rstrip()[-1:]):
             return True
-        operand = re.compile(r"[A-Za-z_]\w*").match(code, match.start() + 1)
-        if operand and not re.search(rf"(?<![\w%]){operand[0]}\b", code):
+        if operand and operand[0] not in declared:
             return True
     return False
 

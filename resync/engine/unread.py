@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from resync.engine.results import Skipped
 from resync.model.project import Project
-from resync.model.survey import Survey
+from resync.model.survey import Survey, may_run_on_device
 from resync.source import Span
 from resync.syntax.lexing import LITERAL, words_in
 from resync.syntax.outline import Outline
@@ -25,6 +25,7 @@ def unread_code(survey: Survey) -> Iterator[Skipped]:
     for unit, outline in project.outlines.items():
         if unit.path in project.files:
             yield from _stray_calls(unit, outline)
+            yield from _calls_off_device(unit, outline)
             yield from _foreign_characters(unit)
     for unit in project.all_units.values():
         if unit.path in project.files:
@@ -48,6 +49,18 @@ def _stray_calls(unit: Unit, outline: Outline) -> Iterator[Skipped]:
         if stray:
             yield Skipped(Span(unit.path, *stray.span(2)), f"`{stray[2]}` is in no function that could be read")
         position = max(position, end)
+
+
+def _calls_off_device(unit: Unit, outline: Outline) -> Iterator[Skipped]:
+    """Only device code is analysed, and what marks a function as that may be a macro that is not in view."""
+    for function in outline.functions:
+        if function.has_body and function.head and not may_run_on_device(function) and "__" in function.code:
+            calls = _CALLS.finditer(unit.code, function.start + function.code.find("{"), function.end)
+            if call := next((match for match in calls if match[2]), None):
+                reason = f"`{function.name}` calls `{call[2]}`, but is not seen to be `__global__` or `__device__`"
+                if "__device__" in function.code:
+                    reason = f"`{call[2]}` is in a device lambda of the host function `{function.name}`"
+                yield Skipped(Span(unit.path, *call.span(2)), reason)
 
 
 def _foreign_characters(unit: Unit) -> Iterator[Skipped]:

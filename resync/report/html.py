@@ -1,25 +1,31 @@
-"""One self-contained page: totals, filters, and each finding with its causes and its fix."""
+"""One self-contained page: totals, filters, and each fix with its findings, their causes and its diff."""
 
 from __future__ import annotations
 
 import re
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from importlib.resources import files
 
-from resync.engine.results import Finding, Skipped, Threads, Transaction
+from resync.engine.results import Finding, Note, Skipped, Threads, Transaction
 from resync.patch import relative_name
+from resync.report.listing import Mark, listing
 from resync.report.markup import Markup, element, prose
-from resync.report.results import Results, advice
+from resync.report.results import Results
 from resync.report.side_by_side import side_by_side
 from resync.report.styling import Palette, counted
 from resync.source import Span
 
 WARP = 32
-WIDEST_LINE = 400
-STATES = {"safe": "Safe fix", "unsafe": "Unsafe fix", "none": "No fix", "skipped": "Not analysed"}
+STATES = {
+    "safe": "Safe fix",
+    "unsafe": "Unsafe fix",
+    "none": "No fix",
+    "skipped": "Not analysed",
+    "notice": "Idle suppression",
+}
 
 
 def render(results: Results, palette: Palette) -> str:
@@ -46,20 +52,24 @@ def _state(finding: Finding) -> str:
 
 
 def _states(results: Results) -> Counter[str]:
-    return Counter(map(_state, results.findings)) + Counter(skipped=len(results.skipped))
+    return Counter(map(_state, results.findings)) + Counter(skipped=len(results.skipped), notice=len(results.notices))
 
 
 def _header(results: Results) -> Markup:
-    totals = {"Findings": len(results.findings)} | {label: _states(results)[key] for key, label in STATES.items()}
+    totals = {"Findings": len(results.findings)} | {
+        label: _states(results)[key] for key, label in STATES.items() if key != "notice" or results.notices
+    }
     scope = f"Checked {counted(results.files, 'file')}."
     if results.known:
         scope += f" {results.known:,} known from the baseline are left out."
+    if results.since:
+        scope += f" Only what is new since {results.since} is shown; {results.older:,} older are left out."
     tiles = (element("div", element("dd", f"{number:,}"), element("dt", label)) for label, number in totals.items())
     return element("header", element("h1", "resync report"), element("p", scope), element("dl", *tiles, id="totals"))
 
 
 def _filters(results: Results) -> Markup:
-    items: list[Finding | Skipped] = [*results.findings, *results.skipped]
+    items: list[Finding | Skipped | Note] = [*results.findings, *results.skipped, *results.notices]
     counts = {
         "rule": Counter(finding.rule for finding in results.findings),
         "file": Counter(relative_name(item.span.path) for item in items),
@@ -74,60 +84,68 @@ def _filters(results: Results) -> Markup:
 
 
 def _sections(results: Results) -> Iterator[Markup]:
-    """Findings that one transaction repairs stand together, above its diff."""
-    groups: dict[int, list[Finding]] = {}
+    """One for each fix. Findings that have none stand with the others of their function."""
+    groups: dict[object, list[Finding]] = {}
     for finding in results.findings:
-        groups.setdefault(id(_fix_of(results, finding) or finding), []).append(finding)
-    for findings in groups.values():
-        cards = [_finding(results, finding) for finding in findings]
-        if transaction := _fix_of(results, findings[0]):
-            title = element("summary", "Diff: ", prose(transaction.title))
-            cards.append(element("details", title, *side_by_side(transaction, results.source), open=""))
-        yield element("section", *cards)
+        fix = _fix_of(results, finding)
+        groups.setdefault(id(fix) if fix else (finding.span.path, finding.function, finding.fix), []).append(finding)
+    yield from (_section(results, findings) for findings in groups.values())
     for skipped in results.skipped:
-        heading = _heading(results, "warning", "not analysed", skipped.span, skipped.reason)
-        card = element("article", *heading, data_file=relative_name(skipped.span.path), data_fix=STATES["skipped"])
-        yield element("section", card)
+        yield _aside(results, "skipped", skipped.span, skipped.reason)
+    for notice in results.notices:
+        yield _aside(results, "notice", notice.span, notice.message)
 
 
 def _fix_of(results: Results, finding: Finding) -> Transaction | None:
     return results.transaction(finding) if finding.fix else None
 
 
-def _heading(results: Results, severity: str, tag: str, span: Span, message: str) -> Sequence[Markup]:
-    label = element("span", tag, class_=f"tag {severity}")
-    place = element("span", str(results.locate(span)), class_="place")
-    return element("p", label, place), element("h2", prose(message))
+def _section(results: Results, findings: list[Finding]) -> Markup:
+    first, transaction = findings[0], _fix_of(results, findings[0])
+    state = "unsafe" if any(_state(each) == "unsafe" for each in findings) else _state(first)
+    title = transaction.title if transaction else first.fix.title if first.fix else f"in `{first.function}`"
+    marks = [Mark(each.span) for each in findings] + [Mark(n.span, n.message) for each in findings for n in each.notes]
+    pictures = dict.fromkeys(each.threads for each in findings if each.threads)
+    parts = [
+        element("h2", element("span", STATES[state], class_=f"state {state}"), prose(title)),
+        *(_row(results, each.span, each.message, _state(each), each) for each in findings),
+        *_facts("Why there is no safe fix", (each.obstacle for each in findings if each.obstacle)),
+        *_facts("Assumes", (assumption for each in findings for assumption in each.assumptions)),
+        element("div", element("div", *listing(results, marks)), *map(_picture, pictures), class_="source"),
+    ]
+    if transaction:
+        parts.append(
+            element("details", element("summary", "Diff"), *side_by_side(transaction, results.source), open="")
+        )
+    return element("section", *parts)
 
 
-def _finding(results: Results, finding: Finding) -> Markup:
-    marks = [(finding.span, "", "fault"), *((note.span, note.message, "cause") for note in finding.notes)]
-    rows = [_excerpt(results, *mark, elsewhere=mark[0].path != finding.span.path) for mark in marks]
-    lines = (element("p", element("b", f"{label.capitalize()}: "), prose(text)) for label, text in advice(finding))
-    text = element(
-        "div",
-        *_heading(results, finding.severity, f"{finding.severity}: {finding.rule}", finding.span, finding.message),
-        element("table", *rows, class_="excerpt"),
-        *lines,
+def _aside(results: Results, state: str, span: Span, message: str) -> Markup:
+    heading = element("h2", element("span", STATES[state], class_=f"state {state}"))
+    source = listing(results, [Mark(span)]) if span.end else ()
+    return element(
+        "section",
+        heading,
+        _row(results, span, message, state),
+        element("div", element("div", *source), class_="source"),
     )
+
+
+def _row(results: Results, span: Span, message: str, state: str, finding: Finding | None = None) -> Markup:
     return element(
         "article",
-        text,
-        _picture(finding.threads) if finding.threads else "",
-        data_rule=finding.rule,
-        data_file=relative_name(finding.span.path),
-        data_fix=STATES[_state(finding)],
+        element("span", f"{finding.severity}: {finding.rule}", class_=f"tag {finding.severity}") if finding else "",
+        prose(message),
+        element("span", str(results.locate(span)), class_="place"),
+        data_rule=finding.rule if finding else "",
+        data_file=relative_name(span.path),
+        data_fix=STATES[state],
     )
 
 
-def _excerpt(results: Results, span: Span, message: str, role: str, elsewhere: bool) -> Markup:
-    place = results.locate(span)
-    text = results.source(span.path).line_text(place.line)
-    start, end = place.column - 1, place.end_column - 1 if place.end_line == place.line else len(text)
-    marked = element("mark", text[start:end][:WIDEST_LINE], class_=role)
-    code = element("code", text[:start].lstrip()[-WIDEST_LINE:], marked, text[end:][:WIDEST_LINE])
-    note = element("div", f"{place.path}: " if elsewhere else "", prose(message), class_="note") if message else ""
-    return element("tr", element("th", str(place.line)), element("td", code, note))
+def _facts(title: str, texts: Iterable[str]) -> Iterator[Markup]:
+    if items := [element("li", prose(text)) for text in dict.fromkeys(texts)]:
+        yield element("div", element("h3", title), element("ul", *items), class_="facts")
 
 
 def _picture(threads: Threads) -> Markup:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resync.source import Flags, Span
-from resync.syntax.lexing import blank_comments, raw_strings
+from resync.syntax.lexing import blank_all, blank_comments, long_strings
 from resync.syntax.limits import MAX_FILE_BYTES
 from resync.syntax.macros import Macro, define
 from resync.syntax.vocabulary import DEVICE_CODE, SYNCHRONIZES, Cue
@@ -22,6 +22,7 @@ Resolve = Callable[[Path], Path]  # follows links
 _DIRECTIVE = re.compile(r"#[ \t]*(\w*)((?:[^\n\\]++|\\\r?\n|\\)*+)")
 _INCLUDED = re.compile(r'["<]([^">]{1,4096})[">]')
 _MENTIONED = re.compile(r'#[ \t]*+(?:include|define[ \t]++\w++)[ \t]*+(["<][^">\n]{1,4096}[">])')
+_QUOTED_SOURCE = re.compile(r"__global__|__device__|\n[ \t]*+#")
 _LONE_CR = re.compile(rb"\r[^\r\n]")
 # A compiler ends a comment or a directive at a CR, so code behind one is live.
 _CODE_BEHIND_CR = re.compile(rb"(?m)^(?>.*?(?://|#))(?>.*?\r)[^\S\n]*+\S")
@@ -68,16 +69,16 @@ class File:
 
     @cached_property
     def uncommented(self) -> str:
-        return blank_comments(self.text)
+        """Source code in a string is blanked too, or its lines would pass for this file's own."""
+        code = blank_comments(self.text)
+        return blank_all(code, (span for span in long_strings(code) if _QUOTED_SOURCE.search(code, *span)))
 
     @cached_property
     def directives(self) -> list[Directive]:
         code, found = self.uncommented, []
-        quoted_code = raw_strings(code)
         for match in _DIRECTIVE.finditer(code):
             keyword, rest, (start, end) = match[1], match[2], match.span()
-            is_quoted = any(first < start < last for first, last in quoted_code)
-            if not is_quoted and not code[code.rfind("\n", 0, start) + 1 : start].strip():
+            if not code[code.rfind("\n", 0, start) + 1 : start].strip():
                 macro = define(rest, Span(self.path, match.start(2), end)) if keyword in ("define", "undef") else None
                 found.append(Directive(keyword, rest, start, end, macro))
         return found

@@ -38,10 +38,11 @@ def comments(text: str) -> list[re.Match[str]]:
     return [match for match in _COMMENT_OR_LITERAL.finditer(text) if match[0][0] == "/"]
 
 
-def raw_strings(code: str) -> list[tuple[int, int]]:
-    """In text whose comments are blanked."""
-    literals = _COMMENT_OR_LITERAL.finditer(code) if 'R"' in code else ()
-    return [match.span() for match in literals if match["fence"] is not None]
+def long_strings(code: str) -> list[tuple[int, int]]:
+    """The insides of the literals that run over several lines, in text whose comments are blanked."""
+    literals = _COMMENT_OR_LITERAL.finditer(code) if 'R"' in code or "\\n\\" in code else ()
+    fences = ((match, 1 if match["fence"] is None else len(match["fence"]) + 2) for match in literals)
+    return [(match.start() + fence, match.end() - fence) for match, fence in fences if "\n" in match[0]]
 
 
 def blank_comments(text: str) -> str:
