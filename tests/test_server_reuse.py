@@ -1,13 +1,19 @@
 """A session that reuses earlier results must report exactly what a new one does."""
 
+import gc
 import random
+import weakref
 from pathlib import Path
 
 import pytest
 from lsp_editor import sample
+from pygls.workspace import PositionCodec
 
 from resync.engine import Inputs, Session, load_rules
+from resync.project import Workspace
+from resync.server.files import File
 from resync.server.reuse import ReusingSession
+from resync.server.review import Reviews, Snapshot
 
 RULES = load_rules()
 PATH = Path("k.cu").absolute()
@@ -83,3 +89,15 @@ def test_random_typing():
         at = chance.randrange(len(text))
         text = text[:at] + chance.choice(TYPED) + text[at + chance.choice([0, 0, 1, 4]) :] if key % 3 else TEXT
         session = checked(text, session)
+
+
+def test_the_server_keeps_nothing_of_earlier_edits(tmp_path):
+    path, workspace, reviews, codec = tmp_path / "k.cu", Workspace(), Reviews(), PositionCodec()
+    kernel = "#define N {0}\n__global__ void k{0}(int* p) {{ if (p[threadIdx.x] < N) __syncthreads(); }}\n"
+    surveys = []
+    for version in range(6):
+        buffer = File(path, path.as_uri(), kernel.format(version).encode(), version, codec)
+        review = reviews.current(Snapshot({path: buffer}, (), workspace, codec), path)
+        surveys.append(weakref.ref(review.session.engine.survey))
+    gc.collect()
+    assert len(review.findings) == 1 and [each() is None for each in surveys] == [True] * 5 + [False]

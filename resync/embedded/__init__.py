@@ -6,7 +6,8 @@ Findings and edits go back through the same layers, and an edit counts only if t
 the engine checked. No host is ever run.
 """
 
-from resync.embedded.hosts import HOST_NAME, Hosts
+from resync.embedded.hosts import Hosts
+from resync.embedded.kinds import HOST_NAME
 from resync.embedded.session import HostSession
 
 __all__ = ["HOST_NAME", "HostSession", "Hosts"]

@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from resync.embedded.hosts import is_python, read_host
+from resync.embedded.kinds import is_python
 from resync.embedded.layers import Unspellable
-from resync.embedded.python import parses
 from resync.embedded.snippets import Snippet
 from resync.source import Edit, apply_edits
 
 
 def carried(edits: Sequence[Edit], snippets: Mapping[Path, Snippet]) -> tuple[Edit, ...]:
     """Raises Unspellable, unless each host then decodes to just what the edits make of its snippets."""
+    from resync.embedded.python import parses
+    from resync.embedded.reading import read_host
+
     outer = in_hosts(edits, snippets)
     for host in dict.fromkeys(snippets[edit.path].host for edit in edits if edit.path in snippets):
         own = {path: snippet for path, snippet in snippets.items() if snippet.host == host}

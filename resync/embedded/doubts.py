@@ -10,9 +10,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from resync.embedded.layers import HOLE
+from resync.embedded.layers import HOLE, TAG
 from resync.embedded.snippets import Snippet
-from resync.embedded.templates import TAG
 from resync.model.survey import Survey
 from resync.source import Edit
 from resync.syntax.outline import Declaration

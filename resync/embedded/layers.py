@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol
 from zlib import crc32
 
 HOLE = re.compile(r"HOLE_[0-9A-F]{8}")
+TAG = re.compile(rf"/\*{HOLE.pattern}\*/")  # stands for a template's tag that may repeat or drop code
 
 
 class Unspellable(Exception):

@@ -8,10 +8,7 @@ from functools import cached_property
 from resync.embedded.layers import HOLE
 from resync.syntax.lexing import LITERAL, blank_comments, words_in
 from resync.syntax.primitives import PRIMITIVES
-from resync.syntax.vocabulary import CONTROL_WORDS, DEVICE_CODE, SYNCHRONIZES, Cue
-
-# Quick to look for in a whole file.
-MENTIONS_CUDA = Cue(r"__(?:global__|device__|shared__|sync|shfl|ballot|(?:any|all)\b)")
+from resync.syntax.vocabulary import CONTROL_WORDS, DEVICE_CODE, SYNCHRONIZES
 
 _DIRECTIVE = re.compile(r"(?m)^[ \t]*+#(?:[^\n\\]++|\\\r?\n|\\)*+")
 _PARENTHESIS = re.compile(r"(?:\b(\w++)\s*+)?\(|\)(?=([\w\s]*+(?:(?:->|:)[^;{}]{0,500}+)?\{)?)")

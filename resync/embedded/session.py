@@ -9,8 +9,10 @@ from pathlib import Path
 
 from resync.embedded.carrying import carried, in_hosts
 from resync.embedded.doubts import doubts
-from resync.embedded.hosts import Host, Hosts, is_only_a_host
+from resync.embedded.hosts import Hosts
+from resync.embedded.kinds import is_only_a_host
 from resync.embedded.layers import Unspellable
+from resync.embedded.snippets import Host
 from resync.engine import (
     Finding,
     Fix,

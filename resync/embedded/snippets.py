@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import accumulate
 from pathlib import Path
 
 from resync.embedded.layers import HOLE, Layer, Replacement
+from resync.engine import Skipped
 from resync.source import Edit, Span
 
 _TOKEN = re.compile(rf"(?:#\w+ (?:// )?|/\* ?){HOLE.pattern}(?: ?\*/)?|[\w\x80-\xff]+|[ \t]+|.", re.S)
@@ -50,6 +51,14 @@ class Snippet:
                 shown = " ".join(spelling.encode("latin-1").decode(errors="replace").split())
                 message = message.replace(HOLE.findall(text)[0], shown)
         return message
+
+
+@dataclass
+class Host:
+    snippets: dict[Path, Snippet] = field(default_factory=dict)  # by the name that the engine knows each by
+    skipped: list[Skipped] = field(default_factory=list)
+    called_unread: set[str] = field(default_factory=set)  # what its other strings may call
+    defined: set[str] = field(default_factory=set)
 
 
 def _differences(start: int, old: str, new: str) -> Iterator[Replacement]:

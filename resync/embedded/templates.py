@@ -20,7 +20,6 @@ _PLACEHOLDER = re.compile(
     r"|(?m:^[ \t]*+%[ \t]*+(?P<mako>if|elif|else|for|end(?:if|for))\b[^\r\n]*+))"
 )
 _DIRECTIVES = {"if": "#if {}", "elif": "#elif {}", "else": "#else // {}", "endif": "#endif // {}"}
-TAG = re.compile(r"/\*HOLE_\w+\*/")  # what stands for a tag that may repeat or drop the code around it
 
 
 class Doubling(NamedTuple):

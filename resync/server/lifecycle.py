@@ -19,6 +19,9 @@ class Lifecycle(LanguageServerProtocol):
             self.was_initialized |= method == types.INITIALIZE
             self.was_shut_down |= method == types.SHUTDOWN
             super().handle_message(message)
+            # pygls keeps a future for each notification, and so would grow with every key.
+            for finished in [key for key, future in self._request_futures.items() if future.done()]:
+                del self._request_futures[finished]
         elif hasattr(message, "id"):  # a notification is dropped
             self._send_response(message.id, None, error)
 
