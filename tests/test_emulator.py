@@ -37,6 +37,70 @@ def test_each_form_of_values(run, tmp_path):
     }
 
 
+def test_a_struct_is_given_by_the_names_of_its_fields(run):
+    source = """
+        struct Base { short rows; };
+        class View : Base {
+            float* data;
+            double scales[2];
+          public:
+            __device__ float last() { return data[rows] * scales[1]; }
+        };
+        __global__ void k(View view, View** deep, float* out) { out[0] = view.last(), out[1] = deep[1]->last(); }"""
+    view = {"rows": 2, "data": "3:1+1", "scales": [0, 10]}
+    args = {"view": view, "deep": ["null", {**view, "scales": "5,7"}], "out": "2:0"}
+    assert run(source, block=(1, 1, 1), args=args)["out"] == [30, 21]
+
+
+def test_half_precision_rounds_as_ieee_does(run):
+    source = """__global__ void k(const float* in, __half* out, float* back) {
+        out[threadIdx.x] = __float2half(in[threadIdx.x]);
+        back[threadIdx.x] = __half2float(out[threadIdx.x]) + __bfloat162float(__float2bfloat16(257));
+    }"""
+    given = [0, 1.0004, 1.0006, 2049, 2051, -3e-7, 6e-5, 65519]
+    args = {"in": f"8:{','.join(map(str, given))}", "out": "8:0", "back": "8:0"}
+    buffers = run(source, block=(8, 1, 1), args=args)
+    assert buffers["out"] == list(struct.unpack("8e", struct.pack("8e", *given)))
+    assert buffers["back"] == pytest.approx([each + 256 for each in buffers["out"]], rel=1e-7)
+
+
+def test_a_texture_gives_each_place_one_value(run):
+    source = """texture<uchar4, 2, cudaReadModeNormalizedFloat> image;
+    __global__ void k(cudaTextureObject_t line, float2* out) {
+        out[threadIdx.x] = {tex1Dfetch<float>(line, threadIdx.x % 16), tex2D(image, threadIdx.x % 16, 1.5f).w};
+    }"""
+    out = run(source, args={"line": 1, "out": "32:0"})["out"]
+    assert out[:16] == out[16:] and all(len(set(column)) > 4 for column in zip(*out, strict=True))
+
+
+def test_match_all_says_whether_the_lanes_agree(run):
+    source = """__global__ void k(uint2* out) {
+        int agree, t = threadIdx.x;
+        out[t].x = __match_all_sync(t < 8 ? 0xff : ~0xffu, t / 8, &agree), out[t].y = agree;
+    }"""
+    assert run(source, args={"out": "32:9"})["out"] == [(0xFF, 1)] * 8 + [(0, 0)] * 24
+
+
+def test_inline_ptx_computes_what_the_isa_says(run):
+    expected = {
+        "shl.b32 %0, 1, 32": 0,
+        "shr.u32 %0, %1, 40": 0,
+        "shr.s32 %0, %1, 40": 0xFFFFFFFF,
+        "shf.r.clamp.b32 %0, 1, %1, 33": 0x89ABCDEF,
+        "shf.l.wrap.b32 %0, %1, 0, 36": 8,
+        "bfe.u32 %0, %1, 8, 8": 0xCD,
+        "bfe.s32 %0, %1, 8, 8": 0xFFFFFFCD,
+        "bfi.b32 %0, 0, %1, 4, 8": 0x89ABC00F,
+        "prmt.b32 %0, %1, 7, 0x4b10": 0x07FFCDEF,
+        "lop3.b32 %0, %1, 0xff, 0xf, 0x6a": 0xE0,
+        "mul.hi.u32 %0, %1, 16": 8,
+        "{ .reg .b64 w; .reg .b32 a; mov.b64 w, {%1, 1}; shr.b64 w, w, 4; mov.b64 {%0, a}, w; }": 0x189ABCDE,
+    }
+    lines = (f'asm("{code};" : "=r"(out[{index}]) : "r"(0x89abcdef));' for index, code in enumerate(expected))
+    out = run(f"__global__ void k(unsigned* out) {{ {' '.join(lines)} }}", block=(1, 1, 1), args={"out": "12:1"})["out"]
+    assert dict(zip(expected, out, strict=True)) == expected
+
+
 def test_threads_and_blocks_count_in_three_dimensions(run):
     source = """__global__ void k(int* out) {
         int block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
@@ -81,6 +145,9 @@ def test_a_thread_may_spin_on_another(run):
         ("if (t < 16) out[t] = __shfl_down_sync(0xffff, t, 1);", "undefined value"),
         ("__shared__ int s[32]; s[t] = t + 1; __any_sync(~0u, 1); out[t] = s[t ^ 1];", "race on shared memory"),
         ("if (t % 2) __syncthreads(); else __syncthreads();", "another barrier"),
+        ("__barrier_sync(1 + t % 2);", "another barrier"),
+        ("__barrier_sync_count(1, 64);", "for 64 threads, and 32 come"),
+        ("__shared__ int s[16], next[16]; next[t % 16] = 0; s[t] = 1;", "writes byte 64 of a shared variable"),
         ("out[t - 1] = 1;", "writes element -1 of `out`"),
         ("int* nowhere = nullptr; *nowhere = 1;", "bad address"),
     ],

@@ -1,4 +1,7 @@
-"""`resync validate`, from outside. A case in validation/ is one file whose `-` and `+` lines give two versions."""
+"""`resync validate`, from outside. A case in validation/ is one file whose `-` and `+` lines give two versions.
+
+Where resync chooses the launch, the case also shows that the printed launch gives the same verdict.
+"""
 
 import json
 import os
@@ -8,6 +11,7 @@ import shutil
 import signal
 import subprocess
 import time
+import tomllib
 from contextlib import suppress
 from pathlib import Path
 
@@ -67,7 +71,7 @@ def write_versions(text):
 def write_case(case):
     header = re.compile(r"(?m)^// (launch|expect|gpu): (.*)\n")
     fields = dict(header.findall(case.read_text()))
-    return fields, [*write_versions(header.sub("", case.read_text())), *shlex.split(fields["launch"])]
+    return fields, [*write_versions(header.sub("", case.read_text())), *shlex.split(fields.get("launch", ""))]
 
 
 @pytest.mark.parametrize("backend", ["cpu", pytest.param("gpu", marks=needs_gpu)])
@@ -77,20 +81,28 @@ def test_verdict(case, backend):
     verdict, _, detail = fields.get(backend, fields["expect"]).partition(":")
     (result,) = results(*arguments, "--backend", backend)
     assert result["verdict"] == verdict and detail.strip() in result["detail"], json.dumps(result)
+    if result["chosen"] and backend == "cpu":
+        write("resync.toml", result["config"])
+        (pasted,) = results(*arguments, "--backend", backend, *["--kernel", result["subject"].partition("<")[0]])
+        assert (pasted["verdict"], pasted["chosen"]) == (verdict, [])
 
 
 class TestLaunches:
-    def test_from_the_source(self):
-        write("kernel.cu", GUARDED + "void run(int* a, int* b) { mirror<<<2, 128>>>(a, b, 200); }\n")
+    def test_the_source_gives_the_block(self):
+        write("kernel.cu", GUARDED + "void run(int* a, int* b) { mirror<<<2, 96>>>(a, b, 150); }\n")
         (result,) = results("--backend", "cpu")
-        assert result["verdict"] == "same" and "for in, out" in result["notes"][0]
+        launch = tomllib.loads(result["config"])["launch"][0]
+        assert (result["verdict"], launch["grid"], launch["block"], launch["args"]["n"]) == ("same", 2, 96, 150)
 
-    def test_the_suggested_config_supplies_a_missing_one(self):
-        write("src/kernel.cu", GUARDED.replace("128", "256"))
+    def test_a_buffer_with_no_value_is_guessed(self):
+        write("kernel.cu", GUARDED), write("resync.toml", LAUNCH.replace('out = "200:0", ', ""))
         (result,) = results("--backend", "cpu")
-        assert result["verdict"] == "not-run" and "grid, block" in result["detail"]
-        write("resync.toml", result["config"])
-        assert verdicts("--backend", "cpu") == ["same"]
+        assert (result["verdict"], result["notes"]) == ("same", ['took "65536:0..9" for out'])
+
+    def test_one_that_is_wrong_spoils_only_itself(self):
+        write("kernel.cu", GUARDED), write("resync.toml", LAUNCH + LAUNCH.replace("n = 200", "n = [1, 2]"))
+        good, bad = results("--backend", "cpu")
+        assert (good["verdict"], bad["verdict"]) == ("same", "not-run") and "2 values are given" in bad["detail"]
 
     def test_a_flag_outranks_the_config(self):
         write("kernel.cu", GUARDED), write("resync.toml", LAUNCH)
@@ -133,20 +145,44 @@ class TestProjects:
         write("main.cu", '#define TILE 128\n#include "mirror.cuh"\n')
         assert [(each["path"], each["verdict"]) for each in results("--backend", "cpu")] == [("main.cu", "same")]
 
-    def test_each_overload_needs_its_own_launch(self):
+    def test_each_overload_has_its_own_launch(self):
         write("kernel.cu", GUARDED + GUARDED.replace("int*", "float*")), write("resync.toml", LAUNCH + "overload = 2")
-        found = [(each["subject"], each["verdict"]) for each in results("--backend", "cpu")]
-        assert found == [("mirror (overload 2)", "same"), ("mirror (overload 1)", "not-run")]
+        found = [(each["subject"], each["verdict"], bool(each["chosen"])) for each in results("--backend", "cpu")]
+        assert found == [("mirror (overload 2)", "same", False), ("mirror (overload 1)", "same", True)]
 
-    def test_a_fix_that_no_kernel_uses_is_no_pass(self):
-        write("helper.cu", GUARDED.replace("__global__", "__device__"))
-        assert verdicts("--backend", "cpu") == ["not-run"]
+    def test_a_header_is_found_as_check_finds_it(self):
+        write("device/mirror.cuh", GUARDED), write("host/main.cu", '#include "device/mirror.cuh"\n')
+        assert [(each["path"], each["verdict"]) for each in results("--backend", "cpu")] == [("host/main.cu", "same")]
 
-    def test_fix_writes_only_what_passed(self):
-        unlaunched = GUARDED.replace("mirror", "other")
-        write("kernel.cu", GUARDED + unlaunched), write("resync.toml", LAUNCH)
+    def test_fix_writes_only_what_is_proved(self):
+        unrunnable = GUARDED.replace("mirror", "other").replace("in[i]", "from_a_library(in[i])")
+        write("kernel.cu", GUARDED + unrunnable)
+        said = resync("fix", "--validate", code=1).stderr.decode()
+        assert Path("kernel.cu").read_text() == fixed(GUARDED) + unrunnable
+        assert "1 of 2 fixes proved." in said and "1 not, since the code does not build on its own: other" in said
+
+    def test_fix_drops_a_fix_of_which_an_edit_never_ran(self):
+        votes = "__global__ void k(int* p) {\n    p[threadIdx.x] = __any(p[threadIdx.x + 64] & 1);\n"
+        write("kernel.cu", source := votes + "    if (blockDim.x > 1024) p[0] = __all(p[1]);\n}\n")
+        report = json.loads(resync("validate", "--backend=cpu", "--output-format=json", code=0).stdout)
+        assert report["results"][0]["edits"] == {"edits": 2, "ran": 1, "divergently": False}
+        assert {(each["proved"], each["cause"]) for each in report["fixes"]} == {(False, "some edits did not run")}
         resync("fix", "--validate", code=1)
-        assert Path("kernel.cu").read_text() == fixed(GUARDED) + unlaunched
+        assert Path("kernel.cu").read_text() == source
+
+    def test_cuda_in_a_python_string(self):
+        write("kernels.py", f'import cupy\nmirror = cupy.RawKernel(r"""\n{GUARDED}""", "mirror")\n')
+        assert [(each["subject"], each["verdict"]) for each in results("--backend", "cpu")] == [("mirror", "same")]
+
+    def test_a_change_since_a_revision(self):
+        def git(*words):
+            subprocess.run(["git", "-c", "user.name=A", "-c", "user.email=a@example.invalid", *words], check=True)
+
+        write("kernel.cu", GUARDED), git("init", "-q"), git("add", "."), git("commit", "-qm", "Old")
+        assert verdicts("--since", "HEAD", "--backend", "cpu") == []
+        write("kernel.cu", fixed(GUARDED).replace("/ 2", "/ 4").replace("\n", "\r\n"))
+        assert verdicts("--since", "HEAD", "--backend", "cpu") == ["differs"]
+        assert b"no revision `--all`" in resync("validate", "--since=--all", code=2).stderr
 
     def test_own_tests_run_on_a_patched_copy(self):
         write("kernel.cu", GUARDED), write("expected.txt", fixed(GUARDED))
@@ -161,7 +197,7 @@ class TestProjects:
         found = results("--backend", backend, env={**os.environ, "PATH": ""})
         assert found and all(each["verdict"] == "not-run" and "g++" in each["detail"] for each in found)
 
-    @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+    @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
     def test_an_interruption_leaves_nothing_behind(self, interruption, tmp_path):
         _, arguments = write_case(CASES[0].with_name("rewrite_hangs.cu"))
         (scratch := tmp_path / "scratch").mkdir()
@@ -179,8 +215,11 @@ class TestProjects:
                 assert process.poll() is None
                 time.sleep(0.1)
             process.send_signal(interruption)
-            assert process.wait(20) == 130 and b"interrupted" in process.stderr.read()
-        assert not kernels() and not os.listdir(scratch)
+            status, said = process.wait(20), process.stderr.read()
+        if interruption == signal.SIGKILL:  # the kernel ends it, a moment later
+            assert any(not kernels() or time.sleep(0.1) for _ in range(200))
+        else:
+            assert status == 130 and b"interrupted" in said and not kernels() and not os.listdir(scratch)
 
 
 @needs_nvcc
@@ -218,6 +257,39 @@ __global__ void flags(int* p) {
     def test_a_legacy_vote_that_is_left_fails(self):
         _, arguments = write_case(CASES[0].with_name("legacy_call_is_left.cu"))
         assert verdicts(*arguments, "--backend", "compile") == ["failed"]
+
+    def test_what_stops_the_build_is_grouped_by_cause(self):
+        host = "#include <cutil.h>\n#include <gone.h>\ntexture<float, 1> image;\n"
+        host += "void wait() { cudaThreadSynchronize(); }\n"
+        write("kernel.cu", GUARDED), write("host.cu", host)
+        report = json.loads(resync("validate", "--backend=compile", "--output-format=json", code=0).stdout)
+        assert [(each["cause"], each["what"], each["path"], each["line"]) for each in report["blockers"]] == [
+            ("missing headers", "cutil.h", "host.cu", 1),
+            ("missing headers", "gone.h", "host.cu", 2),
+            ("texture and surface references", "texture", "host.cu", 3),
+            ("removed calls and names", "cudaThreadSynchronize", "host.cu", 4),
+        ]
+
+    def test_an_architecture_keeps_its_suffix(self):
+        kernel = '__global__ void k(int* p) {\n+   asm volatile("wgmma.fence.sync.aligned;");\n    *p = 1;\n}\n'
+        assert verdicts(*write_versions(kernel), "--backend=compile", "--arch=sm_90a") == ["compiled"]
+        assert verdicts(*write_versions(kernel), "--backend=compile", "--arch=sm_90") == ["failed"]
+
+    @pytest.mark.parametrize("backend", ["cpu", "compile"])
+    def test_a_rewrite_with_too_many_registers_for_its_block_fails(self, backend):
+        kernel = """\
+__global__ void k(const volatile float* in, float* out) {
+    float sum = 0;
++   float held[80];
++   _Pragma("unroll") for (int i = 0; i < 80; ++i) held[i] = in[i];
++   _Pragma("unroll") for (int i = 79; i >= 0; --i) sum = sum / 2 + held[i];
+-   for (int i = 79; i >= 0; --i) sum = sum / 2 + in[i];
+    out[threadIdx.x] = sum;
+}
+void run(float* a, float* b) { k<<<1, 1024>>>(a, b); }
+"""
+        result = results(*write_versions(kernel), "--backend", backend)[-1]
+        assert result["verdict"] == "failed" and "no longer be launched with 1,024 threads" in result["detail"]
 
     def test_a_build_runs_without_its_source(self):
         _, arguments = write_case(CASES[0].with_name("whole_program.cu"))

@@ -29,7 +29,7 @@ def fix(job: Job, interactive: bool, validate: bool) -> None:
         with terminal.progress("Planning fixes"):
             plan = review.plan()
         if validate:
-            plan = _validated(plan)
+            plan = _validated(job, plan)
         if interactive:
             plan = plan.only(choose(plan, terminal))
         left = _left_after(job, plan)
@@ -45,18 +45,14 @@ def fix(job: Job, interactive: bool, validate: bool) -> None:
     sys.exit(1 if left.findings or left.skipped else 0)
 
 
-def _validated(plan: Plan) -> Plan:
-    from resync.cli.validate import passing_transactions
+def _validated(job: Job, plan: Plan) -> Plan:
+    from resync.cli.validate import proved_part
 
-    passed = plan.only(passing_transactions(plan.review.workspace, plan.review.session, list(plan.transactions)))
-    failed = set(plan.fixed) - set(passed.fixed)
-    return replace(
-        passed,
-        refusals=[
-            *plan.refusals,
-            *(Refusal(each, "validation faulted the fix, or could not run it") for each in failed),
-        ],
-    )
+    proved, dropped = proved_part(job, plan)
+    causes = {(each.rule, each.span): cause for fix, cause in dropped.items() for each in fix.findings}
+    unproved = [each for each in plan.fixed if each not in proved.fixed]
+    refusals = [Refusal(each, f"it is not proved: {causes[each.rule, each.span]}") for each in unproved]
+    return replace(proved, refusals=[*plan.refusals, *refusals])
 
 
 def _left_after(job: Job, plan: Plan) -> Results:

@@ -4,27 +4,33 @@ from __future__ import annotations
 
 import signal
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from resync.api import Plan
 from resync.cli import verdicts
 from resync.cli.job import Job
 from resync.cli.options import PATH, ProjectCommand
-from resync.cli.terminal import Terminal
+from resync.cli.verdicts import Report
+from resync.embedded import HostSession
 from resync.engine import Session, Transaction
 from resync.patch import changes_of
-from resync.project import Workspace
-from resync.source import Edit
-from resync.validate import bundle, cpu, project_tests, toolchain
-from resync.validate.backends import Runner, strongest_backend
-from resync.validate.compiling import compile_edits
-from resync.validate.launch import launch_fields
-from resync.validate.outcomes import Outcome, Result
+from resync.project.git import repository_of
+from resync.project.revision import inputs_at, texts_at
+from resync.validate import project_tests, toolchain
+from resync.validate.compiling import compile_edits, what_stops_the_build
+from resync.validate.cpu.backend import DEFAULT_LIMIT
+from resync.validate.gpu import bundle
+from resync.validate.launch.spec import launch_fields
+from resync.validate.outcomes import Cause, NotRun, Outcome, Result
 from resync.validate.processes import scratch
-from resync.validate.scope import Scope, reaches
+from resync.validate.proving import Proofs, Prover, strongest_backend
+from resync.validate.scope import Scope
+from resync.validate.tally import Standing, standings_of_fixes, standings_of_functions
 
 BACKENDS = click.Choice(["auto", "compile", "cpu", "gpu"])
 SECONDS = click.FloatRange(0, 1e6, min_open=True)
@@ -46,6 +52,7 @@ def _named(context: click.Context, parameter: click.Parameter, items: tuple[str,
 @click.command(cls=ProjectCommand)
 @click.option("--backend", type=BACKENDS, help="`auto` takes the strongest that this machine has.  [default: auto]")
 @click.option("--against", type=PATH, metavar="FILE", help="Validate this rewrite of PATH, and not resync's.")
+@click.option("--since", metavar="REVISION", help="Validate what has changed since this git revision.")
 @click.option("--run", "command", metavar="COMMAND", help="Run the project's own tests on a patched copy.")
 @click.option("--kernel", metavar="NAME", help="Run only this kernel.")
 @click.option("--grid", metavar="X[,Y,Z]", callback=_sizes, help="The number of blocks.")
@@ -64,6 +71,7 @@ def validate(
     job: Job,
     backend: str | None,
     against: Path | None,
+    since: str | None,
     command: str | None,
     timeout: float | None,
     build_only: Path | None,
@@ -73,28 +81,32 @@ def validate(
 ) -> None:
     """Compile and run the original and the rewrite, and compare them. No source file is changed."""
     stated = _stated_launch(launch)
-    if from_build and (build_only or against or stated):
+    if from_build and (build_only or against or since or stated):
         raise click.UsageError("--from-build runs a finished build, so it takes no rewrite and no launch")
+    if against and since:
+        raise click.UsageError("--against and --since each name a rewrite, so give only one")
     backend = _backend(backend, bool(build_only or from_build), bool(command), bool(stated))
     if build_only:
         bundle.require_vacant(build_only)
 
     _end_processes_on_signals()
-    terminal = job.terminal
-    runner = _runner(job, backend or "command", timeout)
+    prover = _prover(job, backend or "command", timeout)
     if from_build:
-        with bundle.opened(from_build) as (entries, folder), terminal.progress("Running"):
-            results = runner.run_built(entries, folder)
+        with bundle.opened(from_build) as (entries, folder), job.terminal.progress("Running"):
+            report = Report(prover.run_built(entries, folder))
     else:
-        scope, transactions = _scope_against(job, against, stated) if against else _scope_of_fixes(job, stated)
-        results = _build(runner, scope, build_only, terminal) if build_only else _run(runner, scope, terminal)
-        if backend in ("cpu", "gpu") and not stated.get("kernel"):
-            results += _never_run(scope, transactions, results, runner.backend)
+        if against or since:
+            (scope, patched), fixes = _scope_by_hand(job, against, since, stated), None
+        else:
+            plan = _plan(job)
+            scope, patched, fixes = _scope_of(plan, stated), plan.contents(), _inner_fixes(plan)
+        report = _validated(job, prover, scope, fixes, build_only)
         if command and scope.rewritten:
-            limit = timeout or project_tests.DEFAULT_LIMIT
-            results.append(project_tests.run_project_tests(command, scope.rewritten, limit))
-    _show(results, runner.backend, output_format, terminal, on_device=not build_only)
-    sys.exit(0 if all(result.passed for result in results) else 1)
+            report.results.append(
+                project_tests.run_project_tests(command, patched, timeout or project_tests.DEFAULT_LIMIT)
+            )
+    _show(job, report, prover.backend, output_format, on_device=not build_only)
+    sys.exit(0 if report.passed else 1)
 
 
 def _stated_launch(options: dict[str, Any]) -> dict[str, Any]:
@@ -113,30 +125,22 @@ def _backend(asked: str | None, is_bundled: bool, has_command: bool, has_launch:
     return strongest_backend() if asked == "auto" or (asked is None and (has_launch or not has_command)) else asked
 
 
-def passing_transactions(workspace: Workspace, session: Session, transactions: list[Transaction]) -> list[Transaction]:
-    """Those that some launch ran and none faulted. When one is dropped, the rest are validated again without it."""
+def proved_part(job: Job, plan: Plan) -> tuple[Plan, dict[Transaction, Cause]]:
+    """With why each other fix was dropped. When one is, what ran beside it is validated again without it."""
     _end_processes_on_signals()
-    job: Job = click.get_current_context().params["job"]
-    runner, kept = _runner(job, strongest_backend(), None), transactions
-    while kept:
-        scope = _scope(workspace, session, job.files, kept, {})
-        with job.terminal.progress("Validating"):
-            ran = runner.run(scope)
-        results = [result for _, result in ran]
-        results += _never_run(scope, kept, results, runner.backend)
-        job.terminal.say([*verdicts.table(results, job.terminal.err), verdicts.summary(results, runner.backend), ""])
-        by_kernel = [(kernel, result) for launch, result in ran if (kernel := scope.kernel_of(launch))]
-        passing = []
-        for transaction in kept:
-            seen = [result for kernel, result in by_kernel if reaches(kernel, transaction.edits)]
-            decided = [result.passed for result in seen if result.outcome.verdict != "not-run"]
-            if decided and all(decided):
-                passing.append(transaction)
-        dropped = [edit for transaction in kept if transaction not in passing for edit in transaction.edits]
-        if not any(result.passed and reaches(kernel, dropped) for kernel, result in by_kernel):
-            return passing
-        kept = passing
-    return kept
+    prover, dropped = _prover(job, strongest_backend(), None), dict[Transaction, Cause]()
+    while plan.transactions:
+        report = _validated(job, prover, _scope_of(plan, {}), _inner_fixes(plan), None)
+        job.terminal.say(
+            [*verdicts.table(report.results, job.terminal.err), *verdicts.summary(report, prover.backend), ""]
+        )
+        standings = dict(zip(plan.transactions, report.standings, strict=True))
+        dropped |= {fix: standing.cause for fix, standing in standings.items() if standing.cause}
+        plan = plan.only(fix for fix in standings if fix not in dropped)
+        shaken = [user for standing in standings.values() if standing.cause for user in standing.users]
+        if not any(user in shaken for fix in plan.transactions for user in standings[fix].users):
+            break
+    return plan, dropped
 
 
 def _end_processes_on_signals() -> None:
@@ -145,71 +149,104 @@ def _end_processes_on_signals() -> None:
         signal.signal(number, signal.default_int_handler)
 
 
-def _runner(job: Job, backend: str, timeout: float | None) -> Runner:
-    jobs = job.workspace.settings(Path.cwd()).jobs
-    return Runner(backend, timeout or cpu.DEFAULT_LIMIT, jobs, job.terminal.advance)
+def _prover(job: Job, backend: str, timeout: float | None) -> Prover:
+    return Prover(backend, timeout or DEFAULT_LIMIT, job.workspace.settings(Path.cwd()).jobs, job.terminal.advance)
 
 
-def _scope(
-    workspace: Workspace, session: Session, files: list[Path], fixes: Sequence[Transaction], stated: Mapping[str, Any]
-) -> Scope:
-    rewritten = {change.path: change.new for change in changes_of(fixes, session.source)}
-    return Scope(workspace, session, files, [edit for fix in fixes for edit in fix.edits], rewritten, stated)
-
-
-def _scope_of_fixes(job: Job, stated: Mapping[str, Any]) -> tuple[Scope, Sequence[Transaction]]:
+def _plan(job: Job) -> Plan:
     review = job.review()
     with job.terminal.progress("Planning fixes"):
-        plan = review.plan()
-    return _scope(job.workspace, review.session, job.files, plan.transactions, stated), plan.transactions
+        return review.plan()
 
 
-def _scope_against(job: Job, against: Path, stated: Mapping[str, Any]) -> tuple[Scope, Sequence[Transaction]]:
-    if len(job.files) != 1:
+def _inner_fixes(plan: Plan) -> list[Transaction]:
+    """CUDA that lives in a string is compiled as the snippet that it is."""
+    return list(map(plan.review.hosted.inner, plan.transactions))
+
+
+def _scope_of(plan: Plan, stated: Mapping[str, Any]) -> Scope:
+    session, fixes = plan.review.session, _inner_fixes(plan)
+    mended = {(finding.rule, finding.span): finding for fix in fixes for finding in fix.findings}
+    left = [finding for finding in session.report.findings if (finding.rule, finding.span) not in mended]
+    rewritten = {change.path: change.new for change in changes_of(fixes, session.source)}
+    return Scope(plan.review.workspace, session, rewritten, list(mended.values()), left, stated)
+
+
+def _scope_by_hand(
+    job: Job, against: Path | None, since: str | None, stated: Mapping[str, Any]
+) -> tuple[Scope, dict[Path, bytes]]:
+    """With the files as a patched copy would have them. The rewrite is taken to be meant for every finding."""
+    if against and len(job.files) != 1:
         raise click.UsageError("--against needs exactly one file as PATH: the original")
-    (file,) = job.files
-    session = Session(job.workspace.inputs(job.files, job.overlay), job.workspace.rules)
-    edit = Edit(file, 0, len(session.source(file).data), against.read_bytes())
-    return Scope(job.workspace, session, job.files, [edit], {file: edit.text}, stated), ()
+    workspace, overlay = job.workspace, {job.files[0]: against.read_bytes()} if against else {}
+    before = replace(workspace.inputs(job.files, job.overlay, job.named), progress=job.terminal.advance)
+    after = workspace.inputs(job.files, {**job.overlay, **overlay}, job.named)
+    if since:
+        before = inputs_at(texts_at(since, repository_of(job.files or job.named), {*before.evidence}), before)
+    old, new = (
+        HostSession(each, workspace.hosts, lambda inner: Session(inner, workspace.rules)).engine
+        for each in (before, after)
+    )
+    texts = ((path, new.inputs.read(path)) for path in (*new.inputs.files, *new.inputs.evidence))
+    rewritten = {
+        path: text for path, text in texts if text is not None and (path in overlay or text != old.inputs.read(path))
+    }
+    with job.terminal.progress("Checking"):
+        return Scope(workspace, old, rewritten, old.report.findings if rewritten else (), (), stated), overlay
 
 
-def _run(runner: Runner, scope: Scope, terminal: Terminal) -> list[Result]:
-    if runner.backend == "command" or not scope.rewritten:
-        return []
-    with terminal.progress("Validating"):
-        if runner.backend == "compile":
-            return compile_edits(scope, runner.jobs, runner.progress)
-        return [result for _, result in runner.run(scope)]
+def _validated(
+    job: Job, prover: Prover, scope: Scope, fixes: Sequence[Transaction] | None, build_only: Path | None
+) -> Report:
+    """`fixes` is None for a rewrite by hand."""
+    if prover.backend == "compile":
+        with job.terminal.progress("Compiling"):
+            results = compile_edits(scope, prover.jobs, prover.progress) if scope.rewritten else []
+            return Report(results, blockers=what_stops_the_build(scope, prover.jobs, prover.progress))
+    if prover.backend == "command" or not scope.rewritten:
+        return Report([])
+    with job.terminal.progress("Building" if build_only else "Validating"):
+        proofs = _build(prover, scope, build_only) if build_only else prover.prove(scope)
+    standings = standings_of_functions(proofs) if fixes is None else standings_of_fixes(scope, proofs, fixes)
+    if scope.stated.get("kernel"):
+        standings = [standing for standing in standings if standing.users]
+    results = [*proofs.results, *_never_run(scope, proofs, standings, prover.backend)]
+    return Report(results, [] if build_only else standings, "changed function" if fixes is None else "fix")
 
 
-def _build(runner: Runner, scope: Scope, target: Path, terminal: Terminal) -> list[Result]:
-    with scratch() as folder, terminal.progress("Building"):
-        _, entries = runner.build(scope, folder)
-        bundle.save(entries, folder, target)
+def _build(prover: Prover, scope: Scope, target: Path) -> Proofs:
+    with scratch() as folder:
+        proofs = prover.prepare(scope, folder)
+        bundle.save([proof.built or bundle.Entry(proof.result, "", None) for proof in proofs.each], folder, target)
     waiting = Outcome("compiled", f"run it with: resync validate --from-build {target}")
-    return [
-        Result(path, subject, "gpu", state if isinstance(state, Outcome) else waiting)
-        for path, subject, _, state in entries
+    proofs.each = [
+        replace(each, result=replace(each.result, outcome=waiting)) if each.built else each for each in proofs.each
     ]
+    return proofs
 
 
-def _never_run(scope: Scope, fixes: Sequence[Transaction], results: Sequence[Result], backend: str) -> list[Result]:
+def _never_run(scope: Scope, proofs: Proofs, standings: Sequence[Standing], backend: str) -> list[Result]:
     """Silence must not stand in for a pass."""
+    heard = {result.path for result in proofs.results}
+    found = [
+        Result(file, "", backend, Outcome.not_run(each))
+        for file, each in proofs.comparisons.items()
+        if isinstance(each, NotRun) and file not in heard
+    ]
+    for (file, _), function, _, _, cause, users in standings:
+        if cause in (Cause.DEAD_ARM, Cause.NO_USER) and not users:
+            found.append(Result(Path(file), function, backend, Outcome("not-run", cause, cause=cause)))
+    if not proofs.each and not found:
+        unused = Outcome("not-run", "the rewrite changes no device code", cause=Cause.NO_USER)
+        found = [Result(path, "", backend, unused) for path in scope.rewritten]
+    return found
 
-    def missed() -> Iterator[tuple[Path, str, str]]:
-        for finding in (fix.findings[0] for fix in scope.unreached(fixes)):
-            yield finding.span.path, finding.function, "no kernel in view uses this fix; add the file of one that does"
-        if not results and not fixes:
-            yield from ((path, "", "the rewrite changes no kernel that has a launch") for path in scope.rewritten)
 
-    return [Result(path, subject, backend, Outcome("not-run", reason)) for path, subject, reason in missed()]
-
-
-def _show(results: Sequence[Result], backend: str, output_format: str, terminal: Terminal, on_device: bool) -> None:
-    device = toolchain.device() if backend == "gpu" and on_device else None
+def _show(job: Job, report: Report, backend: str, output_format: str, on_device: bool) -> None:
+    terminal, device = job.terminal, toolchain.device() if backend == "gpu" and on_device else None
     if output_format == "json":
-        terminal.result(verdicts.as_json(results, backend, device.name if device else None))
-    elif results:
-        terminal.result("".join(f"{line}\n" for line in verdicts.table(results, terminal.out)))
-    named = f"{backend} ({device.name})" if device else backend
-    terminal.say([verdicts.summary(results, named) if results else "There is no fix to validate."])
+        terminal.result(verdicts.as_json(report, backend, device.name if device else None))
+    else:
+        lines = [*verdicts.table(report.results, terminal.out), *verdicts.blockers(report.blockers, terminal.out)]
+        terminal.result("".join(f"{line}\n" for line in lines))
+    terminal.say(verdicts.summary(report, f"{backend} ({device.name})" if device else backend))

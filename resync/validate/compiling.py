@@ -10,20 +10,25 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
-from resync.validate import gpu_build
-from resync.validate.extract import Program
-from resync.validate.launch import Launch
+from resync.syntax.lexing import words_in
+from resync.validate.extract.cutting import cut_for, cut_out
+from resync.validate.extract.instances import Instances
+from resync.validate.extract.program import Program
+from resync.validate.extract.version import Version, place
+from resync.validate.gpu import build, registers
+from resync.validate.gpu.blockers import Blocker, blockers_in
+from resync.validate.launch.spec import Launch
 from resync.validate.outcomes import DoesNotCompile, NotRun, Outcome, Result, shown
-from resync.validate.preprocess import Version, place, preprocess
 from resync.validate.processes import in_parallel, scratch
 from resync.validate.scope import Scope
-from resync.validate.tokens import Tokens
-from resync.validate.toolchain import OLDEST_ARCH, compile_with, nvcc
+from resync.validate.subjects import Subject, Subjects
+from resync.validate.toolchain import compile_with, nvcc
 
 MARKER = "resync_edit_"
 # Where a marker can go: after the code of a line, unless the line is a comment or a directive that holds no code.
@@ -53,7 +58,7 @@ def compile_edits(scope: Scope, jobs: int, progress: Callable[[int, int], None])
     marked = {path: _marked(text, path, changes) for path, text in scope.rewritten.items()}
     dead = Sighting("dead", Outcome("not-run", "it is in an #if arm that these flags do not take"))
     sightings: list[list[Sighting]] = [[dead] for _ in changes]
-    units = scope.units()
+    units = scope.units
 
     def inspect(unit: Path) -> None:
         own = [index for index, change in enumerate(changes) if change.path == unit]
@@ -68,10 +73,46 @@ def compile_edits(scope: Scope, jobs: int, progress: Callable[[int, int], None])
 
     for is_header in (False, True):
         in_parallel(inspect, [unit for unit in units if (unit.suffix != ".cu") == is_header], jobs, progress)
-    return [
+    edits = [
         Result(change.path, f"line {change.line}", "compile", _best(seen).outcome)
         for change, seen in zip(changes, sightings, strict=True)
     ]
+    return [*edits, *_register_results(scope, jobs)]
+
+
+def what_stops_the_build(scope: Scope, jobs: int, progress: Callable[[int, int], None]) -> list[Blocker]:
+    """In every program in view, with the rewrite in place. A header's trouble is listed once."""
+    try:
+        found = in_parallel(lambda file: blockers_in(scope.rewrite(file)), scope.programs, jobs, progress)
+    except NotRun:  # each edit's result says which tool is missing
+        return []
+    return list(dict.fromkeys(blocker for each in found for blocker in each))
+
+
+def _register_results(scope: Scope, jobs: int) -> list[Result]:
+    """For the kernels that no longer fit a block that they are launched with, or that spill more."""
+
+    def check(subject: Subject) -> Result | None:
+        if (
+            not subject.root
+            or isinstance(subject.comparison, NotRun)
+            or max(subject.real_blocks, default=0) <= registers.ALWAYS_FITS
+        ):
+            return None
+        launch, fine = subject.launch, Outcome("compiled", "it fits its block")
+        if subject.root.template_parameters and not launch.template_arguments:
+            launch = replace(
+                launch, template_arguments=next(Instances(subject.comparison.original, subject.root).first_tries())
+            )
+        with suppress(NotRun):
+            if (
+                outcome := registers.with_check(fine, subject.comparison.pair(launch, {}), subject.real_blocks)
+            ) != fine:
+                return Result(launch.file, launch.label, "compile", outcome)
+        return None
+
+    subjects = Subjects(scope, {unit: scope.compare(unit) for unit in scope.units}).kernels()
+    return list(filter(None, in_parallel(check, subjects, jobs, lambda done, total: None)))
 
 
 def _best(sightings: Sequence[Sighting]) -> Sighting:
@@ -101,12 +142,8 @@ def _marked(text: bytes, path: Path, changes: Sequence[Change]) -> bytes:
 
 def _sightings(scope: Scope, unit: Path, marked: dict[Path, bytes]) -> Iterator[tuple[int, Sighting]]:
     version = scope.rewrite(unit)
-    probe = Tokens(preprocess(replace(version, overlay=marked)).text)
-    places = [
-        (int(word.removeprefix(MARKER)), *probe.real_origin(offset))
-        for word, offset in zip(probe.words, probe.offsets, strict=True)
-        if re.fullmatch(rf"{MARKER}\d+", word)
-    ]
+    probe = Program(scope.with_overlay(unit, marked)).listing
+    places = [(int(match[1]), *probe.place(match.start())) for match in re.finditer(rf"{MARKER}(\d+)", probe.code)]
     if not places:
         return
     program = Program(version)
@@ -159,26 +196,28 @@ def _builds(attempt: Callable[[], object]) -> bool:
 
 def _compile_whole(version: Version) -> Lines:
     with scratch() as folder:
-        placed = place(version, folder / "tree")
-        return _compiled_lines(placed.file, placed.flags, version, folder)
+        file, flags = place(version, folder / "tree", lambda written: f"#include {written}")
+        return _compiled_lines(file, flags, version, folder)
 
 
 def _compile_device_code(scope: Scope, program: Program, launches: Sequence[Launch], shimmed: bool = False) -> Lines:
     """The kernels, and the functions in edited files."""
     edited = set(map(str, scope.rewritten))
+    functions = (item for item in program.listing.outermost if item.runs_on_device and item.has_body)
     roots = [
-        found
-        for found in program.declarations
-        if found.is_function and found.runs_on_device and not found.owner
-        if "__global__" in found.head or program.tokens.real_origin(program.tokens.offsets[found.start])[0] in edited
+        item
+        for item in functions
+        if item.is_kernel or (item.place.file in edited and program.needs(item) == [frozenset({item.name})])
     ]
-    named = Tokens(" ".join(word for launch in launches for word in launch.template_arguments or ())).words
-    extract = program.extract(roots, named)
-    text = gpu_build.device_source(extract)
-    for index, launch in enumerate(launches):
-        text += gpu_build.instantiation(program.extract_kernel(launch), launch, f"resync_entry{index}")
+    instances = [cut_for(program, program.root_of(launch), launch, {}) for launch in launches]
+    text = build.device_source(cut_out(program, roots, words_in(" ".join(each.address for each in instances))))
+    text += "".join(
+        build.instantiation(each, f"resync_entry{index}")
+        for index, each in enumerate(instances)
+        if each.root in roots and each.root.is_kernel
+    )
     with scratch() as folder:
-        (folder / "device.cu").write_bytes(os.fsencode(gpu_build.shimmed(text) if shimmed else text))
+        (folder / "device.cu").write_bytes((build.shimmed(text) if shimmed else text).encode("latin-1"))
         flags = [program.version.standard, *program.version.code_flags]
         return _compiled_lines(folder / "device.cu", flags, program.version, folder)
 
@@ -187,7 +226,7 @@ def _compiled_lines(source: Path, flags: Sequence[str], version: Version, folder
     """It goes on to a cubin, since only ptxas rejects a legacy vote."""
     root, kept = str(folder / "tree"), folder / "kept"
     kept.mkdir()
-    command = [nvcc(), "-x", "cu", *flags, f"-arch=sm_{max(version.arch, OLDEST_ARCH)}", "-w", "-G", "-cubin"]
+    command = [nvcc(), "-x", "cu", *flags, f"-arch={version.target}", "-w", "-G", "-cubin"]
     compile_with([*command, "--keep", "--keep-dir", kept, source, "-o", folder / "built.cubin"], root)
     ptx = next(kept.glob("*.ptx")).read_text(errors="surrogateescape")
     files = {number: name.removeprefix(root) for number, name in re.findall(r'\.file\s+(\d+) "(.*?)"', ptx)}
@@ -203,9 +242,8 @@ def _unescaped(name: str) -> str:
 
 
 def _function_lines(program: Program, files: set[str]) -> dict[str, list[range]]:
-    tokens, lines = program.tokens, defaultdict(list)
-    for function in (found for outer in program.declarations for found in outer.with_members() if found.body):
-        file, first = tokens.real_origin(tokens.offsets[function.start])
-        if file in files:
-            lines[file].append(range(first, tokens.origin(tokens.offsets[function.end - 1])[1] + 1))
+    lines = defaultdict(list)
+    for item in program.listing.items:
+        if item.has_body and item.place.file in files:
+            lines[item.place.file].append(program.listing.lines_of(item))
     return lines

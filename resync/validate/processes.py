@@ -21,6 +21,7 @@ Value = TypeVar("Value")
 
 KEPT_OUTPUT_BYTES = 1 << 20
 PROGRESS_SECONDS = 0.5
+POLL_SECONDS = 0.008
 _interrupted = threading.Event()
 
 
@@ -37,10 +38,14 @@ def scratch() -> Iterator[Path]:
         yield Path(folder).resolve()
 
 
-def run(command: Sequence[str | Path], limit: float, cwd: Path | None = None) -> Finished:
-    """Ends the whole process group afterwards: a hung kernel outlives its sanitizer, and stalls every later run."""
+def run(command: Sequence[str | Path], limit: float, cwd: Path | None = None, is_tool: bool = False) -> Finished:
+    """Ends the whole process group afterwards: a hung kernel outlives its sanitizer, and stalls every later run.
+
+    A tool speaks English, and all of its output is kept.
+    """
     with scratch() as folder, open(folder / "output", "wb") as output, open(folder / "errors", "wb") as errors:
         environment = {**os.environ, "TMPDIR": str(folder), **({"PWD": str(cwd)} if cwd else {})}
+        environment |= {"LC_ALL": "C"} if is_tool else {}
         began = time.monotonic()
         try:
             process = subprocess.Popen(
@@ -60,7 +65,8 @@ def run(command: Sequence[str | Path], limit: float, cwd: Path | None = None) ->
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-        return Finished(status, _ends_of(folder / "output"), _ends_of(folder / "errors"), time.monotonic() - began)
+        said = (folder / "output").read_bytes().decode("latin-1") if is_tool else _ends_of(folder / "output")
+        return Finished(status, said, _ends_of(folder / "errors"), time.monotonic() - began)
 
 
 def in_parallel(
@@ -90,7 +96,7 @@ def _wait(process: subprocess.Popen[bytes], deadline: float) -> int | None:
         if _interrupted.is_set():
             raise KeyboardInterrupt
         with suppress(subprocess.TimeoutExpired):
-            return process.wait(0.02)
+            return process.wait(POLL_SECONDS)
     return None
 
 

@@ -11,14 +11,14 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from resync.validate.outcomes import DoesNotCompile, NotRun
-from resync.validate.processes import run
+from resync.validate.outcomes import Cause, DoesNotCompile, NotRun
+from resync.validate.processes import Finished, run
 
-RUNTIME = Path(__file__).with_name("runtime")
-GPU_RUNNER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("gpu_runner.py")))
+GPU_RUNNER = (sys.executable, "-I", "-S", str(Path(__file__).parent / "gpu" / "runner.py"))
 COMPILE_LIMIT = 600
 START_LIMIT = 60
 OLDEST_ARCH = 75  # CUDA 13 builds for nothing older
+ERROR = re.compile(r"\b(error|fatal)\b *[:#]|undefined ref")
 
 
 class Device(NamedTuple):
@@ -35,7 +35,10 @@ def host_compiler() -> str:
 def nvcc() -> str:
     if found := next(_cuda_programs("nvcc"), None):
         return found
-    raise NotRun("there is no nvcc on PATH or under CUDA_HOME; `pip install 'resync-cuda[cuda]'` installs one")
+    raise NotRun(
+        "there is no nvcc on PATH or under CUDA_HOME; "
+        f"`{sys.executable} -m pip install 'cuda-toolkit[nvcc,cudart,cccl]>=13,<14'` installs one"
+    )
 
 
 def sanitizer() -> str:
@@ -61,18 +64,24 @@ def device() -> Device | None:
     return Device(name, int(arch)) if finished.status == 0 else None
 
 
-def compile_with(command: Sequence[str | Path], hidden_prefix: str = "") -> str:
-    """The compiler's output. `hidden_prefix` is a scratch folder that its messages should not show."""
-    finished = run(command, COMPILE_LIMIT)
+def compile_with(command: Sequence[str | Path], hidden_prefix: str = "") -> Finished:
+    """`hidden_prefix` is a scratch folder that the compiler's messages should not show."""
+    finished = run(command, COMPILE_LIMIT, is_tool=True)
     if finished.status is None:
-        raise NotRun(f"{Path(command[0]).name} did not finish in {COMPILE_LIMIT} s")
+        raise NotRun(f"{Path(command[0]).name} did not finish in {COMPILE_LIMIT} s", cause=Cause.BUILD)
     if finished.status:
-        lines = (finished.errors + finished.output).splitlines() or [f"exit status {finished.status}"]
-        complaint = next(
-            (line for line in lines if re.search(r"\b(error|fatal)\b ?[:#]|undefined ref", line)), lines[0]
-        )
-        raise DoesNotCompile(" ".join(complaint.replace(hidden_prefix, "").replace(f"{Path.cwd()}/", "").split()))
-    return finished.output
+        raise DoesNotCompile(complaint_in(finished, hidden_prefix), finished.errors)
+    return finished
+
+
+def complaint_in(finished: Finished, hidden_prefix: str = "") -> str:
+    lines = finished.errors.splitlines() or [f"exit status {finished.status}"]
+    complaint = next((line for line in lines if ERROR.search(line)), lines[0])
+    return " ".join(complaint.replace(hidden_prefix, "").replace(f"{Path.cwd()}/", "").split())
+
+
+def readelf(binary: Path, *options: str) -> str:
+    return compile_with(["readelf", *options, binary]).output
 
 
 def _cuda_programs(name: str) -> Iterator[str]:

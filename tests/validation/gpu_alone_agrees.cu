@@ -1,10 +1,10 @@
 // launch: --grid 1 --block 32 --arg in=256:0..999 --arg out=256:0
-// expect: not-run: does not support the PTX instruction `popc.b32` at kernel.cu:4
+// expect: not-run: does not support the PTX instruction `brev.b32` at kernel.cu:4
 // gpu: same: out is equal
 __global__ void mirror(const int* in, int* out) {
     __shared__ int s[32];
     int v, t = threadIdx.x;
-    asm("popc.b32 %0, %1;" : "=r"(v) : "r"(in[t]));
+    asm("brev.b32 %0, %1;" : "=r"(v) : "r"(in[t]));
     s[t] = v;
 -   __syncthreads();
 +   __syncwarp();

@@ -1,0 +1,1 @@
+"""Runs kernels on an emulator that sees every access, barrier and branch."""

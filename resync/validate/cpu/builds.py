@@ -1,0 +1,99 @@
+"""Builds both versions of one instance of a kernel.
+
+Cutting goes by names, so an extract may hold code that no thread needs and that does not compile, such as an overload
+for a library's type. That is left out, of both versions alike. A thread that comes to it after all stops the run.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from resync.validate.cpu.binary import Binary, Complaint, Rejected
+from resync.validate.extract.cutting import Extract, Omission, body_start
+from resync.validate.extract.edits import Comparison, Pair
+from resync.validate.extract.listing import Item, Key
+from resync.validate.launch.spec import Launch
+
+MOST_ROUNDS = 5
+
+
+class Builds:
+    """`omitted` is added to, so that the next instance starts from what this one has learnt."""
+
+    def __init__(self, comparison: Comparison, launch: Launch, omitted: dict[Key, Omission], folder: Path) -> None:
+        self.comparison, self.launch, self.omitted, self.folder = comparison, launch, omitted, folder
+        self._built: dict[bool, Binary | Rejected] = {}
+
+    @cached_property
+    def pair(self) -> Pair:
+        """To be asked for once the builds have been tried."""
+        return self.comparison.pair(self.launch, self.omitted)
+
+    @property
+    def alone(self) -> Binary:
+        """The rewrite, where there is no original to hold it to."""
+        return self._binary(False, lambda item: True)
+
+    @property
+    def original(self) -> Binary:
+        return self._binary(True, lambda item: True)
+
+    @property
+    def rewrite(self) -> Binary:
+        """What compiled in the original, or was changed, has to compile here."""
+        try:
+            proven = {item.key for item in self.original.extract.ranges}
+        except Rejected:
+            proven = set()
+        return self._binary(False, lambda item: item.key not in proven and item.key not in self.comparison.changes)
+
+    @property
+    def links_a_change(self) -> bool:
+        """Overloads share a name, so a kernel may name a changed function and never call it."""
+        for change in self.pair.changes:
+            for binary, item in ((self.original, change.old), (self.rewrite, change.new)):
+                if (
+                    item in binary.extract.ranges
+                    and item
+                    and (not item.is_function or binary.has_code_for(binary.extract.ranges[item]))
+                ):
+                    return True
+        return False
+
+    def _binary(self, is_original: bool, may_omit: Callable[[Item], bool]) -> Binary:
+        if is_original not in self._built:
+            for _ in range(MOST_ROUNDS):
+                extract = self.comparison.extract(self.launch, self.omitted, is_original)
+                try:
+                    self._built[is_original] = Binary(
+                        extract, self.folder / ("original" if is_original else "rewrite"), is_original
+                    )
+                    break
+                except Rejected as error:
+                    self._built[is_original] = error
+                    if (
+                        not (fresh := _omissions(extract, error.complaints, may_omit))
+                        or fresh.items() <= self.omitted.items()
+                    ):
+                        break
+                    self.omitted |= fresh
+        if isinstance(built := self._built[is_original], Rejected):
+            raise built
+        return built
+
+
+def _omissions(extract: Extract, complaints: list[Complaint], may_omit: Callable[[Item], bool]) -> dict[Key, Omission]:
+    heads: dict[Key, Omission] = {}
+    bodies: dict[Key, Omission] = {}
+    needed = [*extract.root.classes, extract.root] if extract.root else []
+    for token, message, is_of_instance in complaints:
+        item = extract.item_at(token)
+        is_own_fault = not is_of_instance or "was not declared" in message
+        if item and item not in needed and may_omit(item) and is_own_fault and extract.is_own(token):
+            own = extract.ranges[item]
+            is_in_body = item.has_body and token >= own.start + body_start(extract.tokens.words[own.start : own.stop])
+            reason = f"{extract.tokens.places[token]}: {message}"
+            (bodies if is_in_body else heads).setdefault(item.key, Omission("body" if is_in_body else "all", reason))
+    return bodies | heads

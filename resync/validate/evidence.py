@@ -1,0 +1,116 @@
+"""Whether what went wrong in a chosen launch tells against the rewrite.
+
+A host would never give some of the launches that resync chooses, and a kernel may have faults that a fix is not about.
+So a fault counts only if the original, run as its author meant it, is free of it, or if the rewrite was to mend it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from resync.engine import Finding
+from resync.validate.cpu.backend import Emulation
+from resync.validate.extract.edits import Change, Pair
+from resync.validate.extract.listing import Item
+from resync.validate.launch.search import Trial
+from resync.validate.outcomes import Cause, Fault, NotRun
+from resync.validate.scope import Scope
+
+DIVERGENCE_RULES = frozenset(
+    {"conditional-barrier", "divergent-loop-barrier", "exit-before-barrier", "paired-barriers"}
+)
+RACE_RULES = frozenset({"implicit-warp-sync", "missing-barrier", "shared-write-race"})
+MASK_RULES = frozenset({"wrong-mask", "activemask-as-mask", "inactive-lane-read"})
+RACE, BARRIER, MASK = "race", "divergent barrier", "broken mask"  # how the emulator's messages start
+
+
+class Evidence:
+    def __init__(self, scope: Scope, pair: Pair) -> None:
+        self.scope, self.pair = scope, pair
+
+    def needs_divergence(self, functions: Iterable[Item]) -> bool:
+        """Some of these functions had a barrier that only some threads reach."""
+        return bool(self._rules(self.scope.mended, functions) & DIVERGENCE_RULES)
+
+    def excuse(self, trial: Trial, emulation: Emulation) -> NotRun | None:
+        """For a `differs` or a `failed`."""
+        fault, detail = emulation.fault, emulation.outcome.detail
+        if fault and fault.kind == "sync" and self._is_left(fault, trial):
+            return NotRun(f"it keeps a fault that the change is not about: {detail}", cause=Cause.OTHER_FAULT)
+        if self._is_shared(fault, trial):
+            return NotRun(f"the original breaks in the same way: {detail}", cause=Cause.NO_LAUNCH)
+        if fault and self._has_callers:
+            reason = f"it fails when the whole block enters it, which its callers may never do: {detail}"
+            return NotRun(reason, cause=Cause.NO_LAUNCH)
+        return None
+
+    def _is_shared(self, fault: Fault | None, trial: Trial) -> bool:
+        signs = trial.seen.signs.keys()
+        if fault and str(fault).startswith(RACE):
+            # Where the fix adds a barrier, the original races by its nature, and the rewrite is there to end that.
+            was_to_end_it = "missing-barrier" in self._mended and trial.blemishes == {"race"}
+            return bool(signs & {"race", "collision"}) and not was_to_end_it
+        if not fault or str(fault).startswith((BARRIER, MASK)):
+            return "subscript" in signs
+        # It leaves its buffers, hangs, or has no one output.
+        return bool(trial.seen.fault or signs & {"subscript", "race", "overlap", *["atomics"] * (fault.kind == "sync")})
+
+    def _is_left(self, fault: Fault, trial: Trial) -> bool:
+        keys = {item.key for item in map(self.pair.rewrite.item_at, fault.tokens) if item}
+        functions = [item for item in self.pair.original.ranges if item.key in keys]
+        changes = [change for change in self.pair.changes if change.new and change.new.key in keys]
+        left, mended = (self._rules(findings, functions) for findings in (self.scope.left, self.scope.mended))
+        if str(fault).startswith(RACE):
+            return bool(left & RACE_RULES) or (not _orders(mended, changes) and self._may_be_older(trial))
+        if str(fault).startswith(BARRIER):
+            return "divergent" in trial.seen.signs and (bool(left & DIVERGENCE_RULES) or not self._moves_barriers)
+        if str(fault).startswith(MASK):
+            return bool(left & MASK_RULES) or not (changes or self._moves_barriers or self._mended & MASK_RULES)
+        return bool(self._left)
+
+    def _may_be_older(self, trial: Trial) -> bool:
+        """A race between two accesses that the change has not ordered anew."""
+        is_about_order = self._moves_barriers or _orders(self._mended, self.pair.changes)
+        return "leaning" in trial.seen.signs or not is_about_order
+
+    @property
+    def _moves_barriers(self) -> bool:
+        return any(change.moves_barriers for change in self.pair.changes) or bool(self._mended & DIVERGENCE_RULES)
+
+    @cached_property
+    def _has_callers(self) -> bool:
+        root = self.pair.original.root
+        items = self.pair.original.program.listing.items
+        return (
+            root is not None
+            and not root.is_kernel
+            and any(item.has_body and item.name != root.name and root.name in item.words for item in items)
+        )
+
+    @cached_property
+    def _mended(self) -> set[str]:
+        return self._rules(self.scope.mended, self.pair.original.ranges)
+
+    @cached_property
+    def _left(self) -> set[str]:
+        return self._rules(self.scope.left, self.pair.original.ranges)
+
+    def _rules(self, findings: Iterable[Finding], items: Iterable[Item]) -> set[str]:
+        """Of the findings in some of the original's functions."""
+        listing, source = self.pair.original.program.listing, self.scope.session.source
+        spans = [(item.place.file, listing.lines_of(item)) for item in items if item.has_body]
+        files = {file for file, _ in spans}
+        return {
+            each.rule
+            for each in findings
+            if str(each.span.path) in files
+            if any(
+                file == str(each.span.path) and source(each.span.path).line(each.span.start) in lines
+                for file, lines in spans
+            )
+        }
+
+
+def _orders(mended: set[str], changes: Iterable[Change]) -> bool:
+    return bool(mended & RACE_RULES) or any(change.touches_waits for change in changes)

@@ -1,0 +1,1 @@
+"""Cuts a kernel or a helper out of its file, in two versions, and says where they differ."""

@@ -1,0 +1,1 @@
+"""Builds kernels with nvcc, and runs them on a GPU."""
