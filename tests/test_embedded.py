@@ -8,7 +8,7 @@ import string
 from pathlib import Path
 
 import pytest
-from command_line import GUARDED, SHUFFLE, in_empty_folder, write  # noqa: F401
+from command_line import GUARDED, SHUFFLE, in_empty_folder, resync, write  # noqa: F401
 from random_programs import FAMILIES, random_case
 
 from resync import api
@@ -156,6 +156,13 @@ def test_damaged_hosts_are_never_a_crash_and_never_made_worse(random_seed):
         for new in review(name, text).plan().contents().values():
             assert not name.endswith(".py") or parses(new) or not parses(text.encode())
             assert not name.endswith(".ipynb") or json.loads(new).keys() == json.loads(text).keys()
+
+
+def test_a_launch_can_name_a_string():
+    write("k.py", f"S = {SHUFFLE!r}\n")
+    write("resync.toml", '[[launch]]\nfile = "k.py#1.cu"\nkernel = "total"\ngrid = 1\nblock = 32\n')
+    (result,) = json.loads(resync("validate", "--backend=cpu", "--output-format=json", code=0).stdout)["results"]
+    assert (result["path"], result["verdict"]) == ("k.py#1.cu", "same")
 
 
 def test_a_line_of_its_own_gets_a_literal_of_its_own():

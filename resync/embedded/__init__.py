@@ -7,7 +7,7 @@ the engine checked. No host is ever run.
 """
 
 from resync.embedded.hosts import Hosts
-from resync.embedded.kinds import HOST_NAME
+from resync.embedded.kinds import HOST_NAME, host_of
 from resync.embedded.session import HostSession
 
-__all__ = ["HOST_NAME", "HostSession", "Hosts"]
+__all__ = ["HOST_NAME", "HostSession", "Hosts", "host_of"]

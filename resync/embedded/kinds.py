@@ -21,6 +21,11 @@ def is_only_a_host(path: Path) -> bool:
     return HOST_NAME.search(path.name) is not None
 
 
+def host_of(path: Path) -> Path:
+    """The file behind a snippet's name, such as `k.py#1.cu`."""
+    return path.with_name(re.sub(r"(?<=.)#\d+\.\w+$", "", path.name))
+
+
 def is_python(path: Path) -> bool:
     return path.suffix.lower() in _PYTHON
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from resync.embedded import host_of
 from resync.project.options import ConfigError, require_known
 
 Extent = tuple[int, int, int]
@@ -133,7 +134,7 @@ def read_launch(table: Mapping[str, Any], config: Path) -> Launch:
         if key not in fields:
             raise ConfigError(f"{config}: each [[launch]] needs a `{key}`")
     file = (config.parent / fields.pop("file")).resolve()
-    if not file.is_file():
+    if not (file.is_file() or host_of(file).is_file()):
         raise ConfigError(f"{config}: the launch of `{fields['kernel']}` names {file}, which is not a file")
     return Launch(file, folder=config.parent, **fields)
 
