@@ -93,11 +93,13 @@ def test_inline_ptx_computes_what_the_isa_says(run):
         "bfi.b32 %0, 0, %1, 4, 8": 0x89ABC00F,
         "prmt.b32 %0, %1, 7, 0x4b10": 0x07FFCDEF,
         "lop3.b32 %0, %1, 0xff, 0xf, 0x6a": 0xE0,
+        "bfind.u32 %0, 0": 0xFFFFFFFF,
+        "bfind.s32 %0, %1": 30,
         "mul.hi.u32 %0, %1, 16": 8,
         "{ .reg .b64 w; .reg .b32 a; mov.b64 w, {%1, 1}; shr.b64 w, w, 4; mov.b64 {%0, a}, w; }": 0x189ABCDE,
     }
     lines = (f'asm("{code};" : "=r"(out[{index}]) : "r"(0x89abcdef));' for index, code in enumerate(expected))
-    out = run(f"__global__ void k(unsigned* out) {{ {' '.join(lines)} }}", block=(1, 1, 1), args={"out": "12:1"})["out"]
+    out = run(f"__global__ void k(unsigned* out) {{ {' '.join(lines)} }}", block=(1, 1, 1), args={"out": "14:1"})["out"]
     assert dict(zip(expected, out, strict=True)) == expected
 
 
@@ -145,6 +147,7 @@ def test_a_thread_may_spin_on_another(run):
         ("if (t < 16) out[t] = __shfl_down_sync(0xffff, t, 1);", "undefined value"),
         ("__shared__ int s[32]; s[t] = t + 1; __any_sync(~0u, 1); out[t] = s[t ^ 1];", "race on shared memory"),
         ("if (t % 2) __syncthreads(); else __syncthreads();", "another barrier"),
+        ("__shared__ int2 s[32]; s[t] = make_int2(t, 1); s[t ^ 1] = make_int2(t, 2);", "race on shared memory"),
         ("__barrier_sync(1 + t % 2);", "another barrier"),
         ("__barrier_sync_count(1, 64);", "for 64 threads, and 32 come"),
         ("__shared__ int s[16], next[16]; next[t % 16] = 0; s[t] = 1;", "writes byte 64 of a shared variable"),

@@ -19,7 +19,7 @@ from resync.validate.extract.listing import Key
 from resync.validate.judge import Incomplete, build_failure, completed
 from resync.validate.launch.choices import filled
 from resync.validate.launch.memory import require_names
-from resync.validate.launch.search import Company, Goal, Search, Trial, covering
+from resync.validate.launch.search import MOST_STEPS, Company, Goal, Search, Trial, covering
 from resync.validate.launch.spec import Launch, as_config
 from resync.validate.leads import blocks_to_try, leads_in
 from resync.validate.outcomes import Cause, NotRun, Outcome
@@ -83,6 +83,7 @@ class Attempts:
         self.scope, self.subject, self.comparison = scope, subject, comparison
         self.folder, self.seconds, self.max_threads = folder, seconds, max_threads
         self.made: list[Attempt] = []
+        self._steps = 0
         self._omitted: dict[Key, Omission] = {}
 
     def make(self) -> list[Attempt]:
@@ -100,7 +101,7 @@ class Attempts:
         built = next((each for each in self._fresh(instances.first_tries(), tried) if self._take_instance(each)), None)
         count = 1
         for arguments in self._fresh(instances.variations(built), tried) if built is not None else ():
-            if self._is_settled or count >= MOST_INSTANCES:
+            if self._is_settled or count >= MOST_INSTANCES or self._steps >= MOST_STEPS:
                 break
             count += self._take_instance(arguments)
         return self.made
@@ -182,6 +183,7 @@ class Attempts:
         fill = partial(filled, launch, original.interface, leads=leads_in(builds.pair))
         search = Search(launch, self.subject.hints, fill, partial(bench.observe, edits=edits), goal)
         trials = search.explore(*blocks_to_try(launch, original, linked))
+        self._steps += search.steps
         usable = [each for each in trials if (each.suits or each.is_faulty) and (each.seen.edits or not edits)]
         if not usable:
             return self._give_up(builds, launch, _why_not(trials[0]), trials[0])
@@ -199,9 +201,9 @@ class Attempts:
     def _judge_all(self, bench: Bench, evidence: Evidence, trials: list[Trial], shortfall: NotRun | None) -> None:
         """A launch that says nothing makes way for another."""
         judged: list[Trial] = []
-        excused = 0
+        excused, most = 0, MOST_LAUNCHES if trials[0].seen.steps < MOST_STEPS // 8 else 1 + evidence.moves_barriers
         while excused < MOST_EXCUSED and (
-            waiting := [each for each in covering(trials, MOST_LAUNCHES) if each not in judged]
+            waiting := [each for each in covering(trials, most) if each not in judged]
         ):
             judged.append(trial := waiting[0])
             emulation = _with_reach(

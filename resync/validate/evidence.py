@@ -64,18 +64,18 @@ class Evidence:
         if str(fault).startswith(RACE):
             return bool(left & RACE_RULES) or (not _orders(mended, changes) and self._may_be_older(trial))
         if str(fault).startswith(BARRIER):
-            return "divergent" in trial.seen.signs and (bool(left & DIVERGENCE_RULES) or not self._moves_barriers)
+            return "divergent" in trial.seen.signs and (bool(left & DIVERGENCE_RULES) or not self.moves_barriers)
         if str(fault).startswith(MASK):
-            return bool(left & MASK_RULES) or not (changes or self._moves_barriers or self._mended & MASK_RULES)
+            return bool(left & MASK_RULES) or not (changes or self.moves_barriers or self._mended & MASK_RULES)
         return bool(self._left)
 
     def _may_be_older(self, trial: Trial) -> bool:
         """A race between two accesses that the change has not ordered anew."""
-        is_about_order = self._moves_barriers or _orders(self._mended, self.pair.changes)
+        is_about_order = self.moves_barriers or _orders(self._mended, self.pair.changes)
         return "leaning" in trial.seen.signs or not is_about_order
 
     @property
-    def _moves_barriers(self) -> bool:
+    def moves_barriers(self) -> bool:
         return any(change.moves_barriers for change in self.pair.changes) or bool(self._mended & DIVERGENCE_RULES)
 
     @cached_property

@@ -24,6 +24,7 @@ KERNEL_FLAGS = (
     *("-fpermissive", "-fwrapv", "-fsigned-char", "-fno-exceptions", "-fno-threadsafe-statics", "-Wno-narrowing"),
     *("-fsanitize=thread,bounds", "--param=tsan-instrument-func-entry-exit=0", "-fsanitize-coverage=trace-pc"),
     "-fno-diagnostics-show-caret",
+    "-fno-elide-constructors",  # or else a struct that a call returns is stored with no hook
 )
 CALL_BYTES = 5  # at most, from the start of a call to where it returns
 _ROW = re.compile(r"(?m)^(\S+) +(\d+|-) +(0x[\da-f]+|0)\b")
@@ -85,7 +86,9 @@ class Binary:
 
     def token_at(self, address: int) -> int | None:
         index = bisect_right(self._rows, address, key=lambda row: row[0]) - 1
-        return self._rows[index][1] if index >= 0 else None
+        token = self._rows[index][1] if index >= 0 else None
+        item = None if token is None else self.extract.item_at(token)
+        return None if item and item.class_head else token  # a member that the compiler wrote
 
     def has_code_for(self, tokens: range) -> bool:
         """The linker has dropped whatever the kernel cannot reach."""

@@ -20,6 +20,7 @@ from resync.validate.processes import run
 
 STRICT_SCHEDULES = 6
 PAIRING_PASSES = 6
+BYTES_PER_STEP = 32  # of input, which take as long to pass in and out
 FAULTS = ("sync", "memory", "hang")
 
 
@@ -127,7 +128,7 @@ class Emulator:
             reason = f"the emulator stopped with status {finished.status}: {finished.errors.strip()[-200:]}"
             raise NotRun(reason, cause=Cause.UNSUPPORTED)
         seen = Run({kind: _with_lines(text, binary) for kind, text in raw.items()}, coverage.read_bytes())
-        self.steps += seen.count("steps")
+        self.steps += seen.count("steps") + given.stat().st_size // BYTES_PER_STEP
         if "unsupported" in raw:
             raise NotRun(f"the cpu backend does not support {seen.reports['unsupported']}", cause=Cause.UNSUPPORTED)
         for kind in FAULTS:
@@ -138,7 +139,7 @@ class Emulator:
         return seen._replace(output=output.read_bytes(), seconds=finished.seconds)
 
 
-_ADDRESSES = re.compile(r"\{((?: [\da-f]+)+)\}")
+_ADDRESSES = re.compile(r"\{((?: [\da-f]+)*)\}")
 
 
 def _tokens(message: str, binary: Binary) -> list[int]:

@@ -69,6 +69,7 @@ COMPUTED = {
     },
     "vadd.add": "{0} + {1} + {2}",
     **{f"v{name}.clamp.add": f"simt::ptx_{name}({{0}}, {{1}}) + {{2}}" for name in ("shl", "shr")},
+    "bfind": "{0} < 0 ? 63 - __clzll(~{0}) : 63 - __clzll({0})",
     "popc": "__popcll({0})",
     "clz": "__clzll({0}) - (64 - 8 * sizeof({T}))",
     "activemask": "__activemask()",

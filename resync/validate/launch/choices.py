@@ -21,7 +21,7 @@ DIGITS = "0..9"
 FIRST_LENGTH, FIRST_BYTES = 1 << 12, 1 << 17
 GUESSED_LENGTHS = (1 << 16, 1 << 24)
 MOST_BYTES = 1 << 25  # in one buffer
-MOST_NESTED, FIRST_NESTED = 32, 8  # elements that have buffers of their own
+MOST_NESTED, FIRST_NESTED = 16, 8  # elements that have buffers of their own
 DEEPEST = 3  # pointers that are followed
 BFLOAT_VALUES = "0x3f00..0x4110"  # from 0.5 to 9
 SLOTS = {"Value": (1, 0), "Reference": (1, 0), "Pointer": (0, 1, 16)}  # the spacings for each type of extract/entry.h
@@ -133,7 +133,10 @@ class _Filler:
         if layout.letter == "P":
             return self._pointer(path, layout.element, depth)
         if layout.is_array and layout.element and layout.has_pointers:
-            return [self.value(path, layout.element, None, depth)] * min(layout.count, MOST_NESTED // (1 + 7 * depth))
+            own = self.value(path, layout.element, None, depth)
+            count = min(layout.count, FIRST_NESTED // (1 + depth))
+            self.limits |= {path: self.limits[path] // count} if path in self.limits else {}
+            return [own] * count
         return self._setting(path, self._contents(layout.element) if layout.element else self._scalars(path, layout))
 
     def _struct(self, path: str, layout: Layout, stated: Mapping[str, Value], depth: int) -> Value:

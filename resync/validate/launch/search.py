@@ -130,7 +130,7 @@ class Search:
         self.trials: list[Trial] = []
         self._known: dict[str, Trial] = {}
         self._blocks: list[Extent] = []
-        self._steps, self._step_limit = 0, TRIAL_STEPS
+        self.steps, self._step_limit = 0, TRIAL_STEPS
 
     def explore(self, likely_blocks: Sequence[Extent], shapes: Sequence[Extent]) -> list[Trial]:
         """Every trial, the best first."""
@@ -143,7 +143,7 @@ class Search:
             self._look_for_divergence()
         if self._best.suits:
             for choice in self._variety(self._best.choice):
-                if self._steps < MOST_STEPS:
+                if self.steps < MOST_STEPS:
                     self._try(choice)
         return sorted(self.trials, key=lambda trial: trial.score, reverse=True)
 
@@ -155,7 +155,7 @@ class Search:
     def _is_spent(self) -> bool:
         best = self._best
         is_stuck = best.suits and bool(best.seen.edits) and all(each is not best for each in self.trials[-PATIENCE:])
-        return is_stuck or len(self.trials) >= MOST_TRIALS or self._steps >= MOST_STEPS
+        return is_stuck or len(self.trials) >= MOST_TRIALS or self.steps >= MOST_STEPS
 
     @property
     def _is_content(self) -> bool:
@@ -192,17 +192,22 @@ class Search:
                 and (bounded := (trial.seen.bound, 1, 1)) not in self._blocks[: self._blocks.index(block) + 2]
             ):
                 self._blocks.insert(self._blocks.index(block) + 1, bounded)
-            if all(map(_is_slow, self.trials)):
+            if _is_slow(trial) and not self._best.suits:
                 return self._try_smallest(choice)
-            if self._is_spent or self._has_block:
+            is_idle = not any(each.seen.fault or each.seen.writes for each in self.trials)
+            if self._is_spent or self._has_block or (is_idle and block != self._blocks[0]):
                 return None
         return None
 
     def _try_smallest(self, slow: Choice) -> None:
         """A kernel with long loops of its own gets the least work and the most time."""
         block = min(self._blocks, key=lambda block: (prod(block) < 32, prod(block)))
-        self._step_limit = MOST_STEPS
-        self._try(replace(slow, grid=self.stated.grid or (1, 1, 1), block=block, size=2))
+        self._step_limit = MOST_STEPS // 3
+        smallest = replace(slow, grid=self.stated.grid or (1, 1, 1), block=block, size=2)
+        if _is_slow(trial := self._try(smallest)):
+            self._step_limit = MOST_STEPS
+            self._known.clear()
+            self._try(trial.choice)
 
     def _climb(self) -> None:
         tried: set[Hashable] = set()
@@ -219,7 +224,7 @@ class Search:
 
     def _look_for_divergence(self) -> None:
         """A mask is put to the test only where some lanes skip its call."""
-        best, limit = self._best, self._steps + SPARE_STEPS
+        best, limit = self._best, self.steps + SPARE_STEPS
         choices = (
             choice
             for _, choice in self._moves(best)
@@ -233,7 +238,7 @@ class Search:
                 for edit, company in trial.seen.edits.items()
                 if company & Company.DIVERGENT
             }
-            if len(split) >= self.goal.edits or self._steps + best.seen.steps > limit:
+            if len(split) >= self.goal.edits or self.steps + best.seen.steps > limit:
                 return
             self._try(choice)
 
@@ -273,8 +278,8 @@ class Search:
             if known := self._known.get(text := as_config(filled.launch)):
                 return known
             trial = Trial(choice, filled, self.run(filled.launch, self._step_limit))
-            self._steps += trial.seen.steps
-            if self._steps >= 2 * MOST_STEPS or not (refitted := self._refitted(trial)):
+            self.steps += trial.seen.steps
+            if self.steps >= 2 * MOST_STEPS or not (refitted := self._refitted(trial)):
                 break
             choice = refitted
         self._known[text] = trial

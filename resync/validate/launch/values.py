@@ -15,6 +15,8 @@ from resync.validate.launch.layouts import Layout
 MAX_BUFFER_BYTES = 1 << 31
 RANDOM_PERIOD = 262_147  # a longer buffer repeats; a prime, so that no two blocks are likely to see the same data
 
+FAST_ROWS = 1 << 13
+
 TYPE_NAMES = "bool char uchar short ushort int uint unsigned long ulong size_t half float double"
 LETTERS = dict(zip(TYPE_NAMES.split(), "?bBhHiIIqQQefd", strict=True))
 BUFFER = re.compile(r"(\d+):(.+)", re.DOTALL)
@@ -59,10 +61,17 @@ def fill(element: Layout, length: int, values: str, seed: str, folder: Path) -> 
     return (_rows(element.format, element.letters, texts, period, seed) * -(-length // period))[:size]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def _rows(format: str, letters: str, texts: tuple[str, ...], rows: int, seed: str) -> bytes:
     """A search asks for the same buffers again and again."""
     random = Random(seed)
+    small = re.fullmatch(r"0\.\.(\d)", texts[0]) if len({*texts, *letters}) == 2 and "x" not in format else None
+    if small and letters[0] in "bBhHiIqQ" and rows > FAST_ROWS:
+        # Long buffers of digits are most of what a search fills, and whole bytes are drawn far faster.
+        width, data = struct.calcsize(letters[0]), bytearray(struct.calcsize(format) * rows)
+        digits = bytes(byte % (int(small[1]) + 1) for byte in range(256))
+        data[::width] = random.randbytes(len(data) // width).translate(digits)
+        return bytes(data)
     columns = [_column(text, letter, random) for letter, text in zip(letters, texts, strict=True)]
     return b"".join(islice(map(struct.Struct(format).pack, *columns), rows))
 

@@ -18,10 +18,15 @@ namespace simt {
 using Position = std::vector<uintptr_t>;
 using Group = std::vector<int>;
 
+// Where an access is made. The caller counts too, since a struct is copied by a function that has no line of its own.
+struct Site {
+    uintptr_t caller, own;
+};
+
 struct Store {
     char* address = nullptr;
     std::string bytes;
-    uintptr_t site = 0;
+    Site site{};
 };
 
 struct Thread {
@@ -100,7 +105,7 @@ char* allocate(const std::string& name, int region, size_t size, size_t element_
 bool is_shared(const char* address);
 void scramble_shared(bool clears);
 void check_bounds(const char* address, size_t size, bool writes, void* frame);
-void record_access(int id, const char* address, size_t size, bool writes, uintptr_t site);
+void record_access(int id, const char* address, size_t size, bool writes, Site site);
 void order_block();
 void order_lanes(int warp, unsigned lanes);
 

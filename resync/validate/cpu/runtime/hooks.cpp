@@ -22,7 +22,12 @@ void step(void* frame) {
     suspend(frame);
 }
 
-void on_read(const char* address, size_t size, void* frame, void* site) {
+Site site_of(void* frame) {
+    const auto own = static_cast<uintptr_t*>(frame);
+    return {reinterpret_cast<uintptr_t*>(own[0])[1], own[1]};
+}
+
+void on_read(const char* address, size_t size, void* frame) {
     if (in_atomic || on_a_stack(address)) return;
     // Copying a struct announces the store, then the load, and only then does both.
     Store& store = threads[current].announced;
@@ -30,17 +35,17 @@ void on_read(const char* address, size_t size, void* frame, void* site) {
     step(frame);
     if (store.address) store.bytes.assign(store.address, store.bytes.size());
     check_bounds(address, size, false, frame);
-    record_access(current, address, size, false, reinterpret_cast<uintptr_t>(site));
+    record_access(current, address, size, false, site_of(frame));
 }
 
-void on_write(char* address, size_t size, void* frame, void* site) {
+void on_write(char* address, size_t size, void* frame) {
     if (in_atomic || on_a_stack(address)) return;
     settle_store();
     step(frame);
     check_bounds(address, size, true, frame);
     Store& store = threads[current].announced;
     store.bytes.assign(address, size);
-    store.address = address, store.site = reinterpret_cast<uintptr_t>(site);
+    store.address = address, store.site = site_of(frame);
 }
 
 // Static initializers are instrumented too, and run before there is any thread.
@@ -103,11 +108,11 @@ void trap(const char* what) {
 #define ACCESS_HOOKS(prefix, suffix, parameters, size, alignment)                        \
     void __tsan_##prefix##read##suffix parameters {                                      \
         if (uintptr_t(address) % (alignment)) notice(Sign::MISALIGNED);                  \
-        if (running(FRAME)) on_read(address, size, FRAME, __builtin_return_address(0));  \
+        if (running(FRAME)) on_read(address, size, FRAME);                               \
     }                                                                                    \
     void __tsan_##prefix##write##suffix parameters {                                     \
         if (uintptr_t(address) % (alignment)) notice(Sign::MISALIGNED);                  \
-        if (running(FRAME)) on_write(address, size, FRAME, __builtin_return_address(0)); \
+        if (running(FRAME)) on_write(address, size, FRAME);                              \
     }
 #define SIZED_HOOKS(size)                                            \
     ACCESS_HOOKS(, size, (char* address), size, size < 8 ? size : 8) \

@@ -39,7 +39,8 @@ Coordinates coordinates(size_t number, Coordinates extent) {
             unsigned(number / extent.x / extent.y)};
 }
 
-void crash(int signal) {
+void crash(int signal, siginfo_t* details, void*) {
+    if (signal == SIGSEGV) check_bounds(static_cast<char*>(details->si_addr), 1, true, threads[current].root_frame);
     fault(Fault::MEMORY, thread_name(current) + (signal == SIGFPE ? " divides an integer by zero"
                                                                   : " uses a bad address or overflows its stack"));
 }
@@ -50,7 +51,7 @@ void report_crashes() {
     stack.ss_sp = spare, stack.ss_size = sizeof spare;
     sigaltstack(&stack, nullptr);
     struct sigaction action {};
-    action.sa_handler = crash, action.sa_flags = SA_ONSTACK;
+    action.sa_sigaction = crash, action.sa_flags = SA_ONSTACK | SA_SIGINFO;
     for (int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigaction(signal, &action, nullptr);
 }
 

@@ -16,12 +16,13 @@ namespace simt {
 namespace {
 
 constexpr size_t MARGIN = 1 << 28, SHARED_MARGIN = 1 << 13;
+constexpr uintptr_t FIRST_ADDRESS = 1ul << 44, SPACING = 1ul << 32;
 constexpr int DYNAMIC_SHARED = -1, STATIC_SHARED = -2;  // in place of a region's index
 
 struct Access {
     unsigned epoch, clock, phase;
     int thread;
-    uintptr_t site;
+    Site site;
 };
 
 // Two readers stand for all of them. That can miss a race in one schedule, but never invents one.
@@ -40,11 +41,11 @@ struct Area {
 
 std::vector<Area> areas;
 std::vector<const char*> guards;
-const Area* latest;
+Area* latest;
 unsigned epoch = 1, first_epoch;  // now, and when the block began
 
-char* reserve(size_t size, int protection) {
-    void* memory = mmap(nullptr, size + 1, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+char* reserve(size_t size, int protection, uintptr_t wanted = 0) {
+    void* memory = mmap(reinterpret_cast<void*>(wanted), size + 1, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) fault(Fault::UNSUPPORTED, "a launch that needs so much memory");
     return static_cast<char*>(memory);
 }
@@ -58,10 +59,10 @@ void add_area(Area area) {
 
 bool holds(const Area& area, const char* address) { return size_t(address - area.begin) < area.size; }
 
-const Area* area_of(const char* address) {
+Area* area_of(const char* address) {
     if (holds(*latest, address)) return latest;
     if (address < _end) return nullptr;  // one of the program's own variables
-    for (const Area& area : areas)
+    for (Area& area : areas)
         if (holds(area, address)) return latest = &area;
     return nullptr;
 }
@@ -93,8 +94,8 @@ void check_order(const Area& area, const Access& earlier, const char* earlier_ve
     if (comes_before(earlier, later.thread, lock_step) || has_raced) return;
     has_raced = true;
     std::string message = "race on shared memory: " + thread_name(later.thread) + " " + verb + " at " +
-                          located({later.site}) + " what thread " + std::to_string(earlier.thread) + " " +
-                          earlier_verb + " at " + located({earlier.site});
+                          located({later.site.caller, later.site.own}) + " what thread " + std::to_string(earlier.thread) + " " +
+                          earlier_verb + " at " + located({earlier.site.caller, earlier.site.own});
     if (!lock_step) fault(Fault::SYNC, message);
     doubt(message);
 }
@@ -109,7 +110,8 @@ char* static_shared() {
 }  // namespace
 
 char* allocate(const std::string& name, int region, size_t size, size_t element_size) {
-    char* begin = reserve(size + 2 * MARGIN, PROT_NONE) + MARGIN;
+    // A kernel may compute with addresses, so both versions get the same.
+    char* begin = reserve(size + 2 * MARGIN, PROT_NONE, FIRST_ADDRESS + (region + 1) * SPACING) + MARGIN;
     if (mprotect(begin, size, PROT_READ | PROT_WRITE)) fault(Fault::UNSUPPORTED, "a launch that needs so much memory");
     add_area({name, region, begin, size, element_size, MARGIN, element_size % 4 ? 1u : 4u, nullptr});
     return begin;
@@ -134,7 +136,7 @@ bool is_shared(const char* address) {
 // Shared memory starts out undefined. Output that depends on it must differ between schedules.
 void scramble_shared(bool clears) {
     first_epoch = epoch + 1;
-    for (const Area& area : areas)
+    for (Area& area : areas)
         if (area.region < 0) std::fill_n(area.begin, area.size, schedule && !clears ? 0x40 + schedule : 0);
 }
 
@@ -150,8 +152,8 @@ void check_bounds(const char* address, size_t size, bool writes, void* frame) {
                              ", which has " + std::to_string(length / element) + ", at " + located(position_of(frame)));
 }
 
-void record_access(int id, const char* address, size_t size, bool writes, uintptr_t site) {
-    const Area* area = area_of(address);
+void record_access(int id, const char* address, size_t size, bool writes, Site site) {
+    Area* area = area_of(address);
     if (!area || !area->history) return;
     const Access access{epoch, threads[id].clock[id % 32], passed[id / 32][id / 32], id, site};
     const size_t offset = address - area->begin;

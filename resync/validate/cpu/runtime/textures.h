@@ -20,7 +20,9 @@ template <class T> T texel(Bits handle, long x, long y = 0, long z = 0) {
     Component components[sizeof(T) / sizeof(Component)];
     Bits state = ((handle * 8191 + z) * 8191 + y) * 8191 + x;
     for (Component& each : components) each = Component(int(((state = (state + 1) * 0x9e3779b97f4a7c15) >> 40) % 10));
-    return bits_as<T>(*reinterpret_cast<T*>(components));
+    T whole;
+    __builtin_memcpy(&whole, components, sizeof whole);
+    return whole;
 }
 
 template <class T, cudaTextureReadMode Mode, int Count = sizeof(T) / sizeof(component_of<T>(0))>
