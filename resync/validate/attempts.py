@@ -83,7 +83,7 @@ class Attempts:
         self.scope, self.subject, self.comparison = scope, subject, comparison
         self.folder, self.seconds, self.max_threads = folder, seconds, max_threads
         self.made: list[Attempt] = []
-        self._steps = 0
+        self._steps, self._is_hopeless = 0, False
         self._omitted: dict[Key, Omission] = {}
 
     def make(self) -> list[Attempt]:
@@ -118,7 +118,7 @@ class Attempts:
 
     def _fresh(self, candidates: Iterator[Arguments], tried: list[Arguments]) -> Iterator[Arguments]:
         for arguments in candidates:
-            if len(tried) >= MOST_BUILDS:
+            if len(tried) >= MOST_BUILDS or self._is_hopeless:
                 return
             if arguments not in tried:
                 tried.append(arguments)
@@ -137,6 +137,7 @@ class Attempts:
         except Rejected as error:
             outcome = build_failure(builds.pair, error, lambda: builds.original)
             self.made.append(Attempt(launch, Emulation(outcome, is_conclusive=False), builds.pair))
+            self._is_hopeless = builds.is_hopeless
             return outcome.is_against
         try:
             bench = Bench(builds, self.seconds)
@@ -202,9 +203,7 @@ class Attempts:
         """A launch that says nothing makes way for another."""
         judged: list[Trial] = []
         excused, most = 0, MOST_LAUNCHES if trials[0].seen.steps < MOST_STEPS // 8 else 1 + evidence.moves_barriers
-        while excused < MOST_EXCUSED and (
-            waiting := [each for each in covering(trials, most) if each not in judged]
-        ):
+        while excused < MOST_EXCUSED and (waiting := [each for each in covering(trials, most) if each not in judged]):
             judged.append(trial := waiting[0])
             emulation = _with_reach(
                 bench.judge(trial.launch, SLOWDOWN * trial.seen.steps + SPARE_STEPS), bench.builds.pair

@@ -50,6 +50,14 @@ class Builds:
         return self._binary(False, lambda item: item.key not in proven and item.key not in self.comparison.changes)
 
     @property
+    def is_hopeless(self) -> bool:
+        """The original has an error that no other template arguments would mend."""
+        built = self._built.get(True)
+        if not isinstance(built, Rejected):
+            return False
+        return any(not each.is_of_instance and self.pair.original.is_own(each.token) for each in built.complaints)
+
+    @property
     def links_a_change(self) -> bool:
         """Overloads share a name, so a kernel may name a changed function and never call it."""
         for change in self.pair.changes:

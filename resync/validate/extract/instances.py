@@ -32,6 +32,7 @@ NUMBERS = (
     (r"\b(n?threads|block|cta|nt|tpb|dim x)\b", ("128", "32", "256")),
     (r"", ("4", "32", "128", "1", "0")),
 )
+QUALIFIERS = re.compile(r"(?:\b\w+\s*::\s*)+(?:template\s+)?$")
 ITERATOR = re.compile(r"\b(it|iter|iterator|ptr)( ?\d| t)?$")
 OPERATOR = re.compile(r"\b(op|operator|func|function|functor|fn|f)( ?\d| t)?$")
 COMPARISON = re.compile(r"\b(comp|compare|comparator|equality|less)\b")
@@ -122,6 +123,9 @@ class _Speller:
             for name in IDENTIFIER.finditer(text)
             if not is_qualified(name)
         }
+        for owner in (*host.classes, host):  # within a class template, its name alone means the instance
+            if owner.class_head and owner.name in meanings and not re.search(rf"\b{owner.name}\s*<", text):
+                meanings[owner.name] = self._instance(owner, depth)
         result = " ".join(substituted(text, meanings).split())
         return result if all(meanings.values()) and len(result) < LONGEST_ARGUMENT else ""
 
@@ -136,8 +140,15 @@ class _Speller:
                 for each in self.program.listing.outermost
                 if each.class_head and members <= self._member_names(each)
             ]
-            if fitting and depth > 0:
-                return [self._instance(each, depth - 1) for each in fitting[:3]]
+            around = set(template.declaration.namespaces)
+            fitting.sort(
+                key=lambda each: (
+                    parameter.name.strip("_") not in each.name,
+                    -len(around & {*each.declaration.namespaces}),
+                )
+            )
+            if depth > 0 and (found := list(filter(None, (self._instance(each, depth - 1) for each in fitting[:3])))):
+                return found
         variables = "|".join(re.findall(rf"\b{parameter.name}\b[\s&]+(\w+)\s*[,)]", code)) or "$^"
         if (
             COMPARISON.search(words)
@@ -174,7 +185,7 @@ class _Speller:
         pattern = re.compile(rf"{re.escape(template.name)}(?<!\w{re.escape(template.name)})\s*<(?!<)")
         for mention in pattern.finditer(listing.code) if template.template_parameters else ():
             host = listing.item_at(mention.start())
-            if host and all(each.name != template.name for each in (*host.classes, host)):
+            if host and template not in (*host.classes, host) and self._may_name(template, host, mention.start()):
                 written = split_commas(listing.code[mention.end() : closing_angle(listing.code, mention.end() - 1)])
                 if (
                     len(written) <= len(template.template_parameters)
@@ -185,6 +196,24 @@ class _Speller:
                         (tuple(written), host if open_parameters(host) else None), (host, mention.start(), written)
                     )
         return sorted(found.values(), key=lambda each: bool(open_parameters(each[0])))[:MOST_MENTIONS]
+
+    def _may_name(self, template: Item, host: Item, offset: int) -> bool:
+        """Projects reuse names such as `Kernel` and `Policy`, so where there are several the qualifiers must fit."""
+        if host.name == template.name and host.parent is template.parent:
+            return False  # its own prototype or specialization
+        before = QUALIFIERS.search(self.program.listing.code, max(offset - 200, 0), offset)
+        written = IDENTIFIER.findall(before[0].replace("template", "")) if before else []
+        homes = {
+            (each.declaration.namespaces, each.parent)
+            for each in self.program.by_name[template.name]
+            if each.template_parameters
+        }
+        if len(homes) == 1:
+            return True
+        if template.parent:
+            return template.parent in host.classes or written[-1:] == [template.parent.name]
+        around, own = host.declaration.namespaces, template.declaration.namespaces
+        return any((*around[:length], *written) == own for length in range(len(around) + 1))
 
     def _meaning(self, name: str, host: Item, offset: int, depth: int) -> str:
         if name in TYPE_WORDS or name in ("true", "false", "template"):
@@ -204,7 +233,7 @@ class _Speller:
         """A name of a class or a namespace around its user, with what it takes to find it from the home."""
         for owner in reversed([*user.classes, user]):
             if owner.class_head and name in self._member_names(owner):
-                return f"{self._instance(owner, depth)}::{name}"
+                return (instance := self._instance(owner, depth)) and f"{instance}::{name}"
         around = user.declaration.namespaces
         homes = {each.declaration.namespaces for each in self.program.by_name.get(name, ()) if not each.parent}
         for path in (around[:length] for length in range(len(around), 0, -1)):
@@ -230,6 +259,10 @@ class _Speller:
         arguments = [
             substituted(text, bound) for text in head.specializes or [each.name for each in head.template_parameters]
         ]
+        if (owner.parent and name == f"::{owner.name}") or any(
+            each.name not in bound for each in head.template_parameters if each.name
+        ):
+            return ""  # it leads back to itself
         return f"{name}<{', '.join(arguments)} >" if arguments else name
 
     def _member_names(self, owner: Item, depth: int = 2) -> set[str]:

@@ -126,10 +126,8 @@ class Item:
         if self.class_head:
             text, found = text.partition("}")[2], [self.class_head.name]
         for declarator in split_commas(text):
-            plain = declarator.partition("=")[0]
-            matches = _DECLARED.finditer(
-                re.sub(r"\[.*", "[", blank_all(plain, angle_lists(plain)), flags=re.S).rstrip()
-            )
+            plain = blank_all(declarator, angle_lists(declarator)).partition("=")[0]
+            matches = _DECLARED.finditer(re.sub(r"(?s)\[.*", "[", plain).rstrip())
             found += [match[1] or match[2] for match in matches]
         return [name for name in (*found, *self.enumerators) if name.isidentifier() and name not in TYPE_WORDS]
 

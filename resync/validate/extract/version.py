@@ -87,7 +87,11 @@ class Version:
     def _header(self, written: str, includer: Path) -> File | None:
         found = self._project.included(written, includer, self._search)
         # <math.h> is the C library's, even in a project with a util/math.h, unless -I says otherwise.
-        if found and (name := re.match(r"\s*<(?!cuda_(?!runtime|fp|bf))([\w.]+)>", written)) and comes_with_compiler(name[1]):
+        if (
+            found
+            and (name := re.match(r"\s*<(?!cuda_(?!runtime|fp|bf))([\w.]+)>", written))
+            and comes_with_compiler(name[1])
+        ):
             return found if found.path.parent in self._search.include_dirs else None
         return found
 

@@ -61,6 +61,13 @@ struct dim3 {
     constexpr operator uint3() const { return {x, y, z}; }
 };
 
+// Classes that device code shares with the host often hold these.
+enum cudaError { cudaSuccess };
+enum cudaSharedMemConfig { cudaSharedMemBankSizeDefault, cudaSharedMemBankSizeFourByte, cudaSharedMemBankSizeEightByte };
+using cudaError_t = cudaError;
+using cudaStream_t = struct CUstream_st*;
+using cudaEvent_t = struct CUevent_st*;
+
 extern const uint3 threadIdx, blockIdx;
 extern const dim3 blockDim, gridDim;
 constexpr int warpSize = 32;
