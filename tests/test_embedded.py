@@ -234,6 +234,7 @@ WRAPPINGS = {
         lambda code: f"Template(r'''{code.replace('UPPER_BOUND_N', '${bound}')}''').substitute(bound=bound)"
     ),
     "sum": python(lambda code: " + bound + ".join(f"r'''{part}'''" for part in code.split("UPPER_BOUND_N"))),
+    "appended": python(lambda code: "\nSOURCE += ".join(map(repr, code.splitlines(True)))),
     "notebook": notebook,
     "raw C++": lambda code: ("k.cpp", f'auto source = R"*({code})*";\n'),
     "C++": lambda code: ("k.cpp", "auto source =\n" + "\n".join(map(json.dumps, code.splitlines(True))) + ";\n"),

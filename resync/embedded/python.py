@@ -30,7 +30,7 @@ class _Token(NamedTuple):
 def strings_in(source: str) -> Iterator[String]:
     """All that may be handed to a compiler: not a docstring, and not what is searched for or compared."""
     edge = _Token(tokenize.NEWLINE, "", 0)
-    tokens = [edge, edge, *_tokens(source), edge, edge]
+    tokens = [edge, edge, edge, *_tokens(source), edge, edge]
     formatted = {before.text for before, token in pairwise(tokens) if token.text in ("%", "%=")}
     position = 0
     while position < len(tokens):
@@ -77,16 +77,32 @@ def _tokens(source: str) -> Iterator[_Token]:
 
 
 def _joined(tokens: list[_Token], position: int) -> tuple[list[Literal], int]:
-    """The literals that stand side by side, or that `+` joins, and where they end."""
+    """The literals that stand side by side, or that `+` or `+=` joins, and where they end."""
     literals, follows_hole = [], False
+    variable = _variable_set_by(tokens, position)
     while True:
         while tokens[position].kind == tokenize.STRING:
             literals.append(_literal(tokens[position], follows_hole))
             position, follows_hole = position + 1, False
-        following = _next_summand(tokens, position)
-        if following is None:
+        if following := _next_summand(tokens, position):
+            position, follows_hole = following, following > position + 1
+        elif _is_appended_to(variable, tokens, position):
+            position += 3
+        else:
             return literals, position
-        position, follows_hole = following, following > position + 1
+
+
+def _variable_set_by(tokens: list[_Token], position: int) -> str | None:
+    """In a statement that has its line to itself."""
+    edge, name, operator = tokens[position - 3 : position]
+    return name.text if edge.kind in _STATEMENT_EDGES and operator.text in ("=", "+=") else None
+
+
+def _is_appended_to(variable: str | None, tokens: list[_Token], position: int) -> bool:
+    """The very next statement is `variable += "literal"`."""
+    following = tokens[position : position + 5]
+    kinds = [tokenize.NEWLINE, tokenize.NAME, tokenize.OP, tokenize.STRING, tokenize.NEWLINE]
+    return [each.kind for each in following] == kinds and (following[1].text, following[2].text) == (variable, "+=")
 
 
 def _next_summand(tokens: list[_Token], position: int) -> int | None:
