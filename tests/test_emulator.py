@@ -131,6 +131,11 @@ def test_slots_from_an_atomic_compare_only_as_a_set(run):
     assert sorted(buffers["out"]) == list(range(32)) and buffers["count"] == [32]
 
 
+def test_all_threads_may_store_one_value_and_read_it_back(run):
+    source = "__global__ void k(int* out) { __shared__ volatile int s; s = 7; out[threadIdx.x] = s; }"
+    assert run(source, block=(64, 1, 1), args={"out": "64:0"})["out"] == [7] * 64
+
+
 def test_a_thread_may_spin_on_another(run):
     source = """__global__ void k(int* turn, int* out) {
         while (atomicAdd(turn, 0) != 3 - threadIdx.x) {}

@@ -83,7 +83,7 @@ class Attempts:
         self.scope, self.subject, self.comparison = scope, subject, comparison
         self.folder, self.seconds, self.max_threads = folder, seconds, max_threads
         self.made: list[Attempt] = []
-        self._steps, self._is_hopeless = 0, False
+        self._searches, self._steps, self._is_hopeless = 0, 0, False
         self._omitted: dict[Key, Omission] = {}
 
     def make(self) -> list[Attempt]:
@@ -99,11 +99,10 @@ class Attempts:
         instances = Instances(self.comparison.original, root)
         tried: list[Arguments] = []
         built = next((each for each in self._fresh(instances.first_tries(), tried) if self._take_instance(each)), None)
-        count = 1
         for arguments in self._fresh(instances.variations(built), tried) if built is not None else ():
-            if self._is_settled or count >= MOST_INSTANCES or self._steps >= MOST_STEPS:
+            if self._is_settled or self._searches >= MOST_INSTANCES or self._steps >= MOST_STEPS:
                 break
-            count += self._take_instance(arguments)
+            self._take_instance(arguments)
         return self.made
 
     @property
@@ -184,22 +183,16 @@ class Attempts:
         fill = partial(filled, launch, original.interface, leads=leads_in(builds.pair))
         search = Search(launch, self.subject.hints, fill, partial(bench.observe, edits=edits), goal)
         trials = search.explore(*blocks_to_try(launch, original, linked))
-        self._steps += search.steps
+        self._searches, self._steps = self._searches + 1, self._steps + search.steps
         usable = [each for each in trials if (each.suits or each.is_faulty) and (each.seen.edits or not edits)]
         if not usable:
             return self._give_up(builds, launch, _why_not(trials[0]), trials[0])
-        if goal.needs_divergence and not any("divergent" in each.seen.signs for each in usable):
-            reason = NotRun(
-                "no launch was found in which only some threads reach the barrier", cause=Cause.NOT_DIVERGENT
-            )
-            self._judge_all(bench, evidence, usable[:1], reason)
-        else:
-            self._judge_all(bench, evidence, usable, None)
+        self._judge_all(bench, evidence, usable)
         if goal.needs_divergence:
             self._require_divergence()
         return None
 
-    def _judge_all(self, bench: Bench, evidence: Evidence, trials: list[Trial], shortfall: NotRun | None) -> None:
+    def _judge_all(self, bench: Bench, evidence: Evidence, trials: list[Trial]) -> None:
         """A launch that says nothing makes way for another."""
         judged: list[Trial] = []
         excused, most = 0, MOST_LAUNCHES if trials[0].seen.steps < MOST_STEPS // 8 else 1 + evidence.moves_barriers
@@ -212,7 +205,7 @@ class Attempts:
                 emulation = emulation._replace(
                     ran_divergently=any(each & Company.DIVERGENT for each in trial.seen.edits.values())
                 )
-            reason = evidence.excuse(trial, emulation) if emulation.outcome.is_against else shortfall
+            reason = evidence.excuse(trial, emulation) if emulation.outcome.is_against else None
             outcome = replace(Outcome.not_run(reason) if reason else emulation.outcome, config=as_config(trial.launch))
             self.made.append(Attempt(trial.launch, emulation._replace(outcome=outcome), bench.builds.pair, trial))
             if outcome.is_against:
@@ -223,7 +216,12 @@ class Attempts:
     def _require_divergence(self) -> None:
         """The launches in which the threads agree count only beside one in which they do not."""
         if not any(each.ran and (not each.trial or "divergent" in each.trial.seen.signs) for each in self.made):
-            self.made = [each for each in self.made if not each.ran]
+            reason = "no launch was found in which only some threads reach the barrier"
+            for index, each in enumerate(self.made):
+                outcome = Outcome.not_run(NotRun(reason, each.outcome.config, Cause.NOT_DIVERGENT))
+                self.made[index] = (
+                    replace(each, emulation=each.emulation._replace(outcome=outcome)) if each.ran else each
+                )
 
 
 def _with_reach(emulation: Emulation, pair: Pair) -> Emulation:

@@ -15,6 +15,7 @@ from resync.validate.cpu.backend import DEFAULT_LIMIT
 from resync.validate.extract.edits import Comparison, Lacking
 from resync.validate.gpu import backend as gpu
 from resync.validate.gpu import bundle, registers
+from resync.validate.judge import Incomplete
 from resync.validate.launch.spec import as_config
 from resync.validate.outcomes import BadLaunch, Cause, NotRun, Outcome, Place, Reach, Result
 from resync.validate.processes import in_parallel, scratch
@@ -173,12 +174,11 @@ class Prover:
             launch = replace(subject.from_source, template_arguments=launch.template_arguments)
         folder.mkdir()
         assert isinstance(subject.comparison, Comparison)
-        state = gpu.build(
-            [subject.comparison.pair(launch, {}), replace(pair, launch=launch)],
-            decider.emulation,
-            subject.real_blocks,
-            folder,
-        )
+        pairs = [subject.comparison.pair(launch, {}), replace(pair, launch=launch)]
+        try:
+            state = gpu.build(pairs, decider.emulation, subject.real_blocks, folder)
+        except Incomplete as lack:  # it is the emulator that chooses
+            return replace(outcome, config=lack.config).with_note(f"a GPU could run it, but {lack}"), "gpu", None
         if not isinstance(state, Outcome):
             return outcome, "gpu", state
         if state.verdict == "not-run" and decider.ran and decider.trial:

@@ -56,6 +56,8 @@ class Binary:
         flags = [extract.program.version.standard, *prebuilt.COMMON_FLAGS, *KERNEL_FLAGS, *_flags_for_unset_locals()]
         prelude, runtime = prebuilt.prelude(flags, "std" in extract.vocabulary), prebuilt.runtime()
         try:
+            # A host's template arguments may name what is private to it.
+            flags += ["-fno-access-control"] * ("::" in extract.address.partition("<")[2])
             compile_with([host_compiler(), *flags, "-pipe", "-include", prelude, "-c", source, "-o", compiled])
             # The runtime comes first, so that it keeps its own, uninstrumented copy of any inline function.
             compile_with([host_compiler(), "-no-pie", "-Wl,--gc-sections,--emit-relocs", runtime, compiled, "-o", path])

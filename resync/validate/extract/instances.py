@@ -58,14 +58,16 @@ class Instances:
     def variations(self, arguments: Arguments) -> Iterator[Arguments]:
         """Others that may take different paths than one which compiles. The host's count before any guess."""
         speller = next((each for each in self._spellers if arguments in self._mentioned(each)), self._spellers[0])
-        yield from self._mentioned(speller)
+        others = (each for other in self._spellers for each in islice(self._mentioned(other), 1))
+        yield from filter(None, chain.from_iterable(zip_longest(self._mentioned(speller), others)))
         if not speller.is_instantiated(self.function):
             yield from self._with_one_change(speller, arguments, kinds=("value",))
-        for other in self._spellers:
-            yield from islice(self._mentioned(other), 1)
 
     def _mentioned(self, speller: _Speller) -> Iterator[Arguments]:
-        for bound in speller.bindings(self.function, DEEPEST):
+        bindings = list(speller.bindings(self.function, DEEPEST))
+        if self.function.parent:  # what a library passes to its own classes is seldom plain
+            bindings.insert(0, speller.guessed(self.function))
+        for bound in bindings:
             yield tuple(
                 bound[each.name or str(index)]
                 for index, each in enumerate(self.parameters)
@@ -109,6 +111,9 @@ class _Speller:
                 given = [named.get(each.name, "") for each in head.template_parameters]
             yield self._completed(template, outer, given, depth)
         yield self._completed(template, outer, [], depth)
+
+    def guessed(self, template: Item) -> Bound:
+        return self._completed(template, self.guessed(template.parent) if template.parent else {}, [], DEEPEST)
 
     def first_binding(self, template: Item, depth: int) -> Bound:
         if template not in self._first:

@@ -19,7 +19,7 @@ from resync.validate.extract.program import Program
 from resync.validate.extract.version import Version
 from resync.validate.gpu import build as nvcc
 from resync.validate.gpu import registers
-from resync.validate.gpu.runs import TIMED_REPEATS, microseconds, run_repeatably, sanitize
+from resync.validate.gpu.runs import TIMED_REPEATS, Unrepeatable, microseconds, run_repeatably, sanitize
 from resync.validate.judge import (
     build_failure,
     completed,
@@ -37,6 +37,7 @@ from resync.validate.toolchain import device, legacy_nvcc
 EMULATED_THREADS = 1 << 15
 EMULATED_SECONDS = 20
 PASCAL, SHIMMED, UNCHANGED = "compute_60 build", "shimmed build", "unchanged build"
+ON_CPU = "lock step, on the CPU"
 
 
 @dataclass(frozen=True)
@@ -137,17 +138,29 @@ def run(built: Built, folder: Path, limit: float) -> Outcome:
                     raise
                 notes.append(f"overruled by the emulator, since it errs on cooperative groups: {fault}")
     except Fault as fault:
+        if built.emulated_same and built.reference and _varies_too(fault, setup, original, limit):
+            # The emulator gives a local that is never set one value, and a GPU does not.
+            return Outcome("same", built.emulated_same, ON_CPU, notes=(*notes, f"on the GPU, in both versions {fault}"))
         return judge_fault(fault, lambda: sanitize(original, "memcheck", limit) if built.reference else None)
     outcome, timed = _compare(built, setup, folder, result.data, reference_seconds(limit, result.seconds)), [rewrite]
     if outcome.verdict == "same":
         timed.insert(0, original)
     elif outcome.verdict == "sound" and built.emulated_same:
         notes.append(f"on the GPU, {outcome.detail}")
-        outcome = Outcome("same", built.emulated_same, "lock step, on the CPU")
+        outcome = Outcome("same", built.emulated_same, ON_CPU)
     with suppress(Fault):  # an original that hangs only now and then costs the timing, and not the verdict
         *before, after = microseconds(timed, limit)
         outcome = replace(outcome, timing=Timing(before[0] if before else None, after))
     return replace(outcome, notes=(*outcome.notes, *notes))
+
+
+def _varies_too(fault: Fault, setup: Setup, original: Path, limit: float) -> bool:
+    try:
+        if isinstance(fault, Unrepeatable):
+            run_repeatably(setup, original, limit)
+    except Fault as other:
+        return isinstance(other, Unrepeatable)
+    return False
 
 
 def _compare(built: Built, setup: Setup, folder: Path, output: bytes, limit: float) -> Outcome:

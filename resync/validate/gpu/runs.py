@@ -19,6 +19,10 @@ TIMED_REPEATS = 200
 SANITIZER_SLOWDOWN = 5
 
 
+class Unrepeatable(Fault):
+    pass
+
+
 class Output(NamedTuple):
     data: bytes
     seconds: float
@@ -30,7 +34,7 @@ def run_repeatably(setup: Setup, program: Path, limit: float) -> Output:
     first, *others = (program.with_suffix(f".output{repeat}").read_bytes() for repeat in range(REPEATS))
     for other in others:
         if difference := first_difference(setup, first, other, ("in one run", "in another")):
-            raise Fault("sync", f"the output is not repeatable: {difference}")
+            raise Unrepeatable("sync", f"the output is not repeatable: {difference}")
     return Output(first, max(map(float, re.findall(r"(?m)^seconds (.*)", finished.errors))))
 
 

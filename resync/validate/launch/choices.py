@@ -84,6 +84,7 @@ def filled(stated: Launch, interface: Interface, choice: Choice, leads: Leads = 
         if name not in stated.globals
     }
     variables |= {name: filler.value(name, interface.variables[name], value) for name, value in stated.globals.items()}
+    unordered = [name for name in choice.unordered if choice.settings.get(path_of(name)) != "null"]
     launch = replace(
         stated,
         grid=choice.grid,
@@ -92,7 +93,7 @@ def filled(stated: Launch, interface: Interface, choice: Choice, leads: Leads = 
         clear_shared=choice.clear_shared or stated.clear_shared,
         args=args,
         globals=variables,
-        compare={**dict.fromkeys(choice.unordered, "unordered"), **stated.compare},
+        compare={**dict.fromkeys(unordered, "unordered"), **stated.compare},
     )
     return Filled(launch, filler.options, filler.limits)
 

@@ -317,13 +317,17 @@ def _sizes(grid: Extent, block: Extent) -> list[int]:
 def covering(trials: Sequence[Trial], most: int) -> list[Trial]:
     """The fewest that between them run the edits in every way that was seen, and one more with other sizes or data.
 
-    A kernel is written for one block, so another block than the best trial's is taken only for an edit that needs it.
+    A kernel is written for one block, so another block than the best trial's is taken only for what needs it.
     """
     if not trials:
         return []
     home = [trial for trial in trials if trial.choice.block == trials[0].choice.block]
-    reached = {edit for trial in home for edit in trial.seen.edits}
-    trials = [*home, *(trial for trial in trials if trial.seen.edits.keys() - reached)]
+
+    def ends(trial: Trial) -> set[Hashable]:
+        return {*trial.seen.edits, *trial.seen.signs.keys() & {"divergent"}}
+
+    reached = set[Hashable]().union(*map(ends, home))
+    trials = [*home, *(trial for trial in trials if ends(trial) - reached)]
     chosen: list[Trial] = []
     covered: set[Hashable] = set()
     while len(chosen) < most and (rest := [trial for trial in trials if trial.features - covered]):

@@ -39,6 +39,11 @@ struct Thread {
     Bits value, result;
     int lane, width;
     Store announced;     // a store that is about to happen, with the bytes that it will replace
+    struct {
+        const char* address;
+        size_t size;
+        unsigned long moment;
+    } stored;            // its latest store, even if that changed nothing
     unsigned clock[32];  // how many warp barriers each lane of its warp is known to have passed
 };
 
@@ -96,6 +101,7 @@ bool on_a_stack(const void* address);
 
 // hooks.cpp
 extern long steps_left, step_limit;
+extern unsigned long moment;  // counts stores; in lock step, those that are made together count as one
 void settle_store();
 void commit_stores();
 

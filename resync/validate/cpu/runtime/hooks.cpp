@@ -7,6 +7,7 @@ namespace simt {
 
 extern const bool always = true;
 long steps_left, step_limit;
+unsigned long moment;
 
 namespace {
 
@@ -45,6 +46,7 @@ void on_write(char* address, size_t size, void* frame) {
     check_bounds(address, size, true, frame);
     Store& store = threads[current].announced;
     store.bytes.assign(address, size);
+    threads[current].stored = {address, size, moment += !lock_step};
     store.address = address, store.site = site_of(frame);
 }
 
@@ -73,6 +75,7 @@ void commit_stores() {
     for (const Store& store : held_stores)
         if (has_happened(store)) notice(is_shared(store.address) ? Sign::COLLISION : Sign::OVERLAP);
     held_stores.clear();
+    ++moment;
 }
 
 Bits wait(Op op, unsigned mask, Bits value, int lane, int width) {

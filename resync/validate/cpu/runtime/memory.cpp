@@ -23,6 +23,7 @@ struct Access {
     unsigned epoch, clock, phase;
     int thread;
     Site site;
+    unsigned long moment;
 };
 
 // Two readers stand for all of them. That can miss a race in one schedule, but never invents one.
@@ -155,13 +156,17 @@ void check_bounds(const char* address, size_t size, bool writes, void* frame) {
 void record_access(int id, const char* address, size_t size, bool writes, Site site) {
     Area* area = area_of(address);
     if (!area || !area->history) return;
-    const Access access{epoch, threads[id].clock[id % 32], passed[id / 32][id / 32], id, site};
+    const Access access{epoch, threads[id].clock[id % 32], passed[id / 32][id / 32], id, site, moment};
     const size_t offset = address - area->begin;
+    const auto& own = threads[id].stored;
     // With schedule 0, a store of zero leaves no trace.
     if (!writes && schedule && area->region < 0 && area->history[offset].write.epoch < first_epoch) notice(Sign::UNSET);
     for (size_t cell = offset / area->grain; cell <= (offset + size - 1) / area->grain; ++cell) {
         History& history = area->history[cell];
-        check_order(*area, history.write, "wrote", access, writes ? "writes" : "reads");
+        // Threads may all store one value and read it back. Lanes that store different ones are a collision.
+        const bool is_own = size_t(address - own.address) + size <= own.size && address >= own.address && history.write.moment <= own.moment;
+        if (!(writes ? lock_step && history.write.moment == moment && history.write.epoch == epoch : is_own))
+            check_order(*area, history.write, "wrote", access, writes ? "writes" : "reads");
         if (writes) {
             for (const Access& read : history.reads) check_order(*area, read, "read", access, "writes");
             history = {access, {}};
