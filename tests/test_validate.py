@@ -161,6 +161,12 @@ class TestProjects:
         assert Path("kernel.cu").read_text() == fixed(GUARDED) + unrunnable
         assert "1 of 2 fixes proved." in said and "1 not, since the code does not build on its own: other" in said
 
+    def test_a_fault_that_the_fix_is_not_about_does_not_fail_it(self):
+        body = "__shared__ int s[32]; s[threadIdx.x] = __shfl(p[threadIdx.x], 1); p[threadIdx.x] = s[threadIdx.x ^ 1];"
+        write("kernel.cu", f"__global__ void k(int* p) {{ {body} }}\nvoid run(int* p) {{ k<<<1, 32>>>(p); }}\n")
+        (result,) = results("--backend", "cpu", "--select", "legacy-intrinsic")
+        assert (result["verdict"], result["cause"]) == ("not-run", "the kernel has a fault that the fix is not about")
+
     def test_fix_drops_a_fix_of_which_an_edit_never_ran(self):
         votes = "__global__ void k(int* p) {\n    p[threadIdx.x] = __any(p[threadIdx.x + 64] & 1);\n"
         write("kernel.cu", source := votes + "    if (blockDim.x > 1024) p[0] = __all(p[1]);\n}\n")

@@ -6,6 +6,7 @@ So a fault counts only if the original, run as its author meant it, is free of i
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -21,6 +22,7 @@ DIVERGENCE_RULES = frozenset(
     {"conditional-barrier", "divergent-loop-barrier", "exit-before-barrier", "paired-barriers"}
 )
 RACE_RULES = frozenset({"implicit-warp-sync", "missing-barrier", "shared-write-race"})
+LEGACY_RULES = frozenset({"legacy-intrinsic", "legacy-ptx"})
 MASK_RULES = frozenset({"wrong-mask", "activemask-as-mask", "inactive-lane-read"})
 RACE, BARRIER, MASK = "race", "divergent barrier", "broken mask"  # how the emulator's messages start
 
@@ -33,19 +35,22 @@ class Evidence:
         """Some of these functions had a barrier that only some threads reach."""
         return bool(self._rules(self.scope.mended, functions) & DIVERGENCE_RULES)
 
-    def excuse(self, trial: Trial, emulation: Emulation) -> NotRun | None:
-        """For a `differs` or a `failed`."""
+    def excuse(self, emulation: Emulation, trial: Trial) -> NotRun | None:
+        """Why a kernel that fails may yet have been rewritten well."""
         fault, detail = emulation.fault, emulation.outcome.detail
         if fault and fault.kind == "sync" and self._is_left(fault, trial):
-            return NotRun(f"it keeps a fault that the change is not about: {detail}", cause=Cause.OTHER_FAULT)
-        if self._is_shared(fault, trial):
-            return NotRun(f"the original breaks in the same way: {detail}", cause=Cause.NO_LAUNCH)
+            return _other_fault(detail)
         if fault and self._has_callers:
             reason = f"it fails when the whole block enters it, which its callers may never do: {detail}"
             return NotRun(reason, cause=Cause.NO_LAUNCH)
         return None
 
-    def _is_shared(self, fault: Fault | None, trial: Trial) -> bool:
+    def excuse_for_build(self, error: NotRun) -> NotRun | None:
+        is_legacy = self._left & LEGACY_RULES and re.search("__(shfl|ballot|any|all)|SIMT_LEGACY", str(error))
+        return _other_fault(str(error)) if is_legacy else None
+
+    def is_shared(self, fault: Fault | None, trial: Trial) -> bool:
+        """The original breaks in the same way, so the launch is to blame. With no fault, the outputs differ."""
         signs = trial.seen.signs.keys()
         if fault and str(fault).startswith(RACE):
             # Where the fix adds a barrier, the original races by its nature, and the rewrite is there to end that.
@@ -110,6 +115,10 @@ class Evidence:
                 for file, lines in spans
             )
         }
+
+
+def _other_fault(detail: str) -> NotRun:
+    return NotRun(f"it keeps a fault that the change is not about: {detail}", cause=Cause.OTHER_FAULT)
 
 
 def _orders(mended: set[str], changes: Iterable[Change]) -> bool:

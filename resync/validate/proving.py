@@ -10,14 +10,15 @@ from pathlib import Path
 
 from resync.project import ConfigError
 from resync.validate import toolchain
-from resync.validate.attempts import Attempt, Attempts, deciding
+from resync.validate.attempts import Attempt, deciding, reach_of
 from resync.validate.cpu.backend import DEFAULT_LIMIT
+from resync.validate.examining import Examination
 from resync.validate.extract.edits import Comparison, Lacking
 from resync.validate.gpu import backend as gpu
 from resync.validate.gpu import bundle, registers
-from resync.validate.judge import Incomplete
+from resync.validate.handover import hand_over
 from resync.validate.launch.spec import as_config
-from resync.validate.outcomes import BadLaunch, Cause, NotRun, Outcome, Place, Reach, Result
+from resync.validate.outcomes import BadLaunch, Cause, NotRun, Outcome, Place, Result
 from resync.validate.processes import in_parallel, scratch
 from resync.validate.scope import Scope
 from resync.validate.subjects import Subject, Subjects
@@ -71,9 +72,7 @@ class Prover:
     def prepare(self, scope: Scope, folder: Path) -> Proofs:
         """All but the runs on a GPU, whose builds are left in the folder."""
         units = scope.units
-        proofs = Proofs(
-            [], dict(zip(units, in_parallel(scope.compare, units, self.jobs, lambda done, total: None), strict=True))
-        )
+        proofs = Proofs([], dict(zip(units, in_parallel(scope.compare, units, self.jobs, self.progress), strict=True)))
         subjects, names = Subjects(scope, proofs.comparisons), map(str, count())
 
         def take(chosen: Sequence[Subject], done_before: int) -> list[Proof]:
@@ -138,63 +137,21 @@ class Prover:
             else (self.limit, None)
         )
         with scratch() as folder:
-            return Attempts(scope, subject, subject.comparison, folder, seconds, max_threads).make()
+            return Examination(scope, subject, subject.comparison, folder, seconds, max_threads).attempts()
 
     def _concluded(self, subject: Subject, attempts: Sequence[Attempt], folder: Path) -> Proof:
         decider = deciding(attempts)
         ran = frozenset(site.identity for attempt in attempts for site in attempt.ran)
         outcome, backend, built = decider.outcome, "cpu", None
-        if outcome.verdict in ("same", "sound") and decider.pair and self.backend == "cpu":
+        if decider.passed and self.backend == "cpu":
             outcome = registers.with_check(outcome, decider.pair, subject.real_blocks)
         if self.backend == "gpu":
-            outcome, backend, built = self._for_gpu(subject, attempts, folder)
+            outcome, backend, built = hand_over(subject, decider, folder)
         others = [each.outcome.detail for each in attempts if each.outcome.cause is Cause.OTHER_FAULT]
         outcome = outcome.with_note(*(f"in another launch {detail}" for detail in others[:1] if decider.ran))
         chosen = [as_config(each.launch) for each in attempts if each.trial and (each.ran or each.outcome.is_against)]
-        result = Result(decider.launch.file, decider.launch.label, backend, outcome, _reach(attempts), chosen)
+        result = Result(decider.launch.file, decider.launch.label, backend, outcome, reach_of(attempts), chosen)
         return Proof(result, subject.changes, ran, bundle.Entry(result, folder.name, built) if built else None)
-
-    def _for_gpu(
-        self, subject: Subject, attempts: Sequence[Attempt], folder: Path
-    ) -> tuple[Outcome, str, gpu.Built | None]:
-        """The emulator's verdict stands where a GPU can add nothing to it."""
-        decider = deciding(attempts)
-        outcome, pair, launch = decider.outcome, decider.pair, decider.launch
-        if outcome.is_against and decider.emulation.is_conclusive:
-            return outcome.with_note("the emulator found this, so the GPU was not needed"), "gpu", None
-        # A GPU has more of CUDA, more time and room for every block, but it cannot choose a launch.
-        may_do_better = outcome.cause in (Cause.BUILD, Cause.UNSUPPORTED) or not (
-            decider.trial or (outcome.cause is Cause.NOT_REACHED and decider.emulation.is_conclusive)
-        )
-        if not pair or (outcome.verdict == "not-run" and not may_do_better):
-            return outcome, "gpu", None
-        if obstacle := gpu.obstacle(pair, decider.trial.blemishes if decider.trial else frozenset()):
-            return outcome.with_note(f"not run on the GPU: {obstacle}"), "cpu", None
-        if not decider.trial and subject.from_source:
-            launch = replace(subject.from_source, template_arguments=launch.template_arguments)
-        folder.mkdir()
-        assert isinstance(subject.comparison, Comparison)
-        pairs = [subject.comparison.pair(launch, {}), replace(pair, launch=launch)]
-        try:
-            state = gpu.build(pairs, decider.emulation, subject.real_blocks, folder)
-        except Incomplete as lack:  # it is the emulator that chooses
-            return replace(outcome, config=lack.config).with_note(f"a GPU could run it, but {lack}"), "gpu", None
-        if not isinstance(state, Outcome):
-            return outcome, "gpu", state
-        if state.verdict == "not-run" and decider.ran and decider.trial:
-            return outcome.with_note(f"not run on the GPU: {state.detail}"), "cpu", None
-        return state, "gpu", None
-
-
-def _reach(attempts: Sequence[Attempt]) -> Reach | None:
-    """Of the edits in the functions that ran: the others belong to overloads that this kernel does not call."""
-    passing = [attempt for attempt in attempts if attempt.ran and attempt.pair]
-    ran = {site for attempt in passing for site in attempt.ran}
-    edits = {site for attempt in passing for site in attempt.emulation.linked}
-    watched = [
-        attempt.emulation.ran_divergently for attempt in passing if attempt.emulation.ran_divergently is not None
-    ]
-    return Reach(len(edits), len(ran), any(watched) if watched else None) if ran else None
 
 
 def _covered(proofs: Proofs) -> set[Place]:

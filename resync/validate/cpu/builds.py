@@ -40,14 +40,26 @@ class Builds:
     def original(self) -> Binary:
         return self._binary(True, lambda item: True)
 
-    @property
+    @cached_property
     def rewrite(self) -> Binary:
-        """What compiled in the original, or was changed, has to compile here."""
+        """What was changed has to compile here. So has what did in the original, unless the kernel never calls it:
+        an overload may still hold a legacy call that another fix is to replace."""
         try:
             proven = {item.key for item in self.original.extract.ranges}
         except Rejected:
             proven = set()
-        return self._binary(False, lambda item: item.key not in proven and item.key not in self.comparison.changes)
+        known = set(self.omitted)
+        binary = self._binary(False, lambda item: item.key not in self.comparison.changes)
+        stubs = {item.key: tokens for item, tokens in binary.extract.ranges.items()}
+        for key in sorted((self.omitted.keys() - known) & proven):
+            if key not in stubs or binary.has_code_for(stubs[key]):
+                self._built[False] = error = Rejected(self.omitted.pop(key).reason, [])
+                raise error
+        return binary
+
+    def require(self, with_original: bool) -> list[Binary]:
+        """Raises `Rejected` unless they build."""
+        return [self.original, self.rewrite] if with_original else [self.rewrite]
 
     @property
     def is_hopeless(self) -> bool:

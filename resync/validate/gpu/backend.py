@@ -151,7 +151,7 @@ def run(built: Built, folder: Path, limit: float) -> Outcome:
     with suppress(Fault):  # an original that hangs only now and then costs the timing, and not the verdict
         *before, after = microseconds(timed, limit)
         outcome = replace(outcome, timing=Timing(before[0] if before else None, after))
-    return replace(outcome, notes=(*outcome.notes, *notes))
+    return outcome.with_note(*notes)
 
 
 def _varies_too(fault: Fault, setup: Setup, original: Path, limit: float) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from resync.validate.extract.edits import Pair
 from resync.validate.gpu import build
@@ -52,7 +51,7 @@ def with_check(outcome: Outcome, pair: Pair, blocks: Sequence[int]) -> Outcome:
             before = build.build_shimmed(pair.original, folder / "original", unalign_barriers=False)
     except NotRun:
         return outcome
-    return failure(before, after, blocks) or replace(outcome, notes=(*outcome.notes, *notes(before, after)))
+    return failure(before, after, blocks) or outcome.with_note(*notes(before, after))
 
 
 def _growth(before: Resources, after: Resources) -> str:
