@@ -89,6 +89,10 @@ class Examination:
         try:
             builds.require(with_original=not launch.is_stated)
         except Rejected as error:
+            if builds.never_called_a_change and not (
+                launch.template_arguments or launch.is_stated or self.subject.is_asked_for
+            ):
+                return True
             outcome = build_failure(builds.pair, error, lambda: builds.original)
             attempt = Attempt(launch, builds.pair, Emulation(outcome, is_conclusive=False))
             reason = Evidence(self.scope, builds.pair).excuse_for_build(error) if outcome.is_against else None

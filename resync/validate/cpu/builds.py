@@ -72,15 +72,18 @@ class Builds:
     @property
     def links_a_change(self) -> bool:
         """Overloads share a name, so a kernel may name a changed function and never call it."""
-        for change in self.pair.changes:
-            for binary, item in ((self.original, change.old), (self.rewrite, change.new)):
-                if (
-                    item in binary.extract.ranges
-                    and item
-                    and (not item.is_function or binary.has_code_for(binary.extract.ranges[item]))
-                ):
-                    return True
-        return False
+        changes = self.pair.changes
+        return any(_links(self.original, each.old) for each in changes) or any(
+            _links(self.rewrite, each.new) for each in changes
+        )
+
+    @property
+    def never_called_a_change(self) -> bool:
+        """As far as the original can tell, for a rewrite that does not build."""
+        original = self._built.get(True)
+        return isinstance(original, Binary) and all(
+            each.old and not _links(original, each.old) for each in self.pair.changes
+        )
 
     def _binary(self, is_original: bool, may_omit: Callable[[Item], bool]) -> Binary:
         if is_original not in self._built:
@@ -102,6 +105,11 @@ class Builds:
         if isinstance(built := self._built[is_original], Rejected):
             raise built
         return built
+
+
+def _links(binary: Binary, item: Item | None) -> bool:
+    tokens = binary.extract.ranges.get(item) if item else None
+    return bool(item and tokens and (not item.is_function or binary.has_code_for(tokens)))
 
 
 def _omissions(extract: Extract, complaints: list[Complaint], may_omit: Callable[[Item], bool]) -> dict[Key, Omission]:
