@@ -11,11 +11,17 @@ from resync import api
 KERNEL = re.compile(r"^(?:// finds: ([^\n]*)\n)?(__global__ void (\w+).*?^}\n)", re.M | re.S)
 FILES = sorted((Path(__file__).parent / "findings").glob("*.cu"))
 KERNELS = [match for file in FILES for match in KERNEL.finditer(file.read_text())]
+PROGRAM_FILES = sorted((Path(__file__).parent / "findings" / "programs").glob("*.cu"))
+PROGRAMS = [source for file in PROGRAM_FILES for source in file.read_text().split("\n\n")[1:]]
+
+
+def title_of(source):
+    return source.splitlines()[0].removeprefix("// ")
 
 
 def each_trap(name):
     sources = (Path(__file__).parent / "traps" / name).read_text().split("\n\n")[1:]
-    return pytest.mark.parametrize("source", sources, ids=lambda source: source.splitlines()[0].removeprefix("// "))
+    return pytest.mark.parametrize("source", sources, ids=title_of)
 
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda match: match[3])
@@ -23,6 +29,13 @@ def test_a_kernel_draws_just_the_findings_named(kernel):
     result = review(kernel[2])
     assert not result.skipped
     assert {finding.rule for finding in result.findings} == set(re.findall(r"[\w-]+", kernel[1] or ""))
+
+
+@pytest.mark.parametrize("source", PROGRAMS, ids=title_of)
+def test_a_program_draws_just_the_findings_named(source):
+    result = review(source)
+    assert not result.skipped
+    assert {finding.rule for finding in result.findings} == set(re.findall(r"^// finds: (.*)", source, re.M))
 
 
 def test_lines_that_end_in_cr_alone_are_not_called_clean():

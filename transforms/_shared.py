@@ -44,6 +44,8 @@ def verb(access: Access) -> str:
 def describe(hazard: Hazard) -> str:
     name, witness = hazard.second.pointer.region.name, hazard.witness
     memory = f"`{name}`" if name else "shared memory"
+    if hazard.second.is_scratch and hazard.first.is_scratch and hazard.first.pointer == hazard.second.pointer:
+        return f"this collective reuses {memory}, which threads in the last one may still use"
     if not witness:
         who = "thread" if hazard.kind == "warps" else "lane"
         return f"one {who} {verb(hazard.second)} a cell of {memory} that another {verb(hazard.first)}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from resync.analysis.events import ActiveLanes, WarpCall
 from resync.analysis.partners import splitting_guards
 from resync.analysis.program import Analysis
-from resync.model.nodes import Call, enclosing_lambda
+from resync.model.nodes import Call, Evaluate, Loop, enclosing_lambda
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import History
 from resync.semantics.operations import PrimitiveCall
@@ -14,7 +14,8 @@ from resync_transforms._shared import mask_fix
 
 EXPLANATION = """
 `__activemask()` gives the lanes that happen to be converged, which may be fewer than those in the branch. It suits only
-code that is right for any grouping, such as an aggregated atomic that elects its leader from the mask.
+code that is right for any grouping, such as an aggregated atomic that elects its leader from the mask, or a loop
+that retries a lock.
 
 The fix takes a ballot before the branch.
 """
@@ -32,15 +33,21 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
 
 
 def _aggregates(call: WarpCall) -> bool:
-    """The group elects a leader to make one atomic for all, so any grouping gives the same total."""
+    """The group elects a leader to make one atomic for all, or retries a lock, so any grouping does as well."""
     for frame, _ in list(call.sites())[:2]:
         meanings = (
             frame.code.meaning(each) for each in frame.body.find(Call) if enclosing_lambda(each) is frame.closure
         )
-        rows = {each.primitive for each in meanings if isinstance(each, PrimitiveCall)}
-        if any(row.memory in (Memory.ATOMIC, Memory.FLAG) for row in rows) and any(row.name in _ELECT for row in rows):
+        calls = [each for each in meanings if isinstance(each, PrimitiveCall)]
+        atomics = [each for each in calls if each.primitive.memory in (Memory.ATOMIC, Memory.FLAG)]
+        if (atomics and any(each.primitive.name in _ELECT for each in calls)) or any(map(_is_retried, atomics)):
             return True
     return False
+
+
+def _is_retried(atomic: PrimitiveCall) -> bool:
+    is_tested = atomic.primitive.may_lock and not isinstance(atomic.node.parent, Evaluate)
+    return is_tested and any(isinstance(node, Loop) for node in atomic.node.ancestors())
 
 
 RULE = Rule("activemask-as-mask", "`__activemask()` taken to mean the lanes in a branch.", EXPLANATION, find)

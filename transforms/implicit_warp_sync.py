@@ -11,7 +11,8 @@ from resync_transforms._shared import access_notes, describe, gather
 
 EXPLANATION = """
 Since Volta the lanes of a warp run independently. `volatile`, fences, shuffles and votes do not make one lane's store
-visible before another's load. `__syncwarp` does.
+visible before another's load. `__syncwarp` does. Global memory is checked too, where it is `volatile`
+or lanes take turns at one cell.
 
 The fix adds a `__syncwarp` wherever a hazard needs one, and splits `v[t] += v[t + 16]` into a load and a store with one
 between. It is unsafe in a header's function that has no caller in view, since that may be called by part of a warp.

@@ -8,6 +8,7 @@ from resync.analysis.divergence.shuffles import may_read_absent_lane
 from resync.analysis.events import Trace, WarpCall
 from resync.analysis.program import Analysis
 from resync.analysis.symbolic.geometry import WARP
+from resync.model.nodes import Call
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import History
 from resync_transforms._shared import mask_fix
@@ -15,6 +16,7 @@ from resync_transforms._shared import mask_fix
 EXPLANATION = """
 A `_sync` call waits for every lane in its mask, and each caller must be in it. Only lanes that have left the kernel are
 excused. A mask that names a lane which merely skips the call hangs or gives an undefined result.
+A tile's collectives, CUB's `Warp*` classes and `wmma` take no mask, and need every lane of their tile or warp.
 
 The fix passes the lanes that reach the call. There is none if per-lane data stands where the mask should be, if a
 vote's subgroup mask is mistyped, since a wider one gives another answer, or if a shuffle may read a lane that skips it.
@@ -35,6 +37,9 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
 def _message(call: WarpCall, problem: MaskFault) -> str:
     if problem.kind == "data":
         return f"`{call.name}` takes a mask first, but is given per-lane data"
+    if problem.kind == "group":
+        name = call.node.name if isinstance(call.node, Call) else call.name
+        return f"`{name}` needs all {call.width} lanes of its group, and some skip the call"
     if problem.kind == "omits":
         return f"lane {problem.lane} calls `{call.name}` with a mask that leaves it out"
     which = "lanes that skip" if problem.lane is None else f"lane {problem.lane}, which skips"
@@ -44,6 +49,10 @@ def _message(call: WarpCall, problem: MaskFault) -> str:
 def _obstacle(analysis: Analysis, trace: Trace, call: WarpCall, problem: MaskFault) -> str | None:
     if problem.kind == "data":
         return "the mask seems to have been left out, so the other arguments are in the wrong places too"
+    if problem.kind == "group":
+        return "the call takes no mask, so the whole group has to make it"
+    if call.is_ptx:
+        return "the mask is an operand of a PTX instruction"
     is_vote = not (call.primitive.is_shuffle or call.primitive.orders)
     if is_vote and call.mask and call.mask.known and not is_full(call.mask):
         return "the mask was meant to name a subgroup, and a wider one would change the vote"

@@ -124,6 +124,7 @@ class Barrier(Event):
     """A wait for the whole block."""
 
     kind: BarrierKind = "plain"
+    resource: int = 0  # which of the block's sixteen barriers
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -134,6 +135,7 @@ class WarpCall(Event):
     mask: Term | None = None
     operands: tuple[Term, ...] = ()
     is_certain: bool = True  # that it is CUDA's own, and that every thread which comes to it runs it
+    width: int | None = None  # of the aligned groups of lanes that must make it together, if it takes no mask
 
     @property
     def name(self) -> str:
@@ -186,14 +188,15 @@ class Access(Event):
     stored: Term | None  # None for a load
     rounds: tuple[Round, ...] = ()
     is_atomic: bool = False
+    is_scratch: bool = False  # made inside a library's collective, by lanes that it does not name
 
 
 @dataclass(eq=False, repr=False, slots=True)
 class Subscript(Event):
-    """An index into a shared array of known extent."""
+    """An index into a shared array."""
 
     index: Term
-    extent: int
+    extent: int | None
 
 
 class Fence(Event):
@@ -202,6 +205,21 @@ class Fence(Event):
 
 class Gap(Event):
     """Code that was not seen, and may hold a barrier."""
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Poll(Gap):
+    """The start or the end of a loop that waits for another thread to change a cell."""
+
+    takes_lock: bool = False
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class CountedBarrier(Gap):
+    """An arrival at a barrier for so many threads. Either number may be unknown."""
+
+    resource: int | None
+    count: int | None
 
 
 @dataclass(eq=False, repr=False, slots=True)

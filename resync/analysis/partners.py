@@ -7,13 +7,15 @@ from collections import defaultdict
 from resync.analysis.events import Event, Guard, Trace, WarpCall
 from resync.analysis.symbolic.algebra import negate
 from resync.analysis.symbolic.geometry import WARP
+from resync.analysis.symbolic.lanes import is_implied
 from resync.analysis.symbolic.polynomials import values_of
 from resync.analysis.symbolic.terms import Doubted, Setting, Term, Terms, parts
 
 
 def splitting_guards(call: WarpCall, group: int = WARP) -> list[Guard]:
     """The guards that part lanes within a group. A lane that has left the kernel is excused from every mask."""
-    return [guard for guard in call.guards if guard.term.likely < group and not guard.exits_kernel]
+    splitting = [guard for guard in call.guards if guard.term.likely < group and not guard.exits_kernel]
+    return [guard for guard in splitting if not any(is_implied(guard.term, by=each.term) for each in call.guards)]
 
 
 def parting_guards(event: Event) -> list[Guard]:
@@ -33,6 +35,8 @@ def is_matched_in_other_arm(trace: Trace, call: WarpCall, guards: list[Guard]) -
 
 def groups_of(terms: Terms, call: Event) -> list[int]:
     """The sets of threads that pass one mask."""
+    if isinstance(call, WarpCall) and call.width and call.width < WARP:
+        return [(1 << call.width) - 1 << first for first in range(0, terms.geometry.threads, call.width)]
     mask = call.mask if isinstance(call, WarpCall) else None
     if not mask or not mask.known or not mask.exact or mask.value is not None:
         return [terms.geometry.everyone]

@@ -14,9 +14,11 @@ from resync.analysis.interpret.run import Mode, Visits
 from resync.analysis.launch.contexts import contexts
 from resync.analysis.launch.guessing import guess_block
 from resync.analysis.launch.launches import Launch, launch_bound, launches_of
+from resync.analysis.launch.rounding import common_divisors
 from resync.analysis.races.hazards import Hazard
 from resync.analysis.races.search import find_hazards
 from resync.analysis.races.suspects import suspect_accesses
+from resync.analysis.races.turns import unordered_turns
 from resync.analysis.symbolic.geometry import MAX_THREADS, Geometry
 from resync.analysis.symbolic.terms import BLOCK, Term, Terms
 from resync.model.functions import Function
@@ -98,7 +100,8 @@ class Analysis:
     def _run(self, entry: Instance, geometry: Geometry, mode: Mode, until: int | None = None) -> Trace:
         if geometry not in self._terms:
             self._terms[geometry] = Terms(geometry, self.mode is Mode.STRICT)
-        trace, unread = interpret(self.semantics, entry, self._terms[geometry], mode, self._visits, until)
+        divisors = common_divisors([launch.divisors for launch in self.launches(entry)])
+        trace, unread = interpret(self.semantics, entry, self._terms[geometry], mode, self._visits, until, divisors)
         self.unread |= unread
         return trace
 
@@ -115,15 +118,15 @@ class Analysis:
                 if not each.is_uncertain and not each.callee.closure
             )
 
-    def unrolled(self, trace: Trace, until: int | None = None) -> tuple[Trace, bool]:
-        """The entry run round by round in a definite block, up to an offset, and whether that block has evidence."""
+    def unrolled(self, trace: Trace, until: int | None = None) -> Trace:
+        """The entry run round by round in a definite block, up to an offset."""
         if (Mode.UNROLLED, until) not in trace.derived:
-            geometry, is_bounded = guess_block(trace, launch_bound(trace.entry) or MAX_THREADS)
+            geometry = guess_block(trace, launch_bound(trace.entry) or MAX_THREADS)
             unrolled = Trace(trace.root, trace.terms, [])
             with self._skipping(trace.entry.declaration):
                 unrolled = self._run(trace.entry, geometry, Mode.UNROLLED, until or trace.entry.function.body.end)
-            trace.derived[Mode.UNROLLED, until] = unrolled, is_bounded
-        found: tuple[Trace, bool] = trace.derived[Mode.UNROLLED, until]
+            trace.derived[Mode.UNROLLED, until] = unrolled
+        found: Trace = trace.derived[Mode.UNROLLED, until]
         return found
 
     def events(self, kind: type[E]) -> Iterator[tuple[Trace, E]]:
@@ -139,15 +142,14 @@ class Analysis:
 
     def hazards_in(self, traces: Iterable[Trace], keeps_doubts: bool) -> list[Hazard]:
         """Doubts are always kept for a trace that shows an exchange between lanes."""
-        found = []
+        found: list[Hazard] = []
         for trace in traces:
             with self._skipping(trace.entry.declaration):
+                found += unordered_turns(trace)
                 if suspects := suspect_accesses(trace):
-                    unrolled, is_bounded = self.unrolled(trace, until=max(access.site(0).end for access in suspects))
+                    unrolled = self.unrolled(trace, until=max(access.site(0).end for access in suspects))
                     names = {access.pointer.region.name for access in suspects}
-                    found += find_hazards(
-                        trace, unrolled, names, is_bounded and trace.entry.head.is_kernel, keeps_doubts
-                    )
+                    found += find_hazards(trace, unrolled, names, keeps_doubts)
         return found
 
     @cached_property

@@ -323,6 +323,11 @@ class Declare(Statement):
 
 
 @_node
+class StaticAssert(Declare):
+    claim: str
+
+
+@_node
 class If(Statement):
     setup: Statement | None
     condition: Expr

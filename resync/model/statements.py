@@ -26,6 +26,7 @@ from resync.model.nodes import (
     Loop,
     RangeEdge,
     Statement,
+    StaticAssert,
     Switch,
     Unary,
     WrittenType,
@@ -93,7 +94,7 @@ def _evaluate(lowering: Lowering, node: Syntax) -> Statement:
 
 def _assertion(lowering: Lowering, node: Syntax) -> Statement:
     lowering.mentions(node.start_byte, node.end_byte)
-    return Declare(node.start_byte, node.end_byte, [])
+    return StaticAssert(node.start_byte, node.end_byte, [], lowering.source(required(node, "condition")))
 
 
 def _clause(lowering: Lowering, node: Syntax) -> tuple[Statement | None, Expr]:

@@ -26,6 +26,8 @@ from resync.syntax.vocabulary import (
 )
 
 _RANGE_EDGES = ("begin", "end")
+# In a library of templates, names alone lead from any function to nearly all. Past so many, only rare names are traced.
+_MOST_TRACED, _MOST_NAMESAKES = 4000, 4
 _JUMPS = {"return", "break", "continue", "goto"}
 
 
@@ -39,6 +41,7 @@ class Survey:
         self._callers: dict[tuple[Declaration, bool], list[Declaration]] = {}
         self._templates: dict[Declaration, list[Declaration]] = {}
         self._visible_users: dict[tuple[str, Unit], list[Declaration]] = {}
+        self._is_tangled = False
         self._carriers: dict[tuple[str, bool], list[str]] = {}
         self._synchronizing_spans: dict[Function, list[tuple[int, int]]] = {}
 
@@ -118,8 +121,15 @@ class Survey:
             self._callers[callee, synchronizes] = [each for each in found if each is not callee]
         return self._callers[callee, synchronizes]
 
+    def is_untraced(self, callee: Declaration) -> bool:
+        """Too many functions may be its callers, so none is looked for."""
+        namesakes = self.project.functions_by_name.get(callee.name, ())
+        return self._is_tangled and (is_called_unnamed(callee) or len(namesakes) > _MOST_NAMESAKES)
+
     def _mentioned_as(self, callee: Declaration, synchronizes: bool) -> list[str]:
         """An operator, constructor or destructor is called by code that names its class, or an operand's."""
+        if self.is_untraced(callee):
+            return []
         is_unnamed = is_called_unnamed(callee)
         if not is_unnamed and callee.name not in _RANGE_EDGES:
             return [callee.name]
@@ -144,7 +154,7 @@ class Survey:
 
     def with_callers(self, seeds: set[Declaration], synchronize: bool = False) -> set[Declaration]:
         found, stack = set(seeds), list(seeds)
-        while stack:
+        while stack and (self._is_tangled or not synchronize or len(found) <= _MOST_TRACED + len(seeds)):
             callee = stack.pop()
             if (
                 callee.head
@@ -162,7 +172,12 @@ class Survey:
 
     @cached_property
     def synchronizing(self) -> set[Declaration]:
-        return self.with_callers(self.showing(SYNCHRONIZES), synchronize=True)
+        seeds = self.showing(SYNCHRONIZES)
+        found = self.with_callers(seeds, synchronize=True)
+        if len(found) <= _MOST_TRACED + len(seeds):
+            return found
+        self._is_tangled, self._callers = True, {}
+        return self.with_callers(seeds, synchronize=True)
 
     @cached_property
     def sharing(self) -> set[Declaration]:

@@ -43,6 +43,7 @@ from resync.semantics.types import (
     without_reference,
 )
 from resync.semantics.values import address, converted, number, place_of, presumed, read, unknown
+from resync.syntax.primitives import CUB, STORAGE
 
 How = Literal["named", "implicit", "indirect"]
 
@@ -251,6 +252,10 @@ def from_list(code: Code, node: Node, type_: Type, items: list[Operation], is_de
 
 
 def _aggregate(code: Code, node: Node, type_: Type, items: Sequence[Operation], is_designated: bool) -> Operation:
+    if isinstance(type_, Library) and type_.library == CUB and len(items) == 1 and (storage := place_of(items[0])):
+        while isinstance(storage, op.Field) and storage.overlaps:  # the members of a union are one storage
+            storage = storage.holder
+        return op.Aggregate(node, type_, [STORAGE], [address(storage, is_binding=True)])
     if isinstance(type_, Library):
         return (
             op.Aggregate(node, type_, [], [], True)

@@ -7,7 +7,21 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from resync.model.nodes import Braces, Evaluate, Expr, If, Jump, Lambda, Member, Name, Node, Variable, WrittenType
+from resync.model.functions import lower_expression
+from resync.model.nodes import (
+    Braces,
+    Evaluate,
+    Expr,
+    If,
+    Jump,
+    Lambda,
+    Member,
+    Name,
+    Node,
+    StaticAssert,
+    Variable,
+    WrittenType,
+)
 from resync.semantics import operations as op
 from resync.semantics.code import Code
 from resync.semantics.constants import evaluated
@@ -24,7 +38,7 @@ from resync.semantics.conversions import (
     truth,
 )
 from resync.semantics.lookup import doubt_in
-from resync.semantics.names import named_type, parsed_type, written_type
+from resync.semantics.names import named_type, parsed_type, with_layers, written_type
 from resync.semantics.operations import Operation
 from resync.semantics.overloads import deduced, is_lvalue
 from resync.semantics.signatures import declared_types, parameter_types
@@ -47,6 +61,9 @@ from resync.semantics.variables import own_object, pack_elements
 from resync.syntax.limits import Unreadable
 
 _AS_DECLARED = "decltype(auto)"
+
+# Of `auto` results, each for the sake of the last. With arguments that are not known, every overload leads to more.
+_MAX_DEDUCTIONS, _MAX_VAGUE_DEDUCTIONS = 8, 1
 
 
 def variable_type(code: Code, variable: Variable) -> Type:
@@ -129,8 +146,12 @@ def _returns(code: Code) -> Type:
     at = instance.closure.node.body.start if instance.closure else instance.signature.parameters_end
     if not written or not is_deduced(written):
         return written_type(code.context, written, at) if written else Unknown(Doubt.UNRESOLVED)
-    values = [each.value for each in _live_returns(code) if each.value]
-    types = {_deduced(code, written, value, at) for value in (values if _has_open_choice(code) else values[:1])}
+    doubt = doubt_in((*instance.arguments, instance.owner.type if instance.owner else None))
+    with code.view.deducing() as depth:
+        if depth > (_MAX_VAGUE_DEDUCTIONS if doubt else _MAX_DEDUCTIONS) and not instance.closure:
+            return with_layers(code.context, Unknown(doubt or Doubt.UNRESOLVED), written, at)
+        values = [each.value for each in _live_returns(code) if each.value]
+        types = {_deduced(code, written, value, at) for value in (values if _has_open_choice(code) else values[:1])}
     return Unknown(Doubt.OPEN) if len(types) > 1 else types.pop() if types else VOID
 
 
@@ -165,6 +186,14 @@ def condition(code: Code, node: Expr) -> Operation:
     if (condition, node) not in code.known:
         code.known[condition, node] = truth(code, code.meaning(node))
     found: Operation = code.known[condition, node]
+    return found
+
+
+def claim(code: Code, assertion: StaticAssert) -> Operation:
+    if (claim, assertion) not in code.known:
+        inside = code.nested(at=assertion.start)
+        code.known[claim, assertion] = truth(inside, inside.meaning(lower_expression(assertion.claim)))
+    found: Operation = code.known[claim, assertion]
     return found
 
 

@@ -302,7 +302,7 @@ class _Walk:
         if row.memory not in (Memory.NONE, Memory.FENCE):
             found.reads |= cells or {Elsewhere.MEMORY}
             found.may_fault = True
-        if row.memory in (Memory.WRITES, Memory.ATOMIC, Memory.FLAG):
+        if row.writes:
             found.writes |= cells or {Elsewhere.MEMORY}
 
     def assembly(self, assembly: op.Assembly) -> None:

@@ -8,8 +8,17 @@ from resync.semantics.lookup import doubt_in
 from resync.semantics.scopes import Argument, Entity, Missing, Several, View
 from resync.semantics.templates import same
 from resync.semantics.types import BUILT_IN, VOID, Doubt, Library, Symbol, Type, Unknown
-from resync.syntax.primitives import ANY_MEMBER, FUNCTIONS, GROUP_TYPES, GROUPS, MEMBERS, WAIT_ONLY_IF_GIVEN, Primitive
-from resync.syntax.vocabulary import PENDING_MASK, THREAD_VECTORS
+from resync.syntax.primitives import (
+    ANY_MEMBER,
+    FUNCTIONS,
+    GROUP_TYPES,
+    GROUPS,
+    LOGICAL_WARP_AT,
+    MEMBERS,
+    WAIT_ONLY_IF_GIVEN,
+    Primitive,
+)
+from resync.syntax.vocabulary import PENDING_MASK, THREAD_VECTORS, WARP_SIZE
 
 VALUES = {*THREAD_VECTORS, "warpSize", "NULL", PENDING_MASK}
 _STANDARD = {"", "std"}
@@ -40,11 +49,18 @@ def member_named(holder: Library, name: str) -> Primitive | None:
 
 
 def class_type(
-    view: View, library: str, name: str, arguments: tuple[str, ...] = (), first: Argument | None = None
+    view: View, library: str, name: str, arguments: tuple[str, ...] = (), lanes: Argument | None = None
 ) -> Library:
-    known = first if isinstance(first, (Type, int)) else None
+    known = lanes if isinstance(lanes, int) else None
     found: Library = view.remember((library, name, arguments, known), lambda: Library(library, name, arguments, known))
     return found
+
+
+def _lanes_spanned(library: str, name: str, arguments: tuple[str, ...], read: Read) -> Argument | None:
+    position = 0 if library == GROUPS else LOGICAL_WARP_AT.get(name)
+    if position is None:
+        return None
+    return read(arguments[position], "value") if arguments[position:] else WARP_SIZE if position else None
 
 
 def type_named(view: View, missing: Missing, read: Read) -> Type | None:
@@ -53,7 +69,7 @@ def type_named(view: View, missing: Missing, read: Read) -> Type | None:
         return BUILT_IN[name]
     owners = (row.library for row in MEMBERS if row.library in missing.libraries and name.startswith(row.owner))
     if library := GROUPS if name in GROUP_TYPES and not missing.within else next(owners, None):
-        return class_type(view, library, name, arguments, read(arguments[0], "") if arguments else None)
+        return class_type(view, library, name, arguments, _lanes_spanned(library, name, arguments, read))
     if "std" not in missing.libraries[1:] + missing.libraries[-1:]:
         return None
     meaning = trait(missing, "type", read) if name.endswith("_t") else None

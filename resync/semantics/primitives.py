@@ -27,6 +27,7 @@ from resync.semantics.types import (
     as_number,
     common_number,
     decayed,
+    innermost,
     promoted,
 )
 from resync.semantics.values import address, place_of, presumed, read, unknown
@@ -85,7 +86,7 @@ def _explicit(code: Code, node: Node) -> Argument | None:
 
 def _result_type(code: Code, node: Node, row: Primitive, arguments: list[Operation], spelled: list[str]) -> Type:
     if row.returns in GROUP_TYPES:
-        return class_type(code.view, row.library, row.returns, first=_explicit(code, node))
+        return class_type(code.view, row.library, row.returns, lanes=_explicit(code, node))
     if row.returns not in ("T", "F", "U"):
         return NUMBERS.get(row.returns) or BUILT_IN.get(row.returns) or text_type(code.view.context(()), row.returns)
     types = list(_types_of_t(arguments, spelled))
@@ -103,7 +104,7 @@ def _result_type(code: Code, node: Node, row: Primitive, arguments: list[Operati
 
 def _types_of_t(arguments: list[Operation], spelled: list[str]) -> Iterator[Type]:
     for each, name in zip(arguments, spelled, strict=True):
-        type_ = decayed(each.type)
+        type_ = decayed(innermost(each.type) if name == "T" else each.type)  # a reduction may take a thread's items
         if name == "T":
             yield type_
         elif name.endswith("T*") and isinstance(type_, Pointer):

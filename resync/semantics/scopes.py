@@ -35,6 +35,16 @@ class View:
         self.evaluate = evaluate  # types hold expressions, whose meaning rests on types in turn
         self._known: dict[object, Any] = {}
         self._unfolding: list[object] = []
+        self._deductions = 0
+
+    @contextmanager
+    def deducing(self) -> Iterator[int]:
+        """Gives how many deductions are under way, with this one."""
+        self._deductions += 1
+        try:
+            yield self._deductions
+        finally:
+            self._deductions -= 1
 
     @contextmanager
     def unfolding(self, template: object, is_definite: bool) -> Iterator[bool]:

@@ -113,10 +113,10 @@ class Array(Type):
 class Library(Type):
     """A class whose members have rows in the table of primitives."""
 
-    def __init__(self, library: str, name: str, arguments: tuple[str, ...], first: Type | int | None) -> None:
+    def __init__(self, library: str, name: str, arguments: tuple[str, ...], lanes: int | None) -> None:
         super().__init__()
         self.library, self.name, self.arguments = library, name, arguments
-        self.first = first  # what its first template argument means
+        self.lanes = lanes  # of a tile or a logical warp, if that is known
 
 
 class Unknown(Type):

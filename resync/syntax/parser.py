@@ -28,6 +28,7 @@ _BARE_MACRO = re.compile(
 _POINTER_TO_ARRAY = re.compile(
     r"([;{}]\s*+(?:\w++\s*+)++)((?:\(\s*+)?\(\s*[*&]\s*\w+\s*\)(?:\s*\[[^][]*\])+\s*+\)?)(?=\s*=\s*[^\s\d])"
 )
+_IDLE_TEMPLATE = re.compile(r"template(?<=[.>:]template)(?=\s+\w+\s*\()")  # `tile.template load(at)`
 _CONVERSION_CALL = re.compile(r"operator(?<=[.>]operator)(?:\s+\w+)+(?=\s*\(\s*\))")  # `value.operator float()`
 # An operand of inline PTX whose constraint is a macro that is not in view.
 _ASM = re.compile(rf"asm(?<!\wasm)\b(?:{LITERAL}|[^;\"']++)*+")
@@ -45,6 +46,8 @@ def tidy(text: str) -> str:
     _check_braces(text)
     text = _NOISE.sub(lambda match: " " * len(match[0]), blank_attributes(text))
     text = _BARE_MACRO.sub(lambda match: (match[1] or match[2]).ljust(len(match[0])), text)
+    if "template" in text:
+        text = _IDLE_TEMPLATE.sub(lambda match: " " * len(match[0]), text)
     if "operator" in text:
         text = _CONVERSION_CALL.sub(lambda match: "_" * len(match[0]), text)
     if "asm" in text:

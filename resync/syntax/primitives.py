@@ -21,6 +21,7 @@ class Arrival(Enum):
     GROUP = auto()  # the cooperative group that is its object or first argument
     BLOCK = auto()  # at this same instruction
     BLOCK_ANYWHERE = auto()  # at any barrier of this kind
+    COUNTED = auto()  # as many threads as its second operand says, at the barrier that its first names
     SOME = auto()  # threads that resync does not keep track of
 
 
@@ -29,6 +30,7 @@ class Result(Enum):
 
     ARGUMENTS = auto()
     AGREED = auto()  # the same in all who arrive
+    SCAN = auto()  # its second argument gets the thread's own part, and a further one the total
     BALLOT = auto()
     ACTIVE_LANES = auto()
     FROM_LANE = auto()  # the data of the lane that an operand names
@@ -46,6 +48,8 @@ class Result(Enum):
     VECTOR = auto()
     POINTEE = auto()
     SAME_OBJECT = auto()
+    SAME_ADDRESS = auto()  # in another address space
+    CLAIM = auto()  # none, but its argument holds
     BLOCK_GROUP = auto()
     GRID_GROUP = auto()
     TILE = auto()
@@ -64,6 +68,9 @@ class Memory(Enum):
     WRITES = auto()
     ATOMIC = auto()
     FLAG = auto()  # atomic, and leaves the same behind in whatever order threads pass it one constant
+    COPIES = auto()  # to its first argument, at some time before a wait for the copy
+    COMMITS = auto()  # closes a group of the thread's copies
+    AWAITS = auto()  # all but so many of the thread's latest groups
     FENCE = auto()
     OUTSIDE = auto()  # an effect that no thread sees, such as output
 
@@ -79,6 +86,7 @@ class Primitive(NamedTuple):
     library: str = ""  # its namespace, or "ptx"
     owner: str = ""  # how the names of the classes that have it as a member start
     successor: str = ""  # what to call instead of one that no longer compiles
+    matrix_at: int | None = None  # the argument that points to a matrix: the first is stored to, and the second loaded
 
     @property
     def is_shuffle(self) -> bool:
@@ -87,6 +95,14 @@ class Primitive(NamedTuple):
     @property
     def synchronizes(self) -> bool:
         return self.arrives is not Arrival.NOBODY or self.memory is Memory.FENCE
+
+    @property
+    def writes(self) -> bool:
+        return self.memory not in (Memory.NONE, Memory.READS, Memory.FENCE, Memory.OUTSIDE)
+
+    @property
+    def may_lock(self) -> bool:
+        return self.name.startswith(("atomicCAS", "atomicExch"))
 
     @property
     def names_thread(self) -> bool:
@@ -98,7 +114,8 @@ _OF_THREAD |= {Result.TILE_INDEX, Result.THREAD_INDEX}
 A, R, M = Arrival, Result, Memory
 GROUPS, CUB, PTX = "cooperative_groups", "cub", "ptx"
 ANY_MEMBER = "*"
-GROUP_TYPES = {"thread_block", "thread_group", "thread_block_tile", "coalesced_group", "grid_group"}
+GROUP_TYPES = {"thread_block", "thread_group", "thread_block_tile", "coalesced_group", "grid_group", "cluster_group"}
+STORAGE = "temp_storage"  # the field of a CUB collective that points to what it was constructed with
 
 
 def _rows(names: str, signature: str = "void()", *facts: Any, **more: Any) -> Iterator[Primitive]:
@@ -131,6 +148,7 @@ _MATH = (
     "cosh tanh asinh acosh atanh sinpi cospi erf erfc erfinv erfcinv erfcx normcdf normcdfinv lgamma tgamma floor ceil "
     "round trunc rint nearbyint fabs fmin fmax fdim fma fmod remainder hypot rhypot copysign ldexp scalbn nextafter"
 )
+_SCANS = "InclusiveSum ExclusiveSum InclusiveScan ExclusiveScan"
 _ROUNDED = "#_rn #_rz #_ru #_rd"
 _HALF_MATH = "add sub mul div fma neg abs min max"
 
@@ -138,7 +156,7 @@ _BARRIERS = [
     *_rows("__syncthreads", "void()", A.BLOCK, orders=True),
     *_rows("__syncthreads_count __syncthreads_and __syncthreads_or", "int(int)", A.BLOCK, R.AGREED, orders=True),
     *_rows("__barrier_sync", "void(unsigned)", A.BLOCK_ANYWHERE, orders=True),
-    *_rows("__barrier_sync_count", "void(unsigned, unsigned)", A.BLOCK_ANYWHERE, orders=True),
+    *_rows("__barrier_sync_count", "void(unsigned, unsigned)", A.COUNTED, orders=True),
     *_rows("__syncwarp", "void(unsigned)", A.MASK, orders=True),
     *_rows("__threadfence __threadfence_block __threadfence_system", memory=M.FENCE),
 ]
@@ -155,16 +173,20 @@ _WARP_CALLS = [
     *_rows("__match_any_sync", "unsigned(unsigned, T)", A.MASK, R.OWN),
     *_rows("__match_all_sync", "unsigned(unsigned, T, int*)", A.MASK, R.AGREED, M.WRITES),
     *_rows("__activemask", "unsigned()", A.CONVERGED, R.ACTIVE_LANES),
-    *_rows("load_matrix_sync store_matrix_sync mma_sync", "void(...)", A.WARP, R.OWN, M.WRITES, library="wmma"),
+    *_rows("load_matrix_sync", "void(...)", A.WARP, R.OWN, M.WRITES, library="wmma", matrix_at=1),
+    *_rows("store_matrix_sync", "void(...)", A.WARP, R.OWN, M.WRITES, library="wmma", matrix_at=0),
+    *_rows("mma_sync", "void(...)", A.WARP, R.OWN, M.WRITES, library="wmma"),
     *_rows("fill_fragment", "void(...)", memory=M.WRITES, library="wmma"),
 ]
 _GROUPS = [
     *_rows("this_thread_block", "thread_block()", result=R.BLOCK_GROUP, library=GROUPS),
     *_rows("this_grid", "grid_group()", result=R.GRID_GROUP, library=GROUPS),
+    *_rows("this_cluster", "cluster_group()", result=R.GRID_GROUP, library=GROUPS),
     *_rows("coalesced_threads", "coalesced_group()", result=R.SOME_GROUP, library=GROUPS),
     *_rows("tiled_partition", "thread_block_tile(...)", result=R.TILE, library=GROUPS),
     *_rows("labeled_partition binary_partition", "coalesced_group(...)", A.GROUP, R.SOME_GROUP, library=GROUPS),
     *_rows("sync", "void(...)", A.GROUP, orders=True, library=GROUPS),
+    *_rows("wait wait_prior", "void(...)", A.GROUP, memory=M.AWAITS, orders=True, library=GROUPS),
     *_rows("any all ballot", "unsigned(...)", A.GROUP, R.AGREED, library=GROUPS),
     *_rows("reduce", "T(..., T, ...)", A.GROUP, R.AGREED, library=GROUPS),
     *_rows("shfl", "T(..., T, ...)", A.GROUP, R.FROM_LANE, library=GROUPS),
@@ -174,11 +196,14 @@ _GROUPS = [
     *_rows("thread_rank", "unsigned(...)", result=R.RANK, library=GROUPS),
     *_rows("size num_threads", "unsigned(...)", result=R.SIZE, library=GROUPS),
     *_rows("meta_group_rank", "unsigned(...)", result=R.TILE_INDEX, library=GROUPS),
-    *_rows("meta_group_size", "unsigned(...)", library=GROUPS),
+    *_rows("meta_group_size block_rank num_blocks", "unsigned(...)", library=GROUPS),
     *_rows("thread_index", "dim3(...)", result=R.THREAD_INDEX, library=GROUPS),
     *_rows("group_index group_dim dim_threads", "dim3(...)", library=GROUPS),
 ]
 _LIBRARIES = [
+    *_rows(_SCANS, "void(...)", A.BLOCK, R.SCAN, M.WRITES, True, CUB, "BlockScan"),
+    *_rows(_SCANS, "void(...)", A.WARP, R.SCAN, M.WRITES, False, CUB, "WarpScan"),
+    *_rows("Broadcast", "T(..., T, ...)", A.WARP, R.AGREED, M.WRITES, False, CUB, "WarpScan"),
     *_rows(ANY_MEMBER, "T(..., T, ...)", A.BLOCK, R.ARGUMENTS, M.WRITES, True, CUB, "Block"),
     *_rows(ANY_MEMBER, "T(..., T, ...)", A.WARP, R.ARGUMENTS, M.WRITES, False, CUB, "Warp"),
     *_rows("LaneId", "unsigned()", result=R.LANE, library=CUB),
@@ -196,13 +221,18 @@ _MEMORY = [
     *_atomics("Exch Or", R.OWN, M.FLAG),
     *_rows("__ldg __ldcg __ldca __ldcs __ldlu __ldcv", "T(const T*)", A.NOBODY, R.POINTEE, M.READS),
     *_rows("__stcg __stcs __stwb __stwt", "void(T*, T)", memory=M.WRITES),
+    *_rows("__pipeline_memcpy_async", "void(void*, ...)", memory=M.COPIES),
+    *_rows("__pipeline_commit", memory=M.COMMITS),
+    *_rows("__pipeline_wait_prior", "void(unsigned long)", memory=M.AWAITS),
+    *_rows("__cvta_generic_to_shared", "unsigned long long(...)", result=R.SAME_ADDRESS),
     *_rows("memcpy memset", "void*(void*, ...)", memory=M.WRITES),
     *_rows("sincos sincosf __sincosf sincospi sincospif frexp frexpf modf modff", "T(T, ...)", memory=M.WRITES),
     *_rows("tex1Dfetch tex1D tex2D tex3D tex1DLayered tex2DLayered texCubemap tex2Dgather", "U(...)", memory=M.READS),
     *_rows(_each("surf#read", "1D 2D 3D"), "U(...)", memory=M.WRITES),
     *_rows(_each("surf#write", "1D 2D 3D"), "void(...)", memory=M.OUTSIDE),
     *_rows("printf", "int(const char*, ...)", memory=M.OUTSIDE),
-    *_rows("assert __trap __brkpt __nanosleep __builtin_assume __builtin_unreachable", "void(...)", memory=M.OUTSIDE),
+    *_rows("assert __builtin_assume", "void(...)", result=R.CLAIM, memory=M.OUTSIDE),
+    *_rows("__trap __brkpt __nanosleep __builtin_unreachable", "void(...)", memory=M.OUTSIDE),
     *_rows("clock clock64", "long long()", A.NOBODY, R.OWN, M.OUTSIDE),
 ]
 _ARITHMETIC = [
@@ -228,7 +258,7 @@ _ARITHMETIC = [
     *_rows("__brev __umulhi __usad __byte_perm __fns __float_as_uint", "unsigned(...)"),
     *_rows(_each("__funnelshift_#", "l lc r rc"), "unsigned(...)"),
     *_rows(_each("__v#2 __v#4", "add sub addss subss addus subus cmpeq cmpne mins maxs minu maxu"), "unsigned(...)"),
-    *_rows("__brevll __umul64hi __cvta_generic_to_shared", "unsigned long long(...)"),
+    *_rows("__brevll __umul64hi", "unsigned long long(...)"),
     *_rows("isnan isinf isfinite " + _each("__h#", "eq ne lt le gt ge isnan isinf"), "bool(...)"),
     *_rows(_each("__h# __h#2", _HALF_MATH).replace("__hadd ", "") + " hexp h2exp hlog hsqrt hrcp", "T(T, ...)"),
     *_rows("__float2half __float2half_rn __low2half __high2half __int2half_rn __ushort_as_half", "half(...)"),
@@ -245,7 +275,14 @@ _ARITHMETIC = [
 _INSTRUCTIONS = [
     *_rows("bar.sync bar.cta.sync barrier.sync.aligned", "void()", A.BLOCK, orders=True, library=PTX),
     *_rows("barrier.sync barrier.cta.sync", "void()", A.BLOCK_ANYWHERE, orders=True, library=PTX),
-    *_rows("bar barrier mbarrier cp.async.wait_group cp.async.wait_all", "void()", A.SOME, library=PTX),
+    *_rows(_each("#.arrive #.cta.arrive", "bar barrier"), "void()", A.COUNTED, library=PTX),
+    *_rows("bar barrier mbarrier cp.async.mbarrier cp.async.bulk.wait_group", "void()", A.SOME, library=PTX),
+    *_rows("cp.async.ca cp.async.cg", memory=M.COPIES, library=PTX),
+    *_rows("cp.async.commit_group", memory=M.COMMITS, library=PTX),
+    *_rows("cp.async.wait_group cp.async.wait_all", memory=M.AWAITS, library=PTX),
+    *_rows("redux.sync match.all.sync", "void()", A.MASK, R.AGREED, library=PTX),
+    *_rows("match.any.sync elect.sync", "void()", A.MASK, R.OWN, library=PTX),
+    *_rows("wmma stmatrix", "void()", A.WARP, R.OWN, M.WRITES, library=PTX),
     *_rows("bar.warp.sync", "void()", A.MASK, orders=True, library=PTX),
     *_with_legacy_opcode("shfl", "idx", R.FROM_LANE),
     *_with_legacy_opcode("shfl", "up", R.FROM_BELOW),
@@ -274,3 +311,5 @@ BARRIERS = frozenset(row.name for row in _BARRIERS if row.arrives is A.BLOCK)
 
 # CUB's block-wide classes that wait only for these algorithms, whose names end so.
 WAIT_ONLY_IF_GIVEN = {"BlockLoad": ("TRANSPOSE", "TIMESLICED"), "BlockStore": ("TRANSPOSE", "TIMESLICED")}
+# Which template argument of CUB's warp-wide classes says how many lanes they span.
+LOGICAL_WARP_AT = {"WarpReduce": 1, "WarpScan": 1, "WarpExchange": 2, "WarpMergeSort": 2, "WarpLoad": 3, "WarpStore": 3}

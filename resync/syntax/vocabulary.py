@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from resync.syntax.primitives import BARRIERS, MEMBERS, PRIMITIVES, PTX, Arrival, Primitive
+from resync.syntax.primitives import ANY_MEMBER, BARRIERS, MEMBERS, PRIMITIVES, PTX, Arrival, Primitive
 
 
 class Cue:
@@ -57,8 +57,9 @@ def _cue(rows: Iterable[Primitive]) -> Cue:
     rows = list(rows)
     builtins = "|".join(row.name[2:] for row in rows if not row.library)
     opcodes = dict.fromkeys(row.name.partition(".")[0] for row in rows if row.library == PTX and _needs_company(row))
-    barriers = [row.name for row in rows if row.arrives is Arrival.GROUP and row.orders]
-    classes = [row for row in rows if row in MEMBERS and row.arrives is Arrival.BLOCK]
+    barriers = [row.name for row in rows if row.arrives is Arrival.GROUP and row.orders and not row.writes]
+    barriers += [row.name for row in rows if row.library == "wmma"]
+    classes = [row for row in rows if row in MEMBERS and row.name == ANY_MEMBER]
     return Cue(
         rf"__(?:{builtins})\b",
         *(rf"{opcode}(?<!\w{opcode})\.(?:{_modes(opcode, rows)})\b" for opcode in opcodes),
@@ -68,7 +69,7 @@ def _cue(rows: Iterable[Primitive]) -> Cue:
 
 
 def _needs_company(row: Primitive) -> bool:
-    return "." in row.name and row.arrives not in (Arrival.NOBODY, Arrival.WARP, Arrival.SOME)
+    return "." in row.name and row.arrives not in (Arrival.NOBODY, Arrival.WARP, Arrival.COUNTED, Arrival.SOME)
 
 
 def _modes(opcode: str, rows: list[Primitive]) -> str:
@@ -76,7 +77,12 @@ def _modes(opcode: str, rows: list[Primitive]) -> str:
 
 
 _WAITING = (Arrival.BLOCK, Arrival.BLOCK_ANYWHERE, Arrival.GROUP)
-SYNCHRONIZES = _cue(row for row in PRIMITIVES if row.synchronizes)
+SYNCHRONIZES = Cue(
+    *_cue(row for row in PRIMITIVES if row.synchronizes).written,
+    "tiled_partition",
+    "thread_block_tile",
+    r"::\s*wait(?:_prior\b|(?<=cg::wait)|(?<=groups::wait))",
+)
 WAITS_FOR_BLOCK = _cue(row for row in PRIMITIVES if row.arrives in _WAITING)
 CALLS_WITH_WARP = _cue(row for row in PRIMITIVES if row.arrives in (Arrival.CONVERGED, Arrival.MASK))
 SHARES = Cue("__shared__", r"volatile\s(?!\s*\()")

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from resync.analysis.divergence.causes import Cause, guard_causes
-from resync.analysis.events import Access, Barrier, Event, Frame, Guard, Trace, reaching
+from resync.analysis.events import Access, Barrier, CountedBarrier, Event, Frame, Gap, Guard, Trace, reaching
 from resync.analysis.program import Analysis
 from resync.analysis.symbolic.algebra import negate
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.lanes import lanes_of
-from resync.analysis.symbolic.terms import BLOCK
+from resync.analysis.symbolic.multiples import alignment, is_tunable
+from resync.analysis.symbolic.polynomials import rank, split
+from resync.analysis.symbolic.terms import BLOCK, Negative
 from resync.model.nodes import Block, If, Jump, Loop, Node, Switch
 
 
@@ -72,7 +74,7 @@ def _find(analysis: Analysis) -> list[Divergence]:
     for trace in analysis.traces:
         barriers = [event for event in trace.events if isinstance(event, Barrier) and not event.is_dead]
         arms = _arms_with_barriers(barriers)
-        for barrier in barriers:
+        for barrier in (each for each in barriers if not _may_be_met_elsewhere(trace, each)):
             for each in _divergences_of(trace, barrier, arms):
                 if each.site not in found or found[each.site].barrier.is_uncertain > barrier.is_uncertain:
                     found[each.site] = each
@@ -81,15 +83,64 @@ def _find(analysis: Analysis) -> list[Divergence]:
 
 def _divergences_of(trace: Trace, barrier: Barrier, arms: Arms) -> Iterator[Divergence]:
     """One for each call on the way to it in which threads part."""
-    guards = [guard for guard in barrier.guards if guard.term.likely < BLOCK]
+    guards = [guard for guard in barrier.guards if guard.term.likely < BLOCK and not _may_span_the_block(guard)]
     for frame, site in barrier.sites() if guards and reaching(trace.terms, barrier.guards).may else ():
         if own := [guard for guard in guards if guard.frame is frame]:
             guard = min(own, key=lambda guard: (guard.tests[0] if guard.tests else guard).node.start)
             partners = _partners(guard, arms)
             is_balanced = len(set(map(len, partners))) == 1 and all(g.term.likely >= WARP for g in own)
-            if not (barrier.kind == "unaligned" and partners):
-                kind = _kind(guard, bool(partners))
-                yield Divergence(kind, barrier, trace, frame, site, guard, is_balanced and not _leaves_some_out(guard))
+            is_balanced &= len({each.resource for arm in partners for each in arm}) == 1 and not _leaves_some_out(guard)
+            if barrier.kind != "unaligned" or not _meets_in_other_arm(barrier, partners):
+                yield Divergence(_kind(guard, bool(partners)), barrier, trace, frame, site, guard, is_balanced)
+
+
+def _may_span_the_block(guard: Guard) -> bool:
+    """Warps past a constant that is not in view return, and nothing says that the block has any."""
+    terms, test = guard.term.home, guard.term
+    if not guard.exits_kernel or not isinstance(test, Negative) or None not in terms.geometry.extents:
+        return False
+    index, bound = split(test.operands[0])
+    return index in (terms.thread_idx[0], rank(terms)) and is_tunable(bound) and alignment(bound) % WARP == 0
+
+
+def _meets_in_other_arm(barrier: Barrier, partners: list[list[Barrier]]) -> bool:
+    return sum(any(each.resource == barrier.resource for each in arm) for arm in partners) > 1
+
+
+def _may_be_met_elsewhere(trace: Trace, barrier: Barrier) -> bool:
+    """The warps that skip a named barrier may come to it from any other place. One with a count is not followed."""
+    if barrier.kind != "unaligned":
+        return False
+    parting = {guard for guard in barrier.guards if guard.term.likely < BLOCK}
+    for other in trace.events:
+        if isinstance(other, CountedBarrier) and other.resource in (None, barrier.resource):
+            return True
+        if isinstance(other, Barrier) and barrier.resource and other.resource == barrier.resource:
+            theirs = {guard for guard in other.guards if guard.term.likely < BLOCK}
+            if theirs - parting and parting - theirs:
+                return True
+    return False
+
+
+def _arrivals(trace: Trace, resource: int | None) -> int:
+    """A warp arrives as a whole."""
+    threads = 0
+    for each in trace.events:
+        if isinstance(each, (Barrier, CountedBarrier)) and (resource is None or each.resource in (None, resource)):
+            threads |= reaching(trace.terms, each.guards).may
+    return WARP * sum(map(bool, trace.terms.geometry.warps(threads)))
+
+
+def undersubscribed(trace: Trace) -> Iterator[tuple[CountedBarrier, int]]:
+    """The barriers that wait for more threads than can come, with how many can."""
+    gaps = [event for event in trace.events if isinstance(event, Gap) and not event.is_dead]
+    counted = [each for each in gaps if isinstance(each, CountedBarrier)]
+    if len(counted) < len(gaps) or not trace.entry.head.is_kernel or not trace.terms.geometry.is_trusted:
+        return
+    for barrier in {each.resource: each for each in reversed(counted) if each.count and not each.is_uncertain}.values():
+        coming = _arrivals(trace, barrier.resource)
+        if 0 < coming < (barrier.count or 0):
+            yield barrier, coming
 
 
 def _arms_with_barriers(barriers: list[Barrier]) -> Arms:

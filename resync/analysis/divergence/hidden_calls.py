@@ -35,6 +35,8 @@ class HiddenCalls:
             return f"`{name}` could not be analysed: {unread[callee]}"
         if callee.head and callee.head.is_kernel:
             return None
+        if self.survey.is_untraced(callee):
+            return f"too many functions may call `{name}` to follow them all"
         if caller := next((each for each in self.survey.with_callers({callee}) if each in unread), None):
             return f"`{name}` is called by `{caller.name}`, which could not be analysed"
         if is_called_unnamed(callee) and (

@@ -19,7 +19,7 @@ from resync.syntax.primitives import Result
 class MaskFault(NamedTuple):
     """What is wrong with a mask, and for which lane or guard."""
 
-    kind: Literal["data", "omits", "names"]
+    kind: Literal["data", "omits", "names", "group"]
     lane: int | None = None
     guard: Guard | None = None
 
@@ -72,9 +72,12 @@ def _is_agreed(masks: list[int], thread: int, absent: int) -> bool:
 
 def mask_fault(trace: Trace, call: WarpCall) -> MaskFault | None:
     mask = call.mask
-    if mask is None or call.is_ptx or call.is_dead or call.is_uncertain or not reaching(trace.terms, call.guards).may:
+    is_doubtful = call.is_dead or call.is_uncertain or (call.is_ptx and not call.is_certain)
+    if is_doubtful or not (mask or call.width) or not reaching(trace.terms, call.guards).may:
         return None
-    if call.primitive.is_shuffle and len(call.operands) < 2:
+    if mask is None:
+        return _missing_member(trace, call)
+    if call.primitive.is_shuffle and len(call.operands) < 2 and not call.is_ptx:
         return MaskFault("data")
     if is_full(mask) and not splitting_guards(call):
         return None
@@ -83,6 +86,14 @@ def mask_fault(trace: Trace, call: WarpCall) -> MaskFault | None:
         if mask.known
         else _computed_fault(trace, call, mask)
     )
+
+
+def _missing_member(trace: Trace, call: WarpCall) -> MaskFault | None:
+    """Of a tile or a logical warp."""
+    # A loop around a matrix instruction runs over whole tiles, since nothing else could work.
+    guards = [each for each in splitting_guards(call, call.width or 1) if not (call.is_ptx and each.kind == "loop")]
+    is_split = guards and not is_matched_in_other_arm(trace, call, guards)
+    return MaskFault("group", None, guards[0]) if is_split else None
 
 
 def _computed_fault(trace: Trace, call: WarpCall, mask: Term) -> MaskFault | None:

@@ -15,7 +15,7 @@ from resync.syntax.primitives import Result
 
 
 def has_source(call: WarpCall) -> bool:
-    return call.primitive.is_shuffle and len(call.operands) > 1
+    return call.primitive.is_shuffle and len(call.operands) > 1 and not call.is_ptx
 
 
 def source_lane(call: WarpCall, lane: int, operand: int, width: int) -> int:
@@ -51,15 +51,28 @@ def may_read_absent_lane(analysis: Analysis, trace: Trace, call: WarpCall) -> bo
         return False
     if is_from_lanes(call.operands[1]):
         return False  # the source was picked from a set of lanes that are there
-    rounds = [(trace, call)]
-    if not call.operands[1].known:  # it may be a loop's counter
-        unrolled, site = analysis.unrolled(trace)[0], (call.node, call.frame.calls)
-        rounds = [
-            (unrolled, e) for e in unrolled.events if isinstance(e, WarpCall) and (e.node, e.frame.calls) == site
-        ] or rounds
     tests = (part for guard in splitting_guards(call) for part in conjuncts(guard.term))
     unknown = [part for part in tests if not part.known and part.likely < WARP]
-    return any(_reads_absent(each_trace, each, unknown) for each_trace, each in rounds)
+    return any(_reads_absent(each_trace, each, unknown) for each_trace, each in _in_each_round(analysis, trace, call))
+
+
+def _in_each_round(analysis: Analysis, trace: Trace, call: WarpCall) -> list[tuple[Trace, WarpCall]]:
+    """Its source may be a loop's counter."""
+    if call.operands[1].known:
+        return [(trace, call)]
+    unrolled, site = analysis.unrolled(trace), (call.node, call.frame.calls)
+    rounds = [(unrolled, e) for e in unrolled.events if isinstance(e, WarpCall) and (e.node, e.frame.calls) == site]
+    return rounds or [(trace, call)]
+
+
+def reads_past(analysis: Analysis, trace: Trace, call: WarpCall, lanes: int) -> bool:
+    """In a warp that has only so many lanes, what the first of them gets comes from one that is not there."""
+    rounds = [each for _, each in _in_each_round(analysis, trace, call) if each.operands[1].value is not None]
+    needed = {0}
+    for each in reversed(rounds):
+        if width := _width(each):
+            needed |= {source_lane(each, lane, each.operands[1].value or 0, width) for lane in needed}
+    return max(needed) >= lanes
 
 
 def _reads_absent(trace: Trace, call: WarpCall, unknown: list[Term]) -> bool:

@@ -15,7 +15,7 @@ from resync.analysis.symbolic.algebra import truth
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.places import Local, Place, address_of
 from resync.analysis.symbolic.records import choose, record
-from resync.analysis.symbolic.terms import BLOCK, GridValue, Term, parts
+from resync.analysis.symbolic.terms import BLOCK, GridValue, Term
 from resync.model.nodes import Binary, Conditional, Node, Variable
 from resync.semantics import operations as op
 from resync.semantics.scopes import Closure
@@ -67,25 +67,12 @@ def _write(run: Run, write: op.Write) -> Term:
     if write.operator:
         value = calculate(run, write.operator, old, value, (target.type.bare, write.value.type), write.computed_in)
         value = convert(run, value, write.computed_in, target.type) if write.computed_in else value
-    if (
-        run.last_exchange
-        and value.likely < WARP
-        and isinstance(place, Local)
-        and _is_butterfly(run, memory.read(place), value)
-    ):
-        value = run.terms.symbol(value.proven, WARP)
+    if run.butterflies.last and value.likely < WARP and isinstance(place, Local):
+        value = run.butterflies.step(place, memory.read(place), value, is_repeated=bool(run.flow.rounds))
     if run.is_strict and isinstance(target, op.Field) and isinstance(target.type, Unknown):  # it may be a reference
         memory.clobber_kept()
     memory.store(place, value, write.node, run.frame)
     return old if write.gives_old_value else value
-
-
-def _is_butterfly(run: Run, old: Term, value: Term) -> bool:
-    """`v += __shfl_xor_sync(mask, v, d)` is a step to one total for all lanes, so no evidence that they differ."""
-    exchanged = run.last_exchange
-    if not exchanged or not run.flow.rounds or value is exchanged or exchanged.call.operands[:1] != (old,):
-        return False
-    return exchanged in parts(value, lambda term: term.operands if term.serial > exchanged.serial else ())
 
 
 def initialize(run: Run, place: Place, value: op.Operation) -> None:

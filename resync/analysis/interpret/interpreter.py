@@ -9,12 +9,15 @@ a polled `volatile`, or if it is chosen by a divergent branch or left by a loop 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from resync.analysis.events import Frame, Trace
 from resync.analysis.interpret import expressions, pointers, primitives, statements, unknown
+from resync.analysis.interpret.assembly import assembly
 from resync.analysis.interpret.frames import enter, run_frame
 from resync.analysis.interpret.run import Handlers, Mode, Run, Visits
+from resync.analysis.symbolic.multiples import Divisors, note_divisor
 from resync.analysis.symbolic.places import Local, address_of
 from resync.analysis.symbolic.terms import BLOCK, Parameter, Term, Terms
 from resync.model.survey import is_template
@@ -32,7 +35,7 @@ _HANDLERS = Handlers(
     expressions.VALUES
     | {
         op.PrimitiveCall: primitives.primitive_call,
-        op.Assembly: primitives.assembly,
+        op.Assembly: assembly,
         op.FunctionValue: unknown.function_value,
         op.Presumed: unknown.presumed,
         op.Unknown: unknown.unknown,
@@ -47,7 +50,13 @@ def start(semantics: Semantics, entry: Instance, terms: Terms, mode: Mode) -> Ru
 
 
 def interpret(
-    semantics: Semantics, entry: Instance, terms: Terms, mode: Mode, visits: Visits, until: int | None = None
+    semantics: Semantics,
+    entry: Instance,
+    terms: Terms,
+    mode: Mode,
+    visits: Visits,
+    until: int | None = None,
+    divisors: Sequence[Divisors] = (),
 ) -> tuple[Trace, dict[Declaration, str]]:
     """The trace, and the callees that could not be read."""
     run = start(semantics, entry, terms, mode)
@@ -57,7 +66,11 @@ def interpret(
     frame.is_hypothetical = run.is_strict and is_uninstantiated(entry.declaration)
     if is_member(entry):
         frame.this = _own_object(run, entry)
-    run_frame(run, frame, _unknown_arguments(run, entry))
+    arguments = _unknown_arguments(run, entry)
+    for argument, (number, is_whole_blocks) in zip(arguments, () if run.is_strict else divisors, strict=False):
+        for divisor in (terms.constant(number), *terms.block_dim[:is_whole_blocks]):
+            note_divisor(argument, divisor)
+    run_frame(run, frame, arguments)
     for closure, made in list(run.uncalled.items()) if not run.is_unrolled else ():
         if made and run.survey.may_synchronize(closure.home.function, closure.node):
             run.frame = made[1]

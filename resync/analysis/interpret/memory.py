@@ -7,6 +7,8 @@ make the code that tests it look dead.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from resync.analysis.events import Access, Frame
 from resync.analysis.interpret.flow import Flow
 from resync.analysis.interpret.variables import Variables
@@ -14,9 +16,17 @@ from resync.analysis.symbolic.places import Address, Key, Load, Local, Place, Po
 from resync.analysis.symbolic.polynomials import function
 from resync.analysis.symbolic.records import Record, at_path, doubted, field_of, is_given, with_field
 from resync.analysis.symbolic.terms import BLOCK, RoundCount, Select, Sum, Term, Terms, Undefined, parts
-from resync.model.nodes import Node, Variable
+from resync.model.nodes import Loop, Node, Variable, runs_once
 
 MAX_SLOTS = 4  # the elements of a longer local array are merged into one value
+
+
+class Watch(NamedTuple):
+    """A look, in a loop, at a cell that another thread may change meanwhile."""
+
+    loop: Loop
+    region: Region | None
+    is_exchange: bool  # it also claims the cell, as a lock is taken
 
 
 class Memory:
@@ -32,6 +42,12 @@ class Memory:
         self.is_exposed = False  # some local's address has got out of sight
         self.array_reads: list[tuple[Key, Term]] = []  # of merged arrays, with what each held then
         self.is_polling = False
+        self.watched: list[Watch] = []
+
+    def watch(self, region: Region | None, is_exchange: bool = False) -> None:
+        loops = (each.loop for each in reversed(self._flow.rounds) if not runs_once(each.loop))
+        if loop := next(loops, None):
+            self.watched.append(Watch(loop, region, is_exchange))
 
     def start_of(
         self, key: object, name: str, space: Space, variable: Variable | None = None, base: Term | None = None
@@ -80,6 +96,8 @@ class Memory:
             return terms.make(
                 Load, (address, contents), None if self._is_unrolled or region.slots else self._flow.rounds
             )
+        if place.volatile:
+            self.watch(region)
         is_polled = place.volatile and region.space != "shared"
         if is_polled and self.is_polling:
             return terms.symbol(1, 1)
@@ -175,8 +193,10 @@ class Memory:
 
     def _record(self, place: Pointer, stored: Term | None, node: Node, frame: Frame) -> None:
         space, flow = place.region.space, self._flow
-        is_of_interest = space in ("shared", "unknown") or (
-            not self._is_unrolled and (space == "local" or flow.branches or flow.exits)
+        is_of_interest = (
+            space in ("shared", "unknown")
+            or (place.volatile and space == "global")
+            or (not self._is_unrolled and (space == "local" or flow.branches or flow.exits))
         )
         if is_of_interest and not self._is_strict:
             flow.emit(Access(node, frame, place, stored, flow.rounds))

@@ -74,13 +74,7 @@ def _pointee(run: Run, place: op.Pointee) -> Place:
     address = run.evaluate(place.pointer)
     start = run.memory.pointee(address, unit=unit_of(place.type))
     index = run.evaluate(place.index) if place.index else run.terms.zero
-    if (
-        place.index
-        and isinstance(start, Pointer)
-        and start.bound
-        and start.region.space == "shared"
-        and not run.is_unrolled
-    ):
+    if place.index and isinstance(start, Pointer) and start.region.space == "shared" and not run.is_unrolled:
         run.flow.emit(Subscript(place.node, run.frame, index, start.bound))
     return moved(start, index, place.type)
 

@@ -1,4 +1,4 @@
-"""Does what the table of primitives says of a call or a PTX instruction."""
+"""Does what the table of primitives says of a call."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from resync.analysis.events import (
     Barrier,
     BarrierKind,
     CallResult,
+    CountedBarrier,
     Fence,
     Gap,
     PendingMask,
@@ -25,19 +26,21 @@ from resync.analysis.interpret.run import Run
 from resync.analysis.symbolic.algebra import binary, both, truth
 from resync.analysis.symbolic.geometry import FULL_MASK, WARP
 from resync.analysis.symbolic.lanes import is_same_in_all_warps
-from resync.analysis.symbolic.places import pointer_in
-from resync.analysis.symbolic.polynomials import block_size, function, multiply, operation, rank, values_of
-from resync.analysis.symbolic.records import record
-from resync.analysis.symbolic.terms import BLOCK, Maximum, Minimum, Term, Ticket, spread_of
-from resync.model.nodes import Node
+from resync.analysis.symbolic.multiples import take_for_granted
+from resync.analysis.symbolic.places import Local, Pointer, pointer_in
+from resync.analysis.symbolic.polynomials import add, block_size, function, multiply, operation, rank, values_of
+from resync.analysis.symbolic.records import field_of, record
+from resync.analysis.symbolic.terms import BLOCK, Maximum, Minimum, Term, Ticket, Undefined, spread_of
+from resync.model.nodes import Evaluate, Node
 from resync.semantics import operations as op
-from resync.semantics.types import Library, Type, Vector, as_number
-from resync.syntax.primitives import Arrival, Memory, Primitive, Result
-from resync.syntax.ptx import Instruction, immediate, operand_number
+from resync.semantics.types import Array, Library, Type, Vector, as_number
+from resync.syntax.primitives import STORAGE, Arrival, Memory, Primitive, Result
 
 WHOLE_BLOCK, SOME_LANES, WHOLE_GRID = 0, -1, -2  # sizes of a cooperative group that are no tile's
-_SIZES = {"thread_block": WHOLE_BLOCK, "grid_group": WHOLE_GRID}
+_SIZES = {"thread_block": WHOLE_BLOCK, "grid_group": WHOLE_GRID, "cluster_group": WHOLE_GRID}
 _WARP_GROUP = 128
+_MATRIX_ROWS = 4  # every shape of fragment has at least so many
+ASYNCHRONOUS = (Memory.COPIES, Memory.COMMITS, Memory.AWAITS)
 
 
 class Group(Term):
@@ -55,12 +58,21 @@ def _group_size(value: Term, type_: Type) -> int | None:
         return value.size
     if not isinstance(type_, Library) or type_.name == "thread_group":
         return None
-    return _SIZES.get(type_.name, type_.first if isinstance(type_.first, int) else SOME_LANES)
+    return _SIZES.get(type_.name, type_.lanes or SOME_LANES)
 
 
-def barrier(run: Run, node: Node, kind: BarrierKind) -> None:
-    run.flow.emit(Barrier(node, run.frame, kind))
+def barrier(run: Run, node: Node, kind: BarrierKind, resource: int = 0) -> None:
+    run.flow.emit(Barrier(node, run.frame, kind, resource))
     run.memory.version += 1
+
+
+def named_barrier(run: Run, node: Node, row: Primitive, resource: int | None, counts: Sequence[Term]) -> None:
+    """With no count it waits for the whole block, whose warps may come to it from different places."""
+    if counts or resource is None:
+        run.flow.emit(CountedBarrier(node, run.frame, resource, counts[0].value if counts else None))
+        run.memory.version += 1
+    else:
+        barrier(run, node, "plain" if row.arrives is Arrival.BLOCK and not resource else "unaligned", resource)
 
 
 def primitive_call(run: Run, call: op.PrimitiveCall) -> Term:
@@ -73,23 +85,83 @@ def primitive_call(run: Run, call: op.PrimitiveCall) -> Term:
         result = _group_call(run, call, size, arguments[1:])
     elif row.arrives is Arrival.NOBODY:
         result = _group_property(run, row.result, size) or _computed(run, call, arguments)
+    elif row.library:
+        return _collective(run, call, arguments)
+    elif row.arrives is Arrival.BLOCK:
+        barrier(run, call.node, "vote" if row.result is Result.AGREED else "plain")
+        result = terms.symbol(BLOCK, BLOCK)
     else:
-        _wait(run, call.node, row, "library" if row.library else "vote" if row.result is Result.AGREED else "plain")
-        result = terms.symbol(BLOCK, BLOCK) if row.result is Result.AGREED else terms.blend(arguments, proven=1)
+        named_barrier(run, call.node, row, arguments[0].value if arguments else None, arguments[1:])
+        result = terms.zero
     _touch_memory(run, call, arguments, result)
     return result
 
 
-def _wait(run: Run, node: Node, row: Primitive, kind: BarrierKind) -> None:
-    match row.arrives:
-        case Arrival.BLOCK:
-            barrier(run, node, kind)
-        case Arrival.BLOCK_ANYWHERE:
-            barrier(run, node, "unaligned")
-        case Arrival.SOME:
-            run.flow.emit(Gap(node, run.frame))
-        case _:
-            run.flow.emit(WarpCall(node, run.frame, row))
+def _collective(run: Run, call: op.PrimitiveCall, arguments: list[Term]) -> Term:
+    """A library's function for a whole block or warp."""
+    row, terms, holder = call.primitive, run.terms, call.arguments[0].type if call.arguments else None
+    if row.arrives is Arrival.BLOCK:
+        spread = BLOCK
+        storage = pointer_in(field_of(arguments[0], STORAGE)) if arguments and not run.is_strict else None
+        _use_storage(run, call.node, storage, terms.symbol(1, 1))
+        barrier(run, call.node, "library")
+        _use_storage(run, call.node, storage, None)
+    else:
+        width = holder.lanes if isinstance(holder, Library) else WARP
+        spread = width if width and width.bit_count() == 1 else WARP
+        run.flow.emit(WarpCall(call.node, run.frame, row, width=width if width == spread else None))
+        if row.matrix_at is not None and arguments[2:] and not run.is_strict:
+            _use_matrix(run, call.node, arguments[row.matrix_at], arguments[2], is_store=not row.matrix_at)
+    result = terms.symbol(1, spread) if row.result is Result.AGREED else terms.blend(arguments, proven=1)
+    if run.is_strict or not row.owner:
+        _touch_memory(run, call, arguments, result)
+    else:
+        _set_outputs(run, call, arguments, spread)
+    return result
+
+
+def _use_storage(run: Run, node: Node, storage: Pointer | None, stored: Term | None) -> None:
+    """A collective fills its storage before its own barrier, and reads it afterwards."""
+    if storage and storage.region.space != "local":
+        run.flow.emit(Access(node, run.frame, storage, stored, run.flow.rounds, is_scratch=True))
+
+
+def _use_matrix(run: Run, node: Node, start: Term, stride: Term, is_store: bool) -> None:
+    """Which lane touches which cell is not specified, so the warp's lanes stand for the starts of its rows."""
+    if (matrix := pointer_in(start)) and matrix.region.space == "shared":
+        row = binary("%", run.terms.lane, run.terms.constant(_MATRIX_ROWS))
+        cell = matrix.at(add(matrix.offset, multiply(row, stride)))
+        _use_storage(run, node, cell, run.terms.symbol(1, 1) if is_store else None)
+
+
+def _set_outputs(run: Run, call: op.PrimitiveCall, arguments: list[Term], spread: int) -> None:
+    """That a number is passed by reference is no evidence that it is set: it may be a count of valid items."""
+    memory, terms, is_scan = run.memory, run.terms, call.primitive.result is Result.SCAN
+    inputs = [terms.symbol(1, BLOCK), *arguments[1:], *filter(None, map(memory.behind, arguments))]
+    for position, (value, given) in enumerate(zip(arguments, call.arguments, strict=True)):
+        if not hasattr(given.type, "to") or given.type.to.const:
+            continue
+        place, held = memory.pointee(value), memory.behind(value)
+        is_number = isinstance(place, Local) and not isinstance(given.type.to, Array)
+        if is_scan and position == 2:
+            memory.mix_in(place, [terms.symbol(1, 1)])
+        elif is_scan and position > 2 and isinstance(place, Local):
+            memory.write(place, terms.symbol(1, spread if position == len(arguments) - 1 else BLOCK))
+        elif not is_number or isinstance(held, Undefined):
+            memory.mix_in(place, inputs)
+
+
+def copy_step(run: Run, node: Node, row: Primitive, operand: Term | None) -> None:
+    """Of an asynchronous copy: its issue, given its target, its commit, or a wait, given how many it spares."""
+    run.memory.version += 1
+    if run.is_strict:
+        return
+    if row.memory is Memory.COMMITS:
+        run.copies.commit()
+    elif row.memory is Memory.AWAITS:
+        run.copies.wait(node, run.frame, operand.value if operand else 0)
+    elif operand and (cell := pointer_in(operand)):
+        run.copies.issue(Access(node, run.frame, cell, run.terms.symbol(1, 1), run.flow.rounds))
 
 
 def _touch_memory(run: Run, call: op.PrimitiveCall, arguments: list[Term], result: Term) -> None:
@@ -103,7 +175,12 @@ def _touch_memory(run: Run, call: op.PrimitiveCall, arguments: list[Term], resul
                 arguments[-1] if kind is Memory.FLAG and arguments[-1].value is not None else run.terms.symbol(1, 1)
             )
             run.flow.emit(Access(call.node, run.frame, cell, stored, run.flow.rounds, is_atomic=True))
+        is_flag = arguments[-1].likely == BLOCK  # as opposed to a share of a sum, or an update that is retried
+        if is_flag and not isinstance(call.node.parent, Evaluate) and (call.primitive.may_lock or memory.is_polling):
+            memory.watch(cell.region if cell else None, call.primitive.may_lock)
         memory.version += 1
+    elif kind in ASYNCHRONOUS:
+        copy_step(run, call.node, call.primitive, arguments[0] if arguments else None)
     elif kind is Memory.WRITES:
         inputs = [result, *arguments, *filter(None, map(memory.behind, arguments))]
         for value, given in zip(arguments, call.arguments, strict=True):
@@ -112,17 +189,10 @@ def _touch_memory(run: Run, call: op.PrimitiveCall, arguments: list[Term], resul
 
 
 def _computed(run: Run, call: op.PrimitiveCall, arguments: list[Term]) -> Term:
-    terms, row, number = run.terms, call.primitive, as_number(call.type)
+    terms, row = run.terms, call.primitive
     match row.result:
-        case Result.MINIMUM | Result.MAXIMUM if len(arguments) == 2 and (
-            not number.is_floating if number else not run.is_strict
-        ):
-            pairs = zip(arguments, call.arguments, strict=True)
-            operands = [
-                exactly(run, convert(run, value, given.type, number), number) if number else value
-                for value, given in pairs
-            ]
-            return operation(Minimum if row.result is Result.MINIMUM else Maximum, *operands)
+        case Result.MINIMUM | Result.MAXIMUM if extreme := _extreme(run, call, arguments):
+            return extreme
         case Result.PRODUCT if len(arguments) == 2 and not run.is_strict:  # of 24 bits each
             return multiply(*arguments)
         case Result.VECTOR if isinstance(type_ := call.type, Vector):
@@ -130,6 +200,10 @@ def _computed(run: Run, call: op.PrimitiveCall, arguments: list[Term]) -> Term:
             return record(
                 terms.zero, {name: convert(run, value, given.type, type_.element) for name, value, given in triples}
             )
+        case Result.CLAIM if arguments and not run.is_strict:
+            take_for_granted(truth(arguments[0]))
+        case Result.SAME_ADDRESS if arguments and not run.is_strict:
+            return arguments[0]
         case Result.POINTEE if arguments:
             return run.memory.load(run.memory.pointee(arguments[0], unit=unit_of(call.type)), call.node, run.frame)
         case Result.TILE:
@@ -138,6 +212,18 @@ def _computed(run: Run, call: op.PrimitiveCall, arguments: list[Term]) -> Term:
     return _of_thread(run, row.result) or function(
         terms, (row.name, run.memory.version if row.memory is not Memory.NONE else None), *arguments
     )
+
+
+def _extreme(run: Run, call: op.PrimitiveCall, arguments: list[Term]) -> Term | None:
+    """The lesser or greater of two integers."""
+    number = as_number(call.type)
+    if len(arguments) != 2 or (number.is_floating if number else run.is_strict):
+        return None
+    pairs = zip(arguments, call.arguments, strict=True)
+    operands = [
+        exactly(run, convert(run, value, given.type, number), number) if number else value for value, given in pairs
+    ]
+    return operation(Minimum if call.primitive.result is Result.MINIMUM else Maximum, *operands)
 
 
 def _of_thread(run: Run, result: Result) -> Term | None:
@@ -181,11 +267,11 @@ def _group_property(run: Run, result: Result, size: int | None) -> Term | None:
 def _group_call(run: Run, call: op.PrimitiveCall, size: int | None, arguments: list[Term]) -> Term:
     row, terms = call.primitive, run.terms
     if row.orders and size in (WHOLE_BLOCK, WHOLE_GRID):
-        barrier(run, call.node, "plain" if size == WHOLE_BLOCK else "library")
+        barrier(run, call.node, "plain" if size == WHOLE_BLOCK and not row.writes else "library")
     elif row.orders and (size is None or size > WARP):  # a wide tile's barrier, say, which only its own warps reach
         run.flow.emit(Gap(call.node, run.frame))
     else:
-        run.flow.emit(WarpCall(call.node, run.frame, row))
+        run.flow.emit(WarpCall(call.node, run.frame, row, width=size if size and 0 < size <= WARP else None))
         run.memory.version += row.orders
     if row.result is Result.AGREED or (row.result is Result.FROM_LANE and arguments and arguments[-1].likely >= WARP):
         return terms.symbol(1, size if size and size > 0 else WARP)
@@ -199,10 +285,10 @@ def _warp_call(run: Run, call: op.PrimitiveCall, operands: list[Term]) -> Term:
         WarpCall(call.node, run.frame, row, mask, tuple(operands[mask is not None :]), call.is_certain)
     )
     run.memory.version += row.orders
-    return _warp_result(run, event)
+    return warp_result(run, event)
 
 
-def _warp_result(run: Run, call: WarpCall) -> Term:
+def warp_result(run: Run, call: WarpCall) -> Term:
     terms, operands, (proven, likely) = run.terms, call.operands, _agreement(call.mask)
     match call.primitive.result:
         case Result.ACTIVE_LANES:
@@ -221,7 +307,8 @@ def _warp_result(run: Run, call: WarpCall) -> Term:
     if likely == WARP and operands and all(map(is_same_in_all_warps, operands)):
         return terms.symbol(proven, BLOCK)
     result = CallResult(terms, proven, likely, (), call)
-    run.last_exchange = result if call.primitive.result is Result.FROM_PARTNER else run.last_exchange
+    if call.primitive.result is Result.FROM_PARTNER:
+        run.butterflies.last = result
     return result
 
 
@@ -239,75 +326,3 @@ def _agreement(mask: Term | None) -> tuple[int, int]:
         spread = min(WARP, spread_of(values_of(mask)))
         return spread if mask.exact else 1, spread
     return min(mask.proven, WARP), min(mask.likely, WARP)
-
-
-def assembly(run: Run, statement: op.Assembly) -> Term:
-    terms, memory, node = run.terms, run.memory, statement.node
-    inputs, places = [run.evaluate(each) for each in statement.inputs], [run.locate(each) for each in statement.outputs]
-    numbered = [
-        *(memory.load(place, node, run.frame) if statement.updates else terms.zero for place in places),
-        *inputs,
-    ]
-    results = [_instruction(run, statement, each, numbered) for each in statement.instructions]
-    result = (
-        results[0]
-        if len(results) == 1 == len(places)
-        else terms.blend([*results, *numbered] if run.is_strict else results)
-    )
-    if (
-        any(each.primitive and each.primitive.memory is Memory.WRITES for each in statement.instructions)
-        and run.is_strict
-    ):
-        memory.clobber_kept()
-    for place in places:
-        memory.store(place, result if len(places) == 1 else terms.blend([result]), node, run.frame)
-    return result
-
-
-def _instruction(run: Run, statement: op.Assembly, instruction: Instruction, numbered: Sequence[Term]) -> Term:
-    row, terms, node = instruction.primitive, run.terms, statement.node
-    if not row:
-        return terms.blend(numbered, proven=1)
-    if row.memory is Memory.FENCE:
-        run.flow.emit(Fence(node, run.frame))
-    if row.arrives in (Arrival.CONVERGED, Arrival.MASK):
-        return _warp_instruction(run, node, instruction, row, numbered)
-    if row.arrives in (Arrival.BLOCK, Arrival.BLOCK_ANYWHERE) and (
-        instruction.is_predicated or instruction.operands != ("0",)
-    ):
-        run.flow.emit(Gap(node, run.frame))
-    elif row.arrives is not Arrival.NOBODY:
-        _wait(run, node, row, "library" if statement.instructions[1:] else "plain")
-    is_own = row.result is Result.OWN or row.memory is Memory.READS
-    return _register(run, instruction) or terms.blend(
-        numbered, 1 if is_own else BLOCK, 1 if row.name == "atom" else BLOCK
-    )
-
-
-def _warp_instruction(run: Run, node: Node, instruction: Instruction, row: Primitive, numbered: Sequence[Term]) -> Term:
-    terms, last = run.terms, instruction.operands[-1] if instruction.operands else ""
-    index, value = operand_number(last), immediate(last)
-    given = (
-        numbered[index]
-        if index is not None and index < len(numbered)
-        else terms.symbol(1, BLOCK) if value is None else terms.constant(value)
-    )
-    run.flow.emit(
-        WarpCall(
-            node, run.frame, row, given if row.arrives is Arrival.MASK else None, (), not instruction.is_predicated
-        )
-    )
-    is_agreed = row.result in (Result.AGREED, Result.BALLOT, Result.FROM_LANE)
-    return terms.symbol(1, WARP) if is_agreed else terms.blend(numbered, proven=1)
-
-
-def _register(run: Run, instruction: Instruction) -> Term | None:
-    terms, registers = run.terms, instruction.registers
-    if not registers:
-        return None
-    copied = registers[0] if instruction.opcode.startswith("mov.") and not instruction.is_predicated else ""
-    coordinates = dict(zip(("tid.x", "tid.y", "tid.z"), terms.thread_idx, strict=True))
-    is_per_thread = registers[0].startswith(("lane", "tid", "clock"))
-    return {"laneid": terms.lane, **coordinates}.get(copied) or (
-        terms.symbol(WARP, WARP) if registers == ["warpid"] else terms.symbol(1, 1 if is_per_thread else BLOCK)
-    )

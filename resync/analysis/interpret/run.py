@@ -6,7 +6,9 @@ from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from resync.analysis.events import CallResult, Decision, Event, Frame, Guard, GuardKind, Unfollowed
+from resync.analysis.events import Decision, Event, Frame, Guard, GuardKind, Unfollowed
+from resync.analysis.interpret.butterflies import Butterflies
+from resync.analysis.interpret.copies import Copies
 from resync.analysis.interpret.flow import Flow
 from resync.analysis.interpret.memory import Memory
 from resync.analysis.interpret.variables import Variables
@@ -48,12 +50,13 @@ class Run:
         self.memory = Memory(
             terms, self.variables, self.flow, self.is_strict, self.is_unrolled, frame.function.head.is_kernel
         )
+        self.copies = Copies(self.flow)
         self.unread: dict[Declaration, str] = {}
         self.unfollowed: set[Unfollowed] = set()
         self.uncalled: dict[Closure, tuple[Term, Frame] | None] = {}  # each lambda that was made, until it is called
         self.visits: Visits = {}
         self.horizon: int | None = None  # the offset in the entry past which nothing is of interest
-        self.last_exchange: CallResult | None = None  # with a partner lane
+        self.butterflies = Butterflies()
         self.steps = 0
         self._values, self._places, self._statements = handlers
 

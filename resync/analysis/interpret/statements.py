@@ -9,11 +9,14 @@ from typing import Any
 from resync.analysis.events import Guard
 from resync.analysis.interpret.loops import generalize
 from resync.analysis.interpret.numbers import exactly
+from resync.analysis.interpret.polling import mark_if_polling
 from resync.analysis.interpret.rounds import blurred
 from resync.analysis.interpret.run import Run
 from resync.analysis.interpret.unrolling import unroll
 from resync.analysis.symbolic.algebra import binary, both, either, negate, truth
-from resync.analysis.symbolic.places import Address
+from resync.analysis.symbolic.geometry import WARP
+from resync.analysis.symbolic.multiples import is_tunable, take_for_granted
+from resync.analysis.symbolic.places import Address, Local
 from resync.analysis.symbolic.terms import BLOCK, Setting, Term
 from resync.model.nodes import (
     Assign,
@@ -28,12 +31,13 @@ from resync.model.nodes import (
     Loop,
     Node,
     Statement,
+    StaticAssert,
     Switch,
     Variable,
     runs_once,
     variables_named,
 )
-from resync.semantics.declarations import condition, subject
+from resync.semantics.declarations import claim, condition, subject
 from resync.semantics.types import as_number, promoted
 
 
@@ -44,6 +48,11 @@ def _evaluate(run: Run, statement: Evaluate) -> None:
 def _declare(run: Run, statement: Declare) -> None:
     for variable in statement.variables:
         run.full(run.frame.code.meaning(variable))
+
+
+def _static_assert(run: Run, statement: StaticAssert) -> None:
+    if "%" in statement.claim and not run.is_strict and not run.is_unrolled:
+        take_for_granted(truth(run.full(claim(run.frame.code, statement))))
 
 
 def _block(run: Run, block: Block) -> None:
@@ -76,19 +85,29 @@ def _if(run: Run, branch: If) -> None:
     term = truth(run.full(condition(run.frame.code, branch.condition)))
     if branch.is_constexpr and term.value is None:  # whatever it is made of
         term = truth(run.terms.make(Setting, (), (branch, run.frame.instance))) if term.proven < BLOCK else term
-    guard = run.guard(branch, branch.condition, term)
+    guard, steps = run.guard(branch, branch.condition, term), len(run.butterflies.totals)
     run.fork(
         guard, (then, lambda: run.execute(then)), (otherwise, lambda: run.execute(otherwise) if otherwise else None)
     )
+    if run.butterflies.totals[steps:] and not run.is_strict and is_tunable(term):
+        _presume_total(run, run.butterflies.totals[-1])
     if len(run.frame.cleanups) > due:
         run.clean_up(due, lambda scope: True)
+
+
+def _presume_total(run: Run, place: Local) -> None:
+    """Constants that are not in view say which steps of a butterfly run, so nothing shows that one is missing."""
+    if place.key[1] == run.frame.depth and (value := run.memory.read(place)).likely < WARP:
+        run.memory.write(place, run.terms.symbol(value.proven, WARP))
 
 
 def _loop(run: Run, loop: Loop) -> None:
     due = len(run.frame.cleanups)
     if loop.setup:
         run.execute(loop.setup)
+    first_event, first_watch = len(run.flow.events), len(run.memory.watched)
     (unroll if run.is_unrolled or runs_once(loop) else generalize)(run, loop)
+    mark_if_polling(run, loop, first_event, first_watch)
     run.clean_up(due, lambda scope: True)
 
 
@@ -190,6 +209,7 @@ def _case(run: Run, switch: Switch, case: Case, entered: Term) -> bool:
 STATEMENTS: dict[type[Statement], Callable[[Run, Any], None]] = {
     Evaluate: _evaluate,
     Declare: _declare,
+    StaticAssert: _static_assert,
     Block: _block,
     If: _if,
     Loop: _loop,

@@ -10,10 +10,10 @@ from resync.analysis.interpret.frames import enter
 from resync.analysis.interpret.run import Run
 from resync.analysis.symbolic.algebra import truth
 from resync.analysis.symbolic.places import Address, Load, Local, address_of, pointer_in
-from resync.analysis.symbolic.polynomials import function
+from resync.analysis.symbolic.polynomials import function, split
 from resync.analysis.symbolic.records import doubted
 from resync.analysis.symbolic.terms import BLOCK, Function, Term, Undefined
-from resync.model.nodes import Call, Evaluate, Member, Node, Variable
+from resync.model.nodes import Assign, Call, Evaluate, Member, Node, Variable
 from resync.semantics import operations as op
 from resync.semantics.calls import lambda_called, through_pointer
 from resync.semantics.code import Code
@@ -28,7 +28,7 @@ from resync.semantics.effects import (
 )
 from resync.semantics.scopes import Closure, Functions
 from resync.semantics.signatures import stand_in
-from resync.semantics.types import Array, Doubt
+from resync.semantics.types import Array, Doubt, Unknown
 
 _UNFOLLOWED = "unfollowed"
 
@@ -181,7 +181,23 @@ def unknown(run: Run, operation: op.Unknown) -> Term:
             inputs[1::2],
         )
     _hand_over(run, operation, values, inputs)
-    return _result(run, [*inputs, *filter(None, [callee])], proven=1)
+    result = _result(run, [*inputs, *filter(None, [callee])], proven=1)
+    result.likely = run.terms.blend([*_evidence(run, operation, inputs), *filter(None, [callee])]).likely
+    return result
+
+
+def _evidence(run: Run, operation: op.Unknown, inputs: list[Term]) -> list[Term]:
+    """The inputs that its result most likely depends on."""
+    if run.is_strict or not isinstance(operation.node, Call):
+        return inputs
+    pairs = zip(operation.given, inputs[::2], inputs[1::2], strict=True)
+    return [part for each, value, held in pairs if not _is_opaque(each, held) for part in (value, held)]
+
+
+def _is_opaque(given: op.Operation, held: Term) -> bool:
+    """Unseen code made it, so what more such code makes of it may follow from its type alone, as a static size does."""
+    type_ = given.place.type if isinstance(given, op.Address) else given.type
+    return isinstance(type_, Unknown) and not isinstance(held, Load) and split(held)[0].value is not None
 
 
 def _hand_over(run: Run, operation: op.Unknown, values: list[Term], inputs: list[Term]) -> None:
@@ -203,7 +219,8 @@ def _is_shared(value: Term) -> bool:
 def _note_call(run: Run, call: op.Unknown, passed: list[Term], held: list[Term]) -> None:
     """One that is made for its effects, or is given shared memory, may wait for other threads."""
     node = call.node
-    if isinstance(node.parent, Evaluate) or any(map(_is_shared, (*passed, *held))):
+    is_for_effects = isinstance(node.parent, Evaluate) and (run.is_strict or not isinstance(node, Assign))
+    if is_for_effects or any(map(_is_shared, (*passed, *held))):
         run.flow.emit(Gap(node, run.frame))
     is_foreign = (
         isinstance(node, Call) and isinstance(node.callee, Member) and getattr(call.type, "doubt", None) is Doubt.UNSEEN

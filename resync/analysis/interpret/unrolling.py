@@ -10,7 +10,7 @@ from resync.analysis.interpret.run import Run
 from resync.analysis.interpret.variables import Changes
 from resync.analysis.symbolic.polynomials import values_of
 from resync.analysis.symbolic.terms import BLOCK, RoundCount, Term
-from resync.model.nodes import If, Loop, variables_named
+from resync.model.nodes import If, Loop, statements_in, variables_named
 from resync.semantics.counters import written_by_name
 
 _FIRST_ROUNDS, _SHORT_LOOP = 3, 8  # a counted loop longer than the second is sampled after the first
@@ -85,11 +85,28 @@ class _Unrolling:
         unknown = sum(not each.known or not self.loop.condition for each in self.tests)
         is_spent = self.budget.is_spent(len(self.rounds), unknown)
         self.is_whole &= not unknown and not is_spent
+        if is_spent and len(self.rounds) == 1 and self.has_barrier(self.budget.first_event):
+            self.run.variables.rolled_back(self.up_to_a_barrier)
         if is_spent and not unknown:
             self.pass_over()
         if not is_spent and guard.term.value is None:
             self.flow.branches.append(guard)
         return not is_spent
+
+    def has_barrier(self, first_event: int) -> bool:
+        return any(isinstance(event, Barrier) for event in self.flow.events[first_event:])
+
+    def up_to_a_barrier(self) -> None:
+        """With no budget for a second round, its start still shows a buffer that is reused too early."""
+        flow, exits, due = self.flow, list(self.flow.exits), len(self.run.frame.cleanups)
+        for statement in (*filter(None, [self.loop.element]), *statements_in(self.loop.body)):
+            first_event = len(flow.events)
+            if flow.alive:
+                self.run.execute(statement)
+            if self.has_barrier(first_event):
+                break
+        flow.exits, flow.alive = exits, True
+        del self.run.frame.cleanups[due:]
 
     def touches_volatile(self) -> bool:
         return "volatile" in self.run.frame.function.declaration.all_words

@@ -15,19 +15,19 @@ _MAX_DEPTH = 10  # of an index that is evaluated
 Shape = tuple[int, int, int]
 
 
-def guess_block(trace: Trace, most: int) -> tuple[Geometry, bool]:
-    """The largest block that keeps each shared subscript within its dimension, and whether anything bounded it."""
+def guess_block(trace: Trace, most: int) -> Geometry:
+    """The largest block that keeps each shared subscript within its dimension."""
     x, y, z = trace.terms.geometry.extents
     if x and y and z:
-        return Geometry((x, y, z)), True
+        return Geometry((x, y, z))
     subscripts, shapes = _subscripts(trace), _shapes(x, y, z or 1)
     fitting = next(
         (shape for shape in shapes if prod(shape) <= most and all(_fits(each, shape) for each in subscripts)), None
     )
     if fitting and (fitting != shapes[0] or _fills_an_array(subscripts, fitting)):
-        return Geometry(fitting), True
+        return Geometry(fitting)
     default = _UNCONSTRAINED[1 if y == 1 else 2]
-    return Geometry((x or default[0], y or max(1, min(default[1], MAX_THREADS // (x or WARP))), z or 1)), y == 1
+    return Geometry((x or default[0], y or max(1, min(default[1], MAX_THREADS // (x or WARP))), z or 1))
 
 
 def _subscripts(trace: Trace) -> list[Subscript]:
@@ -46,7 +46,7 @@ def _shapes(x: Extent, y: Extent, z: int) -> list[Shape]:
 
 
 def _fills_an_array(subscripts: list[Subscript], shape: Shape) -> bool:
-    return any(_at(each.index, shape, prod(shape) - 1) == each.extent - 1 for each in subscripts)
+    return any(_at(each.index, shape, prod(shape) - 1) == each.extent - 1 for each in subscripts if each.extent)
 
 
 def _fits(subscript: Subscript, shape: Shape) -> bool:
@@ -55,6 +55,8 @@ def _fits(subscript: Subscript, shape: Shape) -> bool:
     for along, across in ((0, 1), (1, 0)):
         if strides.get(along) == 1 and shape[along] > strides.get(across, MAX_THREADS) > 1 and shape[across] > 1:
             return False  # rows would overlap
+    if subscript.extent is None:
+        return True
     last = prod(shape) - 1
     for thread in {last, last - last % WARP, last - last % shape[0]}:
         tests = [_at(part, shape, thread) for guard in subscript.guards for part in conjuncts(guard.term)]

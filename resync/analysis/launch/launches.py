@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from resync.analysis.interpret.interpreter import start
 from resync.analysis.interpret.run import Mode
+from resync.analysis.launch.rounding import divisors_of, follows_data, remainder_tests
 from resync.analysis.symbolic.geometry import MAX_THREADS, Extent, Geometry
+from resync.analysis.symbolic.multiples import Divisors, note_divisor
 from resync.analysis.symbolic.records import field_of, with_field
-from resync.analysis.symbolic.terms import Terms
+from resync.analysis.symbolic.terms import BLOCK, Parameter, Term, Terms
 from resync.model.nodes import Call, Expr, Name, Variable, enclosing_lambda, variables_named
 from resync.semantics import operations as op
 from resync.semantics.code import Code, walk
@@ -20,7 +22,7 @@ from resync.semantics.instances import code_at, instances_of
 from resync.semantics.names import template_argument
 from resync.semantics.program import Semantics
 from resync.semantics.scopes import Instance
-from resync.semantics.types import Vector, as_number
+from resync.semantics.types import Vector, as_number, is_integer
 from resync.semantics.values import read
 from resync.source import Span
 from resync.syntax.heads import launch_bound as written_bound
@@ -44,6 +46,8 @@ class Launch(NamedTuple):
     template_arguments: tuple[str, ...] = ()
     arguments: tuple[int | None, ...] = ()
     is_plain: bool = False  # a `<<<...>>>`, rather than some other mention
+    divisors: tuple[Divisors, ...] = ()  # of each argument
+    is_ragged: bool = False  # the block's width follows the data, so its last warp may be partial
 
 
 def launches_of(semantics: Semantics, kernel: Declaration) -> list[Launch]:
@@ -97,12 +101,12 @@ class _Reader:
         return any(self.shown[variable] for variable in variables_named(node))
 
     def bind_variable(self, variable: Variable) -> bool:
-        run, code, key, anything = self.run, self.code, (variable, 0), self.run.terms.symbol(1, 1)
+        run, code, key, anything = self.run, self.code, (variable, 0), self.run.terms.symbol(1, BLOCK)
         is_own = enclosing_lambda(variable) is run.frame.closure and all(
             enclosing_lambda(use) is run.frame.closure for use in variable.uses
         )
         if variable.storage == "parameter" or variable.type.is_reference or not is_own:
-            run.variables.set(key, anything)
+            run.variables.set(key, Parameter(run.terms, 1, BLOCK) if variable.storage == "parameter" else anything)
             return False
         is_shown = bool(variable.value and self.bind(variable.value))
         run.full(code.meaning(variable))
@@ -112,9 +116,25 @@ class _Reader:
             run.variables.set(key, with_field(run.variables.get(key), path, anything))
         return is_shown or changes_of(code, variable, Depth.SHALLOW) is None
 
-    def number(self, node: Expr) -> int | None:
+    def value(self, node: Expr) -> Term:
         self.bind(node)
-        return self.run.full(read(self.code.meaning(node))).value
+        return self.run.full(read(self.code.meaning(node)))
+
+    def number(self, node: Expr) -> int | None:
+        return self.value(node).value
+
+    def width(self, call: Call) -> Term:
+        """Of the block, once the launcher's checks are taken in."""
+        assert call.launch
+        for test in remainder_tests(self.function, call):
+            if enclosing_lambda(test) is self.run.frame.closure:
+                note_divisor(self.value(test.left), self.value(test.right))
+        block = self.value(call.launch[1])
+        return field_of(block, "x") if isinstance(self.code.meaning(call.launch[1]).type, Vector) else block
+
+    def divisors(self, argument: Expr, width: Term) -> Divisors:
+        type_ = self.code.meaning(argument).type
+        return divisors_of(self.value(argument), width) if is_integer(type_) else Divisors()
 
     def extents(self, node: Expr) -> Extents:
         self.bind(node)
@@ -130,6 +150,7 @@ class _Reader:
         block, meaning = self.extents(call.launch[1]), self.code.meaning(call)
         is_possible = _is_possible(block)
         is_number = as_number(self.code.meaning(call.launch[1]).type) is not None
+        width = self.width(call)
         launch = Launch(
             self.function.span(call),
             None,
@@ -140,6 +161,8 @@ class _Reader:
             (name.path[-1].arguments if name.path else None) or (),
             tuple(None if argument.find(Call) else self.number(argument) for argument in call.arguments),
             is_plain=True,
+            divisors=tuple(self.divisors(argument, width) for argument in call.arguments),
+            is_ragged=follows_data(width),
         )
         kernels = meaning.kernels if isinstance(meaning, op.Launch) else []
         if not kernels or not all(each.declaration.has_body for each in kernels):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from resync.analysis.events import Access, Guard, reaching
 from resync.analysis.symbolic.algebra import conjuncts
 from resync.analysis.symbolic.geometry import FULL_MASK, WARP, members
-from resync.analysis.symbolic.lanes import Lanes, has_ticket, is_data
+from resync.analysis.symbolic.lanes import Lanes, has_ticket, is_data, is_election, meeting_all
 from resync.analysis.symbolic.multiples import alignment
 from resync.analysis.symbolic.polynomials import less_constant, split, subtract, values_of
 from resync.analysis.symbolic.terms import BLOCK, BitAnd, Function, Monomial, Remainder, Term, Terms, parts
@@ -39,6 +39,7 @@ class Footprint:
         self.stems, self.shifts = zip(*map(less_constant, self.known), strict=True)
         self.is_fixed = all(offset.likely == BLOCK and offset.proven == BLOCK for offset in access.pointer.offsets)
         self.lanes, self.tests, self.conditions = cells.entrants(access.guards)
+        self.electable = cells.electable(access.guards)
 
     def agreement(self, other: Footprint) -> int:
         """Across how many threads the unknown parts of the two addresses are equal. 0 if they differ."""
@@ -156,6 +157,7 @@ class Cells:
         self.terms = terms
         self.tables: dict[tuple[tuple[Term, ...], int], dict[Cell, int]] = {}
         self.meetings: dict[object, Meeting] = {}
+        self._electable: dict[tuple[Guard, ...], int] = {}
         self._entrants: dict[tuple[Guard, ...], tuple[Lanes, set[Term], set[Term]]] = {}
 
     def entrants(self, guards: tuple[Guard, ...]) -> tuple[Lanes, set[Term], set[Term]]:
@@ -164,6 +166,16 @@ class Cells:
             tests = {term for guard in guards for term in conjuncts(guard.term)}
             self._entrants[guards] = reaching(self.terms, guards), tests, uniform_only(tests)
         return self._entrants[guards]
+
+    def electable(self, guards: tuple[Guard, ...]) -> int:
+        """The threads that pass some guards, if one such as `lane == owner` may pick any of them."""
+        if guards not in self._electable:
+            lanes, tests, _ = self.entrants(guards)
+            others = [test for test in tests if not is_election(test)]
+            self._electable[guards] = (
+                meeting_all(self.terms, others).plausible if len(tests) - len(others) == 1 else lanes.plausible
+            )
+        return self._electable[guards]
 
     def owners(self, known: tuple[Term, ...], threads: int) -> dict[Cell, int]:
         """For each cell, the threads that touch it."""
@@ -202,7 +214,7 @@ class Cells:
                 (start + step,): threads for (start,), threads in starts for step in range(count)
             }
             sides = (spread, self.owners(fixed.known, fixed.lanes.plausible))[:: 1 if ranged is first else -1]
-            self.meetings[key] = _meet(sides[0], sides[1], ordered, is_unanimous=False)
+            self.meetings[key] = _meet(sides[0], sides[1], ordered)
         # A guard on the pick may be just what keeps it within the warp's own cells.
         is_checked = any(ranged.rests[-1] in parts(test) for test in ranged.tests if not test.known)
         return Meeting(self.meetings[key].within_warp) if is_checked else self.meetings[key]
@@ -212,20 +224,31 @@ class Cells:
         mine, theirs = (
             (first.lanes.may, second.lanes.may) if on_doubt else (first.lanes.plausible, second.lanes.plausible)
         )
+        if not on_doubt and (mine or theirs):  # two elections may well pick the same thread
+            mine, theirs = mine or first.electable, theirs or second.electable
         # A thread that has itself stored the value that all store reads the same whenever it reads.
         stored = first.access.stored
         is_unanimous = stored is not None and not second.writes and stored.likely >= WARP and not on_doubt
+        is_unanimous &= first.lanes.plausible == mine
         # Unrolled code repeats a pair at many offsets, and only the distance between the two matters.
         distance = tuple(map(sub, first.shifts, second.shifts))
-        key = (first.stems, mine, second.stems, theirs, distance, ordered, is_unanimous)
+        # Warps that each fill the same cells most likely fill them alike, and read their own.
+        is_replicated = first.writes and not second.writes and not first.access.is_atomic and bool(ordered)
+        key = (first.stems, mine, second.stems, theirs, distance, ordered, is_unanimous, is_replicated)
         if (meeting := self.meetings.get(key)) is None:
             depth = len(distance)
             sides = self.owners(first.known[:depth], mine), self.owners(second.known[:depth], theirs)
-            meeting = self.meetings[key] = _meet(*sides, ordered, is_unanimous)
+            meeting = self.meetings[key] = _meet(*sides, ordered, is_unanimous, is_replicated)
         return meeting
 
 
-def _meet(mine: dict[Cell, int], theirs: dict[Cell, int], ordered: tuple[int, ...], is_unanimous: bool) -> Meeting:
+def _meet(
+    mine: dict[Cell, int],
+    theirs: dict[Cell, int],
+    ordered: tuple[int, ...],
+    is_unanimous: bool = False,
+    is_replicated: bool = False,
+) -> Meeting:
     within = across = None
     for cell in sorted(mine.keys() & theirs.keys()):
         later = theirs[cell] & ~mine[cell] if is_unanimous else theirs[cell]
@@ -236,6 +259,8 @@ def _meet(mine: dict[Cell, int], theirs: dict[Cell, int], ordered: tuple[int, ..
             later &= later - 1
             others = mine[cell] & ~(1 << thread)
             near, far = others & warp_of(thread), others & ~warp_of(thread)
+            if is_replicated and mine[cell] & warp_of(thread):
+                far = 0
             for covered in ordered:
                 if covered >> thread & 1:
                     near &= ~covered

@@ -19,6 +19,7 @@ class Between:
     waited: tuple[int, ...] = ()  # the threads of each warp barrier, whatever their masks
     may_be_ordered: bool = False
     has_fence: bool = False
+    has_shuffle: bool = False
 
 
 def conditions_of(event: Event) -> set[Term]:

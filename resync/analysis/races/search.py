@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from resync.analysis.events import Access, Barrier, Event, Fence, Gap, Trace, WarpCall
+from resync.analysis.events import Access, Barrier, Event, Fence, Gap, Poll, Trace, WarpCall
 from resync.analysis.partners import is_matched_in_other_arm, splitting_guards
 from resync.analysis.races.cells import (
     Cells,
@@ -26,24 +26,25 @@ from resync.analysis.races.cells import (
 from resync.analysis.races.forms import is_lookup, looks_exchanged, may_read_early
 from resync.analysis.races.hazards import Hazard, Kind
 from resync.analysis.races.ordering import Between, between, conditions_of
-from resync.analysis.races.suspects import may_be_shared
+from resync.analysis.races.sampling import Sampler
+from resync.analysis.races.suspects import handed_across_barriers, may_be_shared
 from resync.analysis.races.trees import warp_tree_loads
-from resync.analysis.races.updates import clash
+from resync.analysis.races.updates import clash, leaves_settled
 from resync.analysis.symbolic.algebra import negate
 from resync.analysis.symbolic.geometry import WARP
-from resync.analysis.symbolic.places import Pointer, Region
-from resync.analysis.symbolic.terms import BLOCK
+from resync.analysis.symbolic.places import Load, Pointer, Region
+from resync.analysis.symbolic.terms import BLOCK, parts
 from resync.model.nodes import Node
 
 _WINDOW = 48  # earlier accesses of an array that each new one is compared with
 _ENOUGH = 100  # races between warps in one array and interval, which has no safe fix for any more to bear on
 
 
-def find_hazards(
-    general: Trace, unrolled: Trace, names: set[str], spans_warps: bool, keeps_doubts: bool
-) -> list[Hazard]:
+def find_hazards(general: Trace, unrolled: Trace, names: set[str], keeps_doubts: bool) -> list[Hazard]:
     """Search the unrolled form of a trace, in the arrays with these names."""
     cells = Cells(unrolled.terms)
+    has_barrier = any(isinstance(event, Barrier) for event in general.events)  # which nobody writes for one warp
+    spans_warps = has_barrier or general.entry.head.is_kernel
     search = _Search(general, unrolled, cells, names, spans_warps, keeps_doubts).run()
     if search.trusts_lock_step and not keeps_doubts:
         search = _Search(general, unrolled, cells, names, spans_warps, keeps_doubts=True).run()
@@ -55,6 +56,7 @@ class _Pending:
     """An access that no barrier has yet ordered."""
 
     footprint: Footprint
+    shuffles: int  # how many came before it
     since: list[Event] = field(default_factory=list)  # barriers that may be skipped, warp barriers and fences
 
 
@@ -65,13 +67,15 @@ class _Search:
         self.general = general
         self.terms, self.spans_warps, self.keeps_doubts = trace.terms, spans_warps, keeps_doubts
         self.trace, self.names, self.cells = trace, names, cells
+        self.sampler = Sampler(cells)
         self.found: dict[object, Hazard] = {}
         self.pending: dict[tuple[Region, bool], dict[object, _Pending]] = defaultdict(dict)
-        self.interval = 0
-        self.has_gap = False
+        self.interval = self.shuffles = 0
+        self.has_gap = self.holds_lock = False
         self.across_warps = Counter[tuple[Region, int]]()
         self.first_use: dict[Region, int] = {}  # the interval
-        self.unsettled = _unsettled(trace)
+        self.filled: dict[tuple[Node, Pointer], int] = {}  # likewise
+        self.unsettled, self.handed_on = _unsettled(trace), handed_across_barriers(general)
         self.trusts_lock_step = False
 
     def run(self) -> _Search:
@@ -80,17 +84,22 @@ class _Search:
             if self.trusts_lock_step and not self.keeps_doubts:
                 break  # the search starts over, keeping doubts
             if isinstance(event, Access):
-                if event.pointer.region.name in self.names and may_be_shared(event, has_fence):
+                if event.pointer.region.name in self.names and may_be_shared(event, has_fence, self.handed_on):
                     self.access(event)
             elif isinstance(event, (Barrier, Gap)):
                 self.barrier(event)
             elif isinstance(event, Fence) or (isinstance(event, WarpCall) and event.primitive.orders):
                 self.pass_by(event, _WINDOW)
+            elif isinstance(event, WarpCall) and event.primitive.is_shuffle and not event.primitive.successor:
+                self.shuffles += 1
         return self
 
     def barrier(self, barrier: Event) -> None:
         self.interval += 1
         self.has_gap |= isinstance(barrier, Gap)
+        self.holds_lock = (
+            barrier.takes_lock if isinstance(barrier, Poll) else self.holds_lock and isinstance(barrier, Gap)
+        )
         if isinstance(barrier, Gap) or not conditions_of(barrier):
             self.pending.clear()
         else:
@@ -100,7 +109,10 @@ class _Search:
         """Forget the accesses that an event is sure to order, and note it on the others."""
         conditions = conditions_of(event)
         is_whole = isinstance(event, Barrier) or (
-            isinstance(event, WarpCall) and not self.spans_warps and all(g.term.likely >= WARP for g in event.guards)
+            isinstance(event, WarpCall)
+            and not self.spans_warps
+            and event.width in (None, WARP)
+            and all(g.term.likely >= WARP for g in event.guards)
         )
         for queue in self.pending.values():
             for key, earlier in list(queue.items()):
@@ -110,14 +122,16 @@ class _Search:
 
     def access(self, access: Access) -> None:
         region = access.pointer.region
-        if self.across_warps[region, self.interval] > _ENOUGH:
+        if self.holds_lock or self.across_warps[region, self.interval] > _ENOUGH:
             return
         footprint = Footprint(self.cells, access)
         if not footprint.lanes.may:
             return
         self.first_use.setdefault(region, self.interval)
+        self.filled.setdefault((access.node, access.pointer), self.interval)
         for writes in (True, False) if footprint.writes else (True,):
             for earlier in self.pending[region, writes].values():
+                self.compare_across_warps(earlier, footprint)
                 self.compare(earlier, footprint)
         if not footprint.writes or access.is_atomic:
             self.find_only_source(footprint)
@@ -126,7 +140,7 @@ class _Search:
         # Whatever orders this access against a later one orders an earlier one just like it too.
         queue, key = self.pending[region, footprint.writes], (footprint.pointer, access.guards)
         queue.pop(key, None)
-        queue[key] = _Pending(footprint)
+        queue[key] = _Pending(footprint, self.shuffles)
         if len(queue) > _WINDOW:
             del queue[next(iter(queue))]
 
@@ -152,6 +166,8 @@ class _Search:
             self.add(first.access, load.access, "warps", None)
 
     def add(self, first: Access, second: Access, kind: Kind, witness: Witness | None) -> None:
+        if kind != "warps" and (first.is_scratch or second.is_scratch):
+            return  # which lanes a library's access belongs to is not known
         self.trusts_lock_step |= kind == "lanes"
         if (key := (_sites(first, second), kind)) not in self.found:
             self.across_warps[second.pointer.region, self.interval] += kind == "warps"
@@ -162,6 +178,7 @@ class _Search:
         is_shared, agreement = first.pointer.region.space == "shared", first.agreement(second)
         is_meant = first.pointer.volatile and second.pointer.volatile
         is_ranged = agreement < WARP and is_shared and bool(reach(first.rests[-1]) or reach(second.rests[-1]))
+        is_ranged &= first.pointer.unit == second.pointer.unit
         if (agreement < WARP and not (is_meant or is_ranged or earlier.since or self.keeps_doubts)) or _cannot_conflict(
             first, second
         ):
@@ -169,25 +186,58 @@ class _Search:
         found = between(self.terms, earlier.since, first, second)
         if not found or not (is_shared or is_meant or found.has_fence):
             return
+        found.has_shuffle = earlier.shuffles < self.shuffles
         meeting = self.cells.meeting(first, second, found.ordered, on_doubt=False) if agreement >= WARP else Meeting()
         if is_ranged and not _both_write(first, second):
             meeting, agreement = self.cells.ranged_meeting(first, second, found.ordered), BLOCK
         self.judge(first, second, found, meeting if agreement == BLOCK else Meeting(meeting.within_warp))
 
+    def compare_across_warps(self, earlier: _Pending, second: Footprint) -> None:
+        """Where plain comparison gives no witness, or the memory is only presumed to be shared."""
+        first, region = earlier.footprint, second.pointer.region
+        pair = first.access, second.access
+        is_plain = region.space == "shared" and first.agreement(second) == BLOCK
+        if (
+            is_plain
+            or _both_write(first, second)
+            or not self.crosses_warps(*pair)
+            or (_sites(*pair), "warps") in self.found
+        ):
+            return
+        found = None if _cannot_conflict(first, second) else between(self.terms, earlier.since, first, second)
+        is_sure = found and not found.waited and _is_sure(first, second, found) and not self.is_loose_look(*pair)
+        if is_sure and (witness := self.sampler.witness(first, second, self.is_refill(second))):
+            self.add(*pair, "warps", witness)
+
+    def is_refill(self, store: Footprint) -> bool:
+        """The same store came before the last barrier."""
+        return store.writes and self.filled.get((store.access.node, store.pointer), self.interval) < self.interval
+
     def judge(self, first: Footprint, second: Footprint, found: Between, meeting: Meeting) -> None:
         pair, is_meant = (first.access, second.access), first.pointer.volatile and second.pointer.volatile
         if not (any(meeting) or is_meant or found.has_fence or self.keeps_doubts):
             return
-        is_sure = _is_sure(first, second, found)
+        is_sure = _is_sure(first, second, found) and not self.is_loose_look(*pair)
         is_exchange = is_sure and not _both_write(first, second)
         if meeting.across_warps and is_exchange and self.crosses_warps(*pair):
             self.add(*pair, "warps", meeting.across_warps)
         elif meeting.within_warp:
-            self.add(
-                *pair, "lanes" if is_sure and not self.is_split_by_barrier(*pair) else "doubt", meeting.within_warp
-            )
+            is_sure &= not self.is_split_by_barrier(*pair) and not _waits_for_loads(first, second, found)
+            self.add(*pair, "lanes" if is_sure else "doubt", meeting.within_warp)
         else:
-            self.judge_by_form(first, second, found, is_exchange and (is_meant or found.has_fence))
+            # In global memory, `volatile` is most often meant for other blocks.
+            is_shown = is_exchange and (is_meant or found.has_fence) and first.pointer.region.space != "global"
+            self.judge_by_form(first, second, found, is_shown)
+
+    def is_loose_look(self, first: Access, second: Access) -> bool:
+        """One that decides who comes to a barrier has to be the same in all threads."""
+        is_early = (first.is_atomic or second.is_atomic) and may_read_early(first, second)
+        return is_early and self.deciding.isdisjoint((first.pointer, second.pointer))
+
+    @cached_property
+    def deciding(self) -> set[Pointer]:
+        tests = {guard.term for event in self.trace.events if isinstance(event, Barrier) for guard in event.guards}
+        return {part.cell for test in tests for part in parts(test) if isinstance(part, Load)}
 
     def judge_by_form(self, first: Footprint, second: Footprint, found: Between, is_meant: bool) -> None:
         pair, is_shown = (first.access, second.access), is_meant and looks_exchanged(first, second)
@@ -201,7 +251,8 @@ class _Search:
 
     def crosses_warps(self, first: Access, second: Access) -> bool:
         is_unsettled = any(guard.node in self.unsettled for guard in (*first.guards, *second.guards))
-        if not self.spans_warps or first.pointer.region.space != "shared" or is_unsettled:
+        region = first.pointer.region
+        if not self.spans_warps or not (region.space == "shared" or region.name in self.handed_on) or is_unsettled:
             return False
         return (first if first.stored is None else second).pointer not in self.tree_loads
 
@@ -257,6 +308,7 @@ def _cannot_conflict(first: Footprint, second: Footprint) -> bool:
     return (
         (first.access.is_atomic and second.access.is_atomic)
         or store_the_same
+        or (stored is None and leaves_settled(second.access))
         or (len(first.known) > 1 and first.is_apart_from(second))
     )
 
@@ -268,12 +320,17 @@ def _keep_apart(first: Footprint, second: Footprint) -> bool:
     return is_own or is_scatter or are_out_of_step(first, second)
 
 
+def _waits_for_loads(first: Footprint, second: Footprint, found: Between) -> bool:
+    """A total that shuffles have gathered from the lanes cannot be stored before those have loaded their shares."""
+    total = second.access.stored
+    return found.has_shuffle and not first.writes and total is not None and total.likely >= WARP and not total.known
+
+
 def _is_sure(first: Footprint, second: Footprint, found: Between) -> bool:
     pair, is_meant = (first.access, second.access), first.pointer.volatile and second.pointer.volatile
     # In a round that stands for any, guards may be taken together that no real round takes together.
     is_loose = _both_write(first, second) or any(each.is_symbolic for access in pair for each in access.rounds)
-    is_early = any(each.is_atomic for each in pair) and may_read_early(*pair)
-    return not found.may_be_ordered and (is_meant or not is_loose) and not is_early
+    return not found.may_be_ordered and (is_meant or not is_loose)
 
 
 def _unsettled(trace: Trace) -> set[Node]:

@@ -29,16 +29,38 @@ def suspect_accesses(trace: Trace) -> list[Access]:
 def _by_interval(trace: Trace) -> list[tuple[int, Access]]:
     """Each access, with how many barriers are sure to come before it."""
     has_fence, interval, found = any(isinstance(event, Fence) for event in trace.events), 0, []
+    handed_on = handed_across_barriers(trace)
     for event in trace.events:
         interval += isinstance(event, Barrier) and not any(guard.kind == "branch" for guard in event.guards)
-        if isinstance(event, Access) and not event.is_dead and may_be_shared(event, has_fence):
+        if isinstance(event, Access) and not event.is_dead and may_be_shared(event, has_fence, handed_on):
             found.append((interval, event))
     return found
 
 
-def may_be_shared(access: Access, has_fence: bool) -> bool:
-    space = access.pointer.region.space
-    return space == "shared" or (space == "unknown" and (access.pointer.volatile or has_fence))
+def handed_across_barriers(trace: Trace) -> set[str]:
+    """What a helper with no caller is given, fills by thread, and reads in another order after a barrier."""
+    if handed_across_barriers not in trace.derived:
+        filled: dict[Region, set[object]] = {}
+        settled, found = set[Region](), set[str]()
+        for event in () if trace.entry.head.is_kernel else trace.events:
+            if isinstance(event, Barrier):
+                settled.update(filled)
+            elif isinstance(event, Access) and (region := event.pointer.region).space == "unknown" and region.name:
+                if event.stored is not None and split(event.pointer.offset)[0].value is None:
+                    filled.setdefault(region, set()).add(event.pointer.path)
+                elif event.stored is None and region in settled and event.pointer.path not in filled[region]:
+                    found.add(region.name)
+        trace.derived[handed_across_barriers] = found
+    names: set[str] = trace.derived[handed_across_barriers]
+    return names
+
+
+def may_be_shared(access: Access, has_fence: bool, handed_on: set[str]) -> bool:
+    region = access.pointer.region
+    is_meant = access.pointer.volatile or access.is_scratch
+    if region.space == "unknown":
+        return is_meant or has_fence or region.name in handed_on
+    return region.space == "shared" or (region.space == "global" and is_meant)
 
 
 def _may_meet(trace: Trace, accesses: list[Access]) -> bool:
@@ -52,4 +74,6 @@ def _may_meet(trace: Trace, accesses: list[Access]) -> bool:
     pointer = stores[0].pointer
     is_fixed = all(split(offset)[1] is trace.terms.zero for offset in pointer.offsets) or not stores[0].rounds
     is_private = is_fixed and is_own_cell(pointer.offsets, trace.terms.geometry.threads)
-    return not is_private or any(access.pointer.path != pointer.path for access in accesses)
+    return not is_private or any(
+        (each.pointer.path, each.pointer.unit) != (pointer.path, pointer.unit) for each in accesses
+    )

@@ -2,17 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import combinations
 from typing import NamedTuple
 
-from resync.analysis.events import Guard
+from resync.analysis.events import Access, Guard
 from resync.analysis.races.cells import Cells, Footprint, Witness, is_own_cell, lowest, own_row, reach, warp_of
 from resync.analysis.symbolic.algebra import conjuncts
 from resync.analysis.symbolic.geometry import FULL_MASK, WARP, members
 from resync.analysis.symbolic.lanes import certain, is_data
 from resync.analysis.symbolic.places import Load, address_of
 from resync.analysis.symbolic.polynomials import split, values_of
-from resync.analysis.symbolic.terms import BLOCK, Function, IsZero, Negative, Not, Select, Term, parts
+from resync.analysis.symbolic.terms import (
+    BLOCK,
+    BitAnd,
+    BitOr,
+    Function,
+    IsZero,
+    Maximum,
+    Minimum,
+    Negative,
+    Not,
+    Select,
+    Term,
+    parts,
+)
 from resync.model.nodes import Constant
 
 
@@ -23,7 +37,9 @@ class Clash(NamedTuple):
 def clash(cells: Cells, store: Footprint, spans_warps: bool) -> Clash | None:
     stored, guards, address = store.access.stored, store.access.guards, address_of(cells.terms, store.pointer)
     assert stored
-    is_update = any(isinstance(part, Load) and part.operands[0] is address for part in parts(stored))
+    if leaves_settled(store.access):
+        return None
+    is_update = _loads_from(parts(stored), address)
     if any(rest.proven < WARP for rest in store.rests):
         return Clash(None) if is_update and (_is_contended(cells, store) or _outnumber_cells(store)) else None
     sources = _per_thread_sources(stored)
@@ -34,6 +50,18 @@ def clash(cells: Cells, store: Footprint, spans_warps: bool) -> Clash | None:
     if store.pointer.region.space != "shared" or not (modifies or sources):
         return None
     return _two_at_one_cell(cells, store, None if modifies else sources, spans_warps)
+
+
+def _loads_from(terms: Iterable[Term], address: Term) -> bool:
+    return any(isinstance(term, Load) and term.operands[0] is address for term in terms)
+
+
+def leaves_settled(store: Access) -> bool:
+    """As in `top = min(top, n)`: all threads store one value, which a second pass would not change."""
+    stored = store.stored
+    if not isinstance(stored, (Minimum, Maximum, BitAnd, BitOr)) or stored.likely < BLOCK:
+        return False
+    return any(isinstance(each, Load) and each.cell == store.pointer for each in stored.operands)
 
 
 def _is_contended(cells: Cells, store: Footprint) -> bool:
@@ -72,7 +100,7 @@ def _compares(test: Term, address: Term) -> bool:
     operands = parts(
         test, lambda t: t.operands[1:] if isinstance(t, Select) else () if isinstance(t, Load) else t.operands
     )
-    return any(isinstance(part, Load) and part.operands[0] is address for part in operands)
+    return _loads_from(operands, address)
 
 
 def _outnumber_cells(store: Footprint) -> bool:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from resync.analysis.symbolic.multiples import alignment, coarsen, ramp
+from resync.analysis.symbolic.geometry import WARP
+from resync.analysis.symbolic.multiples import alignment, coarsen, likely_sign_spread, ramp
 from resync.analysis.symbolic.polynomials import (
     add,
     block_size,
@@ -80,6 +81,8 @@ def _work_out(operator: str, a: Term, b: Term) -> Term:
         case "<" | ">" | "<=" | ">=":
             is_less = _less(a, b) if operator in ("<", ">=") else _less(b, a)
             return is_less if operator in ("<", ">") else negate(is_less)
+        case "&" if b.value and b.value > 0 and isinstance(a, (Select, BitOr, BitXor, BitAnd)):
+            return max(_coarsened("&", a, b), _some_bits(a, b), key=lambda term: (term.value is not None, term.likely))
         case "/" if b.value == 1:
             return a
     return (not a.known and _low_bits(operator, a, b.value or 0)) or _coarsened(operator, a, b)
@@ -89,9 +92,21 @@ def _coarsened(operator: str, a: Term, b: Term) -> Term:
     result = operation(_OPERATIONS[operator], a, b)
     if not result.known and operator == "/":
         coarsen(result, a, b)
+        if isinstance(a, Remainder) and alignment(a.operands[1], guess=True) % WARP == 0:  # a warp's number in its team
+            result.likely = max(result.likely, min(WARP, a.operands[1].likely, binary("/", a.operands[0], b).likely))
     elif not result.known and operator in (">>", "&") and b.value and (operator == "&" or b.value > 0):
         coarsen(result, a, a.home.constant(1 << min(b.value, _WIDEST_STEP) if operator == ">>" else b.value & -b.value))
     return result
+
+
+def _some_bits(flags: Select | BitOr | BitXor | BitAnd, mask: Term) -> Term:
+    """Threads may agree on some bits of a word and not on others."""
+    if isinstance(flags, Select):
+        return select(flags.operands[0], *(binary("&", arm, mask) for arm in flags.operands[1:]))
+    (left, right), zero = (binary("&", each, mask) for each in flags.operands), mask.home.zero
+    if isinstance(flags, BitAnd):
+        return zero if zero in (left, right) else left if right is mask else operation(BitAnd, left, right)
+    return left if right is zero else right if left is zero else operation(type(flags), left, right)
 
 
 def _difference(a: Term, b: Term) -> Term:
@@ -124,6 +139,7 @@ def _less(a: Term, b: Term) -> Term:
     result = operation(Negative, difference)
     if not result.known and result.likely < BLOCK:
         coarsen(result, difference if ramp(difference) else complement(difference), home.zero)
+        result.likely = max(result.likely, likely_sign_spread(difference))
     return result
 
 

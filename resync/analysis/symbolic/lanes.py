@@ -8,8 +8,22 @@ from typing import NamedTuple
 from resync.analysis.symbolic.algebra import binary, conjuncts, negate
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.places import Load, pointer_in
-from resync.analysis.symbolic.polynomials import split, subtract, values_of
-from resync.analysis.symbolic.terms import BLOCK, And, IsZero, Minimum, Negative, Not, Term, Terms, Ticket, parts
+from resync.analysis.symbolic.polynomials import multiply, split, subtract, values_of
+from resync.analysis.symbolic.terms import (
+    BLOCK,
+    And,
+    BitAnd,
+    IsZero,
+    Minimum,
+    Negative,
+    Not,
+    Quotient,
+    Select,
+    Term,
+    Terms,
+    Ticket,
+    parts,
+)
 
 
 class Collective(Term):
@@ -61,8 +75,16 @@ def _known_bound(difference: Term) -> Term | None:
     """`tid < min(n, 80)` holds only where `tid < 80` does."""
     index, rest = split(difference)
     bound = subtract(difference.home.zero, rest)
-    limit = next((side for side in bound.operands if side.known), None) if isinstance(bound, Minimum) else None
+    limit = next((side for side in _least_of(bound) if side.known), None)
     return limit and binary("<", index, limit)
+
+
+def _least_of(bound: Term) -> tuple[Term, ...]:
+    if isinstance(bound, Select):
+        test, then, otherwise = bound.operands
+        is_least = test in (binary("<", then, otherwise), binary("<=", then, otherwise))
+        return (then, otherwise) if is_least else ()
+    return bound.operands if isinstance(bound, Minimum) else ()
 
 
 def meeting_all(home: Terms, conditions: Iterable[Term]) -> Lanes:
@@ -81,8 +103,9 @@ def certain(home: Terms, conditions: Iterable[Term]) -> int:
 
 def contradict(first: set[Term], second: set[Term]) -> bool:
     """One of the first conditions rules out one of the second, as two cases of a switch do."""
-    if any(negate(term) in second for term in first):
-        return True
+    for some, others in ((first, second), (second, first)):
+        if any(others.issuperset(conjuncts(negate(term))) for term in some):
+            return True
     mine, theirs = ([term.operands[0] for term in terms if isinstance(term, IsZero)] for terms in (first, second))
     return any(subtract(a, b).value for a in mine for b in theirs)
 
@@ -98,6 +121,14 @@ def is_data(term: Term) -> bool:
 def has_ticket(term: Term) -> bool:
     """It counts from what an atomic counter gave, so it differs in every thread."""
     return any(len(monomial) == 1 and isinstance(monomial[0], Ticket) for monomial in term.polynomial())
+
+
+def is_election(test: Term) -> bool:
+    """It compares the thread's or the lane's number with one that they agree on."""
+    if not isinstance(test, IsZero) or test.known:
+        return False
+    index, chosen = split(test.operands[0])
+    return chosen.likely >= WARP and len(set(values_of(index)[:WARP])) == WARP
 
 
 def is_prefix(term: Term) -> bool:
@@ -119,3 +150,16 @@ def is_same_in_all_warps(term: Term) -> bool:
         return values_of(term)[WARP:] == values_of(term)[:-WARP]
     inputs = pointer.offsets if (pointer := pointer_in(term)) else term.operands
     return bool(inputs) and term.depth < 8 and all(map(is_same_in_all_warps, inputs))
+
+
+def is_implied(test: Term, by: Term) -> bool:
+    """`i < n` is, by `i < n / 32 * 32`, which whole warps pass."""
+    if not isinstance(test, Negative) or not isinstance(by, Negative) or by.likely <= test.likely:
+        return False
+    slack = subtract(by.operands[0], test.operands[0])
+    for atom in slack.operands:
+        if isinstance(atom, (Quotient, BitAnd)):
+            rounded = multiply(atom, atom.operands[1]) if isinstance(atom, Quotient) else atom
+            if slack is subtract(atom.operands[0], rounded):
+                return True
+    return False

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from math import gcd
+from math import gcd, lcm
+from typing import NamedTuple
 
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.polynomials import (
@@ -12,11 +13,13 @@ from resync.analysis.symbolic.polynomials import (
     from_polynomial,
     multiply,
     rank,
+    split,
     subtract,
     values_of,
 )
 from resync.analysis.symbolic.terms import (
     BLOCK,
+    And,
     BitAnd,
     Extent,
     GridValue,
@@ -29,12 +32,22 @@ from resync.analysis.symbolic.terms import (
     RoundCount,
     Select,
     Setting,
+    ShiftLeft,
     ShiftRight,
     Term,
     Test,
+    parts,
+    spread_of,
 )
 
 _MAX_ROUNDING_DEPTH = 10  # of a term that is searched for rounding
+
+
+class Divisors(NamedTuple):
+    """What a kernel's argument is a multiple of."""
+
+    number: int = 1
+    block_width: bool = False
 
 
 def ramp(term: Term) -> tuple[Term, Term, int] | None:
@@ -68,6 +81,36 @@ def coarsen(result: Term, term: Term, step: Term) -> None:
     result.proven, result.likely = max(result.proven, proven), max(result.likely, likely)
 
 
+def likely_sign_spread(difference: Term) -> int:
+    """How many lanes most likely agree on whether it is negative, whatever form their index has."""
+    index, rest = split(difference)
+    is_strided = any(map(_is_progress, rest.operands))
+    if (
+        is_strided
+        and any(isinstance(part, Setting) for part in parts(rest))
+        and all(map(_is_fixed_by_build, rest.operands))
+    ):
+        return WARP  # whoever picks the constants of a loop can make it end with the warp
+    if index.value is not None or (step := alignment(rest)) < 2:
+        return 1
+    return min(WARP, rest.likely, spread_of([value // step for value in values_of(index)]))
+
+
+def is_tunable(term: Term) -> bool:
+    """It is a constant that is not in view, or is worked out from such."""
+    leaves = [part for part in parts(term) if not part.operands and part.value is None]
+    return bool(leaves) and all(isinstance(leaf, (Setting, Extent)) for leaf in leaves)
+
+
+def _is_fixed_by_build(atom: Term) -> bool:
+    return atom.known or _is_progress(atom) or is_tunable(atom)
+
+
+def _is_progress(atom: Term) -> bool:
+    """How far a loop has come, whether or not its stride was worked out."""
+    return type(atom) in (RoundCount, Term) and atom.likely == BLOCK
+
+
 def _power_of_two(number: int) -> int:
     return number & -number or BLOCK
 
@@ -81,7 +124,11 @@ def _seems_whole_blocks(term: Term, width: Term) -> bool:
         }
         sizes += [atom for monomial in stride for atom in monomial if isinstance(atom, Setting)]
         sizes += [term.home.constant(factor) for m, factor in stride.items() if len(m) == 1 and factor % WARP == 0]
-    return any(is_multiple(_modulo(term, size), size) for size in sizes)
+    return any(seems_multiple(term, size) for size in sizes)
+
+
+def seems_multiple(term: Term, size: Term) -> bool:
+    return is_multiple(_modulo(term, size), size)
 
 
 def _modulo(term: Term, size: Term) -> Term:
@@ -99,6 +146,8 @@ def _modulo(term: Term, size: Term) -> Term:
 
 def _unrounded(atom: Term, size: Term) -> Term:
     low_bits = subtract(size, atom.home.one)
+    if any(is_multiple(divisor, size) for divisor in atom.home.divisors.get(atom, ())):
+        return atom.home.zero
     match atom:
         case BitAnd() if complement(low_bits) in atom.operands:
             return atom.home.zero
@@ -108,7 +157,7 @@ def _unrounded(atom: Term, size: Term) -> Term:
             operands=(Not(operands=(IsZero() as test,)), rounded, exact)
         ):
             gap = add(subtract(rounded, exact), test.operands[0])  # `n % size ? n + size - n % size : n`
-            return _modulo(rounded, size) if is_multiple(_modulo(gap, size), size) else atom
+            return _modulo(rounded, size) if seems_multiple(gap, size) else atom
     return atom
 
 
@@ -134,12 +183,17 @@ def alignment(term: Term, guess: bool = False) -> int:
 
 
 def _factor_of(atom: Term, guess: bool) -> int:
+    if guess and atom in atom.home.divisors:
+        stated = (divisor.value or (WARP if is_tunable(divisor) else 1) for divisor in atom.home.divisors[atom])
+        return lcm(*stated, WARP if isinstance(atom, Setting) else 1)
     match atom:
         case BitAnd(operands=(_, mask)) if mask.value:
             return mask.value & -mask.value
         case Minimum() | Maximum() | Select():
             return gcd(*(alignment(each, guess) for each in atom.operands[-2:]))
         case Setting() | Extent(axis=0) if guess:
+            return WARP
+        case Quotient() | ShiftRight() | ShiftLeft() if guess and is_tunable(atom):
             return WARP
     return 1
 
@@ -156,3 +210,21 @@ def is_natural(term: Term) -> bool:
     return (term,) not in polynomial and all(
         factor >= 0 and all(map(is_natural, m)) for m, factor in polynomial.items()
     )
+
+
+def take_for_granted(condition: Term) -> None:
+    """Learn what divides what from an assertion. Only guesses rest on that."""
+    for part in parts(condition, lambda term: term.operands if isinstance(term, And) else ()):
+        match part:
+            case IsZero(operands=(Remainder(operands=(whole, divisor)),)):
+                note_divisor(whole, divisor)
+            case IsZero(operands=(BitAnd(operands=(whole, low_bits)),)) if (
+                not (low_bits.value or 0) & (low_bits.value or 0) + 1
+            ):
+                note_divisor(whole, add(low_bits, whole.home.one))
+
+
+def note_divisor(whole: Term, divisor: Term) -> None:
+    if not whole.known and divisor.value not in (0, 1) and whole not in parts(divisor):
+        whole.home.divisors.setdefault(whole, set()).add(divisor)
+        whole.home.derived.pop((alignment, whole, True), None)

@@ -1,0 +1,45 @@
+"""What a launcher has rounded or checked, which spares a kernel findings, and what it has left ragged."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from math import gcd
+
+from resync.analysis.symbolic.multiples import Divisors, alignment, seems_multiple
+from resync.analysis.symbolic.places import Load
+from resync.analysis.symbolic.records import Field
+from resync.analysis.symbolic.terms import Minimum, Parameter, Term
+from resync.model.functions import Function
+from resync.model.nodes import Assign, Binary, Call, Evaluate, If, statement_of
+
+_ROUNDED = 8  # the least factor that shows a number was rounded, and not just scaled
+
+
+def remainder_tests(host: Function, launch: Call) -> Iterator[Binary]:
+    """Each `a % b` that an assertion or an early way out tests ahead of a launch."""
+    for node in host.body.find(Binary):
+        if node.operator == "%" and node.end < launch.start and not statement_of(node).contains(launch):
+            holder = statement_of(node)
+            is_check = isinstance(holder, (Evaluate, If)) and not holder.find(Assign)
+            if is_check and not any(call.launch for call in holder.find(Call)):
+                yield node
+
+
+def divisors_of(argument: Term, width: Term) -> Divisors:
+    is_whole = not argument.known or width.value is not None
+    return Divisors(alignment(argument, guess=True), is_whole and seems_multiple(argument, width))
+
+
+def common_divisors(launches: Sequence[Sequence[Divisors]]) -> list[Divisors]:
+    """Of each argument, in all launches."""
+    return [
+        Divisors(gcd(*(each.number for each in column)), all(each.block_width for each in column))
+        for column in zip(*launches, strict=False)
+    ]
+
+
+def follows_data(width: Term) -> bool:
+    """As `min(columns, 1024)` does, with nothing to round it up to whole warps."""
+    sides = width.operands if isinstance(width, Minimum) else ()
+    is_rounded = any(alignment(side, guess=True) >= _ROUNDED for side in sides if side.value is None)
+    return any(isinstance(side, (Parameter, Load, Field)) for side in sides) and not is_rounded

@@ -1,0 +1,150 @@
+"""Witnesses for accesses whose indices have unknowns, or count in different units.
+
+An unknown width is given several values, and a meeting counts only if it is there for each. So `tile[y * w + x]` meets
+`tile[x * w + y]`, while `cells[tid]` does not meet `cells[y * w + x]`, which is the same cell if `w` is the block's
+width. An index that data picks is tried at 0 and 1. Two accesses that start from different unknown offsets may be in
+different buffers, and never meet.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
+from typing import NamedTuple
+
+from resync.analysis.events import Guard
+from resync.analysis.races.cells import Cells, Footprint, Meeting, Witness
+from resync.analysis.symbolic.algebra import binary
+from resync.analysis.symbolic.geometry import MAX_THREADS, WARP
+from resync.analysis.symbolic.places import Address, Load
+from resync.analysis.symbolic.polynomials import add, from_polynomial, multiply, operation, subtract
+from resync.analysis.symbolic.terms import BLOCK, IsZero, Operation, Quotient, Remainder, Sum, Term, parts
+
+_WIDTHS = (32, 8, 128)
+_ATTEMPTS = 12  # for one pair of places in the source
+
+
+class _Sample(NamedTuple):
+    width: int
+    pick: int | None
+    widest: Term | None = None  # an unknown that gets a far larger value than the others
+
+
+class Sampler:
+    def __init__(self, cells: Cells) -> None:
+        self._cells, self._terms = cells, cells.terms
+        self._attempts = Counter[object]()
+
+    def witness(self, first: Footprint, second: Footprint, is_vouched: bool) -> Witness | None:
+        """Two threads of different warps. If a barrier vouches that warps exchange here, two lanes will do as well."""
+        if first.pointer.path[1::2] != second.pointer.path[1::2] or not (scales := _scales(first, second)):
+            return None
+        starts = [[_start(offset) for offset in each.pointer.offsets] for each in (first, second)]
+        is_one_buffer = starts[0] == starts[1] and all(start.proven == BLOCK for start in starts[0])
+        if not is_one_buffer or (_is_pick(first) and _is_pick(second)) or (first.is_fixed and second.is_fixed):
+            return None
+        sites = first.access.node, second.access.node, first.access.rounds[:1] == second.access.rounds[:1]
+        self._attempts[sites] += 1
+        if self._attempts[sites] > _ATTEMPTS:
+            return None
+        found = None
+        for sample in self._samples(first, second):
+            mine, theirs = self._at(first, scales[0], sample), self._at(second, scales[1], sample)
+            meeting = self._cells.meeting(mine, theirs, (), on_doubt=False) if mine and theirs else Meeting()
+            if not (meeting.across_warps or (is_vouched and meeting.within_warp)):
+                return None
+            found = found or meeting.across_warps
+        return found
+
+    def _samples(self, first: Footprint, second: Footprint) -> Iterator[_Sample]:
+        row_width, *others = self._terms.geometry.sample
+        for turn, width in enumerate(dict.fromkeys((*_WIDTHS, *[row_width] * (max(others) > 1)))):
+            yield _Sample(width, turn % 2)
+        offsets = (subtract(offset, _start(offset)) for each in (first, second) for offset in each.pointer.offsets)
+        unknowns = {part for offset in offsets for part in parts(offset) if _is_width(part)}
+        # One may be a multiple of another, as the length of a row is of the number of threads that fill it.
+        yield from (_Sample(_WIDTHS[1], 0, each) for each in unknowns if len(unknowns) > 1)
+
+    def _at(self, footprint: Footprint, scale: int, sample: _Sample) -> Footprint | None:
+        path, sample = list(footprint.pointer.path), sample if _is_pick(footprint) else sample._replace(pick=None)
+        for index, offset in enumerate(footprint.pointer.offsets):
+            if not (value := _sampled(subtract(offset, _start(offset)), sample)):
+                return None
+            path[2 * index] = value
+        pointer = footprint.pointer._replace(path=tuple(path))
+        access = replace(footprint.access, pointer=pointer.at(binary("/", pointer.offset, self._terms.constant(scale))))
+        access.guards = tuple(_sampled_guard(guard, sample) for guard in footprint.access.guards)
+        return Footprint(self._cells, access)
+
+
+def _sampled_guard(guard: Guard, sample: _Sample) -> Guard:
+    """One that picks threads by their place in a row. A bound is left open, since it need not be a width."""
+    is_by_place = not guard.term.known and any(isinstance(part, (Quotient, Remainder)) for part in parts(guard.term))
+    term = _sampled(guard.term, sample._replace(pick=None)) if is_by_place and isinstance(guard.term, IsZero) else None
+    return replace(guard, term=term) if term and guard.term.likely < BLOCK else guard
+
+
+def _scales(first: Footprint, second: Footprint) -> tuple[int, int] | None:
+    """How many of each one's cells make up one of the wider."""
+    mine, theirs = first.pointer.unit, second.pointer.unit
+    if first.pointer.outer_unit != second.pointer.outer_unit or (mine is None) != (theirs is None):
+        return None
+    if not mine or not theirs:
+        return 1, 1
+    wider = max(mine, theirs)
+    return None if wider % min(mine, theirs) else (wider // mine, wider // theirs)
+
+
+def _start(offset: Term) -> Term:
+    """The unknown part that is the same in all threads, unless data picks the cell."""
+    moduli = {atom.operands[1] for atom in offset.operands if isinstance(atom, Remainder) and atom.likely < BLOCK}
+    monomials = [(m, factor) for m, factor in offset.polynomial().items() if moduli.isdisjoint(m)]  # those are rows
+    unknown = {m: f for m, f in monomials if m and all(atom.likely == BLOCK for atom in m) and not _is_datum(m[0])}
+    return from_polynomial(offset.home, unknown)
+
+
+def _is_width(term: Term) -> bool:
+    return not term.known and term.proven == BLOCK and not isinstance(term, (Sum, Operation, Load, Address))
+
+
+def _is_datum(atom: Term) -> bool:
+    found = list(parts(atom, lambda term: () if isinstance(term, Load) else term.operands))
+    return any(isinstance(each, Load) for each in found) and not any(
+        each.known and each.value is None for each in found
+    )
+
+
+def _is_pick(footprint: Footprint) -> bool:
+    """Data alone picks its cell within a row, and no guard narrows the choice."""
+    data = [m for m in footprint.pointer.offset.polynomial() if any(map(_is_datum, m))]
+    if len(data) != 1 or len(data[0]) != 1 or subtract(footprint.pointer.offset, data[0][0]).likely < WARP:
+        return False
+    return not any(data[0][0] in parts(test) for test in footprint.tests if not test.known)
+
+
+def _sampled(term: Term, sample: _Sample) -> Term | None:
+    """With each unknown given a value. None if one of them differs between threads."""
+    home, key = term.home, (_sampled, term, sample)
+    if term.known:
+        return term
+    if key not in home.derived:
+        home.derived[key] = _with_samples(term, sample)
+    found: Term | None = home.derived[key]
+    return found
+
+
+def _with_samples(term: Term, sample: _Sample) -> Term | None:
+    home = term.home
+    if not isinstance(term, Sum) and _is_datum(term):
+        return None if sample.pick is None else home.constant(sample.pick)
+    if not isinstance(term, (Sum, Operation)):
+        return home.constant(MAX_THREADS if term is sample.widest else sample.width) if _is_width(term) else None
+    values = {each: value for each in term.operands if (value := _sampled(each, sample))}
+    if not values.keys() >= set(term.operands):
+        return None
+    if isinstance(term, Operation):
+        return operation(type(term), *(values[each] for each in term.operands))
+    products = (reduce(multiply, map(values.__getitem__, m), home.constant(factor)) for m, factor in term.monomials)
+    return reduce(add, products)

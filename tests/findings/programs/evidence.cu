@@ -1,0 +1,175 @@
+// What makes code right that looks wrong, beside its faulty twin. Each program draws the findings named above it.
+
+// a butterfly written out over the whole warp
+__global__ void k(int* out) {
+    int v = out[threadIdx.x / 4];
+    v = max(v, __shfl_xor_sync(~0u, v, 4));
+    v = max(v, __shfl_xor_sync(~0u, v, 16));
+    v = max(v, __shfl_xor_sync(~0u, v, 8));
+    if (v) __syncwarp();
+}
+
+// a butterfly that stops short
+// finds: wrong-mask
+__global__ void k(int* out) {
+    int v = out[threadIdx.x / 4];
+    v = max(v, __shfl_xor_sync(~0u, v, 4));
+    v = max(v, __shfl_xor_sync(~0u, v, 8));
+    if (v) __syncwarp();
+}
+
+// the launcher rounds the extent
+__global__ void k(int* out, int n) { for (int i = threadIdx.x; i < n; i += blockDim.x) __syncthreads(); }
+void run(int* out, int n) { k<<<1, 256>>>(out, (n + 255) / 256 * 256); }
+
+// the launcher checks the extent
+__global__ void k(int* out, int n) { for (int i = threadIdx.x; i < n; i += blockDim.x) __syncthreads(); }
+void run(int* out, int n) { if (n % 256 != 0) return; k<<<1, 256>>>(out, n); }
+
+// one launcher of two does not round
+// finds: divergent-loop-barrier
+__global__ void k(int* out, int n) { for (int i = threadIdx.x; i < n; i += blockDim.x) __syncthreads(); }
+void run(int* out, int n) { k<<<1, 256>>>(out, 512); k<<<1, 256>>>(out, n); }
+
+// a static assertion gives whole blocks
+template <int N, int THREADS> __global__ void k(int* out) {
+    static_assert(N % THREADS == 0, "whole blocks");
+    for (int i = threadIdx.x; i < N; i += THREADS) __syncthreads();
+}
+
+// nothing gives whole blocks
+// finds: divergent-loop-barrier
+template <int N, int THREADS> __global__ void k(int* out) {
+    for (int i = threadIdx.x; i < N; i += THREADS) __syncthreads();
+}
+
+// an inner bound is rounded down to whole warps
+__global__ void k(int* out, int n) {
+    for (int i = threadIdx.x % 32; i < n; i += 32) if (i < n / 32 * 32) __syncwarp();
+}
+
+// a flag that all threads share, in a word that they do not
+__global__ void k(int* out, int n) {
+    const int flags = (out[threadIdx.x] ? 4 : 0) | (n ? 8 : 0);
+    if (flags & 8) __syncthreads();
+}
+
+// the flag of that word which they do not share
+// finds: conditional-barrier
+__global__ void k(int* out, int n) {
+    const int flags = (out[threadIdx.x] ? 4 : 0) | (n ? 8 : 0);
+    if (flags & 4) __syncthreads();
+}
+
+// a size that unseen code takes from an unseen type
+__global__ void k(int* out) {
+    auto mine = slice(out, threadIdx.x);
+    for (int i = 0; i < size(mine); ++i) __syncthreads();
+}
+
+// updates under a lock
+__global__ void k(int* out) {
+    __shared__ int lock, total;
+    while (atomicCAS(&lock, 0, 1) != 0) {}
+    total += out[threadIdx.x];
+    atomicExch(&lock, 0);
+}
+
+// data behind a polled flag
+__global__ void k(int* out) {
+    __shared__ volatile int flag, data;
+    if (threadIdx.x == 0) { data = out[0]; __threadfence_block(); flag = 1; }
+    if (threadIdx.x == 32) { while (!flag) {} out[1] = data; }
+}
+
+// a total replaces a share that went into it
+__global__ void k(int* out) {
+    __shared__ int shares[32];
+    shares[threadIdx.x] = out[threadIdx.x];
+    __syncthreads();
+    int v = shares[threadIdx.x];
+    for (int d = 16; d; d /= 2) v += __shfl_xor_sync(~0u, v, d);
+    shares[0] = v;
+}
+
+// a transposed read of a tile of unknown width
+// finds: missing-barrier
+__global__ void k(int* out, int width) {
+    extern __shared__ int tile[];
+    tile[threadIdx.y * width + threadIdx.x] = out[threadIdx.x];
+    out[threadIdx.x] = tile[threadIdx.x * width + threadIdx.y];
+}
+
+// two buffers at an unknown distance
+__global__ void k(int* out, int distance) {
+    extern __shared__ int pool[];
+    pool[127 - threadIdx.x + distance] = 1;
+    __syncthreads();
+    pool[threadIdx.x] = out[threadIdx.x];
+    out[threadIdx.x] = pool[127 - threadIdx.x + distance];
+}
+
+// wide stores and narrow loads
+// finds: missing-barrier
+__global__ void k(const int4* in, int* out) {
+    __shared__ int cells[512];
+    ((int4*)cells)[threadIdx.x] = in[threadIdx.x];
+    out[threadIdx.x] = cells[threadIdx.x];
+}
+
+// an elected lane hands a value to its warp
+// finds: implicit-warp-sync
+__global__ void k(int* out, int owner) {
+    __shared__ int slots[4];
+    if (threadIdx.x % 32 == owner) slots[threadIdx.x / 32] = out[threadIdx.x];
+    out[threadIdx.x] = slots[threadIdx.x / 32];
+}
+
+// the elected thread reads its own store
+__global__ void k(int* out, int owner) {
+    __shared__ int slot;
+    if (threadIdx.x == owner) slot = out[0];
+    if (threadIdx.x == owner) out[1] = slot;
+}
+
+// lanes take turns at a cell of global memory
+// finds: implicit-warp-sync
+__global__ void k(const int* in, int* out) {
+    const int cell = __shfl_xor_sync(~0u, in[threadIdx.x], 1);
+    for (int turn = 0; turn < 32; ++turn) if (threadIdx.x % 32 == turn) out[cell] = 2 * out[cell] + 1;
+}
+
+// a warp's tree in volatile global memory
+// finds: implicit-warp-sync
+__global__ void k(int* out) {
+    volatile int* cells = out + 64 * blockIdx.x;
+    cells[threadIdx.x] += cells[threadIdx.x + 2];
+    cells[threadIdx.x] += cells[threadIdx.x + 1];
+}
+
+// a sum over a block as wide as the data
+// finds: inactive-lane-read
+__global__ void k(int* out) {
+    int v = out[threadIdx.x];
+    for (int d = 16; d; d /= 2) v += __shfl_down_sync(~0u, v, d);
+    out[threadIdx.x] = v;
+}
+void run(int* out, int n) { k<<<1, min(n, 512)>>>(out); }
+
+// a sum over a block of half a warp that stays within it
+__global__ void k(int* out) {
+    int v = out[threadIdx.x];
+    for (int d = 8; d; d /= 2) v += __shfl_down_sync(~0u, v, d);
+    out[threadIdx.x] = v;
+}
+void run(int* out) { k<<<1, 16>>>(out); }
+
+// a loop over volatile cells is no poll
+// finds: implicit-warp-sync
+__global__ void k(int* out) {
+    __shared__ volatile int cells[32];
+    int d = 16, sum = 0;
+    cells[threadIdx.x] = out[threadIdx.x];
+    while (d) { sum += cells[threadIdx.x ^ d]; d >>= 1; }
+    out[threadIdx.x] = sum;
+}
