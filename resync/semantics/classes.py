@@ -104,11 +104,13 @@ def is_trivial(type_: Type, special: Special) -> bool | Doubt:
         return not isinstance(type_, Library) or special is not Special.DEFAULT or Doubt.UNSEEN
     if special not in type_.facts:
         type_.facts[special] = True  # for a class that seems to hold itself
-        verdicts = (
-            [verdict for body in type_.bodies for verdict in _verdicts(body, special)]
-            if type_.bodies
-            else [doubt_in(type_) or Doubt.UNSEEN]
-        )
+        doubt = doubt_in(type_)
+        with type_.family.context.view.unfolding((type_.family, special), not doubt) as goes_on:
+            verdicts = (
+                [verdict for body in type_.bodies for verdict in _verdicts(body, special)]
+                if goes_on and type_.bodies
+                else [doubt or Doubt.UNSEEN]
+            )
         doubts = [each for each in verdicts if isinstance(each, Doubt)]
         type_.facts[special] = False not in verdicts and (
             max(doubts, key=lambda doubt: doubt.value) if doubts else True
