@@ -265,7 +265,7 @@ class Search:
         """The repaired path should run both whole and ragged, and on data in which a wrong lane shows."""
         if not any(map(_is_slow, self.trials)):
             yield from (replace(choice, size=size) for size in _sizes(choice.grid, choice.block))
-            yield replace(choice, data=WIDE_DATA)
+            yield from (replace(choice, data=data) for data in ("0..99", WIDE_DATA))
 
     def _grid(self, block: Extent) -> Extent:
         if self.stated.grid or (self.hints.grid and prod(self.hints.grid) <= SMALL_GRID):
