@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from resync.validate.cpu.backend import Emulation
 from resync.validate.extract.edits import Pair, Site
-from resync.validate.launch.search import Trial
 from resync.validate.launch.spec import Launch, as_config
+from resync.validate.launch.trials import Trial
 from resync.validate.outcomes import Cause, NotRun, Outcome, Reach
 
 VERDICT_ORDER = ("not-run", "sound", "same", "differs", "failed")

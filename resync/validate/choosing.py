@@ -10,8 +10,9 @@ from resync.validate.cpu.backend import Bench
 from resync.validate.evidence import Evidence
 from resync.validate.launch.choices import Hints, filled
 from resync.validate.launch.memory import require_names
-from resync.validate.launch.search import MOST_STEPS, Company, Goal, Search, Trial, covering
+from resync.validate.launch.search import MOST_STEPS, Goal, Search
 from resync.validate.launch.spec import Launch
+from resync.validate.launch.trials import Company, Trial, covering
 from resync.validate.leads import blocks_to_try, leads_in
 from resync.validate.outcomes import Cause, NotRun
 
@@ -74,7 +75,7 @@ def _attempt(bench: Bench, trial: Trial) -> Attempt:
 
 def _if_one_diverged(attempts: list[Attempt]) -> list[Attempt]:
     """The launches in which all threads reach a barrier count only beside one in which some do not."""
-    if any(each.passed and each.trial and "divergent" in each.trial.seen.signs for each in attempts):
+    if any(each.passed and each.trial and each.trial.diverges for each in attempts):
         return attempts
     reason = NotRun("no launch was found in which only some threads reach the barrier", cause=Cause.NOT_DIVERGENT)
     return [each.annulled(reason) if each.passed else each for each in attempts]

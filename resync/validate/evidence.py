@@ -14,7 +14,7 @@ from resync.engine import Finding
 from resync.validate.cpu.backend import Emulation
 from resync.validate.extract.edits import Change, Pair
 from resync.validate.extract.listing import Item
-from resync.validate.launch.search import Trial
+from resync.validate.launch.trials import Trial
 from resync.validate.outcomes import Cause, Fault, NotRun
 from resync.validate.scope import Scope
 
@@ -69,7 +69,7 @@ class Evidence:
         if str(fault).startswith(RACE):
             return bool(left & RACE_RULES) or (not _orders(mended, changes) and self._may_be_older(trial))
         if str(fault).startswith(BARRIER):
-            return "divergent" in trial.seen.signs and (bool(left & DIVERGENCE_RULES) or not self.moves_barriers)
+            return trial.diverges and (bool(left & DIVERGENCE_RULES) or not self.moves_barriers)
         if str(fault).startswith(MASK):
             return bool(left & MASK_RULES) or not (changes or self.moves_barriers or self._mended & MASK_RULES)
         return bool(self._left)

@@ -16,8 +16,8 @@ from resync.validate.extract.version import Version
 from resync.validate.judge import completed, judge_fault, judge_outputs, reference_seconds, require_same_types
 from resync.validate.launch.compare import contents, written
 from resync.validate.launch.memory import prepare
-from resync.validate.launch.search import BLEMISHES, Company, Observed
 from resync.validate.launch.spec import Launch
+from resync.validate.launch.trials import BLEMISHES, Company, Observed
 from resync.validate.outcomes import BadLaunch, Fault, NotRun, Outcome
 from resync.validate.processes import scratch
 
