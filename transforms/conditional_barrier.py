@@ -34,4 +34,10 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     )
 
 
-RULE = Rule("conditional-barrier", "A barrier, or a call that holds one, under a divergent guard.", EXPLANATION, find)
+RULE = Rule(
+    "conditional-barrier",
+    "A barrier, or a call that holds one, under a divergent guard.",
+    EXPLANATION,
+    find,
+    holds_in_hip=True,
+)

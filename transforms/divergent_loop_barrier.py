@@ -25,5 +25,9 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
 
 
 RULE = Rule(
-    "divergent-loop-barrier", "A barrier in a loop that threads leave, or continue, unevenly.", EXPLANATION, find
+    "divergent-loop-barrier",
+    "A barrier in a loop that threads leave, or continue, unevenly.",
+    EXPLANATION,
+    find,
+    holds_in_hip=True,
 )

@@ -1,25 +1,24 @@
 """Applies repairs round by round to the files in memory.
 
 A round analyses the current text and plans the earliest phase that has work. The last round finds nothing to do, and is
-the check. A batch of functions that fails drops out, and the others go on.
+the check. Then the next build gets its rounds, on the same text, until all are content with it. A batch of functions
+that fails drops out, and the others go on.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from resync.engine.batches import Tiling, batches
-from resync.engine.steps import Goal, Progress, Step
-from resync.engine.workers import map_in_order
+from resync.engine.batches import Tiling
+from resync.engine.steps import Goal, Step
+from resync.engine.tracks import Texts, Track
 from resync.model.partition import Partition
-from resync.model.project import Identity
-from resync.model.survey import Survey
-from resync.semantics.program import Semantics
+from resync.model.project import Identity, Project
 from resync.source import Edit, Span, apply_edits
 from resync.syntax.lexing import comments
 from resync.syntax.vocabulary import PENDING_MASK
@@ -34,9 +33,9 @@ class ChangedTile(NamedTuple):
 
 
 class Attempt:
-    def __init__(self, semantics: Semantics, progress: Progress, together: Partition[Identity]) -> None:
-        self.original = self.semantics = semantics
-        self.progress = progress
+    def __init__(self, tracks: list[Track], together: Partition[Identity]) -> None:
+        """The tracks share one history, and one set of touched functions."""
+        self.tracks, self.progress = tracks, tracks[0].progress
         self.together = together  # analysed as one, and started over as one
         self.linked = Partition[Identity]()  # changed for each other's sake
         self.texts: dict[Path, bytes] = {}
@@ -46,24 +45,20 @@ class Attempt:
         self.interrupted: set[Identity] = set()  # unfinished, through no fault of their own
 
     def run(self) -> None:
-        pending = {home for home, _ in self.progress.goals}
-        for _ in range(MAX_ROUNDS):
-            steps = self.round(pending)
-            pending = {step.members[0] for step in steps}
-            if not steps:
-                return
-            if not self.apply(steps):
-                self.interrupted = pending
-                return
-        self.failures |= {home: "its repair does not settle" for step in steps for home in step.edits}
+        rounds = Counter[Track]()
+        while track := next((each for each in self.tracks if each.pending), None):
+            self.progress.history.masked.clear()  # a mask that is right for one build may be mended for another
+            while steps := self.round(track):
+                rounds[track] += 1
+                if rounds[track] > MAX_ROUNDS:
+                    self.failures |= {home: "its repair does not settle" for step in steps for home in step.edits}
+                elif not self.apply(track, steps):
+                    self.interrupted = set[Identity]().union(*(each.pending for each in self.tracks))
+                    return
 
-    def round(self, pending: set[Identity]) -> list[Step]:
-        """The steps that have edits to apply."""
-        progress, survey, find = self.progress, self.semantics.survey, self.together.find
-        candidates = batches(survey, self.together)
-        leaders = set(map(find, pending)) - set(map(find, self.failures))
-        chosen = [batch for batch in candidates if find(survey.project.identity(batch[0])) in leaders]
-        steps = list(map_in_order(partial(progress.step, self.semantics), chosen, progress.inputs))
+    def round(self, track: Track) -> list[Step]:
+        """The steps that have edits to apply. Their batches are pending in every build."""
+        progress, steps = track.progress, track.steps(self.texts, self.together, set(self.failures))
         for step in steps:
             progress.learn(step)
             for first, second in step.links:
@@ -75,16 +70,23 @@ class Attempt:
             self.suspects |= step.planned if failures else set()
         for step in steps:
             progress.known.update(step.members)
-        return [step for step in steps if step.edits and not step.failures]
+        going, track.pending = [step for step in steps if step.edits and not step.failures], set()
+        for each in self.tracks:
+            each.pending.update(step.members[0] for step in going)
+        return going
 
-    def apply(self, steps: list[Step]) -> bool:
-        project, by_path = self.semantics.project, defaultdict[Path, list[tuple[Edit, Identity]]](list)
-        tiling = cache(partial(Tiling, project))
+    def tiling(self, path: Path, texts: Texts) -> Tiling:
+        """By the first build, in which the code of the others lies in the gaps."""
+        return Tiling(self.tracks[0].reading(texts).project, path)
+
+    def apply(self, track: Track, steps: list[Step]) -> bool:
+        project, by_path = track.reading(self.texts).project, defaultdict[Path, list[tuple[Edit, Identity]]](list)
+        tiling = cache(partial(self.tiling, texts=self.texts))
         for step in steps:
             self.progress.history.update(step.news)
             self.progress.touched.update(step.edits)
             for home, edits in step.edits.items():
-                tiles = {tiling(edit.path).at(edit.start) for edit in edits}
+                tiles = {tile for edit in edits for tile in tiling(edit.path).under(edit.start, edit.end)}
                 self.linked.join(home, tiles)
                 self.together.join(home, tiles)
                 for edit in edits:
@@ -92,23 +94,31 @@ class Attempt:
         if clashing := {home for edits in by_path.values() for home in _clashing(edits)}:
             self.failures |= dict.fromkeys(clashing, "its change overlaps another")
             return False
-        texts = {path: apply_edits(project.source(path).data, (e for e, _ in own)) for path, own in by_path.items()}
-        survey = Survey(project.with_texts(self.texts | texts))
-        if broken := [path for path in texts if len(Tiling(survey.project, path).tiles) != len(tiling(path).tiles)]:
+        texts = self.texts | {
+            path: apply_edits(project.source(path).data, (edit for edit, _ in own)) for path, own in by_path.items()
+        }
+        after = track.reading(texts).project
+        broken = [
+            path
+            for path in by_path
+            if len(tiling(path).tiles) != len(self.tiling(path, texts).tiles)
+            or _outline(project, path) != _outline(after, path)
+        ]
+        if broken:
             self.failures |= {home: "its rewrite would not parse" for path in broken for _, home in by_path[path]}
             return False
-        self.semantics, self.texts = Semantics(survey), self.texts | texts
+        self.texts = texts
         return True
 
     def changes(self) -> list[ChangedTile]:
         """Each tile that has changed. A flaw in its new text is a failure."""
-        found, spoilt = [], self.spoilt()
+        found, spoilt, original = [], self.spoilt(), self.tracks[0].original.project
         for path, text in sorted(self.texts.items()):
-            data, old = self.original.project.source(path).data, Tiling(self.original.project, path)
+            data, old = original.source(path).data, Tiling(original, path)
             for inner, outer in old.nested:
                 if inner in self.progress.touched:
                     self.linked.join(outer, [inner])
-            for (tile, was), (_, now) in zip(old.tiles, Tiling(self.semantics.project, path).tiles, strict=True):
+            for (tile, was), (_, now) in zip(old.tiles, self.tiling(path, self.texts).tiles, strict=True):
                 before, after = data[was.start : was.end], text[now.start : now.end]
                 if before != after:
                     found.append(ChangedTile(tile, was, after))
@@ -120,6 +130,10 @@ class Attempt:
     def spoilt(self) -> set[Identity]:
         """The leaders of the batches that have to start over."""
         return set(map(self.together.find, (*self.failures, *self.interrupted)))
+
+
+def _outline(project: Project, path: Path) -> list[Identity]:
+    return [identity for identity, _ in project.sites(path)]
 
 
 def _flaw(before: str, after: str) -> str | None:

@@ -13,7 +13,7 @@ from resync.source import Span
 from resync.syntax.outline import Declaration
 from resync.syntax.vocabulary import CALLS_WITH_WARP
 
-_FIRST_GAP = 1 << 30  # numbers the text between a file's functions and macros
+_FIRST_GAP = 1 << 62  # numbers the text between a file's functions and macros
 
 
 def batches(survey: Survey, together: Partition[Identity]) -> list[list[Declaration]]:
@@ -51,5 +51,8 @@ class Tiling:
     def add_gap(self, span: Span) -> None:
         self.tiles.append(((span.path, _FIRST_GAP + len(self.tiles)), span))
 
-    def at(self, offset: int) -> Identity:
-        return self.tiles[bisect_right(self.tiles, offset, key=lambda tile: tile[1].start) - 1][0]
+    def under(self, start: int, end: int) -> list[Identity]:
+        first, last = (
+            bisect_right(self.tiles, at, key=lambda tile: tile[1].start) for at in (start, max(start, end - 1))
+        )
+        return [tile for tile, _ in self.tiles[first - 1 : last]]

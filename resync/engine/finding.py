@@ -10,7 +10,7 @@ from resync.analysis.program import Analysis
 from resync.engine.inputs import Inputs
 from resync.engine.results import Finding, Fix, Note, Skipped, Threads
 from resync.engine.suppressions import is_suppressed
-from resync.model.project import Identity
+from resync.model.project import Identity, Project
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import History, Intent, Planner
 from resync.source import Span
@@ -39,10 +39,18 @@ def find(analysis: Analysis, rules: Sequence[Rule], inputs: Inputs, history: His
             span = fault.frame.function.span(fault.node)
             key = (rule.name, fault.node)
             known = found.get(key)
-            if span.path in project.files and (not known or _rank(fault) > _rank(known.fault)):
+            if _is_shown(project, rule, fault) and (not known or _rank(fault) > _rank(known.fault)):
                 is_enabled = inputs.policy(span.path).enables(rule.name) and not is_suppressed(project, span, rule.name)
                 found[key] = Found(rule.name, fault, span, project.identity(function.declaration), is_enabled)
     return list(found.values())
+
+
+def _is_shown(project: Project, rule: Rule, fault: Fault) -> bool:
+    """It lies in a named file, or one causes it in a header."""
+    if not rule.holds_in_hip and project.is_hip(fault.frame.chain()[0].function.declaration.unit):
+        return False
+    causes = () if fault.breaks_build else (cause.span.path for cause in fault.causes)
+    return not project.files.isdisjoint((fault.frame.function.declaration.unit.path, *causes))
 
 
 def _unseen_callers(fault: Fault) -> str | None:

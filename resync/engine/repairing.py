@@ -7,20 +7,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from resync.engine.attempts import Attempt
 from resync.engine.inputs import Inputs
+from resync.engine.readings import OtherBuild
 from resync.engine.results import Finding, Refusal, Repairs
 from resync.engine.steps import Goal, Progress
+from resync.engine.tracks import Track
 from resync.engine.transactions import transactions
 from resync.model.partition import Partition
 from resync.model.project import Identity
 from resync.rewrite.faults import Rule
+from resync.rewrite.plan import History
 from resync.semantics.program import Semantics
 
 
 def repair(
     semantics: Semantics,
+    others: list[OtherBuild],
     inputs: Inputs,
     rules: Sequence[Rule],
     wanted: dict[Finding, list[Identity]],
@@ -33,7 +38,10 @@ def repair(
         together.join(homes[0], homes)
     while wanted:
         goals = {(home, f.rule): _is_unsafe(f) for f, homes in wanted.items() for home in homes}
-        attempt = Attempt(semantics, Progress(rules, inputs, goals, refused), together)
+        varying = set[object]().union(*(each.affected for each in others if not each.project.build.frees_defaults))
+        fresh = partial(Progress, rules, inputs, goals, refused, History(varying=varying), touched=set())
+        tracks = [Track(semantics, fresh()), *(Track(each.semantics, fresh(), each.affected) for each in others)]
+        attempt = Attempt(tracks, together)
         attempt.run()
         changes = attempt.changes()
         spoilt = attempt.spoilt()

@@ -3,31 +3,39 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from resync.engine import queries
 from resync.engine.analyses import analysis_of
+from resync.engine.evidence import surveyed
 from resync.engine.finding import find, findings_of, silenced_in, skipped_in
 from resync.engine.inputs import Inputs
+from resync.engine.readings import OtherBuild, other_builds
 from resync.engine.repairing import repair
 from resync.engine.results import Finding, Kernel, Repairs, Report, Skipped, Uniformity
 from resync.engine.suppressions import idle_suppressions
 from resync.engine.unread import unread_code
 from resync.engine.workers import collecting_by_hand, map_in_order
+from resync.model.builds import Builds, builds_of
 from resync.model.partition import Partition
 from resync.model.project import Identity, Project
 from resync.model.survey import Survey
+from resync.model.variation import Reading
 from resync.rewrite.faults import Rule
 from resync.rewrite.plan import History
 from resync.semantics.program import Semantics
 from resync.source import Source
+from resync.syntax.limits import MAX_BUILDS
 from resync.syntax.outline import Declaration
 
 # Statements, expressions and calls are walked recursively, each within its own stated limit.
 _RECURSION_LIMIT = 20_000
+
+
+Checked = tuple[list[tuple[Finding, Identity]], list[Skipped]]
 
 
 class Session:
@@ -40,10 +48,17 @@ class Session:
     @cached_property
     @collecting_by_hand()
     def survey(self) -> Survey:
-        inputs = self.inputs
-        return Survey(
-            Project(inputs.files, inputs.read, lambda path: inputs.policy(path).builds[0], None, inputs.resolve)
-        )
+        """Of the build that the settings give."""
+        return surveyed(self.inputs)
+
+    @cached_property
+    @collecting_by_hand()
+    def builds(self) -> Builds:
+        return builds_of(self.survey.project)
+
+    @cached_property
+    def other_builds(self) -> list[OtherBuild]:
+        return other_builds(self.builds.projects)
 
     @cached_property
     def semantics(self) -> Semantics:
@@ -68,17 +83,14 @@ class Session:
     def report(self) -> Report:
         """What the rules find. Its safe fixes have yet to be tried."""
         findings: dict[object, Finding] = {}
-        skipped = set(unread_code(self.survey))
+        skipped = set(unread_code(self.survey)).union(self._unread_builds())
         silenced: list[Finding] = []
-        all_groups = self.survey.groups()
-        for (found, unread), group in zip(
-            map_in_order(self.check_group, all_groups, self.inputs), all_groups, strict=True
-        ):
+        for (found, unread), member in self._checked_groups():
             silenced += (finding for finding, _ in found if finding.is_silenced)
             for finding, home in (each for each in found if not each[0].is_silenced):
                 # One line of a macro may stand for several calls.
                 self.homes.setdefault(findings.setdefault((finding.rule, finding.span), finding), []).append(home)
-                self.shown_by.setdefault(home, set()).add(self.survey.project.identity(group[0]))
+                self.shown_by.setdefault(home, set()).add(member)
             skipped.update(unread)
         return Report(
             sorted(findings.values(), key=lambda f: (f.span, f.rule)),
@@ -86,8 +98,30 @@ class Session:
             list(idle_suppressions(self.survey.project, [rule.name for rule in self.rules], silenced, list(skipped))),
         )
 
-    def check_group(self, group: list[Declaration]) -> tuple[list[tuple[Finding, Identity]], list[Skipped]]:
-        analysis = analysis_of(self.semantics, group)
+    def _checked_groups(self) -> Iterator[tuple[Checked, Identity]]:
+        """Each with one of its members."""
+        work: list[tuple[Callable[[list[Declaration]], Checked], Project, list[list[Declaration]]]]
+        work, seen = [(self.check_group, self.survey.project, self.survey.groups())], set[Reading]()
+        for build in self.other_builds:
+            if not build.project.build.frees_defaults and (groups := build.new_groups(seen)):
+                work.append((partial(self._check_in, build.semantics), build.project, groups))
+        for check, project, groups in work:
+            members = (project.identity(group[0]) for group in groups)
+            yield from zip(map_in_order(check, groups, self.inputs), members, strict=True)
+
+    def _unread_builds(self) -> Iterator[Skipped]:
+        reason = (
+            f"reading this in every way passes the limit of {MAX_BUILDS} builds; `-D`, `-U` or `--arch` rule some out"
+        )
+        yield from (Skipped(span, reason) for span in self.builds.unread if span.path in self.survey.project.files)
+        for build in self.other_builds:
+            yield from () if build.project.build.frees_defaults else unread_code(build.semantics.survey)
+
+    def check_group(self, group: list[Declaration]) -> Checked:
+        return self._check_in(self.semantics, group)
+
+    def _check_in(self, semantics: Semantics, group: list[Declaration]) -> Checked:
+        analysis = analysis_of(semantics, group)
         faults = find(analysis, self.rules, self.inputs, History())
         found = [*findings_of(analysis, faults), *silenced_in(analysis, faults)]
         return found, [skipped for skipped, _ in skipped_in(analysis)]
@@ -106,9 +140,8 @@ class Session:
         together = Partition[Identity]()
         for home, members in self.shown_by.items():
             together.join(home, members)
-        return repair(
-            self.semantics, self.inputs, self.rules, {finding: self.homes[finding] for finding in wanted}, together
-        )
+        homes = {finding: self.homes[finding] for finding in wanted}
+        return repair(self.semantics, self.other_builds, self.inputs, self.rules, homes, together)
 
     def uniformity_at(self, path: Path, offset: int) -> Uniformity | None:
         return queries.uniformity_at(self.semantics, path, offset)

@@ -11,7 +11,7 @@ from resync.engine.analyses import analysis_of
 from resync.engine.finding import Found, find, plan, skipped_in
 from resync.engine.inputs import Inputs
 from resync.engine.obligations import MaskKey, Masks, open_barriers, open_hazards
-from resync.engine.wellformed import Callees, callees_of, flaws_in, redirected_calls
+from resync.engine.wellformed import Callees, callees_of, flaws_in, outside_names, redirected_calls
 from resync.model.project import Identity
 from resync.rewrite.faults import Rule
 from resync.rewrite.masks import GiveMask
@@ -57,7 +57,10 @@ class Progress:
     touched: set[Identity] = field(default_factory=set)
 
     def step(self, semantics: Semantics, batch: list[Declaration]) -> Step:
-        analysis, identity = analysis_of(semantics, batch), semantics.project.identity
+        return self.step_in(analysis_of(semantics, batch))
+
+    def step_in(self, analysis: Analysis) -> Step:
+        batch, identity = analysis.group, analysis.project.identity
         found = find(analysis, self.rules, self.inputs, self.history)
         step = Step([identity(definition) for definition in (*batch, *analysis.entered, *analysis.proof.entered)])
         for each in found:
@@ -67,6 +70,8 @@ class Progress:
         for function in (analysis.project.function(each) for each in batch if each not in analysis.unread):
             for flaw in flaws_in(function):
                 step.count((identity(function.declaration), "form"), flaw)
+            for name in outside_names(analysis.project, function):
+                step.count((identity(function.declaration), f"`{name}`"), f"some builds would not declare `{name}`")
         due = [*self.due_faults(found, step), *self.due_obligations(analysis, found, step)]
         if due:
             phase = min(intent.phase for _, intent in due)
@@ -142,18 +147,23 @@ class Progress:
         step.edits = {identity(function.declaration): edits for function, edits in planner.edits().items()}
         for function, others in planner.needs.items():
             step.links += [(identity(function.declaration), identity(other.declaration)) for other in others]
-        edited = [function.declaration for function in planner.edits()]
-        for definition in {*edited, *(caller for each in edited for caller in analysis.survey.callers(each))}:
-            if (
-                identity(definition) not in self.callees
-                and definition in analysis.group
-                and definition not in analysis.unread
-            ):
-                step.callees[identity(definition)] = callees_of(analysis, definition)
+        self.note_callees(analysis, [function.declaration for function in planner.edits()], step)
         if not planner.preparations:
             step.news = planner.news
         if not step.edits and not step.failures:
             step.failures = {home: "no change settles it" for home, _ in step.planned}
+
+    def first_look(self, semantics: Semantics, batch: list[Declaration]) -> Step:
+        analysis = analysis_of(semantics, batch)
+        step = self.step_in(analysis)
+        self.note_callees(analysis, [each for each in batch if semantics.project.identity(each) in self.touched], step)
+        return step
+
+    def note_callees(self, analysis: Analysis, edited: list[Declaration], step: Step) -> None:
+        for definition in {*edited, *(caller for each in edited for caller in analysis.survey.callers(each))}:
+            home = analysis.project.identity(definition)
+            if home not in self.callees and definition in analysis.group and definition not in analysis.unread:
+                step.callees[home] = callees_of(analysis, definition)
 
     def verdict(self, step: Step) -> dict[Identity, str]:
         worse = [goal for goal in step.problems if self.is_new(goal, step)]

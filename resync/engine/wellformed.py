@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 from resync.analysis.program import Analysis
 from resync.model.functions import Function
-from resync.model.nodes import Block, Declare, Jump, Label, Lambda, Loop, Node, Switch, Variable
-from resync.model.project import Identity
+from resync.model.nodes import Block, Declare, Jump, Label, Lambda, Loop, Node, Switch, Variable, is_called
+from resync.model.project import Identity, Project
 from resync.syntax.outline import Declaration
+from resync.syntax.vocabulary import PENDING_MASK, THREAD_VECTORS
 
 Callees = dict[str, Counter[Identity]]  # by name, how many places call each function
 _UNKNOWN = "a call"
@@ -66,3 +67,10 @@ def _scope_of(variable: Variable) -> Node | None:
     holder = variable.parent.parent
     is_body = isinstance(holder, Block) and isinstance(holder.parent, (Lambda, Loop, Switch, type(None)))
     return variable if variable.enumeration else holder.parent if holder and is_body else holder
+
+
+def outside_names(project: Project, function: Function) -> Iterator[str]:
+    """A new one is a local whose declaration is in an `#if` arm that this build does not take, or out of scope."""
+    for name, mentions in function.outside_names.items() if project.open_arms(function.declaration.span) else ():
+        if name not in (*THREAD_VECTORS, PENDING_MASK) and not all(map(is_called, mentions)):
+            yield name

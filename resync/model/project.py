@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from resync.model.functions import Function, Members, lower_function, lower_members
 from resync.source import Flags, Source, Span
 from resync.syntax.aliases import Aliases
+from resync.syntax.arms import Arm
 from resync.syntax.files import Files, Read, Resolve, without_links
 from resync.syntax.lexing import words_in
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration, Outline, Scope
 from resync.syntax.preprocessor import Preprocessor, Unit
 from resync.syntax.scanner import outline_of
+from resync.syntax.switches import Setting
 from resync.syntax.vocabulary import SHARES, SYNCHRONIZES
 
 Identity = tuple[Path, int]
@@ -23,28 +27,49 @@ Identity = tuple[Path, int]
 _HOST_SOURCES = (".cpp", ".cc", ".cxx", ".c")
 
 
+class Sources(NamedTuple):
+    """What a project is read from, whichever build it is read for."""
+
+    files: frozenset[Path]  # those that may be reported on and edited
+    read: Read
+    builds: Callable[[Path], Sequence[Flags]]
+    resolve: Resolve = without_links
+    witnesses: frozenset[Path] = frozenset()  # the other files that are read
+    known: frozenset[Path] = frozenset()  # all that an include may mean
+
+
+class Build(NamedTuple):
+    """One way of compiling all the files."""
+
+    entry: int = 0  # among the flags of each file that has so many
+    first: tuple[Path, ...] = ()  # the files under whose macros the headers are read
+    setting: Setting = Setting()
+    frees_defaults: bool = False  # no build really does, but what is proved so holds for any value of them
+
+    def flags(self, options: Sequence[Flags]) -> Flags:
+        return self.setting.applied_to(options[self.entry if self.entry < len(options) else 0])
+
+
 class Project:
     """Reads as it would with no `earlier` project, but takes over that one's work on whatever has not changed."""
 
-    def __init__(
-        self,
-        files: Iterable[Path],
-        read: Read,
-        flags: Callable[[Path], Flags],
-        earlier: Project | None = None,
-        resolve: Resolve = without_links,
-    ) -> None:
-        self.files, self.flags, self.read, self.resolve = frozenset(files), flags, read, resolve
-        self.changed: set[Path] = set()  # since the files were read
-        ordered = sorted(self.files, key=_reading_order)
-        self._opened: Files = Files(ordered, read, resolve, earlier._opened if earlier else None)
-        preprocessor = Preprocessor(self._opened, earlier.units if earlier else {})
+    def __init__(self, sources: Sources, build: Build, earlier: Project | None = None) -> None:
+        self.sources, self.build, self.files = sources, build, sources.files
+        self.open_groups: Mapping[Path, set[int]] = earlier.open_groups if earlier else {}  # that builds differ on
+        ordered = list(dict.fromkeys((*build.first, *sorted(self.files | sources.witnesses, key=_reading_order))))
+        self._opened: Files = (
+            earlier._opened.reopened(sources.read)
+            if earlier
+            else Files(sorted(sources.known.union(ordered), key=_reading_order), sources.read, sources.resolve)
+        )
+        preprocessor = Preprocessor(self._opened, earlier.units if earlier else {}, build.frees_defaults)
         tops = [file for file in map(self._opened.open, ordered) if file]
-        self.aliases: Aliases = earlier.aliases if earlier else Aliases(self._opened, tops, flags)
+        self.aliases: Aliases = earlier.aliases if earlier else Aliases(self._opened, tops, self.flags)
         for file in tops:
             if file.path.suffix not in _HOST_SOURCES or file.shows_cuda or self.aliases.are_used_by(file):
-                preprocessor.load(file, flags(file.path))
+                preprocessor.load(file, self.flags(file.path))
         self.units: dict[Path, Unit] = preprocessor.units
+        self.decided, self.misread = preprocessor.decided, preprocessor.misread
         self.all_units = {path: self.units.get(path) or Unit(f) for path, f in self._opened.opened.items() if f}
         self._outlined: dict[Unit, Outline] = {}
         self._functions: dict[tuple[Declaration, bool], Function | Unreadable] = {}
@@ -56,6 +81,9 @@ class Project:
         self._visible: dict[Unit, dict[Unit, None]] = {}
         if earlier:
             self._take_over(earlier)
+
+    def flags(self, path: Path) -> Flags:
+        return self.build.flags(self.sources.builds(path))
 
     def _take_over(self, earlier: Project) -> None:
         kept = set(self.units.values())
@@ -69,7 +97,7 @@ class Project:
 
     def with_texts(self, texts: Mapping[Path, bytes]) -> Project:
         """The same project with some files changed. The others are not read again."""
-        opened, read = self._opened.opened, self.read
+        opened, read = self._opened.opened, self.sources.read
 
         def reread(path: Path) -> bytes | None:
             if path in texts:
@@ -79,17 +107,31 @@ class Project:
             file = opened[path]
             return file.data if file else None
 
-        project = Project(self.files, reread, self.flags, self, self.resolve)
-        project.changed, project.read = set(texts), read
+        project = Project(self.sources._replace(read=reread), self.build, self)
+        project.sources = self.sources
         return project
+
+    def open_arms(self, span: Span) -> list[Arm]:
+        """Those within a span that only some builds take."""
+        unit = self.all_units[span.path]
+        arms = (
+            arm for group in self.open_groups.get(span.path, ()) if group in unit.taken for arm in unit.arms_of(group)
+        )
+        return sorted(arm for arm in arms if span.start < arm.start < span.end or span.start < arm.end < span.end)
+
+    def is_hip(self, unit: Unit) -> bool:
+        """Its program includes HIP's runtime in this build."""
+        top = self.units[unit.includer] if unit.includer else unit
+        return top.path.suffix == ".hip" or any(each.includes_hip for each in self.closure(top))
 
     def sites(self, path: Path) -> list[tuple[Identity, Span]]:
         """The places in a file that a repair can change: its functions, and the bodies of its macros."""
         if path not in self._sites:
             unit = self.all_units[path]
             functions = self.outlines[unit].functions if unit in self.outlines else []
-            self._sites[path] = [((path, index), function.span) for index, function in enumerate(functions)]
-            self._sites[path] += [((path, -1 - index), m.span) for index, m in enumerate(unit.defined) if m.span]
+            macros = enumerate(each.macro for each in unit.file.directives if each.keyword == "define")
+            self._sites[path] = [(self.identities[function], function.span) for function in functions]
+            self._sites[path] += [((path, -1 - index), m.span) for index, m in macros if m and m.span]
         return self._sites[path]
 
     def source(self, path: Path) -> Source:
@@ -118,8 +160,26 @@ class Project:
         """A header also sees what its first includer does, as a template in it would."""
         if unit not in self._visible:
             around = self.closure(self.units[unit.includer] if unit.includer else unit)
-            self._visible[unit] = {each: None for each in (*self.closure(unit), *around) if each in self.outlines}
+            own = {each: None for each in (*self.closure(unit), *around) if each in self.outlines}
+            self._visible[unit] = own | {each: None for home in self._linked(own) for each in self.closure(home)}
         return self._visible[unit]
+
+    def _linked(self, units: dict[Unit, None]) -> list[Unit]:
+        """The other files that define the device functions of which these have only prototypes."""
+        found: list[Unit] = []
+        for name in (name for unit in units for name in self._device_prototypes.get(unit, ())):
+            homes = [each for each in self.functions_by_name[name] if each.has_body]
+            if not any(each.unit in units for each in homes):
+                found += (each.unit for each in homes if _is_exported(each))
+        return found
+
+    @cached_property
+    def _device_prototypes(self) -> dict[Unit, set[str]]:
+        exported = {each.name for each in self.definitions() if _is_exported(each)}
+        return {
+            unit: {each.name for each in outline.functions if not each.has_body and each.name in exported}
+            for unit, outline in self.outlines.items()
+        }
 
     @cached_property
     def outlines(self) -> dict[Unit, Outline]:
@@ -180,9 +240,16 @@ class Project:
 
     @cached_property
     def identities(self) -> dict[Declaration, Identity]:
-        return {
-            d: (unit.path, index) for unit, found in self.outlines.items() for index, d in enumerate(found.functions)
-        }
+        """Functions are counted from the last conditional directive, so that their numbers hold in every build."""
+        found = {}
+        for unit, outline in self.outlines.items():
+            starts = [each.start for each in unit.file.conditionals]
+            counts = Counter[int]()
+            for function in outline.functions:
+                stretch = bisect_left(starts, function.start)
+                found[function] = unit.path, stretch << 32 | counts[stretch]
+                counts[stretch] += 1
+        return found
 
     def identity(self, declaration: Declaration) -> Identity:
         """Names a function across the rounds of a repair, which never adds or removes one."""
@@ -216,3 +283,18 @@ class Project:
 def _reading_order(path: Path) -> tuple[bool, bool, tuple[str, ...]]:
     """A header reads differently under its includer's macros, so CUDA sources go first and headers last."""
     return path.suffix != ".cu", path.suffix not in _HOST_SOURCES, path.parts
+
+
+def _is_exported(function: Declaration) -> bool:
+    """With relocatable device code, other files can call it."""
+    head, unit = function.head, function.unit
+    is_linked = (
+        head
+        and head.on_device
+        and not head.is_kernel
+        and not head.template_parameters
+        and "static" not in head.specifiers
+    )
+    return (
+        bool(is_linked) and unit.includer == unit.path and unit.path.suffix == ".cu" and unit.file.shows(SYNCHRONIZES)
+    )

@@ -37,6 +37,7 @@ class Rule:
     explanation: str  # Markdown
     find: Callable[[Analysis, History], Iterable[Fault]]
     examples: Path | None = None  # a folder with NAME.before.cu, and perhaps NAME.after.cu and NAME.near_miss.cu
+    holds_in_hip: bool = False  # where a warp may have 64 lanes, and calls with no mask are current
 
     def page(self) -> str:
         sections = [f"# {self.name}", self.summary, self.explanation.strip()]

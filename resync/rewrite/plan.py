@@ -66,6 +66,8 @@ class History:
     ordered: set[object] = field(default_factory=set)  # given waits, which count on those that it had
     exchanged: set[object] = field(default_factory=set)  # each of those, with the name of an array that it orders
     masked: set[object] = field(default_factory=set)  # given masks, and not changed since
+    takers: set[object] = field(default_factory=set)  # the file and name of each helper, with its new mask parameter
+    varying: set[object] = field(default_factory=set)  # some build reads it differently, or something that it calls
 
     def update(self, other: History) -> None:
         self.masked -= other.flattened | other.ordered
@@ -92,12 +94,22 @@ class Planner:
     def identity(self, function: Function) -> object:
         return self.project.identity(function.declaration)
 
+    def varies(self, function: Function) -> bool:
+        """What was proved of its values in this build may not hold in another."""
+        callers = self.survey.with_callers({function.declaration}) if self.history.varying else ()
+        return not self.history.varying.isdisjoint(map(self.project.identity, callers))
+
+    def mask_parameter(self, function: Function) -> str | None:
+        """The one that an earlier round has given it."""
+        last = function.parameters[-1].name if function.parameters else None
+        return last if (function.declaration.unit.path, function.name, last) in self.history.takers else None
+
     def link(self, function: Function, other: Function) -> None:
         self.needs.setdefault(function, {})[other] = None
 
     def draft(self, function: Function) -> Draft:
-        if function.declaration.unit.path not in self.project.files:
-            raise Obstacle(f"`{function.name}` would have to change, and it is outside the given paths")
+        if (path := function.declaration.unit.path) not in self.project.files:
+            raise Obstacle(f"`{function.name}` in {path.name} would have to change, and it is outside the given paths")
         if self.current:
             self.link(self.current, function)
         if function not in self.drafts:

@@ -33,6 +33,7 @@ from resync.semantics.scopes import Closure, Instance
 from resync.semantics.signatures import doubt_about, generic_instance, head_of, is_member, parameter_types, stand_in
 from resync.semantics.types import Array, Doubt, Pointer, Reference, Type, Unknown, as_number
 from resync.semantics.values import integer_in
+from resync.syntax.lexing import words_in
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
 from resync.syntax.primitives import Memory, Primitive
@@ -546,9 +547,21 @@ def of_function(code: Code) -> Effects:
         for operation in (*prologue(code), *epilogue(code)):
             found.add(of_operation(code, operation))
         found.may_fault |= any(isinstance(each, (Loop, Label)) for each in body_of(code).walk())  # or never end
-        code.known[of_function] = found
+        code.known[of_function] = found.add(_of_unread_arms(code))
     effects: Effects = code.known[of_function]
     return effects
+
+
+def _of_unread_arms(code: Code) -> Effects:
+    """An `#if` arm that only other builds take may do anything with the locals that it names."""
+    assert code.instance
+    function = code.instance.function
+    text, arms = function.declaration.unit.file.uncommented, code.view.project.open_arms(function.declaration.span)
+    words = words_in(" ".join(text[arm.start : arm.end] for arm in arms if not arm.is_live))
+    if not words:
+        return Effects()
+    named = [each for each in (*function.parameters, *function.body.find(Variable)) if each.name in words]
+    return Effects(writes={*named, *map(Through, named), Through(None), Elsewhere.MEMORY}, keeps=set(named))
 
 
 _active: list[Code] = []

@@ -38,7 +38,7 @@ from resync.semantics.types import (
 )
 from resync.semantics.values import integer_in, number, presumed, unknown
 from resync.syntax.spellings import QualifiedName, Segment, names_in
-from resync.syntax.vocabulary import PENDING_MASK, THREAD_VECTORS, WARP_SIZE
+from resync.syntax.vocabulary import ANY_NUMBER, PENDING_MASK, THREAD_VECTORS, WARP_SIZE
 
 
 def path_of(node: Name) -> QualifiedName:
@@ -113,7 +113,7 @@ def _undeclared(code: Code, node: Name, missing: Missing) -> Operation:
     if isinstance(value, (int, Symbol)):
         return op.Constant(node, BOOL, value)
     symbol = Symbol((missing.within, missing.path), missing.doubt)
-    if node.text in _demanded_constants(code):
+    if node.text.startswith(ANY_NUMBER) or node.text in _demanded_constants(code):
         return op.Constant(node, INT, symbol)
     constant = op.Constant(node, code.view.unknown(missing.doubt, symbol), symbol)
     # A macro that is not in view may stand for anything. What a qualifier names is one object for all threads.

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resync.source import Flags, Span
-from resync.syntax.lexing import blank_all, blank_comments, long_strings
+from resync.syntax.lexing import blank_all, blank_comments, integer, long_strings, words_in
 from resync.syntax.limits import MAX_FILE_BYTES
 from resync.syntax.macros import Macro, define
 from resync.syntax.vocabulary import DEVICE_CODE, SYNCHRONIZES, Cue
@@ -19,6 +19,7 @@ from resync.syntax.vocabulary import DEVICE_CODE, SYNCHRONIZES, Cue
 Read = Callable[[Path], bytes | None]
 Resolve = Callable[[Path], Path]  # follows links
 
+OPENERS, ALTERNATIVES = ("if", "ifdef", "ifndef"), ("elif", "elifdef", "elifndef", "else")
 _DIRECTIVE = re.compile(r"#[ \t]*(\w*)((?:[^\n\\]++|\\\r?\n|\\)*+)")
 _INCLUDED = re.compile(r'["<]([^">]{1,4096})[">]')
 _MENTIONED = re.compile(r'#[ \t]*+(?:include|define[ \t]++\w++)[ \t]*+(["<][^">\n]{1,4096}[">])')
@@ -81,7 +82,36 @@ class File:
             if not code[code.rfind("\n", 0, start) + 1 : start].strip():
                 macro = define(rest, Span(self.path, match.start(2), end)) if keyword in ("define", "undef") else None
                 found.append(Directive(keyword, rest, start, end, macro))
+        _mark_defaults([each for each in found if each.keyword not in ("warning", "pragma")])
         return found
+
+    @cached_property
+    def conditionals(self) -> list[Directive]:
+        return [each for each in self.directives if each.keyword in (*OPENERS, *ALTERNATIVES, "endif")]
+
+    @cached_property
+    def groups(self) -> dict[int, list[Directive]]:
+        """The directives from each `#if` to its `#endif`, by the place of the first among the conditionals."""
+        found: dict[int, list[Directive]] = {}
+        unclosed: list[list[Directive]] = []
+        for number, directive in enumerate(self.conditionals):
+            if directive.keyword in OPENERS:
+                unclosed.append(found.setdefault(number, []))
+            if unclosed:
+                (unclosed.pop() if directive.keyword == "endif" else unclosed[-1]).append(directive)
+        return found
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return words_in(self.uncommented)
+
+
+def _mark_defaults(directives: list[Directive]) -> None:
+    for test, (*_, macro), closer in zip(directives, directives[1:], directives[2:], strict=False):
+        if macro and macro.parameters is None and closer.keyword in ("else", "endif"):
+            written = re.sub(r"[\s()]", "", test.keyword + test.rest)
+            is_number = bool(macro.words) and all(integer(word) is not None for word in macro.words)
+            macro.is_default = is_number and written in (f"ifndef{macro.name}", f"if!defined{macro.name}")
 
 
 def included_names(text: str) -> list[str]:
@@ -100,16 +130,20 @@ def quoted(name: str) -> str:
 
 
 class Files:
-    """A file whose bytes are those that `earlier` saw keeps its `File`, and so the identity of its macros."""
-
-    def __init__(self, known: Iterable[Path], read: Read, resolve: Resolve, earlier: Files | None = None) -> None:
+    def __init__(self, known: Iterable[Path], read: Read, resolve: Resolve) -> None:
         self._read, self._resolve = read, resolve
-        self._earlier = earlier.opened if earlier else {}
+        self._earlier: dict[Path, File | None] = {}
         self.opened: dict[Path, File | None] = {}
         self._found: dict[tuple[str, str, tuple[Path, ...]], File | None] = {}
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in known:
             self._by_name[path.name.lower()].append(str(path))
+
+    def reopened(self, read: Read) -> Files:
+        """A file whose bytes are the same keeps its `File`, and so the identity of its macros."""
+        files = Files((), read, self._resolve)
+        files._earlier, files._by_name = self.opened, self._by_name
+        return files
 
     def open(self, path: Path) -> File | None:
         if path not in self.opened:

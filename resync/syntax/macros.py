@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from resync.source import Span
 from resync.syntax.lexing import IDENTIFIER, TOKEN, words_in
-from resync.syntax.vocabulary import Cue
+from resync.syntax.vocabulary import ANY_NUMBER, Cue
 
 BODY = -1
 
@@ -26,7 +26,13 @@ class Macro:
         if listed is not None:
             named = re.sub(r"(^|,)[\s\\]*\.\.\.", ",__VA_ARGS__", listed) if self.variadic else listed
             self.parameters = tuple(IDENTIFIER.findall(named))
+        self.is_default = False  # a number that is set under `#ifndef`, so that a build may give another
         self._cues: dict[Cue, bool] = {}
+
+    @cached_property
+    def unfixed(self) -> Macro:
+        """Stands for any value of a default. In an `#if` it still has its own."""
+        return Macro(self.name, None, f"({ANY_NUMBER}{self.name} + ({self.body}))", None)
 
     @cached_property
     def tokens(self) -> list[tuple[str, int]]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from resync.source import Flags
+from resync.syntax.macros import Macro, define
 
 # Only cuda.h defines this, and nvcc does not include that by itself.
 DRIVER_VERSION = "CUDA_VERSION 13000"
@@ -39,3 +41,13 @@ def predefined(flags: Flags) -> list[str]:
 
 def comes_with_compiler(header: str) -> bool:
     return _BUNDLED.fullmatch(header) is not None
+
+
+@lru_cache(maxsize=1024)
+def initial_macros(flags: Flags) -> dict[str, Macro]:
+    given = (text.replace("=", " ", 1) if "=" in text else f"{text} 1" for text in flags.defines)
+    texts = (*predefined(flags), "__has_include __has_include", *given)
+    return {macro.name: macro for macro in map(_given, texts) if macro and macro.name not in flags.undefines}
+
+
+_given = lru_cache(maxsize=4096)(define)  # so that two builds share the macros that they agree on

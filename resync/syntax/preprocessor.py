@@ -1,28 +1,29 @@
 """Follows includes, collects macros and chooses `#if` arms.
 
-A header is read once, under the macros of the first file that includes it. Later includers replay its definitions.
+A header is read once, under the macros of the first file that includes it. Later includers replay its definitions,
+and one under whose macros it would read differently is noted as *misread*.
 """
 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Mapping
-from functools import cache, cached_property
+from collections.abc import Mapping
+from functools import cached_property, partial
+from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
 
 from resync.source import Flags
-from resync.syntax.conditions import holds
+from resync.syntax.arms import Arm, Decided, OpenGroups
 from resync.syntax.expander import expand, expand_text
-from resync.syntax.files import Directive, File, Files, header_name, quoted
-from resync.syntax.lexing import IDENTIFIER, blank_all
+from resync.syntax.files import OPENERS, Directive, File, Files, header_name, quoted
+from resync.syntax.lexing import blank_all, words_in
 from resync.syntax.limits import MAX_INCLUDE_DEPTH, Unreadable
 from resync.syntax.macros import Expansion, Macro, define
-from resync.syntax.predefined import DRIVER_VERSION, comes_with_compiler, predefined
+from resync.syntax.predefined import DRIVER_VERSION, comes_with_compiler, initial_macros
+from resync.syntax.replays import Misreading, Replays
 from resync.syntax.vocabulary import RESERVED
 
-_OPENERS = ("if", "ifdef", "ifndef")
-_ALTERNATIVES = ("elif", "elifdef", "elifndef", "else")
 _PROGRAMS = (".cu", ".cpp", ".cc", ".cxx", ".c")
 _FROM_CUDA_H = {macro.name: macro for macro in [define(DRIVER_VERSION)] if macro}
 
@@ -39,7 +40,8 @@ class Unit:
         self.followed: list[tuple[Directive, Path | None]] = []  # each live definition, and each include with its file
         self.history: dict[str, list[tuple[int, Macro | None]]] = {}  # what a name means, from which offset on
         self.macros: dict[str, Macro] = {}  # at the end of the file
-        self.exports: dict[str, Macro | None] = {}  # what including it defines and undefines
+        self.includes_hip = False
+        self.taken: dict[int, int] = {}  # the arm of each group that the preprocessor came to
 
     @cached_property
     def code(self) -> str:
@@ -47,16 +49,37 @@ class Unit:
         return blank_all(self.file.uncommented, self.hidden) if self.includer else ""
 
     def reads_like(self, other: Unit) -> bool:
-        return all(
-            getattr(self, name) == getattr(other, name)
-            for name in ("file", "includer", "includes", "hidden", "history", "macros", "exports")
-        )
+        names = ("file", "includer", "includes", "hidden", "taken")
+        if any(getattr(self, name) != getattr(other, name) for name in names):
+            return False
+        changed = {name for name, _ in self.macros.items() ^ other.macros.items()}
+        changed.update(name for name, changes in self.history.items() if changes != other.history.get(name))
+        return not changed or (other.mentioned is not None and changed.isdisjoint(other.mentioned))
+
+    @cached_property
+    def mentioned(self) -> frozenset[str] | None:
+        """The words of its code, and of any macro that those may expand. None if some are pasted together."""
+        found = new = words_in(self.code)
+        while new:
+            macros = [macro for name in self.macro_names(new) for macro in self._meanings(name) if macro]
+            if any("##" in macro.body for macro in macros):
+                return None
+            new = frozenset().union(*(macro.words for macro in macros)) - found
+            found |= new
+        return found
+
+    def _meanings(self, name: str) -> list[Macro | None]:
+        return [self.macros.get(name), *(macro for _, macro in self.history.get(name, ()))]
+
+    def arms_of(self, group: int) -> list[Arm]:
+        pairs = enumerate(pairwise(self.file.groups[group]))
+        return [Arm(first.end, last.start, self.taken.get(group) == at) for at, (first, last) in pairs]
 
     def is_conditional(self, offset: int, since: int) -> bool:
         """An `#if` that opens after `since` is still open at the offset."""
         directives = self.file.directives
         first, last = (bisect_left(directives, at, key=lambda directive: directive.start) for at in (since, offset))
-        return sum((d.keyword in _OPENERS) - (d.keyword == "endif") for d in directives[first:last]) > 0
+        return sum((d.keyword in OPENERS) - (d.keyword == "endif") for d in directives[first:last]) > 0
 
     def macro(self, name: str, offset: int) -> Macro | None:
         changes = self.history.get(name)
@@ -91,9 +114,13 @@ class Unit:
 class Preprocessor:
     """A unit that comes out as it did `earlier` is replaced by that one, which keeps all the work done on it."""
 
-    def __init__(self, files: Files, earlier: Mapping[Path, Unit]) -> None:
-        self.files, self._earlier = files, earlier
+    def __init__(self, files: Files, earlier: Mapping[Path, Unit], frees_defaults: bool) -> None:
+        self.files, self._earlier, self._frees_defaults = files, earlier, frees_defaults
         self.units: dict[Path, Unit] = {}
+        self.decided: list[tuple[Decided, Path]] = []  # each with the top of its translation unit
+        self.misread: dict[Path, set[Misreading]] = {}  # by the top of the translation unit
+        self._exports: dict[Path, dict[str, Macro | None]] = {}  # what including each file defines and undefines
+        self._replays = Replays(lambda path: (self.units[path].file, self.units[path].includes))
         # Of the translation unit in hand:
         self._flags = Flags()
         self._macros: dict[str, Macro] = {}
@@ -103,7 +130,7 @@ class Preprocessor:
     def load(self, file: File, flags: Flags) -> None:
         """Read a file as the top of a translation unit, unless some other file has included it."""
         if file.path not in self.units:
-            self._flags, self._macros, self._seen = flags, dict(_initial_macros(flags)), set()
+            self._flags, self._macros, self._seen = flags, dict(initial_macros(flags)), set()
             if file.path.suffix not in _PROGRAMS:  # what includes it is not in view, and may include cuda.h
                 self._macros = _FROM_CUDA_H | self._macros
             self._process(file, flags.forced_includes)
@@ -112,10 +139,11 @@ class Preprocessor:
         unit = self.units[file.path] = Unit(file)
         self._seen.add(file.path)
         self._stack.append(file.path)
-        unit.includer = self._stack[0]
+        unit.includer, self._exports[file.path] = self._stack[0], {}
+        self._replays.note_reading(file.path, self._macros)
         for name in forced_includes:
             self._include(unit, Directive("include", quoted(name), 0, 0, None))
-        arms, position = _Arms(lambda written: self._has_include(file, written)), 0
+        arms, position = OpenGroups(file, partial(self._has_include, file, self._flags)), 0
         for directive in file.directives:
             unit.hidden.append((directive.start if arms.is_live else position, directive.end))
             position = directive.end
@@ -126,8 +154,9 @@ class Preprocessor:
                 self._include(unit, directive)
         if not arms.is_live:
             unit.hidden.append((position, len(file.text)))
+        self.decided += [(group, self._stack[0]) for group in arms.decided]
         self._stack.pop()
-        unit.macros = dict(self._macros)
+        unit.macros, unit.taken = dict(self._macros), {group.number: group.taken for group in arms.decided}
         if (earlier := self._earlier.get(file.path)) and unit.reads_like(earlier):
             self.units[file.path] = earlier
 
@@ -136,18 +165,21 @@ class Preprocessor:
         meaning = macro if directive.keyword == "define" else None
         if meaning:
             unit.defined.append(macro)
+        if macro.is_default and self._frees_defaults:
+            meaning = macro.unfixed
         if macro.name in RESERVED:
             return  # a stand-in for editors or host builds, which nvcc never sees
         unit.history.setdefault(macro.name, [(0, self._macros.get(macro.name))]).append((directive.end, meaning))
-        unit.exports[macro.name] = meaning
+        self._exports[unit.path][macro.name] = meaning
         self._apply({macro.name: meaning})
 
     def _include(self, unit: Unit, directive: Directive) -> None:
         written = self._header_named(directive.rest)
         header = self.files.included(written, unit.path, self._flags)
+        unit.includes_hip |= "hip_runtime" in written
         if not header or header.problem or header.path.name == "cuda.h":  # any unseen header may include it
             meanings = {name: self._macros.get(name, macro) for name, macro in _FROM_CUDA_H.items()}
-            unit.exports.update(meanings)
+            self._exports[unit.path].update(meanings)
             self._apply(meanings)
         if not header or header is unit.file:
             return
@@ -157,10 +189,12 @@ class Preprocessor:
             self._process(header)
         elif header.path not in self._seen:
             self._seen.add(header.path)
-            self._apply(self.units[header.path].exports)
+            if misreading := self._replays.misreading(header.path, self._macros):
+                self.misread.setdefault(self._stack[0], set()).add(misreading)
+            self._apply(self._exports[header.path])
         unit.includes.append(header.path)
         unit.followed.append((directive, header.path))
-        unit.exports.update(self.units[header.path].exports)
+        self._exports[unit.path].update(self._exports[header.path])
 
     def _header_named(self, operand: str) -> str:
         if operand.lstrip().startswith(('"', "<")):
@@ -170,9 +204,9 @@ class Preprocessor:
         except Unreadable:
             return ""
 
-    def _has_include(self, file: File, written: str) -> bool:
+    def _has_include(self, file: File, flags: Flags, written: str) -> bool:
         written = _joined(written)
-        return comes_with_compiler(header_name(written)) or bool(self.files.included(written, file.path, self._flags))
+        return comes_with_compiler(header_name(written)) or bool(self.files.included(written, file.path, flags))
 
     def _apply(self, changes: Mapping[str, Macro | None]) -> None:
         for name, macro in changes.items():
@@ -182,45 +216,6 @@ class Preprocessor:
                 self._macros.pop(name, None)
 
 
-class _Arms:
-    """The `#if` groups that are open."""
-
-    def __init__(self, has_include: Callable[[str], bool]) -> None:
-        self.has_include = has_include
-        self.settled: list[bool] = []  # for each: no later arm can be taken
-        self.dead_depth = 0  # of the outermost group whose current arm is dead
-        self.is_live = True
-
-    def follow(self, directive: Directive, macros: Mapping[str, Macro]) -> None:
-        keyword = directive.keyword
-        if keyword in _OPENERS:
-            self.settled.append(not self.is_live)
-        depth = len(self.settled)
-        is_in_charge = depth and self.dead_depth in (0, depth)
-        if is_in_charge and (keyword in _OPENERS or keyword in _ALTERNATIVES):
-            is_taken = not self.settled[-1] and _arm_holds(directive, macros, self.has_include)
-            self.settled[-1] |= is_taken
-            self.dead_depth = 0 if is_taken else depth
-        elif keyword == "endif" and depth:
-            self.dead_depth = 0 if is_in_charge else self.dead_depth
-            self.settled.pop()
-        self.is_live = not self.dead_depth
-
-
-def _arm_holds(directive: Directive, macros: Mapping[str, Macro], has_include: Callable[[str], bool]) -> bool:
-    if directive.keyword.endswith("def"):
-        name = IDENTIFIER.search(directive.rest)
-        return name is not None and (name[0] in macros) != directive.keyword.endswith("ndef")
-    return directive.keyword == "else" or holds(directive.rest, macros, has_include)
-
-
 def _joined(written: str) -> str:
     """Expansion puts spaces between the tokens of `<a/b.h>`."""
     return written.replace(" ", "") if written.startswith("<") else written
-
-
-@cache
-def _initial_macros(flags: Flags) -> dict[str, Macro]:
-    given = (text.replace("=", " ", 1) if "=" in text else f"{text} 1" for text in flags.defines)
-    texts = (*predefined(flags), "__has_include __has_include", *given)
-    return {macro.name: macro for macro in map(define, texts) if macro and macro.name not in flags.undefines}

@@ -46,6 +46,7 @@ ATTRIBUTES = frozenset(
 # Stands for a mask between two phases of a repair. It never reaches a file.
 PENDING_MASK = "__resync_mask"
 
+ANY_NUMBER = "__resync_any_"  # starts the name of a constant that may have any value
 WARP_SIZE = 32
 ONLY_CONFIGURES = ("cudaFunc", "cudaOccupancy")  # how the calls start that take a kernel and do not launch it
 THREAD_VECTORS = frozenset({"threadIdx", "blockIdx", "blockDim", "gridDim"})

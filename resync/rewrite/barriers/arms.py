@@ -39,6 +39,10 @@ class Exchanges:
         return {(trace, a.pointer, a.stored is not None) for _, trace, a in inside if a.pointer.region.space != "local"}
 
     def has_untraced_accesses(self, arm: Sequence[Statement]) -> bool:
+        start, end = self.meaning.function.span(arm[0]).start, self.meaning.function.span(arm[-1]).end
+        arms = self.analysis.project.open_arms(self.meaning.function.declaration.span._replace(start=start, end=end))
+        if not all(each.is_live for each in arms):
+            return True
         unfollowed = (call for each in arm for call in each.find(Call) if call not in self.analysis.calls)
         return any(self.meaning.effects(each).unknown for each in arm) or any(
             self.meaning.callees(call) and self.meaning.effects(call).writes_memory for call in unfollowed

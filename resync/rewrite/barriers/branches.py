@@ -11,7 +11,9 @@ from resync.analysis.symbolic.terms import BLOCK
 from resync.model.nodes import Declare, If, Loop, Node, Statement
 from resync.rewrite.barriers.arms import are_disjoint, skeleton
 from resync.rewrite.barriers.collectives import can_merge, collectives_of, merge
+from resync.rewrite.barriers.directives import has_conditional_collective
 from resync.rewrite.barriers.hoisting import hoist, must_hoist
+from resync.rewrite.barriers.other_builds import UNMATCHED
 from resync.rewrite.barriers.state import State, Walk
 from resync.rewrite.moves.conditions import is_repeatable
 from resync.rewrite.moves.jumps import always_jumps, escaping
@@ -152,6 +154,10 @@ def combine(
 ) -> list[Item]:
     """Two arms with their barriers merged, or else one after the other."""
     if not collectives_of(first) or not collectives_of(second):
+        return [*first, *second]
+    if has_conditional_collective(first) or has_conditional_collective(second):
+        if state.exchanges.may_exchange(mine, theirs):
+            raise Obstacle(UNMATCHED)
         return [*first, *second]
     if can_merge(first, second):
         return merge(first, second)

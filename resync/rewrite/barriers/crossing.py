@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from resync.model.nodes import Declare, Label, Node, Statement, Variable, variables_named
-from resync.rewrite.barriers.directives import has_dead_code
+from resync.rewrite.barriers.directives import DeadCode
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.desugaring import with_references
 from resync.rewrite.text.blocks import MacroRun
@@ -20,6 +20,7 @@ class Crossings:
         self.state, self.draft, self.lifter = state, state.draft, state.lifter
         self.scope: Node = state.body  # the block that lifted declarations end up in
         self.guarded_since: Node = state.body  # none of them moves above this
+        self.has_dead_code = False  # under a guard, so far
         self.twins: list[Variable] = []  # lifted from under an `#if`, whose other arms may declare them too
 
     def among(self, statements: list[Statement]) -> set[Statement]:
@@ -75,7 +76,7 @@ class Crossings:
         is_conditional, item.keeps_line = self.is_conditional(declaration), False
         is_free = lifter.is_free(declaration) and not is_conditional
         is_static = variables and all(variable.storage != "local" for variable in variables)
-        if is_free or (is_static and not has_dead_code(item) if is_conditional else self.stays(declaration)):
+        if is_free or (is_static and not self.has_dead_code if is_conditional else self.stays(declaration)):
             missing.update(v for v in variables if v.storage == "local" and not (is_free and v.value))
             item.lines, item.guard, item.role = self.draft.lines(declaration), (), "early" if is_free else "work"
             return [item]
@@ -102,5 +103,5 @@ class Crossings:
             declares = re.compile(
                 rf"^([{FIXED}\s]*)(?:const\s+)?{re.escape(variable.type.base)}\s+(?={variable.name}\s*=)"
             )
-            for item in items:
-                item.lead = [declares.sub(r"\1", line) for line in item.lead]
+            for item in (each for each in items if isinstance(each, DeadCode)):
+                item.lines = [declares.sub(r"\1", line) for line in item.lines]

@@ -1,58 +1,108 @@
-"""Keeps `#if` whole where code is cut."""
+"""Keeps `#if` whole where code is cut, and the arms that this build does not take under their guards."""
 
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 
-from resync.rewrite.text.draft import Obstacle
+from resync.rewrite.text.draft import Draft, Obstacle
 from resync.rewrite.text.guards import Guard
 from resync.rewrite.text.layout import CONDITIONAL, Item
 from resync.rewrite.text.style import FIXED
 from resync.syntax.lexing import blank_comments
 
-_DEAD_ARM = re.compile(r"(?m)^\s*#\s*(?:el|if(?!\s+0\b))")
+_OTHER_TARGET = re.compile(r"(?m)^\s*#\s*(?:el|if(?!\s+0\b))")
 _CONTROL = re.compile(r"\b(?:__syncthreads|return|goto)\b")
+_DEPTHS = {"if": 1, "el": 0, "endif": -1}
 
 
-def _code(item: Item) -> str:
-    """What stands above an item, other than comments."""
-    return blank_comments("\n".join(item.lead).replace(FIXED, ""))
+@dataclass(eq=False, repr=False)
+class Directive(Item):
+    """An `#if`, `#else` or `#endif` of a group with a live arm. It is the last line of the lead."""
+
+    depth: int = 0  # what it adds to that of the groups around
 
 
-def has_dead_code(item: Item) -> bool:
-    return bool(re.search(r"(?m)^\s*[^#\s]", _code(item)))
+class DeadCode(Item):
+    """Statements that only other builds have."""
 
 
-def check_dead_code(item: Item, guard: Guard) -> None:
-    """Arms for other targets stay as they are, so they must not need the same repair."""
-    if guard and _DEAD_ARM.search(code := _code(item)) and _CONTROL.search(code):
+def _code(lines: list[str]) -> str:
+    return blank_comments("\n".join(lines).replace(FIXED, ""))
+
+
+def _has_statements(lines: list[str]) -> bool:
+    return bool(re.search(r"(?m)^\s*[^#\s]", re.sub(r"\\\n", " ", _code(lines))))
+
+
+def check_dead_code(draft: Draft, item: Item) -> None:
+    """An arm for HIP or an old target gets no rounds of its own, so it must not need the same repair."""
+    code, open_texts = _code(item.lead), (
+        draft.source[arm.start : arm.end] for arm in draft.open_arms if not arm.is_live
+    )
+    if _OTHER_TARGET.search(code) and _CONTROL.search(code) and not any(map(_CONTROL.search, open_texts)):
         raise Obstacle("an `#if` arm for another target has a barrier or a jump of its own")
 
 
-def free_directives(items: list[Item]) -> list[Item]:
-    """Take an `#if` with no other arm out from under the guards, if it spans a cut."""
-    spanning, result = _spanning(items), []
-    for item in items:
-        if item in spanning and item.guard and not has_dead_code(item):
-            last = max(index for index, line in enumerate(item.lead) if CONDITIONAL.match(line))
-            result.append(Item([], lead=item.lead[: last + 1]))
-            item.lead = item.lead[last + 1 :]
-        result.append(item)
-    return result
+def take_directives(item: Item, guard: Guard) -> list[Item]:
+    """Make items of the directives and the dead code above a statement."""
+    found: list[Item] = []
+    lead, position = item.lead, 0
+    conditionals = _conditionals(lead)
+    for index, depth in _unmatched(conditionals):
+        is_code = _has_statements(lead[position:index])
+        found += [DeadCode(lead[position:index], guard, keeps_line=True)] if is_code else []
+        found.append(Directive([], guard, lead=lead[index if is_code else position : index + 1], depth=depth))
+        position = index + 1
+    if conditionals and _has_statements(lead[position : (end := conditionals[-1][0] + 1)]):
+        found.append(DeadCode(lead[position:end], guard, keeps_line=True))
+        position = end
+    item.lead = lead[position:]
+    return found
 
 
-def _spanning(items: list[Item]) -> set[Item]:
-    """The items below each `#if` and `#endif` that have a collective between them."""
-    opened: list[tuple[Item, int]] = []
-    spanning: set[Item] = set()
-    cuts = 0
-    for item in items:
-        for directive in filter(None, map(CONDITIONAL.match, item.lead)):
-            if directive[1] == "if":
-                opened.append((item, cuts))
-            elif directive[1] == "endif" and opened:
-                opener, earlier_cuts = opened.pop()
-                if earlier_cuts != cuts:
-                    spanning |= {opener, item}
-        cuts += item.role == "collective"
-    return spanning
+def _conditionals(lead: list[str]) -> list[tuple[int, int]]:
+    """The last line of each, and what it adds to the depth."""
+    found, lines = [], _code(lead).split("\n")
+    for index, line in enumerate(lines):
+        if directive := CONDITIONAL.match(line):
+            last = next((at for at in range(index, len(lines)) if not lines[at].endswith("\\")), index)
+            found.append((last, _DEPTHS[directive[1]]))
+    return found
+
+
+def _unmatched(conditionals: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Less the groups that begin and end among them."""
+    found: list[tuple[int, int]] = []
+    for each in conditionals:
+        openers = [at for at, (_, depth) in enumerate(found) if depth > 0]
+        if each[1] < 0 and openers:
+            del found[openers[-1] :]
+        else:
+            found.append(each)
+    return found
+
+
+def depth_of(items: list[Item]) -> int:
+    return sum(item.depth for item in items if isinstance(item, Directive))
+
+
+def has_conditional_collective(items: list[Item]) -> bool:
+    return any(item.role == "collective" and depth_of(items[:at]) for at, item in enumerate(items))
+
+
+def free_directives(items: list[Item]) -> None:
+    """Take a group out from under its guard if it spans a cut. Each of its arms then has guards of its own."""
+    unclosed: list[list[int]] = []
+    for at, item in enumerate(items):
+        if not isinstance(item, Directive) or not (item.depth > 0 or unclosed):
+            continue
+        if item.depth > 0:
+            unclosed.append([])
+        unclosed[-1].append(at)
+        if item.depth < 0:
+            group = unclosed.pop()
+            inside = [each for each in items[group[0] : at + 1] if each.role != "early"]
+            if any(each.guard != item.guard or each.ends_run or each.role == "collective" for each in inside):
+                for directive in group:
+                    items[directive].guard = ()

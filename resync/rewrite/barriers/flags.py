@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from resync.model.nodes import If, Jump, Label, Node, statements_in
+from resync.rewrite.barriers.directives import depth_of
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.conditions import is_repeatable
 from resync.rewrite.moves.jumps import Flag, destination, needs_result, result_declaration
@@ -36,6 +37,11 @@ def declare_flags(
 
 
 def _declare(state: State, jump: Jump, item: Item, guard: Guard, done: list[Item]) -> Guard:
+    if depth_of(done):  # it has to be declared in the builds that do not take this arm too
+        flag, outside = state.flag_of(jump), max(at for at in range(len(done)) if not depth_of(done[:at]))
+        flag.is_declared = True
+        done.insert(outside, Item([f"bool {flag.test} = true;", *result_declaration(state.draft, flag)]))
+        return guard
     # A flag can take in the guard around it, unless a label may end part of that guard sooner.
     inherited = () if state.draft.gotos else guard
     branch = item.statement

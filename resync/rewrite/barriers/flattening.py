@@ -9,7 +9,7 @@ from resync.model.nodes import Block, Declare, If, Jump, Label, Lambda, Loop, No
 from resync.rewrite.barriers.branches import Branches
 from resync.rewrite.barriers.collectives import Nest, collectives_of
 from resync.rewrite.barriers.crossing import Crossings
-from resync.rewrite.barriers.directives import check_dead_code, free_directives
+from resync.rewrite.barriers.directives import DeadCode, check_dead_code, depth_of, free_directives, take_directives
 from resync.rewrite.barriers.extent import tests_of
 from resync.rewrite.barriers.flags import declare_flags, pass_label
 from resync.rewrite.barriers.gating import gate_lambda
@@ -30,6 +30,7 @@ from resync.rewrite.text.blocks import (
 from resync.rewrite.text.draft import Draft, InsideMacro
 from resync.rewrite.text.guards import Guard
 from resync.rewrite.text.layout import Item, is_blank, render
+from resync.semantics.effects import Elsewhere
 
 
 class Flattener:
@@ -120,10 +121,10 @@ class Flattener:
         while pending:
             item = pending.pop()
             statement = item.statement
-            if owed and tail and (not statement or statement.start >= tail):
-                done += self.jump_after_all(owed, is_at_end=not statement)
+            if owed and _is_past(statement, tail) and self.leaves_arms(item, guard, done):
+                done += self.jump_after_all(owed, is_at_end=not statement and not self.draft.open_arms)
                 guard, owed = tuple(test for test in guard if test != owed.test), None
-            check_dead_code(item, guard)
+            done += self.directives(item, guard)
             if statement in state.closers:
                 item.lines = ["break;"]
                 done.append(item)
@@ -142,7 +143,27 @@ class Flattener:
                     added, guard = self.statement(item, pending, guard, statement in crossing)
                     done += added
         self.crossings.undeclare_twins(done)
-        return free_directives(done)
+        free_directives(done)
+        return done
+
+    def leaves_arms(self, item: Item, guard: Guard, done: list[Item]) -> bool:
+        """Whether an item is outside every `#if` that began in its list, so that all builds come to it."""
+        if depth_of(done):
+            done += self.directives(item, guard)
+        return not depth_of(done)
+
+    def directives(self, item: Item, guard: Guard) -> list[Item]:
+        if not self.draft.has_conditionals:
+            return []
+        if item.statement:
+            self.draft.check_is_whole(item.statement)
+        if guard:
+            check_dead_code(self.draft, item)
+        found = take_directives(item, guard)
+        if guard and any(isinstance(each, DeadCode) for each in found):
+            self.crossings.has_dead_code = True
+            self.state.idle.missing.add(Elsewhere.MEMORY)  # and with it the locals that those arms name
+        return found
 
     def jump_after_all(self, flag: Flag, is_at_end: bool) -> list[Item]:
         """Past the last barrier the threads may leave as they used to, which keeps the tail out of the diff."""
@@ -224,6 +245,10 @@ class Flattener:
             assert isinstance(statement, If)
             item.test = state.test(statement.condition)
         return [item]
+
+
+def _is_past(statement: Statement | None, offset: int | None) -> bool:
+    return offset is not None and (not statement or statement.start >= offset)
 
 
 def _can_take_guard(draft: Draft, statement: Statement) -> bool:

@@ -136,6 +136,8 @@ class Loops:
     def rounded_up(self, loop: Loop, guard: Guard) -> list[Item] | None:
         """`for (i = base + threadIdx.x; i < n; i += stride)` runs for as long as the block's first thread does."""
         state, draft, condition = self.state, self.draft, loop.condition
+        if state.planner.varies(state.function):
+            return None
         if not isinstance(condition, Binary) or not (number := self.rising_counter(loop, condition)):
             return None
         test = Test.flag(draft.fresh("in_range", "in_bounds"))

@@ -105,9 +105,8 @@ class Split:
 def _rests_on_settings(draft: Draft, node: Expr, contexts: list[Outcome]) -> bool:
     """A mask that is written as a number would go wrong once somebody changes a constant or the block."""
     for part in node.walk():
-        if isinstance(part, Constant) and draft.function.expansion.trail(part.start):
-            spelling = draft.function.expansion.spelling(part.start, part.end)
-            if (not spelling or spelling.macro) and part.value not in (WARP, WARP - 1):
+        if isinstance(part, Constant) and draft.function.expansion.piece(part.start)[0].macro:
+            if part.value not in (WARP, WARP - 1):
                 return True
         elif isinstance(part, Name) and not is_called(part) and _is_setting(draft, part, contexts):
             return True

@@ -71,12 +71,21 @@ class _Writer:
         callee, mask = callees[0], self.mask
         if (callee.closure.node if callee.closure else callee.function) not in self.demand.takers:
             return  # another use of its macro calls a helper that needs the mask
-        if not callee.closure and callee.function.name in self.demand.boxed:
+        has_parameter = not callee.closure and self.planner.mask_parameter(callee.function)
+        is_boxed = (
+            callee.function.parameters[-1].type.base == "uint1"
+            if has_parameter
+            else callee.function.name in self.demand.boxed
+        )
+        if is_boxed and not callee.closure:
             mask = f"make_uint1({mask})"  # a temporary, which an overload's `T&` cannot take
         lists = {tuple(each.text for each in default_arguments(self.planner, self.draft, call, one)) for one in callees}
         if len(lists) > 1:
             raise Obstacle(f"the functions that `{call.name}` may mean have different default arguments")
-        self.append(call, [*lists.pop(), mask])
+        if has_parameter and len(call.arguments) == len(callee.function.parameters):
+            self.put(call.arguments[-1].start, call.arguments[-1].end, mask)
+        else:
+            self.append(call, [*lists.pop()[: -1 if has_parameter else None], mask])
 
     def primitive(self, call: Call, row: Primitive) -> None:
         mask = self.mask

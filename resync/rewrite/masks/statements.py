@@ -46,8 +46,11 @@ class Statements:
 
     def run(self) -> None:
         mask = FULL
-        if self.function in self.sites.takers:
+        if given := self.planner.mask_parameter(self.function):
+            mask = given if self.function.parameters[-1].type.base != "uint1" else f"{given}.x"
+        elif self.function in self.sites.takers:
             mask = self.draft.fresh("mask", "lanes")
+            self.planner.news.takers.add((self.draft.unit.path, self.function.name, mask))
             if self.function.name in self.sites.demand.boxed:
                 add_parameter(self.planner, self.function, f"uint1 {mask}", f"make_uint1({FULL})")
                 mask += ".x"

@@ -2,31 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from resync.model.functions import Function
 from resync.model.nodes import Call, Expr, Lambda, Variable
-from resync.model.survey import is_called_unnamed
+from resync.model.project import Project
+from resync.model.survey import is_called_unnamed, is_template
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.dead_arms import twins_of
 from resync.rewrite.text.draft import Draft, Obstacle
+from resync.semantics.code import walk
 from resync.semantics.declarations import default_argument
 from resync.semantics.effects import of_operation
 from resync.semantics.escape import is_only_called
+from resync.semantics.instances import code_at
+from resync.semantics.operations import Choice
 from resync.semantics.scopes import Closure, Instance
 from resync.semantics.signatures import generic_candidate, head_of, parameter_types, prototypes_of, specializations
 from resync.semantics.types import Type
 from resync.source import Span
 from resync.syntax.lexing import closing, split_commas, words_in
 from resync.syntax.limits import Unreadable
+from resync.syntax.outline import Declaration
+from resync.syntax.preprocessor import Unit
 
 
 def declarations(planner: Planner, function: Function) -> list[Function]:
     """A function's prototypes, then its definition."""
     project, definition = planner.project, function.declaration
     others = (each.unit for each in project.functions_by_name[function.name] if not each.has_body)
-    near = dict.fromkeys(unit for unit in (definition.unit, *others) if definition.unit in project.closure(unit))
+    near = dict.fromkeys(
+        unit
+        for unit in (definition.unit, *others)
+        if definition.unit in project.closure(unit) or _is_linked(project, unit, definition)
+    )
     found = dict.fromkeys(
         each for unit in near for each in prototypes_of(planner.analysis.semantics.view(unit), definition)
     )
@@ -36,8 +46,12 @@ def declarations(planner: Planner, function: Function) -> list[Function]:
         raise Obstacle(f"a declaration of `{function.name}` cannot be read") from problem
 
 
+def _is_linked(project: Project, unit: Unit, definition: Declaration) -> bool:
+    return definition.unit.includer == definition.unit.path and definition.unit in project.visible_from(unit)
+
+
 def kin_of(planner: Planner, function: Function) -> list[Function]:
-    """A template and its explicit specializations have to keep one signature."""
+    """A template and its explicit specializations have to keep one signature, as do the members that fit one call."""
     view, own = planner.analysis.semantics.view(function.declaration.unit), function.declaration
     alike = [
         each
@@ -51,7 +65,20 @@ def kin_of(planner: Planner, function: Function) -> list[Function]:
         ]
         if own is general or own in special:
             found |= dict.fromkeys((general, *special))
+    found |= dict.fromkeys(each for each in _siblings(planner, own) if each in alike)
     return [planner.project.function(each) for each in found]
+
+
+def _siblings(planner: Planner, member: Declaration) -> Iterator[Declaration]:
+    """Those of other classes that a template would call in its place, if it were given one of those."""
+    semantics = planner.analysis.semantics
+    callers = filter(is_template, planner.survey.callers(member)) if member.scope.parent else ()
+    for caller in (each for each in callers if each in planner.proof.entered):
+        generic = semantics.generic(caller)
+        for call in (each for each in planner.project.function(caller).body.find(Call) if each.name == member.name):
+            choices = (each for each in walk(code_at(generic, call).meaning(call))[:2] if isinstance(each, Choice))
+            meant = [option.callee.declaration for choice in choices for option in choice.options]
+            yield from (each for each in meant if member in meant and each.scope is not member.scope)
 
 
 def _inherits_defaults(function: Function) -> bool:

@@ -12,6 +12,7 @@ from resync.model.nodes import Block, Case, If, Jump, Label, Loop, Node, Stateme
 from resync.rewrite.text.style import Style, relative, shifted
 from resync.semantics.meaning import Meaning
 from resync.source import Edit, Span
+from resync.syntax.arms import Arm, is_statements
 from resync.syntax.lexing import IDENTIFIER
 from resync.syntax.macros import Invocation
 
@@ -71,6 +72,22 @@ class Draft:
     def has_conditionals(self) -> bool:
         declaration = self.function.declaration
         return bool(re.search(r"#\s*if", self.source[declaration.start : declaration.end]))
+
+    @cached_property
+    def open_arms(self) -> list[Arm]:
+        return self.meaning.semantics.project.open_arms(self.function.declaration.span)
+
+    @cached_property
+    def _fragments(self) -> list[Arm]:
+        return [arm for arm in self.open_arms if not is_statements(self.unit.file.uncommented[arm.start : arm.end])]
+
+    def check_is_whole(self, statement: Statement) -> None:
+        """Lines can go before and after it in every build."""
+        start, end, code = *self.function.span(statement)[1:], self.unit.code
+        for arm in self._fragments:
+            is_inside = start < arm.start and arm.end < end
+            if not is_inside and not code[min(arm.end, end) : max(arm.start, start)].strip():
+                raise Obstacle("an `#if` arm holds only a part of a statement that has to change")
 
     @cached_property
     def gotos(self) -> list[Jump]:
@@ -193,6 +210,7 @@ class Draft:
         before, after = list(before), list(after)
         if not before and not after:
             return
+        self.check_is_whole(statement)
         if not isinstance(statement.parent, Block):
             if not isinstance(statement.parent, (If, Loop)) or statement is statement.parent.setup:
                 raise Obstacle("it is in the head of a statement")

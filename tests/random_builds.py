@@ -1,0 +1,54 @@
+"""The random programs, with `#if` arms around their statements and a default in their conditions."""
+
+from __future__ import annotations
+
+from kernel_cases import Case
+from random_programs import Code, Generator, Scope
+
+DEFAULT = "#ifndef LIMIT\n#define LIMIT 32\n#endif\n"
+# Together they take every arm. The emulator sets `__CUDA_ARCH__` itself, so `in_build` puts `ARCH` in its place.
+BUILDS = [
+    {"ARCH": 750},
+    {"ARCH": 900, "FAST": 1, "LIMIT": 20},
+    {"ARCH": 750, "FAST": 1, "LEVEL": 2, "LIMIT": 64},
+    {"ARCH": 900, "LEVEL": 2, "LIMIT": 7},
+]
+_TESTS = ["ifdef FAST", "ifndef FAST", "if LEVEL > 1", "if __CUDA_ARCH__ >= 900", "if LIMIT < 32"]
+
+
+class ArmWriter(Generator):
+    def in_arms(self, write, scope: Scope) -> Code:
+        if self.random.random() < 0.6:
+            return write(scope)
+        code = self.directive(self.random.choice(_TESTS)) + write(scope)
+        if self.random.random() < 0.4:
+            code += self.directive("else") + self.random.choice([write, super().compute])(scope)
+        return code + self.directive("endif")
+
+    def directive(self, text: str) -> Code:
+        return Code([f"#{text}"], [f"#{text}"])
+
+    def condition(self, scope: Scope) -> str:
+        return "tid < LIMIT" if self.random.random() < 0.3 else super().condition(scope)
+
+    def compute(self, scope: Scope) -> Code:
+        return self.in_arms(super().compute, scope)
+
+    def jump(self, scope: Scope) -> Code:
+        return self.in_arms(super().jump, scope)
+
+    def synchronize(self, scope: Scope) -> Code:
+        return self.in_arms(super().synchronize, scope)
+
+
+def case_with_arms(family: str, seed: int) -> Case:
+    generator = ArmWriter(family, 3 * seed + seed % 2)
+    plain, flat = (DEFAULT + "\n".join(lines) + "\n" for lines in vars(generator.kernel()).values())
+    launch = {"grid": "2", "block": generator.random.choice(["64", "80", "96"]), "n": "200"}
+    return Case(f"{family}_{seed}", plain, launch, reference=flat)
+
+
+def in_build(source: str, build: dict[str, int]) -> str:
+    return "".join(f"#define {name} {value}\n" for name, value in build.items()) + source.replace(
+        "__CUDA_ARCH__", "ARCH"
+    )

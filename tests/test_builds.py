@@ -1,0 +1,151 @@
+"""A fix has to be right in every build in view, and for callers in files that were not named."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from kernel_cases import needs_host_compiler, review, rewritten
+from random_builds import BUILDS, case_with_arms, in_build
+from random_programs import FAMILIES
+
+from resync import api
+
+COUNT = "__device__ inline int count_odd(int v) { return __popc(__ballot(v & 1)); }\n"
+VOTE = "if (threadIdx.x < LANES) c = __ballot(in[threadIdx.x]);"
+GUARDED = "if (threadIdx.x < n) __syncthreads();"
+
+
+def kernel(body, before=""):
+    head = "__global__ void kernel(const int* in, int* out, int n)"
+    return f"{before}{head} {{\n    int c = 0;\n{body}\n    out[0] = c;\n}}\n"
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    subprocess.run(["git", "init", "-q"], check=True)
+
+    def write(**files):
+        for name, text in files.items():
+            Path(".".join(name.rsplit("_", 1))).write_text(text)
+
+    return write
+
+
+def fixed(*paths, **options):
+    plan = api.check(paths, api.Options(jobs=1, **options)).plan()
+    return {path.name: text.decode() for path, text in plan.contents().items()}
+
+
+@needs_host_compiler
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_random_program_keeps_its_meaning_in_every_build(family, few_random_seeds, tmp_path):
+    case = case_with_arms(family, few_random_seeds)
+    rewrite = rewritten(case.source)
+    if left := review(rewrite).findings:
+        assert all(finding.obstacle for finding in left)
+        pytest.skip(f"it is refused: {left[0].obstacle}")
+    for build in BUILDS:
+        expected = case.output_of(in_build(case.reference, build), tmp_path)
+        assert case.output_of(in_build(rewrite, build), tmp_path) == expected, (build, rewrite)
+
+
+@pytest.mark.parametrize(
+    ("condition", "options", "is_checked"),
+    [
+        ("defined(WITH_GPU)", {}, True),
+        ("defined(WITH_GPU)", {"undefines": ["WITH_GPU"]}, False),
+        ("LEVEL > 2 && !defined(QUIET)", {}, True),
+        ("__CUDA_ARCH__ >= 900", {}, True),
+        ("__CUDA_ARCH__ == 700", {}, True),
+        ("__CUDA_ARCH__ >= 900", {"arch": "sm_80"}, False),
+        ("__CUDA_ARCH__ < 700", {}, False),
+        ("CUDART_VERSION < 9000", {}, False),
+        ("defined(USE_HIP)", {}, False),
+        ("defined(_MSC_VER)", {}, False),
+        ("0", {}, False),
+    ],
+)
+def test_an_arm_is_checked_if_some_current_build_could_take_it(condition, options, is_checked):
+    findings = review(kernel(f"#if {condition}\n{GUARDED}\n#endif"), **options).findings
+    assert [each.rule for each in findings] == ["conditional-barrier"] * is_checked
+
+
+def test_arms_that_exclude_each_other_are_all_repaired():
+    arms = "".join(f"#{word} defined(USE_{word.upper()})\n    c = __any(n);\n" for word in ("if", "elif"))
+    assert rewritten(kernel(f"{arms}#else\n    c = __any(n);\n#endif")).count("__any_sync(0xffffffffu, n)") == 3
+
+
+def test_a_mask_holds_for_any_value_of_a_default():
+    assert "threadIdx.x < LANES);" in rewritten(kernel(VOTE, "#ifndef LANES\n#define LANES 32\n#endif\n"))
+    assert "threadIdx.x < LANES);" not in rewritten(kernel(VOTE, "#define LANES 32\n"))
+
+
+def test_a_guard_that_an_arm_may_change_is_not_tested_again():
+    body = "int i = threadIdx.x;\nif (i < n) {\n#ifdef SHIFT\n i += n;\n#endif\n__syncthreads();\nc = i;\n}"
+    assert rewritten(kernel(body)).count("i < n") == 1
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "#ifdef CHECKED\nif (threadIdx.x < n)\n#endif\nc = __ballot(in[0]);",
+        "if (threadIdx.x) {\n#ifdef SUM\nint t = in[0];\n#endif\n__syncthreads();\n#ifdef SUM\nc = t;\n#endif\n}",
+        "if (threadIdx.x) {\n#ifndef FAST\n__syncthreads();\n#endif\n} else {\n__syncthreads();\n}",
+    ],
+)
+def test_a_fix_that_would_break_some_build_is_held_back(body):
+    findings = review(kernel(body)).findings
+    assert findings and not any(each.fix for each in findings)
+    assert all(re.search("`#if`|some builds", each.obstacle) for each in findings)
+
+
+def test_in_hip_only_the_barrier_rules_apply():
+    source = kernel(f"c = __ballot(n);\n{GUARDED}", "#include <hip/hip_runtime.h>\n")
+    assert [each.rule for each in review(source).findings] == ["conditional-barrier"]
+    assert "__ballot(n)" in rewritten(source)
+
+
+def test_a_header_is_repaired_for_each_includer(project):
+    header = f"__device__ inline int count(const int* in) {{ int c = 0; {VOTE} return c; }}\n"
+    users = {
+        f"{n}_cu": kernel("c = count(in);", f'#define LANES {v}\n#include "h.cuh"\n') for n, v in [("a", 32), ("b", 8)]
+    }
+    project(h_cuh=header, **users)
+    assert "__ballot_sync(0xffffffffu, threadIdx.x < LANES)" in fixed(".")["h.cuh"]
+
+
+def test_a_file_is_repaired_for_each_of_its_entries(project):
+    entries = [{"directory": ".", "file": "k.cu", "command": f"nvcc -DLANES={n} -c k.cu"} for n in (32, 8)]
+    project(k_cu=kernel(VOTE), compile_commands_json=json.dumps(entries))
+    assert "threadIdx.x < LANES);" in fixed("k.cu", compile_commands=Path("compile_commands.json"))["k.cu"]
+
+
+def test_a_fix_that_needs_a_file_that_was_not_named_says_which(project):
+    project(h_cuh=COUNT, b_cu=kernel("if (threadIdx.x < n) c = count_odd(n);", '#include "h.cuh"\n'))
+    (finding,) = api.check(["h.cuh"]).findings
+    assert not finding.fix and "b.cu" in finding.obstacle
+
+
+def test_a_fault_that_a_named_file_causes_in_a_header_is_reported(project):
+    header = COUNT.replace("__ballot(", "__ballot_sync(0xffffffffu, ") + COUNT.replace("count_odd", "legacy")
+    project(h_cuh=header, b_cu=kernel("if (threadIdx.x < n) c = count_odd(n) + legacy(n);", '#include "h.cuh"\n'))
+    assert [(each.rule, each.span.path.name) for each in api.check(["b.cu"]).findings] == [("wrong-mask", "h.cuh")]
+
+
+def test_a_launch_in_a_file_that_was_not_named_counts(project):
+    launch = (
+        "__global__ void kernel(const int*, int*, int);\nvoid go(int* p) { kernel<<<1, dim3(16, 4)>>>(p, p, 1); }\n"
+    )
+    project(k_cu=kernel(VOTE.replace("LANES", "8")), main_cu=launch)
+    assert "0x00ff00ffu" in fixed("k.cu")["k.cu"]
+
+
+def test_a_caller_that_has_only_a_prototype_passes_its_mask(project):
+    caller = kernel("if (threadIdx.x < n) c = count_odd(n);", "__device__ int count_odd(int v);\n")
+    project(a_cu=COUNT.replace("inline ", ""), b_cu=caller)
+    texts = fixed(".")
+    assert "count_odd(int v, unsigned mask)" in texts["a.cu"]
+    assert "unsigned mask = 0xffffffffu);" in texts["b.cu"] and "count_odd(n, mask)" in texts["b.cu"]
