@@ -3,6 +3,12 @@ import pytest
 pytest.register_assert_rewrite("kernel_cases")
 
 
+@pytest.fixture(autouse=True)
+def outside_the_checkout(tmp_path_factory, monkeypatch):
+    """Else every kernel of this repository would be evidence about a test's own."""
+    monkeypatch.chdir(tmp_path_factory.getbasetemp())
+
+
 def pytest_addoption(parser):
     parser.addoption("--seeds", type=int, default=8, help="how many seeds each random test takes")
 

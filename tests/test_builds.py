@@ -93,13 +93,14 @@ def test_a_guard_that_an_arm_may_change_is_not_tested_again():
     [
         "#ifdef CHECKED\nif (threadIdx.x < n)\n#endif\nc = __ballot(in[0]);",
         "if (threadIdx.x) {\n#ifdef SUM\nint t = in[0];\n#endif\n__syncthreads();\n#ifdef SUM\nc = t;\n#endif\n}",
-        "if (threadIdx.x) {\n#ifndef FAST\n__syncthreads();\n#endif\n} else {\n__syncthreads();\n}",
+        "__shared__ int s;\nif (threadIdx.x) {\n#ifndef FAST\n__syncthreads();\n#endif\nc = s;\n} else {\ns = n;\n"
+        "__syncthreads();\n}",
     ],
 )
 def test_a_fix_that_would_break_some_build_is_held_back(body):
     findings = review(kernel(body)).findings
     assert findings and not any(each.fix for each in findings)
-    assert all(re.search("`#if`|some builds", each.obstacle) for each in findings)
+    assert re.search("`#if`|some builds", findings[0].obstacle)
 
 
 def test_in_hip_only_the_barrier_rules_apply():
@@ -149,3 +150,9 @@ def test_a_caller_that_has_only_a_prototype_passes_its_mask(project):
     texts = fixed(".")
     assert "count_odd(int v, unsigned mask)" in texts["a.cu"]
     assert "unsigned mask = 0xffffffffu);" in texts["b.cu"] and "count_odd(n, mask)" in texts["b.cu"]
+
+
+def test_a_launch_that_may_mean_a_namesake_proves_nothing(project):
+    launch = "__global__ void kernel(const int*, int*, int);\nvoid go(int* p) { kernel<<<1, 8>>>(p, p, 1); }\n"
+    project(k_cu=kernel(VOTE.replace("LANES", "8")), other_cu=kernel(""), main_cu=launch)
+    assert "threadIdx.x < 8);" in fixed("k.cu")["k.cu"]

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from resync.model.builds import BuildSearch
 from resync.model.project import Identity, Project
 from resync.model.survey import Survey
-from resync.model.variation import Reading, Variation, affected_by
+from resync.model.variation import Reading, affected_by, differences
 from resync.semantics.program import Semantics
+from resync.source import Span
 from resync.syntax.outline import Declaration
 
 
@@ -15,41 +17,55 @@ class OtherBuild:
     """One that is not the first."""
 
     def __init__(self, first: Project, project: Project) -> None:
-        self.project, self.variation = project, Variation(first, project)
+        self.project, self.differences = project, differences(first, project)
 
     @cached_property
     def semantics(self) -> Semantics:
         return Semantics(Survey(self.project))
 
     @cached_property
-    def differences(self) -> dict[Reading, Declaration]:
-        return self.variation.added | self.variation.removed
-
-    @cached_property
     def affected(self) -> set[Identity]:
         """The functions that may behave differently than in the first build."""
-        return set(map(self.project.identity, self._affected(set(self.differences))))
-
-    def _affected(self, readings: set[Reading]) -> set[Declaration]:
-        added, removed = (
-            [each for reading, each in side.items() if reading in readings]
-            for side in (self.variation.added, self.variation.removed)
-        )
-        return affected_by(self.semantics.survey, added, removed) if readings else set()
+        return set(map(self.project.identity, affected_by(self.semantics.survey, list(self.differences.values()))))
 
     def new_groups(self, seen: set[Reading]) -> list[list[Declaration]]:
         """Those to check for the differences that no earlier build had. It adds its own to `seen`."""
-        affected = self._affected(self.differences.keys() - seen)
+        new = [each for reading, each in self.differences.items() if reading not in seen]
+        if not new or self.project.build.frees_defaults:
+            return []
         seen.update(self.differences)
-        groups = (
-            ([each for each in group if each in affected] for group in self.semantics.survey.groups())
-            if affected
-            else ()
-        )
-        return [group for group in groups if group]
+        survey = self.semantics.survey
+        affected = affected_by(survey, new)
+        return [own for group in survey.groups() if (own := [each for each in group if each in affected])]
 
 
-def other_builds(projects: list[Project]) -> list[OtherBuild]:
+class OtherBuilds:
     """Less those that read like another."""
-    distinct = {frozenset(build.differences): build for build in (OtherBuild(projects[0], p) for p in projects[:0:-1])}
-    return [build for differences, build in reversed(distinct.items()) if differences]
+
+    def __init__(self, first: Project) -> None:
+        self._first, self._search = first, BuildSearch(first)
+        self.all: list[OtherBuild] = []
+        self._add(self._search.for_each_arm())
+        self.unread = self._search.unread()
+
+    def _add(self, projects: list[Project]) -> list[OtherBuild]:
+        known = {frozenset(), *(frozenset(each.differences) for each in self.all)}
+        builds = (OtherBuild(self._first, each) for each in reversed(projects))
+        distinct = {frozenset(each.differences): each for each in builds}
+        new = [each for differing, each in reversed(distinct.items()) if differing not in known]
+        self.all += new
+        return new
+
+    def combine_arms(self, survey: Survey, functions: set[Identity]) -> list[OtherBuild]:
+        """Add the builds that take the arms of these functions and of their callers in every combination."""
+        surveys = (survey, *(each.semantics.survey for each in self.all if functions & each.affected))
+        spans = {
+            (own.span, *sorted(caller.span for caller in each.with_callers({own}) & each.relevant))
+            for each in surveys
+            for own in each.relevant
+            if each.project.identity(own) in functions
+        }
+        return self._add(self._search.for_combinations(sorted(spans))) if self.all else []
+
+    def has_too_many(self, span: Span) -> bool:
+        return any(each.path == span.path and each.start <= span.start < each.end for each in self._search.uncombined)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 from resync.engine import queries
@@ -13,13 +14,12 @@ from resync.engine.analyses import analysis_of
 from resync.engine.evidence import surveyed
 from resync.engine.finding import find, findings_of, silenced_in, skipped_in
 from resync.engine.inputs import Inputs
-from resync.engine.readings import OtherBuild, other_builds
+from resync.engine.readings import OtherBuild, OtherBuilds
 from resync.engine.repairing import repair
-from resync.engine.results import Finding, Kernel, Repairs, Report, Skipped, Uniformity
+from resync.engine.results import Finding, Kernel, Refusal, Repairs, Report, Skipped, Uniformity
 from resync.engine.suppressions import idle_suppressions
 from resync.engine.unread import unread_code
 from resync.engine.workers import collecting_by_hand, map_in_order
-from resync.model.builds import Builds, builds_of
 from resync.model.partition import Partition
 from resync.model.project import Identity, Project
 from resync.model.survey import Survey
@@ -53,12 +53,8 @@ class Session:
 
     @cached_property
     @collecting_by_hand()
-    def builds(self) -> Builds:
-        return builds_of(self.survey.project)
-
-    @cached_property
-    def other_builds(self) -> list[OtherBuild]:
-        return other_builds(self.builds.projects)
+    def other_builds(self) -> OtherBuilds:
+        return OtherBuilds(self.survey.project)
 
     @cached_property
     def semantics(self) -> Semantics:
@@ -99,22 +95,31 @@ class Session:
         )
 
     def _checked_groups(self) -> Iterator[tuple[Checked, Identity]]:
-        """Each with one of its members."""
-        work: list[tuple[Callable[[list[Declaration]], Checked], Project, list[list[Declaration]]]]
-        work, seen = [(self.check_group, self.survey.project, self.survey.groups())], set[Reading]()
-        for build in self.other_builds:
-            if not build.project.build.frees_defaults and (groups := build.new_groups(seen)):
-                work.append((partial(self._check_in, build.semantics), build.project, groups))
-        for check, project, groups in work:
-            members = (project.identity(group[0]) for group in groups)
-            yield from zip(map_in_order(check, groups, self.inputs), members, strict=True)
+        """Each with one of its members. The caller notes the homes of findings as it goes."""
+        builds, seen = self.other_builds, set[Reading]()
+        yield from self._checked(self.check_group, self.survey.project, self.survey.groups())
+        for build in chain(list(builds.all), self._combined_builds()):
+            if groups := build.new_groups(seen):
+                yield from self._checked(partial(self._check_in, build.semantics), build.project, groups)
+
+    def _combined_builds(self) -> Iterator[OtherBuild]:
+        """Arms can clash in any combination, but only where there is something to repair are all of those read."""
+        yield from self.other_builds.combine_arms(self.survey, set(self.shown_by))
+
+    def _checked(
+        self, check: Callable[[list[Declaration]], Checked], project: Project, groups: list[list[Declaration]]
+    ) -> Iterator[tuple[Checked, Identity]]:
+        members = (project.identity(group[0]) for group in groups)
+        return zip(map_in_order(check, groups, self.inputs), members, strict=True)
 
     def _unread_builds(self) -> Iterator[Skipped]:
         reason = (
             f"reading this in every way passes the limit of {MAX_BUILDS} builds; `-D`, `-U` or `--arch` rule some out"
         )
-        yield from (Skipped(span, reason) for span in self.builds.unread if span.path in self.survey.project.files)
-        for build in self.other_builds:
+        yield from (
+            Skipped(span, reason) for span in self.other_builds.unread if span.path in self.survey.project.files
+        )
+        for build in self.other_builds.all:
             yield from () if build.project.build.frees_defaults else unread_code(build.semantics.survey)
 
     def check_group(self, group: list[Declaration]) -> Checked:
@@ -140,8 +145,11 @@ class Session:
         together = Partition[Identity]()
         for home, members in self.shown_by.items():
             together.join(home, members)
-        homes = {finding: self.homes[finding] for finding in wanted}
-        return repair(self.semantics, self.other_builds, self.inputs, self.rules, homes, together)
+        builds, reason = self.other_builds, f"its function's `#if` arms combine in more than {MAX_BUILDS} ways"
+        homes = {finding: self.homes[finding] for finding in wanted if not builds.has_too_many(finding.span)}
+        repairs = repair(self.semantics, builds.all, self.inputs, self.rules, homes, together)
+        repairs.refusals += (Refusal(finding, reason) for finding in wanted if finding not in homes)
+        return repairs
 
     def uniformity_at(self, path: Path, offset: int) -> Uniformity | None:
         return queries.uniformity_at(self.semantics, path, offset)

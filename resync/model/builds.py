@@ -5,8 +5,8 @@ Settings that agree are merged, so the number of builds follows the arms that ex
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,28 +15,12 @@ from resync.source import Span
 from resync.syntax.arms import Decided
 from resync.syntax.limits import MAX_BUILDS
 from resync.syntax.replays import Misreading
-from resync.syntax.switches import can_be_built, setting_for
+from resync.syntax.switches import Setting, can_be_built, crossed, setting_for
 from resync.syntax.vocabulary import SYNCHRONIZES
 
+_CONSTANT = re.compile(r"const[^;=(]*\b(\w+)\s*=")
+
 ArmKey = tuple[Path, int, int]  # a file, a group in it, and an arm of that
-
-
-class Builds(NamedTuple):
-    projects: list[Project]  # the first has the flags as they were given
-    unread: list[Span]  # what synchronizes, and would need more builds than the limit allows
-
-
-def builds_of(first: Project) -> Builds:
-    search = _Search(first)
-    while len(search.projects) < MAX_BUILDS and (build := search.next_build()):
-        search.take_in(Project(first.sources, build, first))
-    unread = list(search.unread())
-    if any(macro.is_default for unit in first.outlines for macro in unit.defined):
-        search.projects.append(Project(first.sources, Build(frees_defaults=True), first))
-    open_groups = search.open_groups()
-    for project in search.projects:
-        project.open_groups = open_groups
-    return Builds(search.projects, unread)
 
 
 class _Wish(NamedTuple):
@@ -47,7 +31,7 @@ class _Wish(NamedTuple):
     synchronizes: bool
 
 
-class _Search:
+class BuildSearch:
     def __init__(self, first: Project) -> None:
         self.sources: Sources = first.sources
         self.projects: list[Project] = []
@@ -57,10 +41,43 @@ class _Search:
         self.wishes: dict[ArmKey, _Wish] = {}
         self.tried: set[ArmKey] = set()
         self.defined: set[str] = set()
+        self.words: set[str] = set()  # of the files with device code
+        self.uncombined: list[Span] = []  # functions whose arms have more combinations than the limit
         self.take_in(first)
         for top, misreadings in first.misread.items():
             if first.units[top] in first.outlines:
                 self.includers.setdefault(frozenset(misreadings), top)
+
+    def for_each_arm(self) -> list[Project]:
+        """Every project learns from this which groups the builds differ on."""
+        first = self.projects[0]
+        while len(self.projects) < MAX_BUILDS and (build := self.next_build()):
+            self.take_in(Project(self.sources, build, first))
+        if any(macro.is_default for unit in first.outlines for macro in unit.defined):
+            self.projects.append(Project(self.sources, Build(frees_defaults=True), first))
+        open_groups = self.open_groups()
+        for project in self.projects:
+            project.open_groups = open_groups
+        return self.projects[1:]
+
+    def for_combinations(self, functions: list[tuple[Span, ...]]) -> list[Project]:
+        """Each function comes with its callers, whose arms are left out where they would pass the limit."""
+        settings: list[Setting] = []
+        for spans in functions:
+            found = next(filter(None, (self.combinations(each) for each in (spans, spans[:1]))), None)
+            self.uncombined += [] if found else spans[:1]
+            for setting in found[1:] if found and len(found) > 2 else ():
+                at = next((at for at, each in enumerate(settings) if each.merged(setting)), len(settings))
+                settings[at : at + 1] = [next(filter(None, (each.merged(setting) for each in settings[at:])), setting)]
+        return [Project(self.sources, Build(setting=each), self.projects[0]) for each in settings]
+
+    def combinations(self, spans: tuple[Span, ...]) -> list[Setting] | None:
+        inside = (
+            wish.build.setting
+            for wish in self.wishes.values()
+            if any(each.path == wish.text.path and each.start < wish.text.start < each.end for each in spans)
+        )
+        return crossed(list(inside), MAX_BUILDS)
 
     def take_in(self, project: Project) -> None:
         self.projects.append(project)
@@ -69,14 +86,23 @@ class _Search:
         self.taken.update((group.file.path, group.number, group.taken) for group, _ in project.decided)
         is_read = {top for top in project.build.first if top not in project.misread} | {*project.build.first[:1]}
         self.includers = {kind: top for kind, top in self.includers.items() if top not in is_read}
+        self.words.update(*(unit.file.words for unit in project.outlines if unit.file.shows_cuda))
         for group, top in project.decided:
-            if project.units[group.file.path] in project.outlines:
+            if project.units[group.file.path] in project.outlines and self.may_matter(group):
                 self.look_at(project, group, top)
+
+    def may_matter(self, group: Decided) -> bool:
+        """It is in a file with device code, or sets or includes something that such a file names."""
+        file, start, end = group.file, group.directives[0].start, group.directives[-1].start
+        if file.shows_cuda or "const" in file.uncommented[start:end]:
+            return file.shows_cuda or not self.words.isdisjoint(_CONSTANT.findall(file.uncommented, start, end))
+        return any(
+            each.macro.name in self.words if each.macro else ".cu" in each.rest for each in file.within(start, end)
+        )
 
     def look_at(self, project: Project, group: Decided, top: Path) -> None:
         file, directives, build = group.file, group.directives, project.build
-        has_else = any(each.keyword == "else" for each in directives)
-        for arm, directive in enumerate(directives[:-1] if has_else else directives):
+        for arm, directive in enumerate(directives if _matters_by_absence(project, group) else directives[:-1]):
             key = file.path, group.number, arm
             if key in self.taken or key in self.wishes or not can_be_built(group, arm):
                 continue
@@ -106,13 +132,14 @@ class _Search:
             build = build._replace(setting=merged or build.setting)
         return build
 
-    def unread(self) -> Iterator[Span]:
-        yield from (
-            self.wishes[key].text for key in self.unmet() if key not in self.tried and self.wishes[key].synchronizes
+    def unread(self) -> list[Span]:
+        """What synchronizes, and would need more builds than the limit allows."""
+        wishes = (self.wishes[key] for key in self.unmet() if key not in self.tried)
+        units = self.projects[0].units
+        tops = (
+            top for kind, top in self.includers.items() if any(units[e.header].file.shows(SYNCHRONIZES) for e in kind)
         )
-        for misreadings, top in self.includers.items():
-            if any(self.projects[0].units[each.header].file.shows(SYNCHRONIZES) for each in misreadings):
-                yield Span(top, 0, 0)
+        return [*(each.text for each in wishes if each.synchronizes), *(Span(top, 0, 0) for top in tops)]
 
     def open_groups(self) -> dict[Path, set[int]]:
         arms = defaultdict[tuple[Path, int], set[int]](set)
@@ -122,3 +149,13 @@ class _Search:
         for (path, group), own in arms.items():
             found[path].update([group] if len(own) > 1 else [])
         return dict(found)
+
+
+def _matters_by_absence(project: Project, group: Decided) -> bool:
+    """A build that takes none of its arms has other code, and not just fewer declarations."""
+    start, end = group.directives[0].start, group.directives[-1].start
+    if any(each.keyword == "else" for each in group.directives):
+        return False
+    unit = project.units[group.file.path]
+    is_in_function = any(each.start < start < each.end for each in project.outlines[unit].functions)
+    return is_in_function or not unit.code[start:end].strip()

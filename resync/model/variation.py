@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import re
+
+from resync.model.nodes import Variable
 from resync.model.project import Project
-from resync.model.survey import Survey
+from resync.model.survey import Survey, may_run_on_device
+from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration
 from resync.syntax.preprocessor import Unit
+
+_BEARING = {"const", "constexpr", "enum", "typedef", "using", "__shared__"}
+_HINTS = {"__restrict__", "__forceinline__", "__noinline__", "inline", "__host__"}
+_PUNCTUATION = re.compile(r"[^\w\s]")
+_CLASS_KEYS = {"struct", "class", "union"}
 
 Reading = tuple[object, ...]  # equal for two declarations that a compiler would see alike
 
 
-class Variation:
-    """A build, set against the first."""
-
-    def __init__(self, first: Project, other: Project) -> None:
-        old, new = _readings(first, other), _readings(other, first)
-        self.added = {reading: each for reading, each in new.items() if reading not in old}
-        self.removed = {reading: each for reading, each in old.items() if reading not in new}
+def differences(first: Project, other: Project) -> dict[Reading, Declaration]:
+    """What the other build has, and the first has not or reads differently."""
+    old = _readings(first, other)
+    return {reading: each for reading, each in _readings(other, first).items() if reading not in old}
 
 
 def _readings(project: Project, other: Project) -> dict[Reading, Declaration]:
@@ -24,31 +30,40 @@ def _readings(project: Project, other: Project) -> dict[Reading, Declaration]:
     found = {}
     for unit in project.outlines.keys() - other.outlines.keys():
         for each in _declarations(project, unit):
-            macros = sorted((macro.name, macro.parameters or (), macro.body) for macro in each.macros)
+            macros = sorted(
+                (macro.name, macro.parameters or (), macro.body) for macro in each.macros if not _is_hint(macro)
+            )
             found[unit.path, each.start, each.code, *macros] = each
     return found
 
 
+def _is_hint(macro: Macro) -> bool:
+    return macro.words <= _HINTS and macro.parameters is None and not _PUNCTUATION.search(macro.body)
+
+
 def _declarations(project: Project, unit: Unit) -> list[Declaration]:
+    """Functions, constants and aliases. A class differs only by those in it."""
     outline = project.outlines[unit]
-    return [*outline.functions, *(member for scope in (outline.scope, *outline.classes) for member in scope.members)]
+    members = (member for scope in (outline.scope, *outline.classes) for member in scope.members)
+    return [
+        *(each for each in outline.functions if each.has_body),
+        *(each for each in members if each.head_words & _BEARING and not each.head_words & _CLASS_KEYS),
+    ]
 
 
-def affected_by(survey: Survey, added: list[Declaration], removed: list[Declaration]) -> set[Declaration]:
-    """The functions that may hold other findings for it. With each come all of its callers."""
-    replaced = {each.span for each in added}
-    gone = [each for each in removed if each.span not in replaced]
-    members = (each for each in added if not each.head)
-    users = (user for each in (*members, *gone) for user in _users(survey, each))
-    found = survey.with_callers({each for each in added if each.has_body}.union(users))
-    words = set[str]().union(*(each.all_words for each in (*found, *gone)))
-    launched = {each for each in survey.relevant if each.head and each.head.is_kernel and each.name in words}
-    return (found | launched) & survey.relevant
+def affected_by(survey: Survey, changed: list[Declaration]) -> set[Declaration]:
+    """The functions that may behave differently for these. With each come all of its callers."""
+    seeds = {each for each in changed if each.head}.union(*(_users(survey, each) for each in changed if not each.head))
+    named = set[str]().union(*(each.all_words for each in seeds))
+    launched = {each for each in survey.relevant if each.head and each.head.is_kernel and each.name in named}
+    return (survey.with_callers(set(filter(may_run_on_device, seeds))) | launched) & survey.relevant
 
 
-def _users(survey: Survey, declared: Declaration) -> list[Declaration]:
-    unit = survey.project.units.get(declared.unit.path)
+def _users(survey: Survey, member: Declaration) -> list[Declaration]:
+    declared = survey.project.members(member).declared
     words = (
-        [declared.name] if declared.head else {w for name in declared.declared_words() for w in survey.carriers(name)}
+        word
+        for each in declared
+        for word in (survey.carriers(each.name) if isinstance(each, Variable) else [each.name])
     )
-    return [user for word in words for user in survey.users(word, unit)] if unit else []
+    return [user for word in filter(None, words) for user in survey.users(word, member.unit)]

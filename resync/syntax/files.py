@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -84,6 +85,10 @@ class File:
                 found.append(Directive(keyword, rest, start, end, macro))
         _mark_defaults([each for each in found if each.keyword not in ("warning", "pragma")])
         return found
+
+    def within(self, start: int, end: int) -> list[Directive]:
+        first, last = (bisect_left(self.directives, at, key=lambda each: each.start) for at in (start + 1, end))
+        return self.directives[first:last]
 
     @cached_property
     def conditionals(self) -> list[Directive]:

@@ -6,7 +6,7 @@ and one under whose macros it would read differently is noted as *misread*.
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Mapping
 from functools import cached_property, partial
 from itertools import pairwise
@@ -77,9 +77,7 @@ class Unit:
 
     def is_conditional(self, offset: int, since: int) -> bool:
         """An `#if` that opens after `since` is still open at the offset."""
-        directives = self.file.directives
-        first, last = (bisect_left(directives, at, key=lambda directive: directive.start) for at in (since, offset))
-        return sum((d.keyword in OPENERS) - (d.keyword == "endif") for d in directives[first:last]) > 0
+        return sum((d.keyword in OPENERS) - (d.keyword == "endif") for d in self.file.within(since - 1, offset)) > 0
 
     def macro(self, name: str, offset: int) -> Macro | None:
         changes = self.history.get(name)

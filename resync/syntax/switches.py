@@ -6,8 +6,10 @@ A *switch* is a macro that is the build's to set: nothing in view defines it, or
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
 from itertools import islice, product
+from math import prod
 from typing import NamedTuple
 
 from resync.source import Flags
@@ -54,10 +56,25 @@ class Setting(NamedTuple):
         return flags._replace(defines=(*flags.defines, *added), arch=arch, arch_suffix=suffix)
 
 
+def crossed(settings: list[Setting], most: int) -> list[Setting] | None:
+    """Every choice among their values, starting with the one that changes nothing. None if there are too many."""
+    values = defaultdict[str, dict[int | None, None]](lambda: {None: None})
+    for name, value in (switch for each in settings for switch in each.switches if switch[1] is not None):
+        values[name][value] = None
+    devices = dict.fromkeys((None, *(each.device for each in settings)))
+    if len(devices) * prod(map(len, values.values())) > most:
+        return None
+    return [
+        Setting(tuple(zip(values, chosen, strict=True)), device, len(devices) > 1)
+        for device in devices
+        for chosen in product(*values.values())
+    ]
+
+
 def can_be_built(group: Decided, arm: int) -> bool:
     """It does not stop the compiler, or belong to another platform."""
     start, end = (each.start for each in (*group.directives, group.directives[-1])[arm : arm + 2])
-    inside = [each for each in group.file.directives if start < each.start < end]
+    inside = group.file.within(start, end)
     is_foreign = any(each.keyword == "include" and "hip/" in each.rest for each in inside)
     return not is_foreign and not any(each.keyword == "error" for each in inside[:1])
 
@@ -93,7 +110,7 @@ def _switches(group: Decided, flags: Flags, defined: Container[str]) -> list[str
 
 def _values(group: Decided, name: str) -> list[int]:
     """1 and 0, and whatever it is compared with or the next size to that."""
-    texts = (each.rest for each in group.directives if name in each.rest)
+    texts = (each.rest for each in group.directives if name in re.sub(r"defined\W*\w+", "", each.rest))
     numbers = [number for text in texts for token in TOKEN.finditer(text) if (number := integer(token[0]))]
     return list(dict.fromkeys([*(each for number in numbers for each in (number, 2 * number, number // 2)), 1, 0]))
 

@@ -93,10 +93,12 @@ class Scope:
 
     def _project(self, overlay: Mapping[Path, bytes], earlier: Files | None = None) -> Files:
         inputs = self.session.inputs
+
+        def read(path: Path) -> bytes | None:
+            return overlay[path] if path in overlay else inputs.read(path)
+
         known = dict.fromkeys([*inputs.files, *inputs.evidence, *overlay])
-        return Files(
-            known, lambda path: overlay[path] if path in overlay else inputs.read(path), inputs.resolve, earlier
-        )
+        return earlier.reopened(read) if earlier else Files(known, read, inputs.resolve)
 
     def _version(self, file: Path, overlay: Mapping[Path, bytes], project: Files) -> Version:
         settings = self.workspace.settings(file)
