@@ -152,9 +152,12 @@ class Survey:
         called = (function for word in words for function in self.namesakes(word, user.unit))
         return [each for each in called if each.has_body and not is_called_unnamed(each) and _takes_any_type(each)]
 
+    def _is_in_hand(self, callers: int) -> bool:
+        return callers <= _MOST_TRACED and all(2 * len(names) <= _MOST_TRACED for names in self._carriers.values())
+
     def with_callers(self, seeds: set[Declaration], synchronize: bool = False) -> set[Declaration]:
         found, stack = set(seeds), list(seeds)
-        while stack and (self._is_tangled or not synchronize or len(found) <= _MOST_TRACED + len(seeds)):
+        while stack and (self._is_tangled or not synchronize or self._is_in_hand(len(found) - len(seeds))):
             callee = stack.pop()
             if (
                 callee.head
@@ -174,7 +177,7 @@ class Survey:
     def synchronizing(self) -> set[Declaration]:
         seeds = self.showing(SYNCHRONIZES)
         found = self.with_callers(seeds, synchronize=True)
-        if len(found) <= _MOST_TRACED + len(seeds):
+        if self._is_in_hand(len(found) - len(seeds)):
             return found
         self._is_tangled, self._callers = True, {}
         return self.with_callers(seeds, synchronize=True)

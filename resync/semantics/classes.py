@@ -7,7 +7,7 @@ from enum import Enum
 
 from resync.model.nodes import Variable
 from resync.semantics.lookup import bodies_of, doubt_in
-from resync.semantics.names import written_type
+from resync.semantics.names import named_type, written_type
 from resync.semantics.scopes import Candidate, ClassBody, Held, Object
 from resync.semantics.signatures import head_of, parameter_types, pattern_of
 from resync.semantics.types import Doubt, Library, Reference, Type, Unknown, innermost, without_reference
@@ -109,7 +109,7 @@ def is_trivial(type_: Type, special: Special) -> bool | Doubt:
             verdicts = (
                 [verdict for body in type_.bodies for verdict in _verdicts(body, special)]
                 if goes_on and type_.bodies
-                else [doubt or Doubt.UNSEEN]
+                else [doubt or (Doubt.UNSEEN if goes_on else Doubt.UNRESOLVED)]
             )
         doubts = [each for each in verdicts if isinstance(each, Doubt)]
         type_.facts[special] = False not in verdicts and (
@@ -123,8 +123,10 @@ def _verdicts(body: ClassBody, special: Special) -> Iterator[bool | Doubt]:
     yield not own_special(body, special) and (is_understood(body) or Doubt.UNRESOLVED)
     yield from (is_trivial(base, special) for base in body.bases)
     for field in fields(body):
-        type_ = held_type(field)
-        yield isinstance(type_, Reference) or is_trivial(type_, special)
+        written = field.variable.type  # its extents do not matter here, and can be dear to work out
+        if all(layer.kind == "[]" for layer in written.layers):
+            type_ = named_type(field.context, written.base)
+            yield isinstance(type_, Reference) or is_trivial(type_, special)
         yield special is not Special.DEFAULT or not field.variable.value
 
 

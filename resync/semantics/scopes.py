@@ -26,6 +26,8 @@ class Evaluated(NamedTuple):
     declared: Type  # as `decltype` has it
     value: Argument
 
+_MAX_UNFOLDINGS = 70  # enough to count down the bits of a word
+
 
 class View:
     """What one file and its includes declare."""
@@ -35,6 +37,7 @@ class View:
         self.evaluate = evaluate  # types hold expressions, whose meaning rests on types in turn
         self._known: dict[object, Any] = {}
         self._unfolding: list[object] = []
+        self._unfolded: dict[object, int] = {}  # how often, inside its outermost use
         self._deductions = 0
 
     @contextmanager
@@ -49,9 +52,11 @@ class View:
     @contextmanager
     def unfolding(self, template: object, is_definite: bool) -> Iterator[bool]:
         """Says whether to go on. A template that counts down from a value which is not known would never stop."""
+        is_nested = template in self._unfolding
+        self._unfolded[template] = self._unfolded[template] + 1 if is_nested else 0
         self._unfolding.append(template)
         try:
-            yield is_definite or template not in self._unfolding[:-1]
+            yield not is_nested or (is_definite and self._unfolded[template] < _MAX_UNFOLDINGS)
         finally:
             self._unfolding.pop()
 

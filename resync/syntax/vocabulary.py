@@ -86,6 +86,7 @@ SYNCHRONIZES = Cue(
 )
 WAITS_FOR_BLOCK = _cue(row for row in PRIMITIVES if row.arrives in _WAITING)
 CALLS_WITH_WARP = _cue(row for row in PRIMITIVES if row.arrives in (Arrival.CONVERGED, Arrival.MASK))
+IS_LEGACY = _cue(row for row in PRIMITIVES if row.successor)
 SHARES = Cue("__shared__", r"volatile\s(?!\s*\()")
 TESTS_BITS = Cue(r"&(?<!&&)\s*\w+\s*[=!]=")
 DEVICE_CODE = Cue("__(?:global|device|shared)__", "threadIdx", "<<<")

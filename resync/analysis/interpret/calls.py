@@ -20,11 +20,13 @@ from resync.semantics.effects import summary
 from resync.semantics.scopes import Closure, Instance
 from resync.semantics.signatures import doubt_about, stand_in
 from resync.syntax.limits import Unreadable
-from resync.syntax.vocabulary import SYNCHRONIZES
+from resync.syntax.outline import Declaration
+from resync.syntax.vocabulary import IS_LEGACY, SYNCHRONIZES
 
 MAX_CALL_DEPTH = 48
 _FEW_OPTIONS = 3  # each of which is worth its own branch
 _MAX_OPTIONS = 12  # of an ambiguous call, that a trusting run follows
+_LONG_RUN = 6000  # statements
 _RECURSIONS = 3  # activations of one function, the later of which stand for all deeper ones
 # A function that is followed for its value alone has at most so many bytes, or more if it reads the thread's index.
 _SMALL, _SMALL_WITH_INDEX, _SHALLOW = 700, 5600, 8
@@ -94,12 +96,31 @@ def _goes_deeper(run: Run, callee: Instance, earlier: list[Frame]) -> bool:
 def _is_worth_following(run: Run, call: op.Invoke, given: list[Term]) -> bool:
     callee, survey = call.callee, run.survey
     declaration = callee.declaration
+    if not (run.is_strict or run.is_unrolled or callee.closure) and _can_be_spared(run, callee):
+        return False
     has_lambda = any(isinstance(getattr(each.type, "to", each.type), Closure) for each in call.arguments)
     if callee.closure or declaration in survey.relevant or has_lambda or (call.constructs and declaration.has_body):
         return True
     if run.is_strict and summary(run.semantics.code(stand_in(callee))).synchronizes:
         return True
     return _may_tell_something(run, callee, given)
+
+
+def _can_be_spared(run: Run, callee: Instance) -> bool:
+    """Dead code matters only if it no longer compiles, and a long run keeps to the calls that synchronize."""
+    if run.flow.dead:
+        return callee.declaration not in _leading_to_legacy(run)
+    if run.steps < _LONG_RUN or callee.declaration.shows(SYNCHRONIZES):
+        return False
+    return callee.declaration not in run.survey.synchronizing or not summary(run.semantics.code(stand_in(callee))).synchronizes
+
+
+def _leading_to_legacy(run: Run) -> set[Declaration]:
+    derived, survey = run.semantics.derived, run.survey
+    if _leading_to_legacy not in derived:
+        derived[_leading_to_legacy] = survey.with_callers({each for each in survey.synchronizing if each.shows(IS_LEGACY)})
+    found: set[Declaration] = derived[_leading_to_legacy]
+    return found
 
 
 def _may_tell_something(run: Run, callee: Instance, given: list[Term]) -> bool:
