@@ -176,6 +176,12 @@ class TestProjects:
         resync("fix", "--validate", code=1)
         assert Path("kernel.cu").read_text() == source
 
+    def test_a_fix_in_a_macro_is_proved_where_the_macro_is_used(self):
+        write("votes.cuh", "#define ANY(p) __any(p)\n#define EITHER(p) ANY((p) & 1)\n")
+        write("kernel.cu", '#include "votes.cuh"\n__global__ void k(int* p) { p[threadIdx.x] = EITHER(p[64]); }\n')
+        (fix,) = json.loads(resync("validate", "--backend=cpu", "--output-format=json", code=0).stdout)["fixes"]
+        assert (fix["edits"], fix["ran"], fix["proved"]) == (1, 1, True)
+
     def test_cuda_in_a_python_string(self):
         write("kernels.py", f'import cupy\nmirror = cupy.RawKernel(r"""\n{GUARDED}""", "mirror")\n')
         assert [(each["subject"], each["verdict"]) for each in results("--backend", "cpu")] == [("mirror", "same")]

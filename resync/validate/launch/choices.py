@@ -17,7 +17,7 @@ from resync.validate.launch.layouts import VOID, Layout
 from resync.validate.launch.memory import Interface
 from resync.validate.launch.spec import Extent, Launch, Value
 
-DIGITS = "0..9"
+DIGITS, WIDE_DATA = "0..9", "0..0x7fffffff"
 FIRST_LENGTH, FIRST_BYTES = 1 << 12, 1 << 17
 GUESSED_LENGTHS = (1 << 16, 1 << 24)
 MOST_BYTES = 1 << 25  # in one buffer
@@ -197,24 +197,10 @@ class _Filler:
             return [DIGITS, "0..1", "0", "0..127"]
         around = [f"{max(number - 2, 0)}..{number + 1}" for number in self.numbers]
         highest = ["0xffffffff"] * (letters <= set("IQ"))
-        own = dict.fromkeys(
-            [
-                self.choice.data,
-                *around[:2],
-                *highest,
-                DIGITS,
-                "0+1",
-                "0..1",
-                "0",
-                "1",
-                "0+5",
-                "4",
-                "32",
-                "0..99",
-                *around,
-            ]
-        )
-        return [*own, *["-1..2"] * (letters <= set("iqfd"))]
+        is_wider = self.choice.data == WIDE_DATA and letters <= set("qQ")
+        first = [self.choice.data + "ffffffff" * is_wider, *around[:2], *highest]
+        rest = [DIGITS, "0+1", "0..1", "0", "1", "0+5", "4", "32", "0..99", *around]
+        return list(dict.fromkeys([*first, *rest, *["-1..2"] * (letters <= set("iqfd"))]))
 
     def _scalars(self, path: str, layout: Layout) -> list[Value]:
         if layout.enumerators:

@@ -16,7 +16,7 @@ from itertools import chain, islice, zip_longest
 from math import prod
 from typing import NamedTuple
 
-from resync.validate.launch.choices import Choice, Filled, Hints, path_of
+from resync.validate.launch.choices import WIDE_DATA, Choice, Filled, Hints, path_of
 from resync.validate.launch.spec import Extent, Launch, as_config
 from resync.validate.launch.trials import Company, Observed, Trial
 
@@ -28,7 +28,6 @@ TRIAL_STEPS = 2_000_000
 MOST_REFITS = 24  # of one trial, each with a longer buffer
 MOST_SHARED_BYTES = 200 << 10
 SMALL_GRID = 4  # blocks
-WIDE_DATA = "0..0x7fffffff"
 ROWS: Sequence[Extent] = [(width, 1, 1) for width in (128, 256, 64, 32, 512, 1024, 16)]
 TILES: Sequence[Extent] = [
     (x, y, 1) for x, y in ((32, 8), (16, 16), (64, 4), (32, 4), (8, 8), (32, 1), (4, 8), (32, 32), (256, 1))
@@ -138,7 +137,8 @@ class Search:
             moves = [move for move in self._moves(best) if move[0] not in tried]
             for name, choice in moves:
                 tried.add(name)
-                self._try(choice)
+                if (trial := self._try(choice)).is_slow and not best.suits and self._step_limit == TRIAL_STEPS:
+                    self._try_smallest(trial.choice)
                 if self._best is not best or self._is_content or self._is_spent:
                     break
             else:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from enum import IntFlag
 from typing import NamedTuple
 
-from resync.validate.launch.choices import Choice, Filled
+from resync.validate.launch.choices import WIDE_DATA, Choice, Filled
 from resync.validate.launch.spec import MAX_BLOCK, Launch
 from resync.validate.outcomes import Fault
 
@@ -102,7 +102,7 @@ class Trial(NamedTuple):
 
 
 def covering(trials: Sequence[Trial], most: int) -> list[Trial]:
-    """The fewest that between them run the edits in every way that was seen, and one more with other sizes or data.
+    """The fewest that between them run the edits in every way that was seen, then the longest, and one with wide data.
 
     A kernel is written for one block, so another block than the best trial's is taken only for what needs it.
     """
@@ -120,8 +120,8 @@ def covering(trials: Sequence[Trial], most: int) -> list[Trial]:
     while len(chosen) < most and (rest := [trial for trial in trials if trial.features - covered]):
         chosen.append(max(rest, key=lambda trial: (trial.suits, not trial.blemishes, len(trial.features - covered))))
         covered |= chosen[-1].features
-    for trial in sorted(home, key=lambda trial: -trial.seen.steps):
-        is_new = all((trial.choice.size, trial.choice.data) != (each.choice.size, each.choice.data) for each in chosen)
-        if len(chosen) < min(most, 2) and is_new and trial.suits and not trial.blemishes:
+    clean = sorted((each for each in home if each.suits and not each.blemishes), key=lambda each: -each.seen.steps)
+    for trial in (*clean[:1], *[each for each in clean if each.choice.data == WIDE_DATA][:1]):
+        if len(chosen) < most and trial not in chosen:
             chosen.append(trial)
     return chosen or home[:1]
