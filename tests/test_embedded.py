@@ -94,6 +94,7 @@ def test_a_hole_in_a_guard_may_admit_any_lanes():
         ("${early}\n    v = __ballot(v);", "`${early}` may stand for any statements"),
         ("if (v) {\n ${load};\n __syncthreads();\n v = loaded;\n }", "`${load}` may stand for any statements"),
         ("{% for i in x %}\n if (v) v = __ballot(v);\n {% endfor %}", "may repeat or drop"),
+        ("{% if a %}\n ${early}\n {% endif %}\n v = __ballot(v);", "`${early}` may stand for any statements"),
         ("v = __ballot(v);\n    ${store}\n", None),
         ("{% for i in x %}\n v += __shfl_xor(v, {{ i }});\n {% endfor %}", None),
         ("${T} w = (${T}) ${zero};\n    v = __ballot(w);", None),
@@ -163,6 +164,17 @@ def test_a_launch_can_name_a_string():
     write("resync.toml", '[[launch]]\nfile = "k.py#1.cu"\nkernel = "total"\ngrid = 1\nblock = 32\n')
     (result,) = json.loads(resync("validate", "--backend=cpu", "--output-format=json", code=0).stdout)["results"]
     assert (result["path"], result["verdict"]) == ("k.py#1.cu", "same")
+
+
+def test_every_arm_of_a_template_and_hip_files_in_folders_are_checked():
+    write("k.cu.jinja", kernel("{% if a %}\n if (v) __syncthreads();\n {% else %}\n v = __ballot(v);\n {% endif %}"))
+    write("k.hip", GUARDED + SHUFFLE)
+    found = [(each.span.path.name, each.rule) for each in check().findings]
+    assert found == [
+        ("k.cu.jinja", "conditional-barrier"),
+        ("k.cu.jinja", "legacy-intrinsic"),
+        ("k.hip", "conditional-barrier"),
+    ]
 
 
 def test_a_line_of_its_own_gets_a_literal_of_its_own():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from resync.embedded.carrying import carried, in_hosts
@@ -119,8 +120,11 @@ class HostSession:
             return findings
         safe = [each for each in findings if each.fix and each.fix.applicability == "safe"]
         transactions, changed = self.engine.repair(safe).transactions, {}
+        builds = (each for each in self.engine.other_builds.all if any(p in self._snippets for p, _ in each.affected))
+        surveys = [self.engine.survey, *(build.semantics.survey for build in builds)]
         for transaction in transactions:
-            if doubt := next(doubts(self.engine.survey, transaction.edits, self._snippets, self._other_caller), None):
+            found = (doubts(survey, transaction.edits, self._snippets, self._other_caller) for survey in surveys)
+            if doubt := next(chain.from_iterable(found), None):
                 changed.update({each: _held_back(each, doubt) for each in transaction.findings})
         for transaction in self._unspellable(transactions):
             changed.update({each: replace(each, fix=None, obstacle=_UNSPELLABLE) for each in transaction.findings})

@@ -15,7 +15,9 @@ from resync.project.git import is_tracked, kept_names
 from resync.project.options import ConfigError
 from resync.syntax.files import File, Read, header_name, included_names
 
-SOURCE_SUFFIX = re.compile(r"\.(cu|cuh|cuinc|cuinl|c|cc|cpp|cxx|h|hh|hpp|hxx|inc|inl|ipp|tcc|tpp|txx)", re.IGNORECASE)
+SOURCE_SUFFIX = re.compile(
+    r"\.(cu|cuh|cuinc|cuinl|hip|c|cc|cpp|cxx|h|hh|hpp|hxx|inc|inl|ipp|tcc|tpp|txx)", re.IGNORECASE
+)
 
 
 class Patterns:
