@@ -259,7 +259,11 @@ def _applied(context: Context, entity: Entity, segment: Segment, at: int) -> Ent
             )
             doubt = doubt_in((*inside.bindings.values(), inside.owner.type if inside.owner else None))
             with context.view.unfolding(entity.alias, not doubt) as goes_on:
-                return written_type(inside, entity.alias.type, entity.at) if goes_on else Unknown(doubt or Doubt.UNRESOLVED)
+                return (
+                    written_type(inside, entity.alias.type, entity.at)
+                    if goes_on
+                    else Unknown(doubt or Doubt.UNRESOLVED)
+                )
         case Unknown() if segment.arguments:
             return entity.part((context, segment))
     return entity

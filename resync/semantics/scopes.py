@@ -26,6 +26,7 @@ class Evaluated(NamedTuple):
     declared: Type  # as `decltype` has it
     value: Argument
 
+
 _MAX_UNFOLDINGS = 70  # enough to count down the bits of a word
 
 

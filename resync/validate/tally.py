@@ -121,10 +121,16 @@ def _is_in_dead_arm(scope: Scope, comparisons: Sequence[Comparison], edit: Edit)
     edges = [each for each in file.directives if each.keyword in _CONDITIONALS]
     start = max((each.end for each in edges if each.end <= edit.start), default=0)
     end = min((each.start for each in edges if each.start >= max(edit.end, start)), default=len(file.text))
-    tests = [each.rest for each in edges if each.end <= edit.start and each.rest.strip()]
-    if tests and "__CUDA_ARCH__" in tests[-1] and not SYNCHRONIZES.search(edit.text.decode("latin-1")):
-        return False  # a twin for older devices, which only has to take the same parameters
+    if _is_twin(file, edit):
+        return False
     has_code = any(line.strip()[:1] not in ("", "#") for line in file.uncommented[start:end].splitlines())
     return has_code and not any(
         each.listing.has_code_in(str(edit.path), _lines(scope, edit.path, start, end)) for each in programs
     )
+
+
+def _is_twin(file: File, edit: Edit) -> bool:
+    """A function's twin for older devices only has to take the same parameters."""
+    before = (each for each in file.directives if each.keyword in _CONDITIONALS and each.end <= edit.start)
+    tests = [each.rest for each in before if each.rest.strip()]
+    return bool(tests) and "__CUDA_ARCH__" in tests[-1] and not SYNCHRONIZES.search(edit.text.decode("latin-1"))

@@ -112,13 +112,18 @@ def _can_be_spared(run: Run, callee: Instance) -> bool:
         return callee.declaration not in _leading_to_legacy(run)
     if run.steps < _LONG_RUN or callee.declaration.shows(SYNCHRONIZES):
         return False
-    return callee.declaration not in run.survey.synchronizing or not summary(run.semantics.code(stand_in(callee))).synchronizes
+    return (
+        callee.declaration not in run.survey.synchronizing
+        or not summary(run.semantics.code(stand_in(callee))).synchronizes
+    )
 
 
 def _leading_to_legacy(run: Run) -> set[Declaration]:
     derived, survey = run.semantics.derived, run.survey
     if _leading_to_legacy not in derived:
-        derived[_leading_to_legacy] = survey.with_callers({each for each in survey.synchronizing if each.shows(IS_LEGACY)})
+        derived[_leading_to_legacy] = survey.with_callers(
+            {each for each in survey.synchronizing if each.shows(IS_LEGACY)}
+        )
     found: set[Declaration] = derived[_leading_to_legacy]
     return found
 
