@@ -181,7 +181,7 @@ def invoke(
     result: Operation = calls[0]
     if calls[1:] or not is_whole:
         for option in calls:  # or each would lead to as many new instances again
-            option.callee = stand_in(option.callee)
+            option.as_written, option.callee = option.callee, stand_in(option.callee)
         doubt = doubt_in(tuple(each.type for each in (receiver, *arguments) if each)) or Doubt.UNRESOLVED
         options = tuple(types) if is_whole and all(isinstance(each, Object) for each in types) else ()
         result = op.Choice(node, types[0] if is_whole and not types[1:] else Unknown(doubt, options), calls, is_whole)

@@ -211,6 +211,7 @@ class Invoke(Operation):
     arguments: list[Operation]
     how: Literal["named", "implicit", "indirect"] = "named"  # only the first can be given another argument
     constructs: bool = False
+    as_written: Instance | None = None  # in a choice, where the callee stands in for every instance
     parts = ("receiver", "arguments")
 
 

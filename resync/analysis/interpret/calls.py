@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from resync.analysis.events import Ballot, Barrier, Event, Frame, Gap, Guard
@@ -26,7 +27,7 @@ from resync.syntax.vocabulary import IS_LEGACY, SYNCHRONIZES
 MAX_CALL_DEPTH = 48
 _FEW_OPTIONS = 3  # each of which is worth its own branch
 _MAX_OPTIONS = 12  # of an ambiguous call, that a trusting run follows
-_LONG_RUN = 6000  # statements
+_SHORT_RUN, _LONG_RUN = 500, 6000  # statements
 _RECURSIONS = 3  # activations of one function, the later of which stand for all deeper ones
 # A function that is followed for its value alone has at most so many bytes, or more if it reads the thread's index.
 _SMALL, _SMALL_WITH_INDEX, _SHALLOW = 700, 5600, 8
@@ -195,10 +196,16 @@ def choice(run: Run, call: op.Choice, this: Term | None = None) -> Term:
 
 
 def _one_for_all(run: Run, options: list[op.Invoke], this: Term | None) -> Term:
-    """The longest is the least likely to be a stub."""
-    result = invoke(
-        run, max(options, key=lambda each: each.callee.declaration.end - each.callee.declaration.start), this
-    )
+    """The most specialized is the most likely to win, and the longest is the least likely to be a stub."""
+
+    def promise(option: op.Invoke) -> tuple[int, int]:
+        declaration = option.callee.declaration
+        return -len(option.callee.head.template_parameters), declaration.end - declaration.start
+
+    chosen = max(options, key=promise)
+    if chosen.as_written and run.steps < _SHORT_RUN:  # the template arguments that it does have may be subscripts
+        chosen = replace(chosen, callee=chosen.as_written)
+    result = invoke(run, chosen, this)
     _presume_set(run, options[0])
     return result if isinstance(result, Address) else run.terms.blend([result], proven=1)
 
