@@ -12,7 +12,7 @@ from resync.analysis.program import Analysis
 from resync.analysis.symbolic.geometry import WARP, members
 from resync.analysis.symbolic.lanes import is_data
 from resync.analysis.symbolic.terms import BLOCK
-from resync.model.nodes import Assign, Call, Evaluate, Node, statement_of, variables_named
+from resync.model.nodes import Assign, Call, Conditional, Evaluate, Node, Variable, statement_of, variables_named
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.plan import History
 
@@ -85,6 +85,8 @@ def _message(analysis: Analysis, trace: Trace, call: WarpCall, guards: list[Guar
 def _accumulates(node: Node) -> bool:
     """`v += shuffle(v)` uses the result with no chance to check where it came from."""
     statement = statement_of(node)
+    if isinstance(node.parent, Variable) and isinstance(node, Call):
+        return _is_folded_at_once(node.parent, node)
     update = statement.expression if isinstance(statement, Evaluate) else None
     if (
         not isinstance(update, Assign)
@@ -93,6 +95,19 @@ def _accumulates(node: Node) -> bool:
     ):
         return False
     return any(variables_named(update.target) & variables_named(each) for each in node.arguments[:2])
+
+
+def _is_folded_at_once(other: Variable, shuffle: Call) -> bool:
+    """As in `float other = shuffle(v); v += other;`."""
+    uses = [statement_of(use) for use in other.uses]
+    if len(uses) != 1 or uses[0].parent is not statement_of(shuffle).parent or not isinstance(uses[0], Evaluate):
+        return False
+    update = uses[0].expression
+    if not isinstance(update, Assign) or update.find(Conditional):
+        return False
+    total = variables_named(update.target)
+    is_update = update.operator or (update.value and total & variables_named(update.value))
+    return bool(is_update) and any(total & variables_named(each) for each in shuffle.arguments[:2])
 
 
 RULE = Rule("inactive-lane-read", "A shuffle whose used result comes from a lane that skips it.", EXPLANATION, find)

@@ -50,7 +50,7 @@ class Analysis:
         self.derived: dict[object, Any] = {}  # what others have worked out from it, by the function that does so
         self.entered: set[Declaration] = set()
         self._terms: dict[Geometry, Terms] = {}
-        self._visits: Visits = {}
+        self._visits = Visits()
         # Kernels go first, then callers before their callees: a function is an entry only if nothing has entered it.
         for definition in self._callers_first():
             if definition not in self.entered:
@@ -60,6 +60,17 @@ class Analysis:
     @cached_property
     def proof(self) -> Analysis:
         return self if self.mode is Mode.STRICT else Analysis(self.semantics, self.group, Mode.STRICT)
+
+    def around(self, functions: set[Declaration]) -> Analysis:
+        """The part of it that leads to these functions, whose proof spares the rest of a large group."""
+        leading = self.survey.with_callers(functions)
+        if leading.issuperset(self.group):
+            return self
+        part = Analysis(self.semantics, [], self.mode)
+        part.group, part.unread = [each for each in self.group if each in leading], self.unread
+        part.traces = [trace for trace in self.traces if trace.entry.declaration in leading]
+        part.entered, part._terms, part._visits = self.entered, self._terms, self._visits
+        return part
 
     @contextmanager
     def _skipping(self, definition: Declaration) -> Iterator[None]:
@@ -148,7 +159,8 @@ class Analysis:
                 found += unordered_turns(trace)
                 if suspects := suspect_accesses(trace):
                     unrolled = self.unrolled(trace, until=max(access.site(0).end for access in suspects))
-                    names = {access.pointer.region.name for access in suspects}
+                    regions = {access.pointer.region for access in suspects}
+                    names = {each.name for region in regions for each in (region, *region.may_be)}
                     found += find_hazards(trace, unrolled, names, keeps_doubts)
         return found
 

@@ -22,7 +22,8 @@ _KEYWORDS = (
     "const|constexpr|static|inline|extern|volatile|unsigned|signed|long|short|int|char|float|double|void|bool|auto"
     "|struct|class|enum|typedef|typename|using|namespace|else|return|and|or|not|friend|explicit|register|restrict"
 )
-_SENTENCE = re.compile(rf"```|(?:\b(?!(?:{_KEYWORDS})\b)[A-Za-z][a-z]*+\b[ \t]++){{3}}[a-z]++\b")
+_PLAIN_WORD = rf"(?:\b(?!(?:{_KEYWORDS}|do)\b)[A-Za-z][a-z]*+\b[ \t]++)"
+_SENTENCE = re.compile(rf"```|{_PLAIN_WORD}{{2}}(?:{_PLAIN_WORD}[a-z]++|if|for|while)\b")
 _WITH_HOLE = re.compile(rf"\b(__[a-z]\w*?){HOLE.pattern}\w*")
 _SYNCHRONIZING = [row.name for row in PRIMITIVES if row.synchronizes and not row.library]
 

@@ -82,7 +82,8 @@ def findings_of(analysis: Analysis, found: list[Found]) -> list[tuple[Finding, I
     shown = [each for each in found if each.is_enabled]
     intents = [each.fault.intent for each in shown if each.fault.intent and each.fault.obstacle]
     phases = {intent.phase for intent in intents}
-    planners = {phase: plan(analysis, History(), (each for each in intents if each.phase == phase)) for phase in phases}
+    part = analysis.around({intent.function.declaration for intent in intents}) if intents else analysis
+    planners = {phase: plan(part, History(), (each for each in intents if each.phase == phase)) for phase in phases}
 
     def obstacle_to(fault: Fault) -> str | None:
         return (

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from tree_sitter import Node as Syntax
 
 from resync.model.declarators import base_type, declared, type_descriptor
@@ -23,6 +25,8 @@ from resync.model.nodes import (
 from resync.syntax.lexing import words_in
 from resync.syntax.spellings import read_using
 from resync.syntax.vocabulary import SYNCHRONIZES
+
+_HAS_CODE = re.compile(r"\)[^;]*\{|=[^;]*\(|[\w>]\s*\{[^;]*\([^;]*\}")  # a method, or a call that initializes a member
 
 
 def declare(lowering: Lowering, node: Syntax) -> Declare:
@@ -54,7 +58,7 @@ def _name_of(lowering: Lowering, specifier: Syntax) -> str:
 def _define(lowering: Lowering, specifier: Syntax, name: str, end: int) -> list[Variable]:
     if specifier.type == "enum_specifier":
         return _enumerators(lowering, specifier, name)
-    if "(" in lowering.source(specifier):  # its functions cannot be edited, so none may synchronize
+    if _HAS_CODE.search(lowering.source(specifier)):  # its functions cannot be edited, so none may synchronize
         lowering.unmodelled.append((specifier.start_byte, specifier.end_byte))
     if name:
         lowering.introduce(LocalClass(name, specifier.start_byte, end), specifier.start_byte)

@@ -82,7 +82,7 @@ class Planner:
     """
 
     def __init__(self, analysis: Analysis, history: History) -> None:
-        self.analysis, self.proof, self.history = analysis, analysis.proof, history
+        self.analysis, self.history = analysis, history
         self.survey, self.project = analysis.survey, analysis.project
         self.news = History()  # what this round adds to the history
         self.drafts: dict[Function, Draft] = {}
@@ -90,6 +90,10 @@ class Planner:
         self.obstacles: dict[Function, str] = {}
         self.needs: dict[Function, dict[Function, None]] = {}  # the functions that change for another's sake
         self.current: Function | None = None
+
+    @property
+    def proof(self) -> Analysis:
+        return self.analysis.proof
 
     def identity(self, function: Function) -> object:
         return self.project.identity(function.declaration)

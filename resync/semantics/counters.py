@@ -8,6 +8,7 @@ from resync.semantics.code import Code, walk
 from resync.semantics.effects import Depth
 from resync.semantics.escape import changes_of, full_expression
 from resync.semantics.types import as_number
+from resync.syntax.primitives import Result
 
 _PLAIN = (op.Constant, op.Builtin, op.Arithmetic, op.Convert, op.Read, op.Local, op.Field, op.Presumed)
 
@@ -36,13 +37,17 @@ def _counter(code: Code, loop: Loop, step: op.Write) -> Variable | None:
         sum(isinstance(each, op.Write) and getattr(each.place, "variable", None) is variable for each in walk(whole))
         == 1
     )
-    if not is_once or not all(isinstance(each, _PLAIN) for each in parts):
+    if not is_once or not all(map(_is_plain, parts)):
         return None
     read = (each.variable for each in parts if isinstance(each, op.Local))
     is_fixed = all(
         not _is_made_in(loop, each) and (each.type.const or _changes_in(code, loop, each) == []) for each in read
     )
     return variable if is_fixed else None
+
+
+def _is_plain(part: op.Operation) -> bool:
+    return part.primitive.result is Result.SIZE if isinstance(part, op.PrimitiveCall) else isinstance(part, _PLAIN)
 
 
 def _is_made_in(loop: Loop, variable: Variable) -> bool:

@@ -9,7 +9,7 @@ import tree_sitter_cuda
 from tree_sitter import Language, Node, Parser, Range
 
 from resync.syntax.heads import blank_attributes
-from resync.syntax.lexing import LITERAL, braces
+from resync.syntax.lexing import LITERAL, braces, closing
 from resync.syntax.limits import MAX_NESTING, Unreadable
 from resync.syntax.vocabulary import ATTRIBUTES, CONTROL_WORDS
 
@@ -33,6 +33,10 @@ _CONVERSION_CALL = re.compile(r"operator(?<=[.>]operator)(?:\s+\w+)+(?=\s*\(\s*\
 # An operand of inline PTX whose constraint is a macro that is not in view.
 _ASM = re.compile(rf"asm(?<!\wasm)\b(?:{LITERAL}|[^;\"']++)*+")
 _HIDDEN_CONSTRAINT = re.compile(rf"{LITERAL}|(?P<lead>(?<!:):\s*+|::\s*+|\),\s*+)[A-Z_][A-Z_\d]{{3,}}+(?=\s*\()")
+_SPLIT_CONSTRAINT = re.compile(r'"([=+]&?)"\s*+"(\w+)"(?=\s*\()')  # `"=" "r"`, as a macro leaves it
+# `if (unsigned(i) < n)` would be read as a declaration. As a name, the type is read from the original text.
+_CONVERSION_FIRST = re.compile(r"((?:if|while)\s*+\(\s*+)(?:unsigned|signed|long|short)(?=\s*\()")
+_TYPE_OF = re.compile(r"\btypeof(?=\s*\()|__typeof(?:__)?(?=\s*\()")
 _TO_ASCII = bytes(range(128)) + b"_" * 128
 
 
@@ -51,7 +55,12 @@ def tidy(text: str) -> str:
     if "operator" in text:
         text = _CONVERSION_CALL.sub(lambda match: "_" * len(match[0]), text)
     if "asm" in text:
+        text = _SPLIT_CONSTRAINT.sub(lambda match: f'"{match[1]}{match[2]}"'.ljust(len(match[0])), text)
         text = _ASM.sub(lambda match: _HIDDEN_CONSTRAINT.sub(_as_constraint, match[0]), text)
+    text = _CONVERSION_FIRST.sub(lambda match: match[1].ljust(len(match[0]), "_"), text)
+    for match in _TYPE_OF.finditer(text) if "typeof" in text else ():
+        end = closing(text, text.index("(", match.end())) + 1
+        text = text[: match.start()].ljust(end, "_") + text[end:]
     if "(*" in text or "(&" in text:
         text = _POINTER_TO_ARRAY.sub(_without_grouping, text)
     return text.replace("__volatile__", "volatile    ").replace("__constant__", "extern      ")

@@ -8,6 +8,7 @@ from typing import Literal
 
 from resync.analysis.divergence.causes import Cause, guard_causes
 from resync.analysis.events import Access, Barrier, CountedBarrier, Event, Frame, Gap, Guard, Trace, reaching
+from resync.analysis.launch.launches import launch_bound
 from resync.analysis.program import Analysis
 from resync.analysis.symbolic.algebra import negate
 from resync.analysis.symbolic.geometry import WARP
@@ -83,7 +84,7 @@ def _find(analysis: Analysis) -> list[Divergence]:
 
 def _divergences_of(trace: Trace, barrier: Barrier, arms: Arms) -> Iterator[Divergence]:
     """One for each call on the way to it in which threads part."""
-    guards = [guard for guard in barrier.guards if guard.term.likely < BLOCK and not _may_span_the_block(guard)]
+    guards = [guard for guard in barrier.guards if _parts_the_block(trace, guard)]
     for frame, site in barrier.sites() if guards and reaching(trace.terms, barrier.guards).may else ():
         if own := [guard for guard in guards if guard.frame is frame]:
             guard = min(own, key=lambda guard: (guard.tests[0] if guard.tests else guard).node.start)
@@ -92,6 +93,15 @@ def _divergences_of(trace: Trace, barrier: Barrier, arms: Arms) -> Iterator[Dive
             is_balanced &= len({each.resource for arm in partners for each in arm}) == 1 and not _leaves_some_out(guard)
             if barrier.kind != "unaligned" or not _meets_in_other_arm(barrier, partners):
                 yield Divergence(_kind(guard, bool(partners)), barrier, trace, frame, site, guard, is_balanced)
+
+
+def _parts_the_block(trace: Trace, guard: Guard) -> bool:
+    if guard.term.likely == BLOCK or _may_span_the_block(guard):
+        return False
+    geometry = trace.terms.geometry
+    most = launch_bound(trace.entry) if guard.term.known and geometry.is_trusted else None
+    launched = (1 << min(most or geometry.threads, geometry.threads)) - 1
+    return not most or lanes_of(guard.term).must & launched != launched
 
 
 def _may_span_the_block(guard: Guard) -> bool:

@@ -4,22 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from resync.analysis.events import CountedBarrier, Fence, Gap, WarpCall
+from resync.analysis.events import Access, CountedBarrier, Fence, Gap, WarpCall
 from resync.analysis.interpret.primitives import ASYNCHRONOUS, barrier, copy_step, named_barrier, warp_result
 from resync.analysis.interpret.run import Run
 from resync.analysis.symbolic.geometry import WARP
+from resync.analysis.symbolic.places import pointer_in
 from resync.analysis.symbolic.terms import BLOCK, Term
 from resync.semantics import operations as op
 from resync.syntax.primitives import Arrival, Memory, Primitive, Result
 from resync.syntax.ptx import Instruction, immediate, operand_number
 
-_WATCHING = {
-    "acquire",
-    "relaxed",
-    "volatile",
-    "cas",
-    "exch",
-}  # of the loads and atomics that flags and locks are made of
+# Of the loads and atomics that flags and locks are made of.
+_WATCHING = {"acquire", "relaxed", "volatile", "cas", "exch"}
+_MOVES = ("ld", "st", "ldmatrix", "stmatrix")
 
 
 def assembly(run: Run, statement: op.Assembly) -> Term:
@@ -35,11 +32,23 @@ def assembly(run: Run, statement: op.Assembly) -> Term:
         if len(results) == 1 == len(places)
         else terms.blend([*results, *numbered] if run.is_strict else results)
     )
+    if not run.is_strict and (agreed := _last_agreed(statement.instructions)) is not None:
+        result = results[agreed] if len(results) == 1 else terms.symbol(1, results[agreed].likely)
     if any(each.primitive and each.primitive.writes for each in statement.instructions) and run.is_strict:
         memory.clobber_kept()
     for place in places:
         memory.store(place, result if len(places) == 1 else terms.blend([result]), node, run.frame)
     return result
+
+
+def _last_agreed(listed: Sequence[Instruction]) -> int | None:
+    """In `setp; vote; selp`, the inputs reach the output only through the instruction that threads agree on."""
+    for index, each in reversed(list(enumerate(listed))):
+        if each.primitive and each.primitive.result in (Result.AGREED, Result.BALLOT):
+            return index
+        if each.registers or any(operand_number(text) is not None for text in each.operands[1:]):
+            break
+    return None
 
 
 def _instruction(run: Run, statement: op.Assembly, instruction: Instruction, numbered: Sequence[Term]) -> Term:
@@ -58,10 +67,28 @@ def _instruction(run: Run, statement: op.Assembly, instruction: Instruction, num
         _barrier_instruction(run, statement, instruction, row, numbered)
     if _WATCHING.intersection(instruction.opcode.split(".")):
         run.memory.watch(None, is_exchange=row.name == "atom")
+    elif row.name in _MOVES and "release" not in instruction.opcode and not run.is_strict:
+        _access(run, statement, instruction, row, numbered)
+    if row.result is Result.AGREED:
+        return terms.symbol(1, BLOCK)
     is_own = row.result is Result.OWN or row.memory is Memory.READS
     return _register(run, instruction) or terms.blend(
         numbered, 1 if is_own else BLOCK, 1 if row.name == "atom" else BLOCK
     )
+
+
+def _access(
+    run: Run, statement: op.Assembly, instruction: Instruction, row: Primitive, numbered: Sequence[Term]
+) -> None:
+    """A plain load or store of shared memory. Which lane gets a matrix's row is not followed."""
+    addresses = [text for text in instruction.operands if text.startswith("[")]
+    if len(addresses) != 1 or not _always_runs(statement, instruction):
+        return
+    cell = pointer_in(_operand(run, addresses[0], numbered))
+    if cell and cell.region.space == "shared":
+        stored = run.terms.symbol(1, 1) if row.writes else None
+        is_matrix = row.arrives is Arrival.WARP
+        run.flow.emit(Access(statement.node, run.frame, cell, stored, run.flow.rounds, is_scratch=is_matrix))
 
 
 def _operand(run: Run, text: str, numbered: Sequence[Term]) -> Term:

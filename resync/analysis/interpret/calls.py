@@ -16,6 +16,7 @@ from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.places import Address, Load, Local, pointer_in
 from resync.analysis.symbolic.records import Record, doubted
 from resync.analysis.symbolic.terms import BLOCK, Term, Undefined, parts
+from resync.model.nodes import Node
 from resync.semantics import operations as op
 from resync.semantics.effects import summary
 from resync.semantics.scopes import Closure, Instance
@@ -27,7 +28,7 @@ from resync.syntax.vocabulary import IS_LEGACY, SYNCHRONIZES
 MAX_CALL_DEPTH = 48
 _FEW_OPTIONS = 3  # each of which is worth its own branch
 _MAX_OPTIONS = 12  # of an ambiguous call, that a trusting run follows
-_SHORT_RUN, _LONG_RUN = 500, 6000  # statements
+_BRIEF_RUN, _SHORT_RUN, _LONG_RUN, _LONG_UNROLLED_RUN, _LONG_ANALYSIS = 100, 500, 2500, 6000, 20_000  # statements
 _RECURSIONS = 3  # activations of one function, the later of which stand for all deeper ones
 # A function that is followed for its value alone has at most so many bytes, or more if it reads the thread's index.
 _SMALL, _SMALL_WITH_INDEX, _SHALLOW = 700, 5600, 8
@@ -39,6 +40,9 @@ def invoke(
     this = run.evaluate(call.receiver) if call.receiver else this
     arguments, callee = [run.evaluate(each) for each in call.arguments], call.callee
     if not may_follow or not _is_worth_following(run, call, [this or run.terms.zero, *arguments]):
+        return skip(run, call, this, arguments)
+    if _is_repeat(run, call, arguments):
+        run.flow.emit(Gap(call.node, run.frame))
         return skip(run, call, this, arguments)
     closure = callee.closure.node if callee.closure else None
     earlier = [
@@ -111,12 +115,31 @@ def _can_be_spared(run: Run, callee: Instance) -> bool:
     """Dead code matters only if it no longer compiles, and a long run keeps to the calls that synchronize."""
     if run.flow.dead:
         return callee.declaration not in _leading_to_legacy(run)
-    if run.steps < _LONG_RUN or callee.declaration.shows(SYNCHRONIZES):
+    if not _is_long(run) or callee.declaration.shows(SYNCHRONIZES):
         return False
     return (
         callee.declaration not in run.survey.synchronizing
         or not summary(run.semantics.code(stand_in(callee))).synchronizes
     )
+
+
+def _is_long(run: Run) -> bool:
+    """In a large library, most helpers with no sure caller only lead to code that has been run already."""
+    if run.visits.steps > _LONG_ANALYSIS and not run.is_kernel:
+        return run.steps > (_LONG_RUN if run.is_unrolled else _BRIEF_RUN)
+    return run.steps > (_LONG_UNROLLED_RUN if run.is_unrolled else _LONG_RUN)
+
+
+def _is_repeat(run: Run, call: op.Invoke, arguments: list[Term]) -> bool:
+    """A long trusting run follows a large function once for each way in which threads part and arguments differ."""
+    declaration = call.callee.declaration
+    if run.is_strict or call.callee.closure or declaration.end - declaration.start < _SMALL or not _is_long(run):
+        return False
+    guards = run.flow.guards()
+    parting = frozenset(guard.node for guard in guards if guard.term.likely < WARP)
+    is_split = any(guard.term.likely < BLOCK for guard in guards)
+    spreads = tuple(each.likely for each in arguments)
+    return _revisits(run, call.node, (declaration, run.is_unrolled, parting, is_split, spreads, run.flow.dead))
 
 
 def _leading_to_legacy(run: Run) -> set[Declaration]:
@@ -283,9 +306,15 @@ def _has_visited(run: Run, call: op.Choice) -> bool:
         flow.dead,
         frozenset(kind for kind in kinds if any(kind[1:])),
     )
-    if visit := run.visits.get(key):
+    return _revisits(run, call.node, key)
+
+
+def _revisits(run: Run, node: Node, key: object) -> bool:
+    """Notes this visit, unless there was one before."""
+    flow = run.flow
+    if visit := run.visits.calls.get(key):
         events, index, marker = visit
         if events[index : index + 1] == [marker]:  # a loop's later pass discards the events of the earlier
             return True
-    run.visits[key] = flow.events, len(flow.events), flow.emit(Event(call.node, run.frame))
+    run.visits.calls[key] = flow.events, len(flow.events), flow.emit(Event(node, run.frame))
     return False

@@ -10,7 +10,7 @@ from resync.model.nodes import Node
 
 
 class Copies:
-    """Each copy is recorded as two stores, one at either end of that time."""
+    """Each copy is recorded as a store at either end of that time, and behind each barrier within it."""
 
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
@@ -20,6 +20,10 @@ class Copies:
     def issue(self, store: Access) -> None:
         self._drop_if_unfollowed()
         self._groups[-1].append(self._flow.emit(store))
+
+    @property
+    def are_in_flight(self) -> bool:
+        return any(self._groups)
 
     def commit(self) -> None:
         self._drop_if_unfollowed()
@@ -36,6 +40,13 @@ class Copies:
             landing = self._flow.emit(replace(store, node=node, frame=frame, rounds=self._flow.rounds))
             landing.guards = tuple(dict.fromkeys((*store.guards, *landing.guards)))
         self._groups = self._groups[count:] or [[]]
+
+    def outlast_barrier(self) -> None:
+        """A barrier does not wait for them, so each may as well land behind it."""
+        self._drop_if_unfollowed()
+        for store in (store for group in self._groups for store in group):
+            self._flow.emit(late := replace(store, rounds=self._flow.rounds))
+            late.guards = tuple(dict.fromkeys((*store.guards, *late.guards)))
 
     def _drop_if_unfollowed(self) -> None:
         """Code that was not seen may have waited for them."""

@@ -8,6 +8,7 @@ from typing import Any
 from resync.analysis.events import PendingMask
 from resync.analysis.interpret.calls import choice, invoke
 from resync.analysis.interpret.escapes import track, track_copy
+from resync.analysis.interpret.memory import table_of_flags
 from resync.analysis.interpret.numbers import calculate, convert
 from resync.analysis.interpret.pointers import constant, decay, field_place, slots_of
 from resync.analysis.interpret.run import Run
@@ -98,6 +99,8 @@ def _fill(run: Run, place: Place, made: op.Aggregate) -> None:
         items = [run.evaluate(each) for each in made.items]
         is_by_slot = slots_of(made.type) and "?" not in made.labels
         value = record(terms.zero, dict(zip(made.labels, items, strict=True))) if is_by_slot else terms.blend(items)
+        if not is_by_slot and not run.is_strict:
+            value = table_of_flags(items) or value
         if items or made.zeroes_rest:
             memory.store(place, value, made.node, run.frame)
         return

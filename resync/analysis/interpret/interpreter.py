@@ -19,6 +19,7 @@ from resync.analysis.interpret.frames import enter, run_frame
 from resync.analysis.interpret.run import Handlers, Mode, Run, Visits
 from resync.analysis.symbolic.multiples import Divisors, note_divisor
 from resync.analysis.symbolic.places import Local, address_of
+from resync.analysis.symbolic.records import field_of
 from resync.analysis.symbolic.terms import BLOCK, Parameter, Term, Terms
 from resync.model.survey import is_template
 from resync.semantics import operations as op
@@ -67,9 +68,8 @@ def interpret(
     if is_member(entry):
         frame.this = _own_object(run, entry)
     arguments = _unknown_arguments(run, entry)
-    for argument, (number, is_whole_blocks) in zip(arguments, () if run.is_strict else divisors, strict=False):
-        for divisor in (terms.constant(number), *terms.block_dim[:is_whole_blocks]):
-            note_divisor(argument, divisor)
+    for argument, known in zip(arguments, () if run.is_strict else divisors, strict=False):
+        _note_divisors(argument, known)
     run_frame(run, frame, arguments)
     for closure, made in list(run.uncalled.items()) if not run.is_unrolled else ():
         if made and run.survey.may_synchronize(closure.home.function, closure.node):
@@ -77,7 +77,16 @@ def interpret(
             unknown.call_unseen_lambda(
                 run, closure, None, terms.symbol(1, BLOCK) if run.is_strict else made[0], closure.node
             )
+    visits.steps += run.steps
     return Trace(frame, terms, run.flow.events, run.unfollowed), run.unread
+
+
+def _note_divisors(argument: Term, known: Divisors) -> None:
+    terms = argument.home
+    for divisor in (terms.constant(known.number), *terms.block_dim[: known.block_width]):
+        note_divisor(argument, divisor)
+    for name, inner in known.fields:
+        _note_divisors(field_of(argument, name), inner)
 
 
 def _own_object(run: Run, method: Instance) -> Term:

@@ -21,7 +21,7 @@ from resync.analysis.symbolic.algebra import truth
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.lanes import is_same_in_all_warps
 from resync.analysis.symbolic.places import Address, Key
-from resync.analysis.symbolic.polynomials import add, subtract
+from resync.analysis.symbolic.polynomials import add, function, subtract
 from resync.analysis.symbolic.records import Path, Record, at_path, choose, combine, record, with_field
 from resync.analysis.symbolic.terms import BLOCK, RoundCount, Term, Undefined
 from resync.model.nodes import Loop, Node, Variable
@@ -89,6 +89,8 @@ class _FixedPoint:
             if at and at not in drifts:
                 return value
             drift = terms.symbol(*drifts.get(at, (BLOCK, BLOCK)))
+            if isinstance(value, Address) and not self.run.is_strict:  # as when two buffers swap
+                return function(terms, self.loop, value, drift)
             return terms.blend([value, drift]) if isinstance(value, _NO_NUMBERS) else add(value, drift)
 
         if not isinstance(start, Record) and () in drifts:

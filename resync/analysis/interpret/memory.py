@@ -7,15 +7,29 @@ make the code that tests it look dead.
 
 from __future__ import annotations
 
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from resync.analysis.events import Access, Frame
 from resync.analysis.interpret.flow import Flow
 from resync.analysis.interpret.variables import Variables
-from resync.analysis.symbolic.places import Address, Key, Load, Local, Place, Pointer, Region, Space, address_of
+from resync.analysis.symbolic.algebra import binary
+from resync.analysis.symbolic.places import (
+    Address,
+    Key,
+    Load,
+    Local,
+    Place,
+    Pointer,
+    Region,
+    Space,
+    address_of,
+    pointer_in,
+)
 from resync.analysis.symbolic.polynomials import function
 from resync.analysis.symbolic.records import Record, at_path, doubted, field_of, is_given, with_field
-from resync.analysis.symbolic.terms import BLOCK, RoundCount, Select, Sum, Term, Terms, Undefined, parts
+from resync.analysis.symbolic.terms import BLOCK, Function, RoundCount, Select, Sum, Term, Terms, Undefined, parts
 from resync.model.nodes import Loop, Node, Variable, runs_once
 
 MAX_SLOTS = 4  # the elements of a longer local array are merged into one value
@@ -66,7 +80,11 @@ class Memory:
     def pointee(self, address: Term, name: str = "", unit: int | None = None) -> Place:
         if isinstance(address, Address):
             return address.place
-        return self.start_of(address, name, self._unseen_space, base=address)._replace(unit=unit)
+        start = self.start_of(address, name, self._unseen_space, base=address)
+        if isinstance(address, (Select, Function)) and not self._is_strict:
+            picked = filter(None, map(pointer_in, address.operands))
+            start.region.may_be = tuple(each.region for each in picked if each.region.space == "shared")
+        return start._replace(unit=unit)
 
     def read(self, place: Local) -> Term:
         value = at_path(self._variables.get(place.key), place.fields)
@@ -93,9 +111,9 @@ class Memory:
             if isinstance(contents, Record) and (slot := _slot(place)):
                 return field_of(contents, slot)
             # A pass that stands for every round may start from the contents that the array had before the loop.
-            return terms.make(
-                Load, (address, contents), None if self._is_unrolled or region.slots else self._flow.rounds
-            )
+            when = None if self._is_unrolled or region.slots else self._flow.rounds
+            loaded = terms.make(Load, (address, contents), when)
+            return binary("&", loaded, contents.operands[1]) if _is_table_of_flags(contents) else loaded
         if place.volatile:
             self.watch(region)
         is_polled = place.volatile and region.space != "shared"
@@ -195,7 +213,7 @@ class Memory:
         space, flow = place.region.space, self._flow
         is_of_interest = (
             space in ("shared", "unknown")
-            or (place.volatile and space == "global")
+            or (space == "global" and (place.volatile or place.region.may_be))
             or (not self._is_unrolled and (space == "local" or flow.branches or flow.exits))
         )
         if is_of_interest and not self._is_strict:
@@ -213,3 +231,15 @@ def _slot(place: Pointer) -> str | None:
 def _may_be_local(region: Region) -> bool:
     """What the entry was given cannot point to a local that is made later."""
     return region.base is not None and not is_given(region.base)
+
+
+def table_of_flags(items: list[Term]) -> Term | None:
+    """The merged contents of an array of constants, which have no bits but those of some item."""
+    if not items or any(each.value is None or each.value < 0 for each in items):
+        return None
+    terms, bits = items[0].home, reduce(or_, (each.value or 0 for each in items))
+    return terms.make(Function, (terms.blend(items), terms.constant(bits)), table_of_flags) if bits else None
+
+
+def _is_table_of_flags(contents: Term) -> bool:
+    return isinstance(contents, Function) and contents.about is table_of_flags

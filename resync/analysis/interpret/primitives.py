@@ -30,7 +30,7 @@ from resync.analysis.symbolic.multiples import take_for_granted
 from resync.analysis.symbolic.places import Local, Pointer, pointer_in
 from resync.analysis.symbolic.polynomials import add, block_size, function, multiply, operation, rank, values_of
 from resync.analysis.symbolic.records import field_of, record
-from resync.analysis.symbolic.terms import BLOCK, Maximum, Minimum, Term, Ticket, Undefined, spread_of
+from resync.analysis.symbolic.terms import BLOCK, GridValue, Maximum, Minimum, Term, Ticket, Undefined, spread_of
 from resync.model.nodes import Evaluate, Node
 from resync.semantics import operations as op
 from resync.semantics.types import Array, Library, Type, Vector, as_number
@@ -63,6 +63,7 @@ def _group_size(value: Term, type_: Type) -> int | None:
 
 def barrier(run: Run, node: Node, kind: BarrierKind, resource: int = 0) -> None:
     run.flow.emit(Barrier(node, run.frame, kind, resource))
+    run.copies.outlast_barrier()
     run.memory.version += 1
 
 
@@ -102,7 +103,7 @@ def _collective(run: Run, call: op.PrimitiveCall, arguments: list[Term]) -> Term
     row, terms, holder = call.primitive, run.terms, call.arguments[0].type if call.arguments else None
     if row.arrives is Arrival.BLOCK:
         spread = BLOCK
-        storage = pointer_in(field_of(arguments[0], STORAGE)) if arguments and not run.is_strict else None
+        storage = _storage(run, arguments[0], holder) if arguments and not run.is_strict else None
         _use_storage(run, call.node, storage, terms.symbol(1, 1))
         barrier(run, call.node, "library")
         _use_storage(run, call.node, storage, None)
@@ -118,6 +119,14 @@ def _collective(run: Run, call: op.PrimitiveCall, arguments: list[Term]) -> Term
     else:
         _set_outputs(run, call, arguments, spread)
     return result
+
+
+def _storage(run: Run, collective: Term, type_: Type | None) -> Pointer | None:
+    """One that was given none shares a private one with all others of its class."""
+    if collective is run.terms.zero and isinstance(type_, Library):
+        key = (type_.name, type_.arguments, run.frame.instance)
+        return run.memory.start_of(key, f"{type_.name}::TempStorage", "shared")
+    return pointer_in(field_of(collective, STORAGE))
 
 
 def _use_storage(run: Run, node: Node, storage: Pointer | None, stored: Term | None) -> None:
@@ -164,24 +173,47 @@ def copy_step(run: Run, node: Node, row: Primitive, operand: Term | None) -> Non
         run.copies.issue(Access(node, run.frame, cell, run.terms.symbol(1, 1), run.flow.rounds))
 
 
+def _copy_by_group(run: Run, call: op.PrimitiveCall, arguments: list[Term]) -> None:
+    """Which thread of a block copies which cell is not specified, so each stands for the cell of its rank."""
+    run.memory.version += 1
+    target = pointer_in(arguments[1]) if arguments[3:] else None
+    if target and _group_size(arguments[0], call.arguments[0].type) == WHOLE_BLOCK and not run.is_strict:
+        cell, stored = target.at(add(target.offset, rank(run.terms))), run.terms.symbol(1, 1)
+        run.copies.issue(Access(call.node, run.frame, cell, stored, run.flow.rounds, is_scratch=True))
+
+
+def _move_bytes(run: Run, node: Node, target: Term, source: Term) -> None:
+    """The first cell on each side stands for all."""
+    for cell, stored in ((pointer_in(source), None), (pointer_in(target), run.terms.blend([source]))):
+        if cell and cell.region.space == "shared":
+            run.flow.emit(Access(node, run.frame, cell, stored, run.flow.rounds))
+
+
+def _atomic(run: Run, call: op.PrimitiveCall, arguments: list[Term]) -> None:
+    kind, memory = call.primitive.memory, run.memory
+    cell = pointer_in(arguments[0])
+    if cell and cell.region.space == "shared":
+        stored = arguments[-1] if kind is Memory.FLAG and arguments[-1].value is not None else run.terms.symbol(1, 1)
+        run.flow.emit(Access(call.node, run.frame, cell, stored, run.flow.rounds, is_atomic=True))
+    is_flag = arguments[-1].likely == BLOCK  # as opposed to a share of a sum, or an update that is retried
+    if is_flag and not isinstance(call.node.parent, Evaluate) and (call.primitive.may_lock or memory.is_polling):
+        memory.watch(cell.region if cell else None, call.primitive.may_lock)
+    memory.version += 1
+
+
 def _touch_memory(run: Run, call: op.PrimitiveCall, arguments: list[Term], result: Term) -> None:
     kind, memory = call.primitive.memory, run.memory
     if kind is Memory.FENCE:
         run.flow.emit(Fence(call.node, run.frame))
     elif kind in (Memory.ATOMIC, Memory.FLAG) and arguments:
-        cell = pointer_in(arguments[0])
-        if cell and cell.region.space == "shared":
-            stored = (
-                arguments[-1] if kind is Memory.FLAG and arguments[-1].value is not None else run.terms.symbol(1, 1)
-            )
-            run.flow.emit(Access(call.node, run.frame, cell, stored, run.flow.rounds, is_atomic=True))
-        is_flag = arguments[-1].likely == BLOCK  # as opposed to a share of a sum, or an update that is retried
-        if is_flag and not isinstance(call.node.parent, Evaluate) and (call.primitive.may_lock or memory.is_polling):
-            memory.watch(cell.region if cell else None, call.primitive.may_lock)
-        memory.version += 1
+        _atomic(run, call, arguments)
+    elif kind is Memory.COPIES and call.primitive.library:
+        _copy_by_group(run, call, arguments)
     elif kind in ASYNCHRONOUS:
         copy_step(run, call.node, call.primitive, arguments[0] if arguments else None)
     elif kind is Memory.WRITES:
+        if call.primitive.name in ("memcpy", "memset") and arguments[2:] and not run.is_strict:
+            _move_bytes(run, call.node, *arguments[:2])
         inputs = [result, *arguments, *filter(None, map(memory.behind, arguments))]
         for value, given in zip(arguments, call.arguments, strict=True):
             if hasattr(given.type, "to") and not given.type.to.const:
@@ -255,6 +287,9 @@ def _group_property(run: Run, result: Result, size: int | None) -> Term | None:
         return None
     if size == WHOLE_BLOCK:
         return rank(terms) if result is Result.RANK else block_size(terms)
+    if size == WHOLE_GRID and not run.is_strict and result is not Result.TILE_INDEX:
+        whole_blocks = multiply(terms.make(GridValue, (), result), block_size(terms))
+        return add(whole_blocks, rank(terms)) if result is Result.RANK else whole_blocks
     if size < 0:
         return terms.symbol(1, 1) if result is Result.RANK else None
     return (
@@ -267,6 +302,8 @@ def _group_property(run: Run, result: Result, size: int | None) -> Term | None:
 def _group_call(run: Run, call: op.PrimitiveCall, size: int | None, arguments: list[Term]) -> Term:
     row, terms = call.primitive, run.terms
     if row.orders and size in (WHOLE_BLOCK, WHOLE_GRID):
+        if row.memory is Memory.AWAITS:
+            run.copies.wait(call.node, run.frame, None)
         barrier(run, call.node, "plain" if size == WHOLE_BLOCK and not row.writes else "library")
     elif row.orders and (size is None or size > WARP):  # a wide tile's barrier, say, which only its own warps reach
         run.flow.emit(Gap(call.node, run.frame))

@@ -23,8 +23,14 @@ from resync.syntax.outline import Declaration
 
 MAX_STEPS = 300_000
 
-# The ambiguous calls that have been followed: the events of that run, and the first of them with its index.
-Visits = dict[object, tuple[list[Event], int, Event]]
+
+class Visits:
+    """What the runs of one analysis have done, so that a library of templates is not walked again and again."""
+
+    def __init__(self) -> None:
+        # The calls that have been followed: the events of that run, and the first of them with its index.
+        self.calls: dict[object, tuple[list[Event], int, Event]] = {}
+        self.steps = 0
 
 
 class Mode(Enum):
@@ -45,16 +51,15 @@ class Run:
     def __init__(self, semantics: Semantics, terms: Terms, frame: Frame, mode: Mode, handlers: Handlers) -> None:
         self.semantics, self.survey, self.terms, self.frame = semantics, semantics.survey, terms, frame
         self.is_strict, self.is_unrolled = mode is Mode.STRICT, mode is Mode.UNROLLED
+        self.is_kernel = frame.function.head.is_kernel
         self.variables = Variables(terms)
         self.flow = Flow(terms, self.variables)
-        self.memory = Memory(
-            terms, self.variables, self.flow, self.is_strict, self.is_unrolled, frame.function.head.is_kernel
-        )
+        self.memory = Memory(terms, self.variables, self.flow, self.is_strict, self.is_unrolled, self.is_kernel)
         self.copies = Copies(self.flow)
         self.unread: dict[Declaration, str] = {}
         self.unfollowed: set[Unfollowed] = set()
         self.uncalled: dict[Closure, tuple[Term, Frame] | None] = {}  # each lambda that was made, until it is called
-        self.visits: Visits = {}
+        self.visits = Visits()
         self.horizon: int | None = None  # the offset in the entry past which nothing is of interest
         self.butterflies = Butterflies()
         self.steps = 0

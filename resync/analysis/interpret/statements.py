@@ -13,11 +13,12 @@ from resync.analysis.interpret.polling import mark_if_polling
 from resync.analysis.interpret.rounds import blurred
 from resync.analysis.interpret.run import Run
 from resync.analysis.interpret.unrolling import unroll
-from resync.analysis.symbolic.algebra import binary, both, either, negate, truth
+from resync.analysis.symbolic.algebra import binary, both, conjuncts, either, negate, truth
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.multiples import is_tunable, take_for_granted
 from resync.analysis.symbolic.places import Address, Local
-from resync.analysis.symbolic.terms import BLOCK, Setting, Term
+from resync.analysis.symbolic.records import is_given
+from resync.analysis.symbolic.terms import BLOCK, BitAnd, IsZero, Remainder, Setting, Term
 from resync.model.nodes import (
     Assign,
     Block,
@@ -35,6 +36,7 @@ from resync.model.nodes import (
     Switch,
     Variable,
     runs_once,
+    statements_in,
     variables_named,
 )
 from resync.semantics.declarations import claim, condition, subject
@@ -85,6 +87,8 @@ def _if(run: Run, branch: If) -> None:
     term = truth(run.full(condition(run.frame.code, branch.condition)))
     if branch.is_constexpr and term.value is None:  # whatever it is made of
         term = truth(run.terms.make(Setting, (), (branch, run.frame.instance))) if term.proven < BLOCK else term
+    if not run.is_strict:
+        _learn_from_check(run, branch, term)
     guard, steps = run.guard(branch, branch.condition, term), len(run.butterflies.totals)
     run.fork(
         guard, (then, lambda: run.execute(then)), (otherwise, lambda: run.execute(otherwise) if otherwise else None)
@@ -93,6 +97,18 @@ def _if(run: Run, branch: If) -> None:
         _presume_total(run, run.butterflies.totals[-1])
     if len(run.frame.cleanups) > due:
         run.clean_up(due, lambda scope: True)
+
+
+def _learn_from_check(run: Run, branch: If, term: Term) -> None:
+    """What synchronizes runs only where an argument has been found to be a multiple of something."""
+    is_way_out = not branch.otherwise and any(isinstance(each, Jump) for each in statements_in(branch.then)[-1:])
+    if term.likely < BLOCK or term.known:
+        return
+    for test in conjuncts(negate(term) if is_way_out else term):
+        remainder = test.operands[0] if isinstance(test, IsZero) else test
+        is_check = isinstance(remainder, (Remainder, BitAnd)) and is_given(remainder.operands[0])
+        if is_check and (is_way_out or run.survey.may_synchronize(run.frame.function, branch.then)):
+            take_for_granted(test)
 
 
 def _presume_total(run: Run, place: Local) -> None:

@@ -158,7 +158,8 @@ class _Unrolling:
     def pass_over(self) -> None:
         """The rounds that are left out may order what comes before and after them."""
         events = self.flow.events[self.budget.first_event :]
-        if any(isinstance(e, Barrier) or (isinstance(e, WarpCall) and e.primitive.orders) for e in events):
+        waits = any(isinstance(e, Barrier) or (isinstance(e, WarpCall) and e.primitive.orders) for e in events)
+        if waits or self.run.copies.are_in_flight:
             self.flow.emit(Gap(self.loop, self.run.frame))
 
 

@@ -9,11 +9,14 @@ from typing import NamedTuple
 from resync.analysis.interpret.interpreter import start
 from resync.analysis.interpret.run import Mode
 from resync.analysis.launch.rounding import divisors_of, follows_data, remainder_tests
+from resync.analysis.symbolic.algebra import binary, negate, truth
 from resync.analysis.symbolic.geometry import MAX_THREADS, Extent, Geometry
-from resync.analysis.symbolic.multiples import Divisors, note_divisor
+from resync.analysis.symbolic.multiples import Divisors, take_for_granted
+from resync.analysis.symbolic.places import Key
+from resync.analysis.symbolic.polynomials import multiply
 from resync.analysis.symbolic.records import field_of, with_field
 from resync.analysis.symbolic.terms import BLOCK, Parameter, Term, Terms
-from resync.model.nodes import Call, Expr, Name, Variable, enclosing_lambda, variables_named
+from resync.model.nodes import Assign, Call, Expr, Name, Variable, enclosing_lambda, variables_named
 from resync.semantics import operations as op
 from resync.semantics.code import Code, walk
 from resync.semantics.effects import Depth
@@ -21,7 +24,7 @@ from resync.semantics.escape import changes_of, full_expression
 from resync.semantics.instances import code_at, instances_of
 from resync.semantics.names import template_argument
 from resync.semantics.program import Semantics
-from resync.semantics.scopes import Instance
+from resync.semantics.scopes import Instance, Object
 from resync.semantics.types import Vector, as_number, is_integer
 from resync.semantics.values import read
 from resync.source import Span
@@ -117,9 +120,23 @@ class _Reader:
         run.full(code.meaning(variable))
         if code.variable_type(variable).const:
             return is_shown
-        for path in _written_parts(code, variable):
+        written = list(_written_parts(code, variable))
+        for path, _ in written:
             run.variables.set(key, with_field(run.variables.get(key), path, anything))
+        if isinstance(code.variable_type(variable), Object) and all(path for path, _ in written):
+            self.round_fields(key, written)
         return is_shown or changes_of(code, variable, Depth.SHALLOW) is None
+
+    def round_fields(self, key: Key, written: list[tuple[tuple[str, ...], op.Operation]]) -> None:
+        """A field that is set just once keeps what divides it, though not its value, since that may come too late."""
+        paths, run = [path for path, _ in written], self.run
+        for path, use in written:
+            node = use.node
+            if paths.count(path) > 1 or not isinstance(node, Assign) or not node.value or node.operator:
+                continue
+            if is_integer(self.code.meaning(node.value).type) and enclosing_lambda(node) is run.frame.closure:
+                rounded = multiply(self.value(node.value), run.terms.symbol(1, BLOCK))
+                run.variables.set(key, with_field(run.variables.get(key), path, rounded))
 
     def value(self, node: Expr) -> Term:
         self.bind(node)
@@ -133,13 +150,14 @@ class _Reader:
         assert call.launch
         for test in remainder_tests(self.function, call):
             if enclosing_lambda(test) is self.run.frame.closure:
-                note_divisor(self.value(test.left), self.value(test.right))
+                take_for_granted(negate(truth(binary(test.operator, self.value(test.left), self.value(test.right)))))
         block = self.value(call.launch[1])
         return field_of(block, "x") if isinstance(self.code.meaning(call.launch[1]).type, Vector) else block
 
     def divisors(self, argument: Expr, width: Term) -> Divisors:
         type_ = self.code.meaning(argument).type
-        return divisors_of(self.value(argument), width) if is_integer(type_) else Divisors()
+        is_telling = is_integer(type_) or (isinstance(type_, Object) and isinstance(argument, Name))
+        return divisors_of(self.value(argument), width) if is_telling else Divisors()
 
     def extents(self, node: Expr) -> Extents:
         self.bind(node)
@@ -175,12 +193,13 @@ class _Reader:
         return [launch._replace(kernel=each) for each in kernels if each.declaration is kernel]
 
 
-def _written_parts(code: Code, variable: Variable) -> Iterator[tuple[str, ...]]:
+def _written_parts(code: Code, variable: Variable) -> Iterator[tuple[tuple[str, ...], op.Operation]]:
     wholes = filter(None, (full_expression(code, use) for use in variable.uses if use.parent))
     for each in (part for whole in wholes for part in walk(whole) if isinstance(part, (op.Write, op.Address))):
         holder = each.place.holder if isinstance(each.place, op.Field) else each.place
         if isinstance(holder, op.Local) and holder.variable is variable and not _is_only_read(each):
-            yield (each.place.name,) if isinstance(each.place, op.Field) and isinstance(each, op.Write) else ()
+            is_set = isinstance(each, op.Write)
+            yield (each.place.name,) if isinstance(each.place, op.Field) and is_set else (), each
 
 
 def _is_possible(block: Extents) -> bool:

@@ -9,7 +9,7 @@ from operator import sub
 from typing import NamedTuple
 
 from resync.analysis.events import Access, Guard, reaching
-from resync.analysis.symbolic.algebra import conjuncts
+from resync.analysis.symbolic.algebra import binary, conjuncts
 from resync.analysis.symbolic.geometry import FULL_MASK, WARP, members
 from resync.analysis.symbolic.lanes import Lanes, has_ticket, is_data, is_election, meeting_all
 from resync.analysis.symbolic.multiples import alignment
@@ -132,6 +132,8 @@ def reach_of_unknowns(store: Footprint, load: Footprint) -> int | None:
     shift = subtract(my_rest, their_rest)
     if shift.value is not None or store.access.is_atomic or not (store.lanes.must or store.lanes.plausible):
         return None
+    if binary("<", theirs, subtract(their_rest, my_rest)) in load.tests and mine is theirs and mine.likely == 1:
+        return BLOCK  # a tree's step, whose guard shows that the distance is not 0
     if shift.likely >= WARP:  # `cells[tid]`, then `cells[n - 1 - tid]`
         steps = values_of(subtract(mine, theirs))
         if max(mine.likely, theirs.likely) > 1 or steps[0] == steps[1]:
@@ -230,6 +232,7 @@ class Cells:
         stored = first.access.stored
         is_unanimous = stored is not None and not second.writes and stored.likely >= WARP and not on_doubt
         is_unanimous &= first.lanes.plausible == mine
+        is_unanimous = is_unanimous and not any(is_data(test) for test in first.tests - second.tests)
         # Unrolled code repeats a pair at many offsets, and only the distance between the two matters.
         distance = tuple(map(sub, first.shifts, second.shifts))
         # Warps that each fill the same cells most likely fill them alike, and read their own.

@@ -10,7 +10,8 @@ from resync.analysis.races.cells import Footprint, uniform_only
 from resync.analysis.symbolic.algebra import conjuncts
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.lanes import contradict, meeting_all
-from resync.analysis.symbolic.terms import Term, Terms
+from resync.analysis.symbolic.places import Load
+from resync.analysis.symbolic.terms import Term, Terms, parts
 
 
 @dataclass(eq=False, repr=False)
@@ -35,6 +36,8 @@ def between(terms: Terms, events: list[Event], first: Footprint, second: Footpri
         conditions = conditions_of(event) - first.conditions - second.conditions
         if conditions and contradict(conditions, first.conditions | second.conditions):
             continue
+        if conditions and _is_skipped_by_data(event, conditions, first):
+            continue
         if isinstance(event, Fence):
             found.has_fence = True
         elif conditions:
@@ -46,6 +49,18 @@ def between(terms: Terms, events: list[Event], first: Footprint, second: Footpri
             groups = (threads & group for group in groups_of(terms, event))
             found.ordered, found.waited = tuple({*found.ordered, *groups}), (*found.waited, threads)
     return found
+
+
+def _is_skipped_by_data(wait: Event, conditions: set[Term], first: Footprint) -> bool:
+    """In the round of the first access, a `continue` on what was loaded leads past it."""
+    loops = [each.loop for each in first.access.rounds]
+    jumps = (guard for guard in wait.guards if guard.kind == "continue")
+    return any(
+        conditions == {guard.term}
+        and any(loop.contains(guard.node) for loop in loops if guard.frame is first.access.frame)
+        and any(isinstance(part, Load) for part in parts(guard.term))
+        for guard in jumps
+    )
 
 
 def _waiting(terms: Terms, wait: Event, passed: set[Term]) -> int:

@@ -33,7 +33,7 @@ from resync.analysis.races.updates import clash, leaves_settled
 from resync.analysis.symbolic.algebra import negate
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.places import Load, Pointer, Region
-from resync.analysis.symbolic.terms import BLOCK, parts
+from resync.analysis.symbolic.terms import BLOCK, IsZero, Parameter, parts
 from resync.model.nodes import Node
 
 _WINDOW = 48  # earlier accesses of an array that each new one is compared with
@@ -219,7 +219,7 @@ class _Search:
             return
         is_sure = _is_sure(first, second, found) and not self.is_loose_look(*pair)
         is_exchange = is_sure and not _both_write(first, second)
-        if meeting.across_warps and is_exchange and self.crosses_warps(*pair):
+        if meeting.across_warps and (is_exchange or _undoes(first, second, found)) and self.crosses_warps(*pair):
             self.add(*pair, "warps", meeting.across_warps)
         elif meeting.within_warp:
             is_sure &= not self.is_split_by_barrier(*pair) and not _waits_for_loads(first, second, found)
@@ -302,6 +302,15 @@ def _both_write(first: Footprint, second: Footprint) -> bool:
     return first.writes and second.writes and not (first.access.is_atomic or second.access.is_atomic)
 
 
+def _undoes(first: Footprint, second: Footprint, found: Between) -> bool:
+    """A cell is cleared by one warp and set by another, so a late clearing wipes that out."""
+    cleared, stored = first.access.stored, second.access.stored
+    if not cleared or not stored or cleared.value is None or first.access.node is second.access.node:
+        return False
+    is_certain = all(test.known or test in second.conditions for test in first.tests)
+    return is_certain and not found.may_be_ordered and not any(each.is_symbolic for each in second.access.rounds)
+
+
 def _cannot_conflict(first: Footprint, second: Footprint) -> bool:
     stored = first.access.stored
     store_the_same = stored is not None and stored is second.access.stored and stored.likely == BLOCK
@@ -330,7 +339,16 @@ def _is_sure(first: Footprint, second: Footprint, found: Between) -> bool:
     pair, is_meant = (first.access, second.access), first.pointer.volatile and second.pointer.volatile
     # In a round that stands for any, guards may be taken together that no real round takes together.
     is_loose = _both_write(first, second) or any(each.is_symbolic for access in pair for each in access.rounds)
-    return not found.may_be_ordered and (is_meant or not is_loose)
+    return not found.may_be_ordered and (is_meant or not is_loose) and not _may_be_one_thread(first, second)
+
+
+def _may_be_one_thread(first: Footprint, second: Footprint) -> bool:
+    """Under `tid == 0`, where a helper with no caller is given `tid`, in code that never looks at the thread."""
+    if any(offset.likely < BLOCK for each in (first, second) for offset in each.pointer.offsets):
+        return False
+    tests = (test for test in first.conditions & second.conditions if isinstance(test, IsZero))
+    is_given = any(isinstance(part, Parameter) and part.proven == 1 for test in tests for part in parts(test))
+    return is_given and first.lanes.may == second.lanes.may
 
 
 def _unsettled(trace: Trace) -> set[Node]:

@@ -21,9 +21,9 @@ def suspect_accesses(trace: Trace) -> list[Access]:
         wrapped = [each for each in access.rounds if interval in (first_interval[each], last_interval[each])]
         for stretch in (interval, *wrapped):
             stretches[stretch][access.pointer.region].append(access)
-    return [
-        access for stretch in stretches.values() for own in stretch.values() if _may_meet(trace, own) for access in own
-    ]
+    meeting = (own for stretch in stretches.values() for own in stretch.values() if _may_meet(trace, own))
+    untracked = (e for e in trace.events if isinstance(e, Access) and e.pointer.region.may_be and not e.is_dead)
+    return [*(access for own in meeting for access in own), *untracked]
 
 
 def _by_interval(trace: Trace) -> list[tuple[int, Access]]:

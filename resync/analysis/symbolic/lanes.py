@@ -75,11 +75,11 @@ def _known_bound(difference: Term) -> Term | None:
     """`tid < min(n, 80)` holds only where `tid < 80` does."""
     index, rest = split(difference)
     bound = subtract(difference.home.zero, rest)
-    limit = next((side for side in _least_of(bound) if side.known), None)
+    limit = next((side for side in least_of(bound) if side.known), None)
     return limit and binary("<", index, limit)
 
 
-def _least_of(bound: Term) -> tuple[Term, ...]:
+def least_of(bound: Term) -> tuple[Term, ...]:
     if isinstance(bound, Select):
         test, then, otherwise = bound.operands
         is_least = test in (binary("<", then, otherwise), binary("<=", then, otherwise))

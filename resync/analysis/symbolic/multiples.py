@@ -48,6 +48,7 @@ class Divisors(NamedTuple):
 
     number: int = 1
     block_width: bool = False
+    fields: tuple[tuple[str, Divisors], ...] = ()  # of an object
 
 
 def ramp(term: Term) -> tuple[Term, Term, int] | None:

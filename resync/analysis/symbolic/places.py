@@ -31,6 +31,7 @@ class Region:
     holder: Local | None = None  # where a local array's contents are kept, so that a copy of its object has them too
     slots: int = 0  # the elements of a local array that are told apart
     unit: int | None = None  # the bytes in each of those
+    may_be: tuple[Region, ...] = ()  # the shared arrays among which its base was picked
     is_lent: bool = False  # to code that was not followed
 
 
