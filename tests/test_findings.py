@@ -38,6 +38,13 @@ def test_a_program_draws_just_the_findings_named(source):
     assert {finding.rule for finding in result.findings} == set(re.findall(r"^// finds: (.*)", source, re.M))
 
 
+@pytest.mark.parametrize("source", [each for each in PROGRAMS if "// needed" in each], ids=title_of)
+def test_deleting_a_needed_wait_draws_a_finding(source):
+    for wait in re.finditer(r"\S.*;(?=  // needed$)", source, re.M):
+        rules = {finding.rule for finding in review(f"{source[: wait.start()]};{source[wait.end() :]}").findings}
+        assert rules & {"missing-barrier", "implicit-warp-sync"}, source[: wait.end()]
+
+
 def test_lines_that_end_in_cr_alone_are_not_called_clean():
     source = KERNELS[0][2].replace("\n", "\r").encode()
     (skipped,) = api.check(options=api.Options(isolated=True), sources={"kernel.cu": source}).skipped

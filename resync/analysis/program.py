@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -19,6 +19,7 @@ from resync.analysis.races.hazards import Hazard
 from resync.analysis.races.search import find_hazards
 from resync.analysis.races.suspects import suspect_accesses
 from resync.analysis.races.turns import unordered_turns
+from resync.analysis.races.workspace import workspaces
 from resync.analysis.symbolic.geometry import MAX_THREADS, Geometry
 from resync.analysis.symbolic.terms import BLOCK, Term, Terms
 from resync.model.functions import Function
@@ -108,11 +109,15 @@ class Analysis:
         found: list[Launch] = generic.known[launches_of]
         return found
 
-    def _run(self, entry: Instance, geometry: Geometry, mode: Mode, until: int | None = None) -> Trace:
+    def _run(
+        self, entry: Instance, geometry: Geometry, mode: Mode, until: int | None = None, watched: Collection[str] = ()
+    ) -> Trace:
         if geometry not in self._terms:
             self._terms[geometry] = Terms(geometry, self.mode is Mode.STRICT)
         divisors = common_divisors([launch.divisors for launch in self.launches(entry)])
-        trace, unread = interpret(self.semantics, entry, self._terms[geometry], mode, self._visits, until, divisors)
+        trace, unread = interpret(
+            self.semantics, entry, self._terms[geometry], mode, self._visits, until, divisors, watched
+        )
         self.unread |= unread
         return trace
 
@@ -133,9 +138,9 @@ class Analysis:
         """The entry run round by round in a definite block, up to an offset."""
         if (Mode.UNROLLED, until) not in trace.derived:
             geometry = guess_block(trace, launch_bound(trace.entry) or MAX_THREADS)
-            unrolled = Trace(trace.root, trace.terms, [])
+            unrolled, end = Trace(trace.root, trace.terms, []), until or trace.entry.function.body.end
             with self._skipping(trace.entry.declaration):
-                unrolled = self._run(trace.entry, geometry, Mode.UNROLLED, until or trace.entry.function.body.end)
+                unrolled = self._run(trace.entry, geometry, Mode.UNROLLED, end, workspaces(trace))
             trace.derived[Mode.UNROLLED, until] = unrolled
         found: Trace = trace.derived[Mode.UNROLLED, until]
         return found

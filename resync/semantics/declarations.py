@@ -23,7 +23,7 @@ from resync.model.nodes import (
     WrittenType,
 )
 from resync.semantics import operations as op
-from resync.semantics.code import Code
+from resync.semantics.code import Code, walk
 from resync.semantics.constants import evaluated
 from resync.semantics.conversions import (
     convert,
@@ -59,6 +59,7 @@ from resync.semantics.types import (
 from resync.semantics.values import integer_in, read, unknown
 from resync.semantics.variables import own_object, pack_elements
 from resync.syntax.limits import Unreadable
+from resync.syntax.primitives import Result
 
 _AS_DECLARED = "decltype(auto)"
 
@@ -214,10 +215,22 @@ def _variable(code: Code, variable: Variable) -> Operation:
     value = initializer(code, type_, variable.value) if variable.value else default(code, variable, type_)
     if variable.storage == "constant" and not isinstance(type_, Array) and doubt_in(type_) is None and is_scalar(type_):
         found = evaluated(code, value)
-        value = op.Constant(
-            variable, type_.bare, Symbol((variable, code.context), Doubt.UNRESOLVED) if found is None else found
-        )
+        if found is not None or not _is_capped(value):
+            unknown_value = Symbol((variable, code.context), Doubt.UNRESOLVED)
+            value = op.Constant(variable, type_.bare, unknown_value if found is None else found)
     return op.Initialize(variable, VOID, place, value, destruction(code, place))
+
+
+def _is_capped(value: Operation) -> bool:
+    """As in `N < 16 ? N : 16`, whose form tells more than a mere unknown would."""
+    parts = walk(value)
+    picks = (each for each in parts[:2] if isinstance(each, (op.Select, op.PrimitiveCall)))
+    has_limit = any(integer_in(operand) is not None for each in picks for operand in each.operands())
+    return has_limit and all(
+        isinstance(each, (op.Constant, op.Convert, op.Arithmetic, op.Select))
+        or (isinstance(each, op.PrimitiveCall) and each.primitive.result is Result.MINIMUM)
+        for each in parts
+    )
 
 
 def _evaluate(code: Code, statement: Evaluate) -> Operation:

@@ -106,8 +106,10 @@ def _parts_the_block(trace: Trace, guard: Guard) -> bool:
 
 def _may_span_the_block(guard: Guard) -> bool:
     """Warps past a constant that is not in view return, and nothing says that the block has any."""
-    terms, test = guard.term.home, guard.term
-    if not guard.exits_kernel or not isinstance(test, Negative) or None not in terms.geometry.extents:
+    terms, parting = guard.term.home, [negate(each.term) for each in guard.tests if each.term.likely < BLOCK]
+    if not guard.exits_kernel or len(parting) != 1 or None not in terms.geometry.extents:
+        return False
+    if not isinstance(test := parting[0], Negative):
         return False
     index, bound = split(test.operands[0])
     return index in (terms.thread_idx[0], rank(terms)) and is_tunable(bound) and alignment(bound) % WARP == 0

@@ -9,7 +9,7 @@ a polled `volatile`, or if it is chosen by a divergent branch or left by a loop 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from resync.analysis.events import Frame, Trace
@@ -58,10 +58,11 @@ def interpret(
     visits: Visits,
     until: int | None = None,
     divisors: Sequence[Divisors] = (),
+    workspaces: Collection[str] = (),
 ) -> tuple[Trace, dict[Declaration, str]]:
     """The trace, and the callees that could not be read."""
     run = start(semantics, entry, terms, mode)
-    run.visits, run.horizon, frame = visits, until, run.frame
+    run.visits, run.horizon, run.memory.workspaces, frame = visits, until, workspaces, run.frame
     # A helper is an entry only if no run was sure to call it.
     is_uninstantiated = run.survey.is_uninstantiated if entry.head.is_kernel else is_template
     frame.is_hypothetical = run.is_strict and is_uninstantiated(entry.declaration)

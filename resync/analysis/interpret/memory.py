@@ -7,6 +7,7 @@ make the code that tests it look dead.
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
@@ -55,6 +56,7 @@ class Memory:
         self.kept: set[Key] = set()
         self.is_exposed = False  # some local's address has got out of sight
         self.array_reads: list[tuple[Key, Term]] = []  # of merged arrays, with what each held then
+        self.workspaces: Collection[str] = ()  # the global arrays whose accesses an unrolled run records
         self.is_polling = False
         self.watched: list[Watch] = []
 
@@ -213,8 +215,8 @@ class Memory:
         space, flow = place.region.space, self._flow
         is_of_interest = (
             space in ("shared", "unknown")
-            or (space == "global" and (place.volatile or place.region.may_be))
-            or (not self._is_unrolled and (space == "local" or flow.branches or flow.exits))
+            or (space == "global" and (place.volatile or place.region.name in self.workspaces))
+            or not self._is_unrolled
         )
         if is_of_interest and not self._is_strict:
             flow.emit(Access(node, frame, place, stored, flow.rounds))

@@ -236,7 +236,8 @@ class Cells:
         # Unrolled code repeats a pair at many offsets, and only the distance between the two matters.
         distance = tuple(map(sub, first.shifts, second.shifts))
         # Warps that each fill the same cells most likely fill them alike, and read their own.
-        is_replicated = first.writes and not second.writes and not first.access.is_atomic and bool(ordered)
+        is_replicated = first.writes and not second.writes and not first.access.is_atomic
+        is_replicated = is_replicated and (bool(ordered) or not any(map(is_data, first.tests - second.tests)))
         key = (first.stems, mine, second.stems, theirs, distance, ordered, is_unanimous, is_replicated)
         if (meeting := self.meetings.get(key)) is None:
             depth = len(distance)
@@ -262,7 +263,7 @@ def _meet(
             later &= later - 1
             others = mine[cell] & ~(1 << thread)
             near, far = others & warp_of(thread), others & ~warp_of(thread)
-            if is_replicated and mine[cell] & warp_of(thread):
+            if is_replicated and mine[cell] & (warp_of(thread) if ordered else 1 << thread):
                 far = 0
             for covered in ordered:
                 if covered >> thread & 1:

@@ -30,11 +30,12 @@ from resync.analysis.races.sampling import Sampler
 from resync.analysis.races.suspects import handed_across_barriers, may_be_shared
 from resync.analysis.races.trees import warp_tree_loads
 from resync.analysis.races.updates import clash, leaves_settled
+from resync.analysis.races.workspace import workspaces
 from resync.analysis.symbolic.algebra import negate
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.places import Load, Pointer, Region
 from resync.analysis.symbolic.terms import BLOCK, IsZero, Parameter, parts
-from resync.model.nodes import Node
+from resync.model.nodes import Loop, Node
 
 _WINDOW = 48  # earlier accesses of an array that each new one is compared with
 _ENOUGH = 100  # races between warps in one array and interval, which has no safe fix for any more to bear on
@@ -75,7 +76,7 @@ class _Search:
         self.across_warps = Counter[tuple[Region, int]]()
         self.first_use: dict[Region, int] = {}  # the interval
         self.filled: dict[tuple[Node, Pointer], int] = {}  # likewise
-        self.unsettled, self.handed_on = _unsettled(trace), handed_across_barriers(general)
+        self.unsettled, self.handed_on = _unsettled(trace), handed_across_barriers(general) | workspaces(general)
         self.trusts_lock_step = False
 
     def run(self) -> _Search:
@@ -173,9 +174,12 @@ class _Search:
             self.across_warps[second.pointer.region, self.interval] += kind == "warps"
             self.found[key] = Hazard(first, second, kind, witness, self.interval)
 
+    def is_shared(self, region: Region) -> bool:
+        return region.space == "shared" or (region.space == "global" and region.name in self.handed_on)
+
     def compare(self, earlier: _Pending, second: Footprint) -> None:
         first = earlier.footprint
-        is_shared, agreement = first.pointer.region.space == "shared", first.agreement(second)
+        is_shared, agreement = self.is_shared(first.pointer.region), first.agreement(second)
         is_meant = first.pointer.volatile and second.pointer.volatile
         is_ranged = agreement < WARP and is_shared and bool(reach(first.rests[-1]) or reach(second.rests[-1]))
         is_ranged &= first.pointer.unit == second.pointer.unit
@@ -196,7 +200,7 @@ class _Search:
         """Where plain comparison gives no witness, or the memory is only presumed to be shared."""
         first, region = earlier.footprint, second.pointer.region
         pair = first.access, second.access
-        is_plain = region.space == "shared" and first.agreement(second) == BLOCK
+        is_plain = region.space == "global" or (region.space == "shared" and first.agreement(second) == BLOCK)
         if (
             is_plain
             or _both_write(first, second)
@@ -291,7 +295,7 @@ class _Search:
         pair = first.access, second.access
         is_sampled = any(each.is_sample for access in pair for each in access.rounds)
         is_sampled &= not all((access.node, access.frame.calls) in self.steady for access in pair)
-        if first.agreement(second) >= WARP and first.pointer.region.space == "shared":
+        if first.agreement(second) >= WARP and self.is_shared(first.pointer.region):
             meeting = self.cells.meeting(first, second, found.ordered, on_doubt=True)
             if meeting.within_warp or not is_sampled:
                 return meeting if meeting.within_warp else None
@@ -355,6 +359,7 @@ def _unsettled(trace: Trace) -> set[Node]:
     """Until such a guard is repaired, the order of what it guards is not that of the source."""
     barriers = (event for event in trace.events if isinstance(event, Barrier))
     found = {guard.node for event in barriers for guard in event.guards if guard.term.likely < BLOCK}
+    found = {node for node in found if not isinstance(node, Loop)}  # its rounds line up, and so keep their order
     waits = {event.node: event for event in trace.events if isinstance(event, WarpCall) and event.primitive.orders}
     split = ((wait, splitting_guards(wait)) for wait in waits.values())
     return found | {guards[0].node for wait, guards in split if guards and is_matched_in_other_arm(trace, wait, guards)}

@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from resync.analysis.events import Access, Barrier, Fence, Trace
 from resync.analysis.races.cells import is_own_cell
+from resync.analysis.races.workspace import workspaces
 from resync.analysis.symbolic.places import Region
 from resync.analysis.symbolic.polynomials import split
 
@@ -29,7 +30,7 @@ def suspect_accesses(trace: Trace) -> list[Access]:
 def _by_interval(trace: Trace) -> list[tuple[int, Access]]:
     """Each access, with how many barriers are sure to come before it."""
     has_fence, interval, found = any(isinstance(event, Fence) for event in trace.events), 0, []
-    handed_on = handed_across_barriers(trace)
+    handed_on = handed_across_barriers(trace) | workspaces(trace)
     for event in trace.events:
         interval += isinstance(event, Barrier) and not any(guard.kind == "branch" for guard in event.guards)
         if isinstance(event, Access) and not event.is_dead and may_be_shared(event, has_fence, handed_on):
@@ -60,7 +61,7 @@ def may_be_shared(access: Access, has_fence: bool, handed_on: set[str]) -> bool:
     is_meant = access.pointer.volatile or access.is_scratch
     if region.space == "unknown":
         return is_meant or has_fence or region.name in handed_on
-    return region.space == "shared" or (region.space == "global" and is_meant)
+    return region.space == "shared" or (region.space == "global" and (is_meant or region.name in handed_on))
 
 
 def _may_meet(trace: Trace, accesses: list[Access]) -> bool:

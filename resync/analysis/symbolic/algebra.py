@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from resync.analysis.symbolic.geometry import WARP
-from resync.analysis.symbolic.multiples import alignment, coarsen, likely_sign_spread, ramp
+from resync.analysis.symbolic.multiples import alignment, coarsen, likely_sign_spread, ramp, walks_whole_rows
 from resync.analysis.symbolic.polynomials import (
     add,
     block_size,
@@ -140,6 +140,8 @@ def _less(a: Term, b: Term) -> Term:
     if not result.known and result.likely < BLOCK:
         coarsen(result, difference if ramp(difference) else complement(difference), home.zero)
         result.likely = max(result.likely, likely_sign_spread(difference))
+        if walks_whole_rows(difference):
+            result.likely = max(result.likely, split(difference)[1].likely)
     return result
 
 

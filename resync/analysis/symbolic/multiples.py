@@ -27,6 +27,7 @@ from resync.analysis.symbolic.terms import (
     Maximum,
     Minimum,
     Not,
+    Parameter,
     Quotient,
     Remainder,
     RoundCount,
@@ -95,6 +96,23 @@ def likely_sign_spread(difference: Term) -> int:
     if index.value is not None or (step := alignment(rest)) < 2:
         return 1
     return min(WARP, rest.likely, spread_of([value // step for value in values_of(index)]))
+
+
+def walks_whole_rows(difference: Term) -> bool:
+    """A loop starts each block at a row whose length is an argument, and steps by whole rows.
+
+    Only a block that is as wide as a row covers one that way, so its threads most likely leave the loop together.
+    """
+    index, rest = split(difference)
+    if index not in (rank(index.home), index.home.thread_idx[0]):
+        return False
+    added = {m: factor for m, factor in rest.polynomial().items() if factor > 0 and factor % WARP}
+    made_of = [{part for atom in monomial for part in parts(atom)} for monomial in added]
+    rows = [each for each in made_of if any(isinstance(part, Parameter) for part in each)]
+    rows = [each for each in rows if not any(isinstance(part, Extent) for part in each)]
+    is_stride = [any(isinstance(part, RoundCount) for part in each) for each in rows]
+    has_both = any(is_stride) and not all(is_stride)
+    return has_both and any(isinstance(part, Parameter) for part in set.intersection(*rows))
 
 
 def is_tunable(term: Term) -> bool:
