@@ -114,7 +114,7 @@ async def test_suppressing_a_finding(editor):
         editor.open(name, before)
         editor.apply((await editor.actions(name))[-1])
         assert editor.texts[name] == after
-        assert await editor.rules(name) == ["legacy-intrinsic"]
+        assert list(filter(None, await editor.rules(name))) == ["legacy-intrinsic"]  # a notice has no rule
 
 
 async def test_a_fix_edits_the_unsaved_text_of_a_header(editor, root, fixed):

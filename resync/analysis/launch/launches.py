@@ -63,6 +63,7 @@ def launches_of(semantics: Semantics, kernel: Declaration) -> list[Launch]:
     for host in survey.launchers(kernel):
         if has_namesake and kernel not in survey.namesakes(kernel.name, host.unit):
             found.append(Launch(host.span))  # it may belong to another program, which leaves this one's launch unknown
+            continue
         try:
             found += _launches_in(semantics, host, kernel)
         except (Unreadable, RecursionError):
