@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from resync.analysis.program import Analysis
 from resync.analysis.races.hazards import Hazard
+from resync.model.nodes import statement_of
 from resync.rewrite.faults import Fault, Rule
 from resync.rewrite.lock_step import OrderLanes
 from resync.rewrite.plan import History
@@ -26,9 +27,9 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     for each in analysis.hazards:
         stretches.setdefault((each.frame, each.second.pointer.region, each.interval, each.kind), []).append(each)
     contended = {each.second.pointer.region for each in analysis.hazards if each.kind == "update"}
-    # Where other warps meet at the same two places, a barrier is what is missing.
-    wider = {frozenset(each.sites) for each in analysis.hazards if each.kind == "warps"}
-    for hazards in gather([each for each in analysis.hazards if frozenset(each.sites) not in wider], "lanes"):
+    # Where other warps meet at the same places, a barrier is what is missing.
+    wider = {place for each in analysis.hazards if each.kind == "warps" for place in _places(each)}
+    for hazards in gather([each for each in analysis.hazards if wider.isdisjoint(_places(each))], "lanes"):
         hazard, function = hazards[0], hazards[0].frame.function
         stretch = (hazard.frame, hazard.second.pointer.region, hazard.interval, "doubt")
         doubts = stretches.get(stretch, [])
@@ -49,6 +50,13 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
                 "lanes also race to write one cell, which a `__syncwarp` would only hide",
             )
         yield fault
+
+
+def _places(hazard: Hazard) -> tuple[object, ...]:
+    """Its two accesses, and the statement that a wait for it would stand before."""
+    first, second = map(statement_of, hazard.sites)
+    is_apart = first is not second and not hazard.loop
+    return frozenset(hazard.sites), *([(second, hazard.frame, hazard.interval)] if is_apart else [])
 
 
 RULE = Rule("implicit-warp-sync", "Lanes of one warp exchange shared memory with nothing between.", EXPLANATION, find)

@@ -45,7 +45,7 @@ from resync.semantics.types import (
 )
 from resync.semantics.values import presumed, read, unknown
 from resync.semantics.variables import entity_value, member_entity, member_value, own_object, path_of
-from resync.syntax.primitives import FUNCTIONS, Primitive
+from resync.syntax.primitives import FUNCTIONS, LIBCU, Primitive
 from resync.syntax.spellings import Segment
 
 
@@ -152,7 +152,7 @@ def _competing_primitive(entity: Functions | Missing, name: str, arguments: list
 def _is_overridden(row: Primitive, found: list[Viable], arguments: list[Operation]) -> bool:
     """The project's own overload is the better one, or hides CUDA's from within a namespace."""
     if not found:
-        return False
+        return row.library == LIBCU and not suits(row, arguments)
     is_hiding = not row.library and any(each.candidate.context.namespace for each in found if each.is_certain)
     is_exact = any(
         not each.instance.head.template_parameters

@@ -13,8 +13,10 @@ from resync.syntax.primitives import (
     FUNCTIONS,
     GROUP_TYPES,
     GROUPS,
+    LIBCU,
     LOGICAL_WARP_AT,
     MEMBERS,
+    PIPELINE,
     WAIT_ONLY_IF_GIVEN,
     Primitive,
 )
@@ -63,10 +65,17 @@ def _lanes_spanned(library: str, name: str, arguments: tuple[str, ...], read: Re
     return read(arguments[position], "value") if arguments[position:] else WARP_SIZE if position else None
 
 
+def _pipeline(view: View, name: str, arguments: tuple[str, ...]) -> Library | None:
+    is_private = name == PIPELINE and "".join(arguments).strip().endswith("thread_scope_thread")
+    return class_type(view, LIBCU, name) if is_private else None
+
+
 def type_named(view: View, missing: Missing, read: Read) -> Type | None:
     name, arguments = missing.path[-1].name, missing.path[-1].arguments or ()
     if name in BUILT_IN and not _STANDARD.isdisjoint(missing.libraries):
         return BUILT_IN[name]
+    if LIBCU in missing.libraries and name.startswith(PIPELINE):
+        return _pipeline(view, name, arguments)
     owners = (row.library for row in MEMBERS if row.library in missing.libraries and name.startswith(row.owner))
     if library := GROUPS if name in GROUP_TYPES and not missing.within else next(owners, None):
         return class_type(view, library, name, arguments, _lanes_spanned(library, name, arguments, read))

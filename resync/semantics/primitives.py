@@ -31,12 +31,18 @@ from resync.semantics.types import (
     promoted,
 )
 from resync.semantics.values import address, place_of, presumed, read, unknown
-from resync.syntax.primitives import GROUP_TYPES, Memory, Primitive, Result
+from resync.syntax.primitives import GROUP_TYPES, LIBCU, PIPELINE, Memory, Primitive, Result
 from resync.syntax.ptx import instructions
 
 
 def suits(row: Primitive, arguments: list[Operation]) -> bool:
     """CUDA's own functions take numbers and pointers, and only so many."""
+    if (
+        row.library == LIBCU
+        and row.parameters
+        and not any(isinstance(each.type, Library) and each.type.name == PIPELINE for each in arguments[-1:])
+    ):
+        return False
     is_variadic = "..." in row.parameters
     takes_objects = (
         bool(row.library) or row.memory is not Memory.NONE or (not row.synchronizes and row.returns in BUILT_IN)
@@ -85,7 +91,7 @@ def _explicit(code: Code, node: Node) -> Argument | None:
 
 
 def _result_type(code: Code, node: Node, row: Primitive, arguments: list[Operation], spelled: list[str]) -> Type:
-    if row.returns in GROUP_TYPES:
+    if row.returns in GROUP_TYPES or row.returns == PIPELINE:
         return class_type(code.view, row.library, row.returns, lanes=_explicit(code, node))
     if row.returns not in ("T", "F", "U"):
         return NUMBERS.get(row.returns) or BUILT_IN.get(row.returns) or text_type(code.view.context(()), row.returns)

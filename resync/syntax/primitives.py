@@ -112,7 +112,8 @@ class Primitive(NamedTuple):
 _OF_THREAD = {Result.OWN, Result.TICKET, Result.LANE, Result.WARP_INDEX, Result.WARP_GROUP_INDEX, Result.RANK}
 _OF_THREAD |= {Result.TILE_INDEX, Result.THREAD_INDEX}
 A, R, M = Arrival, Result, Memory
-GROUPS, CUB, PTX = "cooperative_groups", "cub", "ptx"
+GROUPS, CUB, PTX, LIBCU = "cooperative_groups", "cub", "ptx", "cuda"
+PIPELINE = "pipeline"  # only one of a single thread has rows: any other orders threads in ways that are not followed
 ANY_MEMBER = "*"
 GROUP_TYPES = {"thread_block", "thread_group", "thread_block_tile", "coalesced_group", "grid_group", "cluster_group"}
 STORAGE = "temp_storage"  # the field of a CUB collective that points to what it was constructed with
@@ -207,6 +208,12 @@ _LIBRARIES = [
     *_rows("Broadcast", "T(..., T, ...)", A.WARP, R.AGREED, M.WRITES, False, CUB, "WarpScan"),
     *_rows(ANY_MEMBER, "T(..., T, ...)", A.BLOCK, R.ARGUMENTS, M.WRITES, True, CUB, "Block"),
     *_rows(ANY_MEMBER, "T(..., T, ...)", A.WARP, R.ARGUMENTS, M.WRITES, False, CUB, "Warp"),
+    *_rows("make_pipeline", "pipeline()", library=LIBCU),
+    *_rows("memcpy_async", "void(void*, ...)", memory=M.COPIES, library=LIBCU),
+    *_rows("pipeline_consumer_wait_prior", "void(...)", memory=M.AWAITS, library=LIBCU),
+    *_rows("producer_acquire consumer_release", "void(...)", library=LIBCU, owner=PIPELINE),
+    *_rows("producer_commit", "void(...)", memory=M.COMMITS, library=LIBCU, owner=PIPELINE),
+    *_rows("consumer_wait", "void(...)", memory=M.AWAITS, library=LIBCU, owner=PIPELINE),
     *_rows("LaneId", "unsigned()", result=R.LANE, library=CUB),
     *_rows("WarpId", "unsigned()", result=R.WARP_INDEX, library=CUB),
     *_rows("canonical_lane_idx", "int()", result=R.LANE, library="cutlass"),

@@ -34,7 +34,7 @@ from resync.analysis.symbolic.terms import BLOCK, GridValue, Maximum, Minimum, T
 from resync.model.nodes import Evaluate, Node
 from resync.semantics import operations as op
 from resync.semantics.types import Array, Library, Type, Vector, as_number
-from resync.syntax.primitives import STORAGE, Arrival, Memory, Primitive, Result
+from resync.syntax.primitives import GROUPS, LIBCU, STORAGE, Arrival, Memory, Primitive, Result
 
 WHOLE_BLOCK, SOME_LANES, WHOLE_GRID = 0, -1, -2  # sizes of a cooperative group that are no tile's
 _SIZES = {"thread_block": WHOLE_BLOCK, "grid_group": WHOLE_GRID, "cluster_group": WHOLE_GRID}
@@ -207,8 +207,10 @@ def _touch_memory(run: Run, call: op.PrimitiveCall, arguments: list[Term], resul
         run.flow.emit(Fence(call.node, run.frame))
     elif kind in (Memory.ATOMIC, Memory.FLAG) and arguments:
         _atomic(run, call, arguments)
-    elif kind is Memory.COPIES and call.primitive.library:
+    elif kind is Memory.COPIES and call.primitive.library == GROUPS:
         _copy_by_group(run, call, arguments)
+    elif kind is Memory.AWAITS and call.primitive.library == LIBCU:  # as if for all, which claims the least
+        copy_step(run, call.node, call.primitive, None)
     elif kind in ASYNCHRONOUS:
         copy_step(run, call.node, call.primitive, arguments[0] if arguments else None)
     elif kind is Memory.WRITES:

@@ -13,6 +13,7 @@ from resync.analysis.symbolic.algebra import binary, conjuncts
 from resync.analysis.symbolic.geometry import FULL_MASK, WARP, members
 from resync.analysis.symbolic.lanes import Lanes, has_ticket, is_data, is_election, meeting_all
 from resync.analysis.symbolic.multiples import alignment
+from resync.analysis.symbolic.places import Region
 from resync.analysis.symbolic.polynomials import less_constant, split, subtract, values_of
 from resync.analysis.symbolic.terms import BLOCK, BitAnd, Function, Monomial, Remainder, Term, Terms, parts
 
@@ -47,6 +48,9 @@ class Footprint:
         outer = [each.outer_unit if each.path[1:] else each.unit for each in pointers]
         if any(a and b and a != b for a, b in (outer, [each.unit for each in pointers])):
             return 0
+        # The users of dynamic shared memory may each give it a type of their own.
+        if outer.count(None) == 1 and _is_dynamic(self.pointer.region) and not (self.is_fixed or other.is_fixed):
+            return 0
         if self.pointer.region.space == "unknown" and self.is_fixed and other.is_fixed:  # it may be each thread's own
             return 0
         if len(self.rests) == 1:
@@ -59,6 +63,11 @@ class Footprint:
             return True
         pairs = zip(self.pointer.offsets, other.pointer.offsets, strict=False)
         return any(a.value is not None and b.value is not None and a is not b for a, b in pairs)
+
+
+def _is_dynamic(region: Region) -> bool:
+    layers = region.variable.type.layers if region.variable else ()
+    return any(each.kind == "[]" and not each.extent for each in layers)
 
 
 def uniform_only(terms: set[Term]) -> set[Term]:

@@ -18,10 +18,11 @@ from resync.analysis.events import Guard
 from resync.analysis.races.cells import Cells, Footprint, Meeting, Witness
 from resync.analysis.symbolic.algebra import binary
 from resync.analysis.symbolic.geometry import MAX_THREADS, WARP
-from resync.analysis.symbolic.places import Address, Load
+from resync.analysis.symbolic.places import Address, Load, Pointer
 from resync.analysis.symbolic.polynomials import add, from_polynomial, multiply, operation, subtract
-from resync.analysis.symbolic.terms import BLOCK, IsZero, Operation, Quotient, Remainder, Sum, Term, parts
+from resync.analysis.symbolic.terms import BLOCK, IsZero, Monomial, Operation, Quotient, Remainder, Sum, Term, parts
 
+_COMPONENTS = ("x", "y", "z", "w")
 _WIDTHS = (32, 8, 128)
 _ATTEMPTS = 12  # for one pair of places in the source
 
@@ -39,9 +40,11 @@ class Sampler:
 
     def witness(self, first: Footprint, second: Footprint, is_vouched: bool) -> Witness | None:
         """Two threads of different warps. If a barrier vouches that warps exchange here, two lanes will do as well."""
+        first, second = self._as_whole(first, second), self._as_whole(second, first)
         if first.pointer.path[1::2] != second.pointer.path[1::2] or not (scales := _scales(first, second)):
             return None
-        starts = [[_start(offset) for offset in each.pointer.offsets] for each in (first, second)]
+        rows = _rows(first, second)
+        starts = [[_start(offset, rows) for offset in each.pointer.offsets] for each in (first, second)]
         is_one_buffer = starts[0] == starts[1] and all(start.proven == BLOCK for start in starts[0])
         if not is_one_buffer or (_is_pick(first) and _is_pick(second)) or (first.is_fixed and second.is_fixed):
             return None
@@ -50,27 +53,39 @@ class Sampler:
         if self._attempts[sites] > _ATTEMPTS:
             return None
         found = None
-        for sample in self._samples(first, second):
-            mine, theirs = self._at(first, scales[0], sample), self._at(second, scales[1], sample)
+        for sample in self._samples(first, second, rows):
+            mine, theirs = self._at(first, scales[0], sample, rows), self._at(second, scales[1], sample, rows)
             meeting = self._cells.meeting(mine, theirs, (), on_doubt=False) if mine and theirs else Meeting()
             if not (meeting.across_warps or (is_vouched and meeting.within_warp)):
                 return None
             found = found or meeting.across_warps
         return found
 
-    def _samples(self, first: Footprint, second: Footprint) -> Iterator[_Sample]:
+    def _as_whole(self, part: Footprint, other: Footprint) -> Footprint:
+        """A vector's component stands for the vector, where the other side reads the array as plain numbers."""
+        pointer = part.pointer
+        is_punned = not other.pointer.path[1:] and pointer.outer_unit != other.pointer.unit
+        if len(pointer.path) != 3 or pointer.path[1] not in _COMPONENTS or not is_punned:
+            return part
+        access = replace(part.access, pointer=Pointer(pointer.region, pointer.path[:1], unit=pointer.outer_unit))
+        access.guards = part.access.guards
+        return Footprint(self._cells, access)
+
+    def _samples(self, first: Footprint, second: Footprint, rows: set[Monomial]) -> Iterator[_Sample]:
         row_width, *others = self._terms.geometry.sample
         for turn, width in enumerate(dict.fromkeys((*_WIDTHS, *[row_width] * (max(others) > 1)))):
             yield _Sample(width, turn % 2)
-        offsets = (subtract(offset, _start(offset)) for each in (first, second) for offset in each.pointer.offsets)
+        offsets = (
+            subtract(offset, _start(offset, rows)) for each in (first, second) for offset in each.pointer.offsets
+        )
         unknowns = {part for offset in offsets for part in parts(offset) if _is_width(part)}
         # One may be a multiple of another, as the length of a row is of the number of threads that fill it.
         yield from (_Sample(_WIDTHS[1], 0, each) for each in unknowns if len(unknowns) > 1)
 
-    def _at(self, footprint: Footprint, scale: int, sample: _Sample) -> Footprint | None:
+    def _at(self, footprint: Footprint, scale: int, sample: _Sample, rows: set[Monomial]) -> Footprint | None:
         path, sample = list(footprint.pointer.path), sample if _is_pick(footprint) else sample._replace(pick=None)
         for index, offset in enumerate(footprint.pointer.offsets):
-            if not (value := _sampled(subtract(offset, _start(offset)), sample)):
+            if not (value := _sampled(subtract(offset, _start(offset, rows)), sample)):
                 return None
             path[2 * index] = value
         pointer = footprint.pointer._replace(path=tuple(path))
@@ -97,10 +112,16 @@ def _scales(first: Footprint, second: Footprint) -> tuple[int, int] | None:
     return None if wider % min(mine, theirs) else (wider // mine, wider // theirs)
 
 
-def _start(offset: Term) -> Term:
+def _rows(first: Footprint, second: Footprint) -> set[Monomial]:
+    """The unknown lengths that a thread's coordinate is multiplied by. A multiple of one starts no other buffer."""
+    monomials = (m for each in (first, second) for offset in each.pointer.offsets for m in offset.polynomial())
+    return {tuple(atom for atom in m if not atom.known) for m in monomials if any(atom.known for atom in m)}
+
+
+def _start(offset: Term, rows: set[Monomial]) -> Term:
     """The unknown part that is the same in all threads, unless data picks the cell."""
     moduli = {atom.operands[1] for atom in offset.operands if isinstance(atom, Remainder) and atom.likely < BLOCK}
-    monomials = [(m, factor) for m, factor in offset.polynomial().items() if moduli.isdisjoint(m)]  # those are rows
+    monomials = [(m, factor) for m, factor in offset.polynomial().items() if moduli.isdisjoint(m) and m not in rows]
     unknown = {m: f for m, f in monomials if m and all(atom.likely == BLOCK for atom in m) and not _is_datum(m[0])}
     return from_polynomial(offset.home, unknown)
 

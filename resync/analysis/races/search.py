@@ -309,7 +309,9 @@ def _both_write(first: Footprint, second: Footprint) -> bool:
 def _undoes(first: Footprint, second: Footprint, found: Between) -> bool:
     """A cell is cleared by one warp and set by another, so a late clearing wipes that out."""
     cleared, stored = first.access.stored, second.access.stored
-    if not cleared or not stored or cleared.value is None or first.access.node is second.access.node:
+    if not cleared or not stored or first.access.node is second.access.node:
+        return False
+    if cleared.likely < BLOCK or any(isinstance(part, (Load, Parameter)) for part in parts(cleared)):
         return False
     is_certain = all(test.known or test in second.conditions for test in first.tests)
     return is_certain and not found.may_be_ordered and not any(each.is_symbolic for each in second.access.rounds)

@@ -1177,3 +1177,136 @@ __device__ T spread(typename T::Cell* box, typename T::Cell v) {
     __syncwarp();  // needed
     return *(volatile typename T::Cell*)box;
 }
+
+// a thread's own pipeline
+__global__ void k(const float* in, float* o, int n) {
+    __shared__ float s[128];
+    cuda::pipeline<cuda::thread_scope_thread> pipe = cuda::make_pipeline();
+    const auto shape = cuda::aligned_size_t<4>(4);
+    float a = 0;
+    for (int t = 0; t < n; t++) {
+        pipe.producer_acquire();
+        cuda::memcpy_async(&s[threadIdx.x], in + t * 128 + threadIdx.x, shape, pipe);
+        pipe.producer_commit();
+        pipe.consumer_wait();  // needed
+        __syncthreads();  // needed
+        a += s[127 - threadIdx.x];
+        pipe.consumer_release();
+        __syncthreads();  // needed
+    }
+    o[threadIdx.x] = a;
+}
+
+// a deduced pipeline
+__global__ void k(const float* in, float* o) {
+    __shared__ float s[128];
+    auto pipe = cuda::make_pipeline();
+    cuda::memcpy_async(s + threadIdx.x, in + threadIdx.x, 4, pipe);
+    pipe.producer_commit();
+    cuda::pipeline_consumer_wait_prior<0>(pipe);
+    __syncthreads();  // needed
+    o[threadIdx.x] = s[127 - threadIdx.x];
+}
+
+// a block's pipeline
+__global__ void k(const float* in, float* o, int n) {
+    __shared__ float s[128];
+    __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 1> state;
+    auto pipe = cuda::make_pipeline(cg::this_thread_block(), &state);
+    float a = 0;
+    for (int t = 0; t < n; t++) {
+        pipe.producer_acquire();
+        cuda::memcpy_async(&s[threadIdx.x], in + t * 128 + threadIdx.x, 4, pipe);
+        pipe.producer_commit();
+        pipe.consumer_wait();
+        a += s[127 - threadIdx.x];
+        pipe.consumer_release();
+    }
+    o[threadIdx.x] = a;
+}
+
+// a copy bound to a barrier
+__global__ void k(const float* in, float* o) {
+    __shared__ float s[128];
+    __shared__ cuda::barrier<cuda::thread_scope_block> bar;
+    cuda::memcpy_async(s + threadIdx.x, in + threadIdx.x, 4, bar);
+    bar.arrive_and_wait();
+    o[threadIdx.x] = s[127 - threadIdx.x];
+}
+
+// numbers read back as vectors
+template <int N>
+__global__ void k(const float* in, float* o, int n) {
+    __shared__ float s[N];
+    float a = 0;
+    for (int t = 0; t < n; t++) {
+        __syncthreads();  // needed
+        s[threadIdx.x] = in[t * N + threadIdx.x];
+        __syncthreads();  // needed
+        for (int j = 0; j < N; j += 4) {
+            const float4& v = (float4&)s[j];
+            a += v.x * v.w;
+        }
+    }
+    o[threadIdx.x] = a;
+}
+
+// rows of unknown length for all warps but the first
+template <int W, int C>
+__global__ void k(float* o) {
+    __shared__ float p[W - 1][C][32];
+    float v = o[threadIdx.x + 32 * threadIdx.y];
+    if (threadIdx.y > 0)
+        for (int j = 0; j < C; j++) p[threadIdx.y - 1][j][threadIdx.x] = v;
+    __syncthreads();  // needed
+    if (threadIdx.y > 0) return;
+    for (int j = 0; j < C; j++)
+        for (int i = 0; i < W - 1; i++) v += p[i][j][threadIdx.x];
+    o[threadIdx.x] = v;
+}
+
+// cells are cleared and then set
+__global__ void k(float* o) {
+    __shared__ float top[32];
+    if (threadIdx.y == 0) top[threadIdx.x] = -FLT_MAX / 2.0f;
+    __syncthreads();  // needed
+    if (threadIdx.x == 0) top[threadIdx.y] = o[threadIdx.y];
+    __syncthreads();
+    o[threadIdx.x] = top[threadIdx.x];
+}
+
+// halves of one array
+template <int N>
+__global__ void k(float* o) {
+    __shared__ float s[2 * N];
+    s[threadIdx.x] = o[threadIdx.x];
+    s[N + threadIdx.x] = o[N + threadIdx.x];
+    o[threadIdx.x] = s[threadIdx.x] + s[N + threadIdx.x];
+}
+
+// own column of unknown rows
+template <int R, int W>
+__global__ void k(float* o) {
+    __shared__ float s[R][W];
+    for (int r = 0; r < R; r++) s[r][threadIdx.x] = o[r];
+    float a = 0;
+    for (int r = 0; r < R; r++) a += s[r][threadIdx.x];
+    o[threadIdx.x] = a;
+}
+
+// own row for each warp
+template <int W>
+__global__ void k(float* o) {
+    __shared__ float s[8][2][W];
+    for (int j = 0; j < 2; j++) s[threadIdx.y][j][threadIdx.x] = o[j];
+    __syncwarp();
+    o[threadIdx.x] = s[threadIdx.y][0][threadIdx.x ^ 1] + s[threadIdx.y][1][0];
+}
+
+// fields read back in place
+__global__ void k(float* o) {
+    __shared__ float2 s[128];
+    s[threadIdx.x].x = o[threadIdx.x];
+    ((float*)s)[2 * threadIdx.x + 1] = 1;
+    o[threadIdx.x] = s[threadIdx.x].y + ((float*)s)[2 * threadIdx.x];
+}
