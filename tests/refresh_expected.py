@@ -6,6 +6,7 @@ Run it after changing what a fix emits, and read the result with `git diff`.
 
 from contextlib import chdir
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from resync import api
 from resync.engine import load_rules
@@ -28,13 +29,17 @@ def rule_pages() -> dict[str, str]:
     return {"README.md": "\n".join(index)} | {f"{rule.name}.md": rule.page() for rule in load_rules()}
 
 
+def plan_for(file: Path, **options: bool) -> api.Plan:
+    return api.check(options=api.Options(isolated=True, **options), sources={file.name: file.read_bytes()}).plan()
+
+
 def main() -> None:
-    for legacy in ROOT.glob("corpus/*/legacy.cu"):
-        with chdir(legacy.parent):
-            Path("expected.diff").write_bytes(api.check([legacy]).plan().diff())
-    for before in ROOT.glob("transforms/examples/*.before.cu"):
-        for after in api.check([before], api.Options(isolated=True, unsafe_fixes=True)).plan().contents().values():
-            before.with_name(before.name.replace(".before.", ".after.")).write_bytes(after)
+    with TemporaryDirectory() as outside, chdir(outside):  # or each example would be evidence about the others
+        for legacy in ROOT.glob("corpus/*/legacy.cu"):
+            legacy.with_name("expected.diff").write_bytes(plan_for(legacy).diff())
+        for before in ROOT.glob("transforms/examples/*.before.cu"):
+            for after in plan_for(before, unsafe_fixes=True).contents().values():
+                before.with_name(before.name.replace(".before.", ".after.")).write_bytes(after)
     for name, text in rule_pages().items():
         (ROOT / "docs/rules" / name).write_text(text)
 

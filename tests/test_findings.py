@@ -137,8 +137,8 @@ def test_a_call_with_template_arguments_in_a_class_takes_no_address():
 
 
 def test_a_default_argument_is_not_spelled_out_where_a_new_local_would_hide_it():
-    source = """__device__ int mask = 5;
-        __device__ int vote(int x, int bias = mask) { return __ballot(x) + bias; }
+    source = """__device__ int selected_lanes = 5;
+        __device__ int vote(int x, int bias = selected_lanes) { return __ballot(x) + bias; }
         __global__ void k(int* out) { if (out[threadIdx.x]) out[threadIdx.x] = vote(1); }"""
     assert not review(source).plan().contents()
 
@@ -203,7 +203,7 @@ def test_a_line_that_does_not_change_keeps_its_own_line_end():
 def test_a_helper_under_a_guard_that_is_not_in_view_gets_its_mask_from_the_caller():
     source = """__device__ int count(int x) { __syncthreads(); return __popc(__ballot(x)); }
         __global__ void k(int* out) { if (is_enabled()) out[threadIdx.x] = count(out[threadIdx.x]); }"""
-    assert "count(out[threadIdx.x], mask)" in rewritten(source)
+    assert "count(out[threadIdx.x], selected_lanes)" in rewritten(source)
 
 
 def test_a_parameter_on_a_line_of_its_own_is_followed_by_another():

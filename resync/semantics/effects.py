@@ -12,7 +12,24 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
-from resync.model.nodes import Block, Declare, Expr, If, Label, Lambda, Loop, Node, Statement, Switch, Variable
+from resync.model.nodes import (
+    Assign,
+    Binary,
+    Block,
+    Declare,
+    Expr,
+    If,
+    Index,
+    Label,
+    Lambda,
+    Loop,
+    Member,
+    Node,
+    Statement,
+    Switch,
+    Variable,
+    enclosing_lambda,
+)
 from resync.model.survey import is_called_unnamed, may_run_on_device, owner_name
 from resync.semantics import operations as op
 from resync.semantics.calls import lambda_called
@@ -31,7 +48,7 @@ from resync.semantics.lookup import bodies_of
 from resync.semantics.operations import Operation
 from resync.semantics.scopes import Closure, Instance
 from resync.semantics.signatures import doubt_about, generic_instance, head_of, is_member, parameter_types, stand_in
-from resync.semantics.types import Array, Doubt, Pointer, Reference, Type, Unknown, as_number
+from resync.semantics.types import INT, Array, Doubt, Pointer, Reference, Type, Unknown, as_number
 from resync.semantics.values import integer_in
 from resync.syntax.lexing import words_in
 from resync.syntax.limits import Unreadable
@@ -161,7 +178,7 @@ class _Walk:
             case op.Arithmetic(type=Pointer(), left=left) if not _is_of_lone_object(left):
                 self.value(operation.right)
                 return self.pointer(left)
-            case op.Arithmetic(operator="/" | "%") if not _is_safe_divisor(operation.right):
+            case op.Arithmetic(operator="/" | "%") if not _is_safe_divisor(self.code, operation.right):
                 self.found.may_fault = True
             case op.Convert(type=Pointer() as wanted, value=value) if (
                 getattr(value.type, "to", wanted).bare is wanted.to.bare
@@ -221,7 +238,7 @@ class _Walk:
         self.found.writes |= cells
         if isinstance(store, op.Write) and store.operator:
             self.found.reads |= cells
-            self.found.may_fault |= store.operator in "/%" and not _is_safe_divisor(store.value)
+            self.found.may_fault |= store.operator in "/%" and not _is_safe_divisor(self.code, store.value)
         if isinstance(store, op.Initialize) and keeps_itself(self.code, store.value, self.is_shallow):
             self.found.keeps |= cells
         if isinstance(store, op.Initialize) and store.destructor:
@@ -385,10 +402,35 @@ def _is_of_lone_object(pointer: Operation) -> bool:
     return isinstance(pointer, op.Address) and not isinstance(pointer.place, op.Pointee)
 
 
-def _is_safe_divisor(divisor: Operation) -> bool:
-    number = as_number(divisor.type)
-    is_extent = isinstance(divisor, op.Builtin) and divisor.name.endswith("Dim")
-    return is_extent or bool(number and number.is_floating) or (isinstance(divisor, op.Constant) and divisor.value != 0)
+def _is_safe_divisor(code: Code, divisor: Operation) -> bool:
+    number, is_nonzero = as_number(divisor.type), isinstance(divisor, op.Constant) and divisor.value != 0
+    return bool(number and number.is_floating) or is_nonzero or _is_extent(code, divisor)
+
+
+def _is_extent(code: Code, value: Operation) -> bool:
+    """A field of `blockDim` or `gridDim`, perhaps under another name."""
+    if not (number := as_number(value.type)) or number.size < INT.size:
+        return False
+    match value:
+        case op.Convert(value=inner):
+            return _is_extent(code, inner)
+        case op.Read(place=op.Local(variable=Variable(value=Member() as given, storage="local") as local)):
+            return _is_only_read(code, local) and _is_extent(code, code.meaning(given))
+    return isinstance(value, op.Builtin) and value.name.endswith("Dim")
+
+
+def _is_only_read(code: Code, local: Variable) -> bool:
+    """Each use is an operand of built-in arithmetic, a subscript, or what is assigned to a number."""
+
+    def is_read(use: Node) -> bool:
+        user = use.parent
+        if isinstance(user, Assign) and use is user.value:
+            return isinstance(code.meaning(user), op.Write)
+        if isinstance(user, Index) and use is user.index:
+            return isinstance(meant := code.meaning(user), op.Pointee) and meant.index is not None
+        return isinstance(user, Binary) and isinstance(code.meaning(user), op.Arithmetic)
+
+    return local.type.const or all(is_read(use) and not enclosing_lambda(use) for use in local.uses)
 
 
 def _may_fault(place: op.Place) -> bool:

@@ -225,7 +225,7 @@ class Cells:
                 (start + step,): threads for (start,), threads in starts for step in range(count)
             }
             sides = (spread, self.owners(fixed.known, fixed.lanes.plausible))[:: 1 if ranged is first else -1]
-            self.meetings[key] = _meet(sides[0], sides[1], ordered)
+            self.meetings[key] = meet(sides[0], sides[1], ordered)
         # A guard on the pick may be just what keeps it within the warp's own cells.
         is_checked = any(ranged.rests[-1] in parts(test) for test in ranged.tests if not test.known)
         return Meeting(self.meetings[key].within_warp) if is_checked else self.meetings[key]
@@ -251,11 +251,11 @@ class Cells:
         if (meeting := self.meetings.get(key)) is None:
             depth = len(distance)
             sides = self.owners(first.known[:depth], mine), self.owners(second.known[:depth], theirs)
-            meeting = self.meetings[key] = _meet(*sides, ordered, is_unanimous, is_replicated)
+            meeting = self.meetings[key] = meet(*sides, ordered, is_unanimous, is_replicated)
         return meeting
 
 
-def _meet(
+def meet(
     mine: dict[Cell, int],
     theirs: dict[Cell, int],
     ordered: tuple[int, ...],

@@ -10,9 +10,10 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from resync.analysis.events import Access, Barrier, Event, Fence, Gap, Poll, Trace, WarpCall
+from resync.analysis.events import Access, Barrier, Event, Fence, Gap, Poll, Trace, WarpCall, reaching
 from resync.analysis.partners import is_matched_in_other_arm, splitting_guards
 from resync.analysis.races.cells import (
+    Cell,
     Cells,
     Footprint,
     Meeting,
@@ -20,6 +21,7 @@ from resync.analysis.races.cells import (
     are_out_of_step,
     is_own_cell,
     keeps_to_own_column,
+    meet,
     reach,
     reach_of_unknowns,
 )
@@ -275,6 +277,32 @@ class _Search:
             and all(guard.term.known or guard.term.proven >= WARP for guard in event.guards)
         }
 
+    @cached_property
+    def fixed(self) -> dict[object, set[Node]]:
+        """The accesses whose cells are the same in every round, each with those of its guards that are too."""
+        return {
+            (event.node, event.frame.calls): {g.node for g in event.guards}
+            - {g.node for g in event.guards if not g.term.known}
+            for event in self.general.events
+            if isinstance(event, Access) and all(offset.known for offset in event.pointer.offsets)
+        }
+
+    def in_any_round(self, touch: Footprint) -> dict[Cell, int] | None:
+        """The threads that may touch each cell, if the rounds that were run show all the cells."""
+        access = touch.access
+        steady = self.fixed.get((access.node, access.frame.calls))
+        if not any(each.is_sample for each in access.rounds):
+            return self.cells.owners(touch.known, touch.lanes.may)
+        if steady is None:
+            return None
+        return self.cells.owners(touch.known, reaching(self.terms, (g for g in access.guards if g.node in steady)).may)
+
+    def never_meet(self, first: Footprint, second: Footprint) -> bool:
+        mine, theirs = self.in_any_round(first), self.in_any_round(second)
+        if mine is None or theirs is None or len(first.known) != len(second.known):
+            return False
+        return not meet(mine, theirs, ()).within_warp
+
     def is_split_by_barrier(self, first: Access, second: Access) -> bool:
         """They lie in different arms of a branch whose barriers may pair up."""
         for guard in second.guards:
@@ -297,7 +325,7 @@ class _Search:
         is_sampled &= not all((access.node, access.frame.calls) in self.steady for access in pair)
         if first.agreement(second) >= WARP and self.is_shared(first.pointer.region):
             meeting = self.cells.meeting(first, second, found.ordered, on_doubt=True)
-            if meeting.within_warp or not is_sampled:
+            if meeting.within_warp or not is_sampled or self.never_meet(first, second):
                 return meeting if meeting.within_warp else None
         return None if keeps_to_own_column(first, second) else Meeting()
 

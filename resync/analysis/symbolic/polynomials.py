@@ -81,10 +81,19 @@ def from_polynomial(home: Terms, polynomial: Polynomial) -> Term:
     term = home.make(Sum, (), tuple(items), atoms)
     if not term.operands:
         term.operands = tuple(atoms)
-        if term.known and term.likely < WARP and len(atoms) > 1:  # `tid - tid % 32`
-            term.likely = max(term.likely, min(spread_of(values_of(term)), WARP))
-            term.proven = term.likely if term.exact else term.proven
+        if term.likely < WARP and len(atoms) > 1:
+            _cancel_lanes(term)
     return term
+
+
+def _cancel_lanes(total: Sum) -> None:
+    """`tid - tid % 32` is the same across a warp, and so is that plus anything that is."""
+    if total.known:
+        total.likely = max(total.likely, min(spread_of(values_of(total)), WARP))
+        total.proven = total.likely if total.exact else total.proven
+    elif sum(all(atom.known for atom in monomial) for monomial, _ in total.monomials if monomial) > 1:
+        known, rest = split(total)
+        total.proven, total.likely = min(known.proven, rest.proven), min(known.likely, rest.likely)
 
 
 def add(a: Term, b: Term, sign: int = 1) -> Term:

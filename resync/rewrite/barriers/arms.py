@@ -34,6 +34,14 @@ class Exchanges:
         pairs = product(self.touched(first), self.touched(second))
         return any(mine[0] is theirs[0] and _may_meet(*mine[1:], *theirs[1:]) for mine, theirs in pairs)
 
+    def may_be_among_lanes(self, loop: Statement) -> bool:
+        """It loads from an array that it stores to, or its function relies on lock step somewhere."""
+        touched = {(pointer.region, stores) for _, pointer, stores in self.touched([loop])}
+        frames = (frame for each in self.analysis.hazards if each.kind == "lanes" for frame in each.frame.chain())
+        return any((region, not stores) in touched for region, stores in touched if region.space != "global") or any(
+            frame.function is self.meaning.function for frame in frames
+        )
+
     def touched(self, arm: Sequence[Statement]) -> set[tuple[Trace, Pointer, bool]]:
         inside = self.accesses[bisect_left(self.starts, arm[0].start) : bisect_left(self.starts, arm[-1].end)]
         return {(trace, a.pointer, a.stored is not None) for _, trace, a in inside if a.pointer.region.space != "local"}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from math import inf
 
 from resync.model.nodes import Declare, Label, Node, Statement, Variable, variables_named
 from resync.rewrite.barriers.directives import DeadCode
@@ -47,6 +48,25 @@ class Crossings:
             or self.draft.meaning.ends_with_effects(variable)
             for variable in declaration.variables
         )
+
+    def reach(self, statement: Statement) -> float:
+        """The offset up to which what it declares has to be in scope."""
+        if not isinstance(statement, Declare):
+            return inf if isinstance(statement, MacroRun) else 0
+        meaning, variables = self.draft.meaning, statement.variables
+        is_plain = all(
+            each.storage == "local" and not meaning.is_pointed_at(each) and not meaning.ends_with_effects(each)
+            for each in variables
+        )
+        last = max((use.end for each in variables for use in each.uses), default=0)
+        return last if variables and is_plain and not self.draft.has_conditionals else inf
+
+    def is_harmless(self, statement: Statement) -> bool:
+        """A declaration that all threads may run, in the scope that it has always had."""
+        if not isinstance(statement, Declare) or statement.parent is not self.scope:
+            return False
+        ends_quietly = not any(map(self.draft.meaning.ends_with_effects, statement.variables))
+        return ends_quietly and self.lifter.can_stay(statement) and not self.draft.gotos
 
     def needs(self, declaration: Declare) -> set[Variable]:
         """The variables that have to move with a declaration."""

@@ -17,6 +17,7 @@ from resync.rewrite.barriers.hoisting import hoist, must_hoist
 from resync.rewrite.barriers.loops import Loops
 from resync.rewrite.barriers.state import State
 from resync.rewrite.barriers.switches import split_switch
+from resync.rewrite.moves.folding import with_guard
 from resync.rewrite.moves.jumps import Flag, clearing, divert, escaping, jump_again
 from resync.rewrite.text.blocks import (
     MacroRun,
@@ -27,9 +28,9 @@ from resync.rewrite.text.blocks import (
     stray_comments,
     written_statements,
 )
-from resync.rewrite.text.draft import Draft, InsideMacro
+from resync.rewrite.text.draft import InsideMacro
 from resync.rewrite.text.guards import Guard
-from resync.rewrite.text.layout import Item, is_blank, render
+from resync.rewrite.text.layout import CONDITIONAL, LONG, Item, is_blank, render
 from resync.semantics.effects import Elsewhere
 
 
@@ -57,7 +58,9 @@ class Flattener:
         for item in items:
             if item.statement and isinstance(arm, Block):
                 start = draft.range(item.statement)[0]
-                item.keeps_line = draft.starts_line(start) and draft.indent_at(start) == self.indent + self.style.unit
+                own = draft.indent_at(start) if draft.starts_line(start) else None
+                item.keeps_line = own == self.indent + self.style.unit
+                item.own_indent = own if arm is self.crossings.scope and own != self.indent else None
         return items
 
     def scoped(self, arm: Statement, guard: Guard, home: Node | None = None) -> list[Item]:
@@ -122,7 +125,7 @@ class Flattener:
             item = pending.pop()
             statement = item.statement
             if owed and _is_past(statement, tail) and self.leaves_arms(item, guard, done):
-                done += self.jump_after_all(owed, is_at_end=not statement and not self.draft.open_arms)
+                done += self.jump_after_all(owed, is_at_end=not statement and not _has_arms(item))
                 guard, owed = tuple(test for test in guard if test != owed.test), None
             done += self.directives(item, guard)
             if statement in state.closers:
@@ -227,7 +230,7 @@ class Flattener:
             if not isinstance(statement, Declare):
                 raise InsideMacro(state.function, state.function.expansion.trail(statement.start)[0][0])
             return self.crossings.lift(item, statement)
-        jumps = state.captured_in(statement)
+        jumps, may_fold = state.captured_in(statement), bool(guard) and self.may_take_guard(statement)
         if guard or jumps:
             state.check_holds_no_barrier(statement)
             state.idle.skip(statement)
@@ -241,21 +244,28 @@ class Flattener:
         item.lines = draft.lines(statement)
         start, end = draft.range(statement)
         item.keeps_line &= draft.source.startswith(item.lines[0], start, end)
-        if guard and _can_take_guard(draft, statement):
-            assert isinstance(statement, If)
-            item.test = state.test(statement.condition)
+        if guard:
+            item.folded = with_guard(draft, statement, guard) if may_fold else None
+            item.reach, item.is_harmless = self.crossings.reach(statement), self.crossings.is_harmless(statement)
         return [item]
+
+    def may_take_guard(self, statement: Statement) -> bool:
+        """A guard in a loop's test makes its rounds uneven, which is no matter if its lanes keep to themselves."""
+        if not isinstance(statement, Loop):
+            return True
+        state, setup = self.state, statement.setup
+        is_long = len(self.draft.lines(statement)) >= LONG
+        if not is_long or state.meaning.effects(statement).primitives or state.exchanges.may_be_among_lanes(statement):
+            return False
+        return not setup or (isinstance(setup, Declare) and state.lifter.is_free(setup))
 
 
 def _is_past(statement: Statement | None, offset: int | None) -> bool:
     return offset is not None and (not statement or statement.start >= offset)
 
 
-def _can_take_guard(draft: Draft, statement: Statement) -> bool:
-    if not isinstance(statement, If) or statement.otherwise or statement.setup or statement.is_constexpr:
-        return False
-    trail = draft.function.expansion.trail
-    return not any(map(trail, range(statement.start, statement.condition.start))) and not trail(statement.condition.end)
+def _has_arms(item: Item) -> bool:
+    return any(map(CONDITIONAL.match, item.lead))
 
 
 def _hand_over_comments(item: Item, parts: list[Item], guard: Guard) -> None:
@@ -272,6 +282,8 @@ def _hand_over_comments(item: Item, parts: list[Item], guard: Guard) -> None:
         parts[0].lead[:0] = lead
     parts[0].follows = item.follows if parts[0].statement is statement else None
     last = parts[-1]
+    if last.statement is statement:
+        last.own_indent = item.own_indent
     if item.trail.strip() and (last.trail.strip() or last.guard):
         parts.append(Item([], guard=last.guard, lead=item.trail.strip().split("\n")))
     elif item.trail.strip() or last.statement is statement:

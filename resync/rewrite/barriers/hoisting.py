@@ -8,7 +8,7 @@ from functools import partial
 from itertools import pairwise
 
 from resync.analysis.events import Barrier
-from resync.model.nodes import Block, Call, Declare, Evaluate, Node, Variable
+from resync.model.nodes import Block, Call, Declare, Evaluate, Name, Node, Variable
 from resync.rewrite.barriers.arguments import Kind
 from resync.rewrite.barriers.collectives import BarrierItem, CallItem, Takers
 from resync.rewrite.barriers.gating import HelperCall
@@ -131,7 +131,10 @@ def _keep_result(draft: Draft, call: Call, item: CallItem, wish: str) -> bool:
         if isinstance(declaration, Declare) and len(declaration.variables) == 1:
             item.results = [draft.text_of(draft.range(declaration)[0], draft.range_of(end - 1, end)[1])]
             return True
-    name, written = draft.fresh(wish), {each.signature.returns for each in meaning.callees(call) or ()}
+    subjects = [each.name for each in call.ancestors() if isinstance(each, Variable)]
+    subjects += [each.text for each in call.find(Name) if each.variable]
+    name = draft.fresh(wish, *(f"{each}_{wish}" for each in subjects if each.isidentifier()))
+    written = {each.signature.returns for each in meaning.callees(call) or ()}
     type_ = spelling(types[0].bare) if isinstance(types[0], Number) and written <= {spelling(types[0].bare)} else "auto"
     item.results = [f"const {type_} {name}"]
     draft.replace(call, name)

@@ -30,6 +30,10 @@ def updates_object(meaning: Meaning, store: Assign) -> bool:
     return bool(codes and store.operator)
 
 
+def is_built_in(meaning: Meaning, store: Assign) -> bool:
+    return all(_is_arithmetic(code, store) for code in meaning.codes_at(store))
+
+
 def _is_arithmetic(code: Code, store: Assign) -> bool:
     cell, operation = code.meaning(store.target).type, code.meaning(store)
     if isinstance(operation, op.Presumed) and operation.doubt is Doubt.OPEN:

@@ -23,9 +23,9 @@ from resync.model.nodes import (
     statements_in,
     variables_named,
 )
-from resync.rewrite.lock_step.objects import updates_object
+from resync.rewrite.lock_step.objects import is_built_in, updates_object
 from resync.rewrite.lock_step.placement import Placement
-from resync.rewrite.moves.conditions import is_repeatable, operand, test_of
+from resync.rewrite.moves.conditions import is_repeatable, operand, test_of, wishes
 from resync.rewrite.moves.jumps import defer, defer_in_body, escaping
 from resync.rewrite.moves.setups import without_setups
 from resync.rewrite.plan import Planner
@@ -90,7 +90,7 @@ class Writer:
     def capture(self, branch: If) -> list[str]:
         if branch.setup:
             raise without_setups(self.waits.captures)
-        name = self.draft.fresh("selected", "chosen")
+        name = self.draft.fresh_before(branch, *wishes(branch.condition))
         test = f"const bool {name} = {test_of(self.draft, branch.condition).bare};"
         self.draft.replace(branch.condition, name)
         return [*test.split("\n"), SYNC]
@@ -120,7 +120,7 @@ class Writer:
         return (
             variable.storage in ("local", "parameter")
             and variable in self.meaning.effects(inner).writes
-            and not self.meaning.effects(inner).writes_memory
+            and (is_built_in(self.meaning, inner) or not self.meaning.effects(inner).writes_memory)
         )
 
     def split(self, place: Statement, store: Assign) -> tuple[str, str, str]:

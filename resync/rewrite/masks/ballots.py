@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
-from resync.analysis.program import Outcome
+from resync.analysis.program import Analysis, Outcome
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.lanes import lanes_of
-from resync.model.nodes import Constant, Expr, Name, is_called
+from resync.model.nodes import Block, Constant, Expr, Name, Statement, enclosing_lambda, is_called, variables_named
 from resync.rewrite.moves.conditions import is_repeatable, test_of, wishes
-from resync.rewrite.plan import Planner
 from resync.rewrite.text.draft import Draft
 from resync.rewrite.text.guards import Test
 from resync.semantics import operations as op
@@ -31,27 +31,57 @@ def everyone() -> Test | None:
     return None
 
 
+class Taken(NamedTuple):
+    """A ballot that has a name."""
+
+    name: str
+    statement: Statement  # that it stands before
+    condition: Expr
+
+
 class Prelude:
     """The lines that go before one statement, which the lanes of `mask` run."""
 
-    def __init__(self, planner: Planner, draft: Draft, mask: Mask) -> None:
-        self.proof, self.draft, self.mask = planner.proof, draft, mask
+    def __init__(
+        self, proof: Analysis, draft: Draft, statement: Statement, mask: Mask, taken: dict[str, Taken]
+    ) -> None:
+        """`taken` has the function's ballots so far, by their text."""
+        self.proof, self.draft, self.statement, self.mask, self.taken = proof, draft, statement, mask, taken
         self.lines: list[str] = []
 
-    def keep(self, value: str) -> str:
-        name = self.draft.fresh("mask", "branch_mask")
+    def keep(self, value: str, *wishes: str) -> str:
+        name = self.draft.fresh_before(self.statement, *wishes)
         self.lines.append(f"const unsigned {name} = {value};")
         return name
 
-    def ballot(self, test: str) -> str:
-        return self.keep(f"__ballot_sync({self.mask()}, {test})")
+    def ballot(self, test: str, condition: Expr) -> str:
+        """Of a test that is made from a condition."""
+        outer = self.mask()
+        call = f"__ballot_sync({outer}, {test})"
+        earlier = self.taken.get(call)
+        if earlier and value_of(outer) is not None and self.still_holds(earlier, condition):
+            return earlier.name
+        subjects = [name.text for name in condition.find(Name) if name.variable and name.text.isidentifier()]
+        own = [f"{test}_lanes"] if test.isidentifier() else []
+        name = self.keep(call, *own, "mask", "branch_mask", *(f"{each}_lanes" for each in subjects), "inner_mask")
+        self.taken[call] = Taken(name, self.statement, condition)
+        return name
+
+    def still_holds(self, earlier: Taken, condition: Expr) -> bool:
+        draft, block = self.draft, earlier.statement.parent
+        if type(block) is not Block or not block.contains(condition) or draft.has_conditionals or draft.gotos:
+            return False
+        since = [each for each in block.statements if earlier.statement.start <= each.start <= condition.start]
+        is_same = variables_named(condition) == variables_named(earlier.condition)
+        is_in_reach = bool(since) and enclosing_lambda(condition) is enclosing_lambda(earlier.condition)
+        return is_same and is_in_reach and is_repeatable(draft, condition, since)
 
     def settle(self, condition: Expr, reach: Test | None = None) -> Test:
         """A condition in a form that can be read twice."""
         test = test_of(self.draft, condition)
         if is_repeatable(self.draft, condition) and not reach:
             return test
-        name = self.draft.fresh(*wishes(condition))
+        name = self.draft.fresh_before(self.statement, *wishes(condition))
         self.lines += f"const bool {name} = {f'{reach} && {test}' if reach else test.bare};".split("\n")
         self.draft.replace(condition, name)
         return Test.flag(name)
@@ -86,7 +116,7 @@ class Split:
         if others := self.ballots.get(not outcome):
             return f"~{others}" if outer == FULL else f"{outer} & ~{others}"
         if outcome not in self.ballots:
-            self.ballots[outcome] = self.prelude.ballot(self.reaching(outcome).vote)
+            self.ballots[outcome] = self.prelude.ballot(self.reaching(outcome).vote, self.condition)
         return self.ballots[outcome]
 
     def constant(self, outcome: bool) -> int | None:

@@ -18,7 +18,7 @@ from resync.model.nodes import (
     Switch,
     statement_of,
 )
-from resync.rewrite.masks.ballots import FULL, Mask, Prelude, Reach, Split, everyone
+from resync.rewrite.masks.ballots import FULL, Mask, Prelude, Reach, Split, Taken, everyone
 from resync.rewrite.masks.exits import Exits
 from resync.rewrite.masks.sites import MaskSites
 from resync.rewrite.moves.conditions import (
@@ -43,6 +43,10 @@ class Statements:
     def __init__(self, planner: Planner, exits: Exits, sites: MaskSites) -> None:
         self.planner, self.exits, self.sites, self.function = planner, exits, sites, exits.function
         self.draft = planner.draft(self.function)
+        self.taken: dict[str, Taken] = {}
+
+    def prelude(self, statement: Statement, mask: Mask) -> Prelude:
+        return Prelude(self.planner.proof, self.draft, statement, mask, self.taken)
 
     def run(self) -> None:
         mask = FULL
@@ -71,7 +75,7 @@ class Statements:
         """Gives the mask of what follows. `loop_mask` is the variable that a `break` here has to update."""
         if statement not in self.exits.holders and not self.exits.simple_exit(statement):
             return mask
-        prelude = Prelude(self.planner, self.draft, mask)
+        prelude = self.prelude(statement, mask)
         if isinstance(statement, Block):
             self.block(statement, mask, loop_mask)
         elif isinstance(statement, If):
@@ -109,7 +113,9 @@ class Statements:
         jump, is_first = exits.simple_exit(branch) or (None, False)
         updated = loop_mask if jump and jump.kind == "break" else None
         # The arms run after the loop's mask has lost the lanes that leave.
-        split = Split(prelude, branch.condition, cache(lambda: prelude.keep(mask())) if updated else mask)
+        split = Split(
+            prelude, branch.condition, cache(lambda: prelude.keep(mask(), "round_mask", "mask")) if updated else mask
+        )
         self.statement(branch.then, partial(split.lanes, True))
         if branch.otherwise:
             self.statement(branch.otherwise, partial(split.lanes, False))
@@ -131,7 +137,7 @@ class Statements:
             self.head_part(loop.step, mask)
             self.statement(loop.body, mask)
             return
-        outer, name = mask(), self.draft.fresh("mask", "loop_mask")
+        outer, name = mask(), self.draft.fresh_before(loop, "mask", "loop_mask", "inner_loop_mask")
         prelude.lines.append(f"unsigned {name} = {outer};")
         self.head_part(loop.step, lambda: name)
         self.statement(loop.body, lambda: name, name)
@@ -142,7 +148,7 @@ class Statements:
 
     def test_in_body(self, loop: Loop, condition: Expr, mask: str) -> None:
         """The lanes that are about to leave have to be in the ballot that drops them."""
-        draft, round_ = self.draft, Prelude(self.planner, self.draft, lambda: mask)
+        draft, round_ = self.draft, self.prelude(loop, lambda: mask)
         self.expression(condition, round_, round_.mask)
         test = round_.settle(condition)
         leave = f"{draft.style.if_(test.opposite.bare)} break;"
@@ -156,7 +162,7 @@ class Statements:
 
     def head_part(self, part: Expr | None, mask: Mask) -> None:
         """An expression before which no line can go."""
-        prelude = Prelude(self.planner, self.draft, mask)
+        prelude = self.prelude(self.function.body, mask)
         if part:
             self.expression(part, prelude, mask)
         if prelude.lines:
@@ -179,7 +185,7 @@ class Statements:
         for case in switch.cases:
             others = (test for other in switch.cases if other is not case for test in labels[other])
             falling += [f"!({' || '.join(others) or 'false'})"] if case.is_default else labels[case]
-            self.block(case, cache(partial(prelude.ballot, " || ".join(falling))))
+            self.block(case, cache(partial(prelude.ballot, " || ".join(falling), switch.condition)))
             if always_jumps(case):
                 falling = []
             elif case is not switch.cases[-1] and self.exits.leaving(case):

@@ -190,4 +190,6 @@ def saved_subject(draft: Draft, subject: Expr, guard: Guard = ()) -> tuple[str, 
 def wishes(node: Expr) -> tuple[str, ...]:
     """Names that a person might give a condition."""
     is_bound = isinstance(node, Binary) and node.operator in ("<", "<=", "&&") and not isinstance(node.left, Constant)
-    return ("in_range", "selected") if is_bound and not node.find(Index) else ("selected", "chosen")
+    general = ("in_range", "selected") if is_bound and not node.find(Index) else ("selected", "chosen")
+    subjects = (each.text for each in node.find(Name) if each.variable and each.text.isidentifier())
+    return (*general, *(f"{subject}_{general[0] if is_bound else 'passes'}" for subject in subjects))

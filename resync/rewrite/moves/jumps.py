@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from resync.model.nodes import (
     Block,
+    If,
     Jump,
     Loop,
     Node,
@@ -15,6 +16,7 @@ from resync.model.nodes import (
     enclosing_lambda,
     variables_named,
 )
+from resync.rewrite.moves.folding import with_guard
 from resync.rewrite.text.blocks import blank_items, extend_block, fill
 from resync.rewrite.text.draft import Draft, Obstacle
 from resync.rewrite.text.guards import Test
@@ -153,6 +155,8 @@ def guarded_rest(draft: Draft, block: Block, cleared: list[list[Flag]]) -> list[
         if flags and len(rest) > 1:
             for later in rest:
                 later.guard = tuple(flag.test for flag in flags)
+                if isinstance(later.statement, If):
+                    later.folded = with_guard(draft, later.statement, later.guard)
             rest = [Item(render(rest, draft.style), statement=block), Item([])]
         rest.insert(0, item)
     return render(rest, draft.style)

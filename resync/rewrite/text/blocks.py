@@ -6,12 +6,10 @@ import re
 from collections.abc import Sequence
 
 from resync.model.nodes import Block, Case, Label, Statement
-from resync.rewrite.text.draft import Draft, Obstacle, declares
+from resync.rewrite.text.draft import TRAILING_SPACE, Draft, Obstacle, declares
 from resync.rewrite.text.layout import Item
 from resync.rewrite.text.style import FIXED, relative, shifted
 from resync.syntax.lexing import comments
-
-_TRAILING_SPACE = re.compile(r"[ \t]*(?=\r?\n)")
 
 
 class MacroRun(Block):
@@ -78,7 +76,7 @@ def blank_items(draft: Draft, arm: Statement, statements: Sequence[Statement]) -
         if previous and not gap.strip(" \t"):
             item.follows = (previous, gap)
         position = min(draft.line_end(stop), end)
-        spaces = _TRAILING_SPACE.match(draft.source, position, end)
+        spaces = TRAILING_SPACE.match(draft.source, position, end)
         item.trail = draft.source[stop:position].replace("\r\n", "\n") + (spaces[0] if spaces else "")
         items.append(item)
         previous = statement
@@ -120,7 +118,7 @@ def extend_block(draft: Draft, body: Statement, first: list[str], last: list[str
         draft.surround(body, first, last)
         return
     (start, end), indent = interior(draft, body), inner_indent(draft, body)
-    inside = draft.text_of(start, end).rstrip(" \t\n")
+    inside = re.sub(r"\n\s*\Z|(?<!\s)[ \t]+\Z", "", draft.text_of(start, end))  # a line keeps the spaces that end it
     if inside and not inside.lstrip(" \t").startswith("\n"):
         inside = f"\n{indent}{inside.lstrip()}"
     above, below = ("".join(f"\n{indent}{line}" for line in lines) for lines in (first, last))

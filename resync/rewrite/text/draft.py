@@ -19,6 +19,7 @@ from resync.syntax.macros import Invocation
 _REST_OF_LINE = re.compile(r"(?:[ \t]*(?://[^\r\n]*|/\*(?s:.*?)\*/))*(?=[ \t]*\r?\n)")
 _DECLARATION = re.compile(r"(?!return |goto |else )(?:const )?(?P<type>[\w:<> ]+[ *&]+)(?P<name>\w+)(?P<rest> = .*|;)")
 _PRAGMA = re.compile(r"\s*(#\s*pragma\b|[A-Z_]*(UNROLL|PRAGMA)\w*\s*$)")
+TRAILING_SPACE = re.compile(r"[ \t]*(?=\r?\n)")
 _LAST = 1 << 60  # orders a change after all others at its offset
 
 
@@ -53,6 +54,7 @@ class Draft:
         self.braced: set[Case] = set()
         self.numbers: dict[str, int] = {}
         self.new_names: set[str] = set()
+        self.scopes: dict[str, list[Node]] = {}  # of the new names that may be used again
         self.order = 0
 
     @cached_property
@@ -112,6 +114,21 @@ class Draft:
         self.taken.add(free[0])
         self.new_names.add(free[0])
         return free[0]
+
+    def fresh_before(self, statement: Statement, *wishes: str) -> str:
+        """A name to declare ahead of a statement. One that is out of scope there will do again."""
+        parent = statement.parent
+        scope = (
+            parent.parent if isinstance(parent, Case) else parent if isinstance(parent, Block) else None
+        ) or statement
+        ended = [
+            name
+            for name, homes in self.scopes.items()
+            if name in wishes and not any(home.contains(scope) or scope.contains(home) for home in homes)
+        ]
+        name = min(ended, key=wishes.index) if ended else self.fresh(*wishes)
+        self.scopes.setdefault(name, []).append(scope)
+        return name
 
     def range_of(self, start: int, end: int) -> tuple[int, int]:
         """Where a piece of the expanded text is written in the function itself."""
@@ -228,7 +245,8 @@ class Draft:
         elif before:
             self.replace_range(start, start, " ".join(line.strip() for line in before) + " ")
         stop = self.line_end(end)
-        if after and self.source[stop : stop + 200].lstrip(" \t")[:1] in ("\r", "\n"):
+        if after and (spaces := TRAILING_SPACE.match(self.source, stop)):
+            stop = spaces.end() if not isinstance(statement.parent, Case) else stop  # a case may get a brace there
             self.replace_range(stop, stop, "\n" + shifted(after, indent))
         elif after:
             self.replace_range(end, end, " " + " ".join(line.strip() for line in after))

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from math import inf
 from typing import Literal
 
 from resync.model.nodes import Block, Declare, If, Loop, Statement, Switch
 from resync.rewrite.text.draft import Obstacle
-from resync.rewrite.text.guards import Guard, Test, both, joined
-from resync.rewrite.text.style import FIXED, Style, relative
+from resync.rewrite.text.guards import Guard, joined
+from resync.rewrite.text.style import FIXED, Style, relative, shifted
 
 CONDITIONAL = re.compile(rf"{FIXED}?\s*#\s*(if|el|endif)")
 _LINE_LIMIT = 100
+LONG = 5  # lines of a statement, from which indenting it costs more than repeating a guard
 
 
 @dataclass(eq=False, repr=False)
@@ -27,7 +30,10 @@ class Item:
     follows: tuple[Statement, str] | None = None  # the statement before it on its line, and the space between
     ends_run: bool = False  # it may clear a flag of its own guard
     keeps_line: bool = False  # between braces, its line would be just what it was
-    test: Test | None = None  # of an `if` with no `else`, which can take the guard into its own condition
+    folded: list[str] | None = None  # an `if` or a loop with the guard in its own condition
+    reach: float = inf  # the offset of the last use of what it declares
+    is_harmless: bool = False  # a declaration that all threads may run where it stands
+    own_indent: str | None = None  # where that is not its block's
 
     def body(self, style: Style) -> list[str]:
         return self.lines
@@ -38,6 +44,13 @@ class Item:
         first, *rest = self.trail.split("\n")
         return [*self.lead, *lines[:-1], *relative(lines[-1] + first, ""), *(FIXED + line for line in rest)]
 
+    def in_place(self, lines: list[str]) -> list[str]:
+        """Where no new block holds it, it keeps its indentation."""
+        printed = self.printed(lines)
+        if self.own_indent is None:
+            return printed
+        return [FIXED + shifted([line], self.own_indent) if line else line for line in printed]
+
 
 def is_blank(line: str) -> bool:
     return not line.strip(f" \t{FIXED}")
@@ -46,7 +59,8 @@ def is_blank(line: str) -> bool:
 def render(items: list[Item], style: Style) -> list[str]:
     printer = _Printer(style)
     for run in _runs(items):
-        printer.add(run)
+        for piece in _pieces(run):
+            printer.add(piece)
     return printer.lines
 
 
@@ -76,7 +90,7 @@ class _Printer:
 
     def append(self, bodies: list[tuple[Item, list[str]]], lines: list[str]) -> None:
         for item, body in bodies:
-            printed = item.printed(body)
+            printed = item.in_place(body) if lines is self.lines else item.printed(body)
             # The `;` that some put after a brace stays with it, whatever became of that brace's statement.
             is_next = item.follows and (item.follows[0] is self.previous or body == [";"])
             if item.follows and is_next and printed and lines and "//" not in lines[-1]:
@@ -86,22 +100,19 @@ class _Printer:
 
     def add_folded(self, branch: Item, bodies: list[tuple[Item, list[str]]]) -> bool:
         """`if (active && i < n)` leaves the body where it is, which a second `if` would indent."""
-        test, first = branch.test, branch.lines[0]
-        if not test or branch.keeps_line or test.bare not in first:
-            return False
-        at = first.index(test.bare, first.index("("))
-        head = first[:at] + joined(both(branch.guard, test)) + first[at + len(test.bare) :]
-        if len(head) >= _LINE_LIMIT:
+        folded = branch.folded
+        if not folded or branch.keeps_line or (len(folded[0]) >= _LINE_LIMIT and len(folded) < LONG):
             return False
         for item, body in bodies:
-            self.lines += item.printed([head, *body[1:]] if item is branch else body)
+            self.lines += item.in_place(folded if item is branch else body)
         return True
 
     def add_guarded(self, guard: Guard, body: list[str], failed: Guard | None, may_be_bare: bool) -> None:
         style, has_gap = self.style, is_blank(body[0])
         filled = [index for index, line in enumerate(body) if not is_blank(line)]
         body, head = body[filled[0] : filled[-1] + 1], style.if_(joined(guard))
-        is_bare = may_be_bare and len(body) == 1 and body[0].count(";") == 1 and len(head + body[0]) < _LINE_LIMIT
+        is_short = may_be_bare and body[-1].count(";") == 1 and len(head + body[-1]) < _LINE_LIMIT
+        is_bare = is_short and len(body) == 1
         if failed and guard[: len(failed)] == failed and (self.is_braced or is_bare):
             rest = guard[len(failed) :]
             head = f"else {style.if_(joined(rest))}" if rest else "else"
@@ -111,8 +122,26 @@ class _Printer:
                 self.lines.append(f"{head} {body[0]}")
             self.failed = (*failed, rest[0].opposite) if len(rest) == 1 else None
             return
-        self.lines += [""] * has_gap + ([f"{head} {body[0]}"] if is_bare else style.block(head, body))
+        is_bare = is_short and all(line.startswith("//") for line in body[:-1])
+        self.lines += [""] * has_gap + ([*body[:-1], f"{head} {body[-1]}"] if is_bare else style.block(head, body))
         self.failed, self.is_braced = (guard[0].opposite,) if len(guard) == 1 else None, not is_bare
+
+
+def _pieces(run: list[Item]) -> Iterator[list[Item]]:
+    """Cut a run around each long statement that takes the guard itself, unless a declaration spans the cut."""
+    piece: list[Item] = []
+    is_plain = all(type(item) is Item and not any(map(CONDITIONAL.match, item.lead)) for item in run)
+    for item in run:
+        if is_plain and item.statement and len(item.folded or ()) >= LONG and not item.keeps_line:
+            working = [each for each in piece if each.lines]
+            is_free = all(each.is_harmless for each in working)
+            if is_free or all(each.reach < item.statement.start for each in working):
+                yield from ([replace(each, guard=())] for each in piece) if is_free else [piece]
+                yield [item]
+                piece = []
+                continue
+        piece.append(item)
+    yield from [piece] if piece else []
 
 
 def _may_stand_bare(item: Item) -> bool:
