@@ -18,11 +18,12 @@ HANG_SECONDS = 2.0
 
 
 def time_migrations(launch: Launch) -> list[float]:
-    """Microseconds of the rewrite, then of the expert version."""
+    """Microseconds of the rewrite, of the expert version, and of the form with waits if the corpus has that."""
     changes = api.check([launch.file]).plan().contents()
     if not changes:
         raise NotRun("resync did not rewrite it")
-    return time_on_gpu([Version(launch.file, changes), Version(launch.file.with_name("expert.cu"))], launch)
+    others = (launch.file.with_name(name) for name in ("expert.cu", "syncwarp.cu"))
+    return time_on_gpu([Version(launch.file, changes), *(Version(each) for each in others if each.exists())], launch)
 
 
 def time_original(launch: Launch) -> str:
@@ -45,20 +46,22 @@ def main() -> None:
 
     print(f"Microseconds for one launch on {card.name}\n")
     print("| Kernel | Original | Expert | Rewrite | Rewrite / expert |\n| --- | --- | --- | --- | --- |")
-    ratios = []
+    ratios, gains = [], []
     for name in names:
         launch = read_launch(launches[name], LAUNCHES)
         try:
-            rewrite, expert = time_migrations(launch)
+            rewrite, expert, *waits = time_migrations(launch)
             original = time_original(launch)
         except (Fault, NotRun) as failure:
             print(f"| `{name}` | | | | not timed: {failure} |", flush=True)
             continue
         ratios.append(rewrite / expert)
+        gains += [f"`{name}` takes {rewrite / each:.3f} of the {each:.1f} of its `__syncwarp` form." for each in waits]
         print(f"| `{name}` | {original} | {expert:.1f} | {rewrite:.1f} | {ratios[-1]:.3f} |", flush=True)
     if len(ratios) < len(names):
         sys.exit("some kernels were not timed, so there is no mean")
     print(f"| geometric mean | | | | {statistics.geometric_mean(ratios):.3f} |")
+    print("", *gains, sep="\n")
 
 
 if __name__ == "__main__":

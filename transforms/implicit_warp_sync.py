@@ -15,9 +15,13 @@ Since Volta the lanes of a warp run independently. `volatile`, fences, shuffles 
 visible before another's load. `__syncwarp` does. Global memory is checked too, where it is `volatile`
 or lanes take turns at one cell.
 
-The fix adds a `__syncwarp` wherever a hazard needs one, and splits `v[t] += v[t + 16]` into a load and a store with one
-between. It is unsafe in a header's function that has no caller in view, since that may be called by part of a warp.
-There is none if lanes exchange between two arms of a branch, race to write one cell, or also lack a barrier
+A reduction or a scan moves to registers and shuffles, if it is proved that every cell and local which is read
+afterwards ends with the same bits. That needs a kernel in view, indices that follow from `threadIdx`, cells of 4 or 8
+bytes, and a run of statements in which each lane stores only to its own cell. The order of the arithmetic stays.
+
+Elsewhere the fix adds a `__syncwarp` wherever a hazard needs one, and splits `v[t] += v[t + 16]` into a load and a
+store with one between. It is unsafe in a header's function that has no caller in view, since that may be called by part
+of a warp. There is none if lanes exchange between two arms of a branch, race to write one cell, or also lack a barrier
 against other warps.
 """
 
@@ -40,7 +44,7 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
             message,
             access_notes(hazards, doubts),
             OrderLanes(function),
-            "order the accesses with `__syncwarp`",
+            "exchange by shuffles, or order the accesses with `__syncwarp`",
         )
         if (*stretch[:-1], "warps") in stretches:
             fault.intent, fault.obstacle = None, "other warps take part too, which a `__syncwarp` would only hide"

@@ -33,13 +33,15 @@ def repair(
 ) -> Repairs:
     """`wanted` has the functions that each finding stands in. `together` joins each to the groups that showed it."""
     inputs = replace(inputs, progress=lambda done, total: None)
-    repairs, refused = Repairs(), dict[Goal, str]()
+    repairs, refused, unshuffled = Repairs(), dict[Goal, str](), set[object]()
     for homes in wanted.values():
         together.join(homes[0], homes)
     while wanted:
         goals = {(home, f.rule): _is_unsafe(f) for f, homes in wanted.items() for home in homes}
         varying = set[object]().union(*(each.affected for each in others if not each.project.build.frees_defaults))
-        fresh = partial(Progress, rules, inputs, goals, refused, History(varying=varying), touched=set())
+        tunable = set[object]().union(*(each.affected for each in others if each.project.build.frees_defaults))
+        history = History(varying=varying, tunable=tunable, unshuffled=unshuffled)
+        fresh = partial(Progress, rules, inputs, goals, refused, history, touched=set())
         tracks = [Track(semantics, fresh()), *(Track(each.semantics, fresh(), each.affected) for each in others)]
         attempt = Attempt(tracks, together)
         attempt.run()
@@ -48,6 +50,7 @@ def repair(
         done = {f: homes for f, homes in wanted.items() if together.find(homes[0]) not in spoilt}
         kept = [change for change in changes if together.find(change.tile) not in spoilt]
         repairs.transactions += transactions(semantics.project, kept, done, attempt.linked, together, inputs)
+        unshuffled |= _give_up_shuffles(attempt)
         refused |= _to_set_aside(attempt, goals)
         remaining = {}
         for finding, homes in wanted.items():
@@ -62,6 +65,16 @@ def repair(
 
 def _is_unsafe(finding: Finding) -> bool:
     return finding.fix is not None and finding.fix.applicability == "unsafe"
+
+
+def _give_up_shuffles(attempt: Attempt) -> set[Identity]:
+    """The functions whose shuffles may be why a repair failed. That failure is struck out, so that waits get a try."""
+    linked, progress = attempt.linked.find, attempt.progress
+    failed = set(map(linked, attempt.failures))
+    found = {each for each in progress.touched if each in progress.history.shuffled and linked(each) in failed}
+    excused = set(map(linked, found))
+    attempt.failures = {home: reason for home, reason in attempt.failures.items() if linked(home) not in excused}
+    return found
 
 
 def _to_set_aside(attempt: Attempt, goals: Iterable[Goal]) -> dict[Goal, str]:

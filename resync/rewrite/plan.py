@@ -65,9 +65,12 @@ class History:
     unexited: set[object] = field(default_factory=set)  # kernels in which threads that used to return now stay
     ordered: set[object] = field(default_factory=set)  # given waits, which count on those that it had
     exchanged: set[object] = field(default_factory=set)  # each of those, with the name of an array that it orders
+    shuffled: set[object] = field(default_factory=set)  # a reduction or a scan in it now uses shuffles
+    unshuffled: set[object] = field(default_factory=set)  # that failed in an earlier attempt, so it gets waits
     masked: set[object] = field(default_factory=set)  # given masks, and not changed since
     takers: set[object] = field(default_factory=set)  # the file and name of each helper, with its new mask parameter
     varying: set[object] = field(default_factory=set)  # some build reads it differently, or something that it calls
+    tunable: set[object] = field(default_factory=set)  # likewise, once a default under `#ifndef` is overridden
 
     def update(self, other: History) -> None:
         self.masked -= other.flattened | other.ordered

@@ -4,12 +4,12 @@ __global__ void kernel(const int* in, int* out, int n) {
     sums[t] = in[t];
     __syncthreads();
     if (t < 32) {
+        int partial = sums[t];
         for (int step = 32; step > 0; step /= 2) {
-            int next = sums[t] + sums[t + step];
-            __syncwarp();
-            sums[t] = next;
-            __syncwarp();
+            int above = step < 32 ? __shfl_down_sync(0xffffffffu, partial, step) : sums[t + step];
+            partial += above;
         }
+        sums[t] = partial;
     }
     if (t == 0) out[0] = sums[0];
 }

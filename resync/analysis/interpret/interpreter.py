@@ -15,12 +15,14 @@ from contextlib import suppress
 from resync.analysis.events import Frame, Trace
 from resync.analysis.interpret import expressions, pointers, primitives, statements, unknown
 from resync.analysis.interpret.assembly import assembly
+from resync.analysis.interpret.exact import exact_run
 from resync.analysis.interpret.frames import enter, run_frame
 from resync.analysis.interpret.run import Handlers, Mode, Run, Visits
 from resync.analysis.symbolic.multiples import Divisors, note_divisor
 from resync.analysis.symbolic.places import Local, address_of
 from resync.analysis.symbolic.records import field_of
 from resync.analysis.symbolic.terms import BLOCK, Parameter, Term, Terms
+from resync.model.functions import Function
 from resync.model.survey import is_template
 from resync.semantics import operations as op
 from resync.semantics.declarations import parameters
@@ -129,3 +131,11 @@ def _unknown_arguments(run: Run, function: Instance) -> list[Term]:
             )
         found.append(value)
     return found
+
+
+def interpret_exactly(semantics: Semantics, kernel: Instance, terms: Terms, watched: Collection[Function]) -> Trace:
+    """See `exact`."""
+    run = exact_run(semantics, kernel, terms, watched, _HANDLERS)
+    frame = run.frame
+    run_frame(run, frame, _unknown_arguments(run, kernel))
+    return Trace(frame, terms, run.flow.events, run.unfollowed)

@@ -131,14 +131,18 @@ def _keep_result(draft: Draft, call: Call, item: CallItem, wish: str) -> bool:
         if isinstance(declaration, Declare) and len(declaration.variables) == 1:
             item.results = [draft.text_of(draft.range(declaration)[0], draft.range_of(end - 1, end)[1])]
             return True
-    subjects = [each.name for each in call.ancestors() if isinstance(each, Variable)]
-    subjects += [each.text for each in call.find(Name) if each.variable]
-    name = draft.fresh(wish, *(f"{each}_{wish}" for each in subjects if each.isidentifier()))
+    name = draft.fresh(wish, *(f"{each}_{wish}" for each in _subjects(call)))
     written = {each.signature.returns for each in meaning.callees(call) or ()}
     type_ = spelling(types[0].bare) if isinstance(types[0], Number) and written <= {spelling(types[0].bare)} else "auto"
     item.results = [f"const {type_} {name}"]
     draft.replace(call, name)
     return False
+
+
+def _subjects(call: Call) -> list[str]:
+    """The variables that it helps to set, and those that it is given."""
+    names = [each.name for each in call.ancestors() if isinstance(each, Variable)]
+    return [name for name in (*names, *(each.text for each in call.find(Name) if each.variable)) if name.isidentifier()]
 
 
 def _takes_as_it_is(declared: list[Type], given: list[Type]) -> bool:

@@ -22,16 +22,27 @@ class OrderLanes(Intent):
     def plan(cls, planner: Planner, intents: Sequence[Self]) -> None:
         # Every run names this intent, and few need its planner.
         from resync.rewrite.lock_step.placement import Placement
+        from resync.rewrite.lock_step.shuffles import Shuffles
         from resync.rewrite.lock_step.writing import Writer
 
         hazards: dict[Function, list[Hazard]] = defaultdict(list)
         for hazard in (*planner.analysis.hazards, *(intent.doubt for intent in intents if intent.doubt)):
             hazards[hazard.frame.function].append(hazard)
+        asked, shuffles = dict.fromkeys(intent.function for intent in intents), Shuffles(planner)
+        for function in asked:
+            own, identity = hazards[function], planner.identity(function)
+            planner.news.exchanged.update((identity, each.array) for each in own if each.kind == "lanes")
+            if all(each.kind != "update" for each in own):
+                planner.attempt(function, shuffles.write, own)
+        if shuffles.written or planner.preparations or planner.obstacles:
+            # The next round sees which waits are still needed.
+            planner.news.shuffled.update(map(planner.identity, shuffles.written))
+            planner.news.ordered.update(map(planner.identity, (*asked, *shuffles.written)))
+            return
         placements: dict[Function, Placement] = {}
 
         def place(function: Function) -> None:
             own, identity = hazards[function], planner.identity(function)
-            planner.news.exchanged.update((identity, each.array) for each in own if each.kind == "lanes")
             shown = planner.history.exchanged | planner.news.exchanged
             if any(each.kind == "update" for each in own):
                 raise Obstacle("lanes also race to write one cell here, which a `__syncwarp` would only hide")
@@ -46,7 +57,7 @@ class OrderLanes(Intent):
             Writer(planner, function, placements[function]).write(function.body)
             planner.news.ordered.add(planner.identity(function))
 
-        for function in dict.fromkeys(intent.function for intent in intents):
+        for function in asked:
             planner.attempt(function, place, function)
         for placement in list(placements.values()):
             for callee, statements in placement.in_callees.items():
