@@ -79,21 +79,11 @@ class _Walk:
 
     def pass_fold(self, team: Team) -> None:
         whole, frame, steps = team.whole, team.whole.frame, self.fold.steps
-        stale = {
-            cell
-            for cell, each in self.cells.items()
-            if not all(_is_refilled(each, whole.start, t) for t in team.threads)
-        }
-        stale -= {
-            team.cells[t]
-            for t in team.threads
-            if team.cells[t] in stale and _is_refilled(self.cells[team.cells[t]], whole.start, t)
-        }
         if any(
             self.locals.get((frame, each)) and each.start < self.fold.statements[0].start for each in self.fold.written
         ):
             raise NoFold
-        spoilt = self.lanes.spoilt(team, stale)
+        spoilt = self.lanes.spoilt(team, self.stale_for(team))
         for event in whole.events:
             is_inside = event.frame.depth >= frame.depth and any(
                 step.contains(event.site(frame.depth)) for step in steps
@@ -105,6 +95,15 @@ class _Walk:
         for thread in spoilt & team.writers if self.is_stored else team.storers:
             self.cells[team.cells[thread]] = Stale(thread, frozenset(whole.guards))
         self.locals |= {(frame, variable): frozenset(spoilt) for variable in self.fold.written}
+
+    def stale_for(self, team: Team) -> set[Cell]:
+        """A cell that the fold changes is loaded by its owner, and any other by whoever."""
+        return {
+            cell
+            for cell, stale in self.cells.items()
+            for readers in [[team.owners[cell]] if team.owners.get(cell) in team.writers else team.threads]
+            if not all(_is_refilled(stale, team.whole.start, thread) for thread in readers)
+        }
 
     def is_followed(self) -> bool:
         """Every use of a cell or a local would show, and in its order."""
