@@ -75,7 +75,7 @@ class Writer:
             before += self.capture(statement)
         if store := waits.splits.get(statement):
             before += [*self.load_of(statement, store).split("\n"), SYNC]
-        draft.surround(statement, before, after)
+        draft.surround_in_row(statement, before, after)
 
     def end_round(self, loop: Loop) -> bool:
         """Says whether there are jumps in the way."""
@@ -193,7 +193,7 @@ class Writer:
         before += [SYNC] * (statements[0] in waits.before and not before)
         declared = [f"{type_}{name};"] if type_ else []
         loaded = f"{draft.style.if_(draft.text(branch.condition))} {name} = {value};"
-        draft.surround(branch, [*before, *declared, *loaded.split("\n"), SYNC], after)
+        draft.surround_in_row(branch, [*before, *declared, *loaded.split("\n"), SYNC], after)
         return True
 
     def can_leave_guard(self, branch: If, store: Assign, rest: list[Statement]) -> bool:

@@ -15,11 +15,13 @@ from resync.source import Edit, Span
 from resync.syntax.arms import Arm, is_statements
 from resync.syntax.lexing import IDENTIFIER
 from resync.syntax.macros import Invocation
+from resync.syntax.vocabulary import PENDING_MASK
 
 _REST_OF_LINE = re.compile(r"(?:[ \t]*(?://[^\r\n]*|/\*(?s:.*?)\*/))*(?=[ \t]*\r?\n)")
 _DECLARATION = re.compile(r"(?!return |goto |else )(?:const )?(?P<type>[\w:<> ]+[ *&]+)(?P<name>\w+)(?P<rest> = .*|;)")
 _PRAGMA = re.compile(r"\s*(#\s*pragma\b|[A-Z_]*(UNROLL|PRAGMA)\w*\s*$)")
 TRAILING_SPACE = re.compile(r"[ \t]*(?=\r?\n)")
+_WIDEST_ROW = 120
 _LAST = 1 << 60  # orders a change after all others at its offset
 
 
@@ -250,6 +252,25 @@ class Draft:
             self.replace_range(stop, stop, "\n" + shifted(after, indent))
         elif after:
             self.replace_range(end, end, " " + " ".join(line.strip() for line in after))
+
+    def surround_in_row(self, statement: Statement, before: list[str], after: list[str]) -> None:
+        """Like `surround`, but a step of an unrolled loop that has to change keeps to its one line."""
+        if self.fits_in_row(statement, [*before, *after]):
+            self.check_is_whole(statement)
+            self.replace(statement, " ".join((*before, self.text(statement), *after)))
+        else:
+            self.surround(statement, before, after)
+
+    def fits_in_row(self, statement: Statement, added: list[str]) -> bool:
+        """Its neighbours differ from it only in their numbers, and its line has changed and has room for more."""
+        if type(statement.parent) is not Block or not added or self.gotos:
+            return False
+        siblings, (start, end), text = statement.parent.statements, self.range(statement), self.text(statement)
+        at = siblings.index(statement)
+        shapes = [re.sub(r"[\d\s]", "", self.function.text(each)) for each in siblings[max(at - 2, 0) : at + 3]]
+        line = " ".join((self.indent_at(start), *added, text)).replace(PENDING_MASK, "mask")
+        has_room = self.starts_line(start) and len(line) <= _WIDEST_ROW and not re.search(r"//|\n", line)
+        return has_room and text != self.source[start:end] and shapes.count(shapes[min(at, 2)]) > 2
 
     def brace_case(self, case: Case) -> None:
         """A later label may not jump past a declaration."""

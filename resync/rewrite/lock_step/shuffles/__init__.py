@@ -20,7 +20,7 @@ from resync.analysis.interpret.interpreter import interpret_exactly
 from resync.analysis.races.hazards import Hazard
 from resync.analysis.symbolic.terms import Terms
 from resync.model.functions import Function
-from resync.model.nodes import Block, Label, Statement
+from resync.model.nodes import Assign, Block, Label, Name, Statement
 from resync.rewrite.lock_step.shuffles.folds import Fold, NoFold, find_fold
 from resync.rewrite.lock_step.shuffles.lanes import Lanes
 from resync.rewrite.lock_step.shuffles.liveness import leaves_no_trace
@@ -69,7 +69,6 @@ class Shuffles:
 
     def recordings_of(self, function: Function) -> list[Recording]:
         if function not in self.recordings:
-            self.recordings[function] = []
             self.recordings[function] = list(self.record(function))
         return self.recordings[function]
 
@@ -77,10 +76,11 @@ class Shuffles:
         analysis = self.planner.analysis
         roots = {frame.chain()[0] for frame in analysis.proof.frames.get(function.body, ())}
         polling = {trace.root.function for trace, _ in analysis.events(Poll)}
-        for trace in (each for each in analysis.proof.traces if each.root in roots):
+        traces = [each for each in analysis.proof.traces if each.root in roots]
+        if not all(each.root.function.head.is_kernel and each.terms.geometry.is_trusted for each in traces):
+            return
+        for trace in traces:
             geometry, root = trace.terms.geometry, trace.root
-            if not (root.function.head.is_kernel and geometry.is_trusted):
-                raise NoFold
             # With a flag or a `goto`, code that stands earlier may run later.
             bodies = (root.body, *(each.callee.body for each in trace.events if isinstance(each, Entered)))
             is_in_order = root.function not in polling and not any(body.find(Label) for body in bodies)
@@ -102,7 +102,8 @@ def _is_step(hazard: Hazard) -> bool:
 def _places(hazard: Hazard) -> Iterator[tuple[Function, Statement]]:
     """The statements that hold its store, the outermost first."""
     store: Access = hazard.first if hazard.first.stored is not None else hazard.second
-    for frame, node in reversed(list(store.sites())[:2]):
+    is_lent = isinstance(store.node, Assign) and isinstance(store.node.target, Name)  # so the caller names the cell
+    for frame, node in reversed(list(store.sites())[: 1 + is_lent]):
         holders = [
             each
             for each in node.ancestors()

@@ -99,7 +99,10 @@ class _Writer:
         closing = [store] * (is_stored and not self.is_alone)
         around: dict[Statement, tuple[list[str], list[str]]] = {}
         for step in fold.steps[is_opened:]:
-            around[step] = self.write_step(step), []
+            if (lines := self.write_step(step)) and draft.fits_in_row(step, lines):
+                draft.surround_in_row(step, lines, [])
+            else:
+                around[step] = lines, []
         around.setdefault(first, ([], []))[0][:0] = opening
         around.setdefault(fold.statements[-1], ([], []))[1].extend(closing)
         for statement in sorted(around, key=lambda each: (each.end, -each.start)):  # the inner first
