@@ -16,6 +16,7 @@ from resync.rewrite.plan import History, Intent, Planner
 from resync.source import Span
 
 _SOURCES = (".cu", ".cpp", ".cc", ".cxx")
+_MOST_EVENTS_TRIED = 20_000  # past so many, an unsafe fix is tried only once it is asked for
 _SHOWN_THREADS = 256  # of a block whose size is unknown
 
 
@@ -81,14 +82,15 @@ def findings_of(analysis: Analysis, found: list[Found]) -> list[tuple[Finding, I
     """An unsafe fix is tried as far as its first round. A safe one is later made in full."""
     shown = [each for each in found if each.is_enabled]
     intents = [each.fault.intent for each in shown if each.fault.intent and each.fault.obstacle]
-    phases = {intent.phase for intent in intents}
     part = analysis.around({intent.function.declaration for intent in intents}) if intents else analysis
+    is_small = sum(len(trace.events) for trace in part.traces) <= _MOST_EVENTS_TRIED
+    phases = {intent.phase for intent in intents if is_small}
     planners = {phase: plan(part, History(), (each for each in intents if each.phase == phase)) for phase in phases}
 
     def obstacle_to(fault: Fault) -> str | None:
-        return (
-            planners[fault.intent.phase].obstacle_to(fault.intent.function) if fault.intent and fault.obstacle else None
-        )
+        if not fault.intent or not fault.obstacle or fault.intent.phase not in planners:
+            return None
+        return planners[fault.intent.phase].obstacle_to(fault.intent.function)
 
     return [(_finding(analysis, each, obstacle_to(each.fault)), each.home) for each in shown]
 

@@ -31,7 +31,7 @@ class OtherBuild:
     def new_groups(self, seen: set[Reading]) -> list[list[Declaration]]:
         """Those to check for the differences that no earlier build had. It adds its own to `seen`."""
         new = [each for reading, each in self.differences.items() if reading not in seen]
-        if not new or self.project.build.frees_defaults:
+        if not new:
             return []
         seen.update(self.differences)
         survey = self.semantics.survey
@@ -46,7 +46,13 @@ class OtherBuilds:
         self._first, self._search = first, BuildSearch(first)
         self.all: list[OtherBuild] = []
         self._add(self._search.for_each_arm())
-        self.unread = self._search.unread()
+        self.unread, self.are_too_dear = self._search.unread(), self._search.is_too_dear
+
+    @cached_property
+    def for_proofs(self) -> list[OtherBuild]:
+        """No finding rests on these, so they are read only once there is a fix to prove."""
+        builds = (OtherBuild(self._first, each) for each in self._search.for_proofs())
+        return [each for each in builds if each.differences]
 
     def _add(self, projects: list[Project]) -> list[OtherBuild]:
         known = {frozenset(), *(frozenset(each.differences) for each in self.all)}

@@ -28,7 +28,7 @@ from resync.rewrite.faults import Rule
 from resync.rewrite.plan import History
 from resync.semantics.program import Semantics
 from resync.source import Source
-from resync.syntax.limits import MAX_BUILDS
+from resync.syntax.limits import MAX_BUILDS, VAST_BYTES
 from resync.syntax.outline import Declaration
 
 # Statements, expressions and calls are walked recursively, each within its own stated limit.
@@ -113,14 +113,13 @@ class Session:
         return zip(map_in_order(check, groups, self.inputs), members, strict=True)
 
     def _unread_builds(self) -> Iterator[Skipped]:
-        reason = (
-            f"reading this in every way passes the limit of {MAX_BUILDS} builds; `-D`, `-U` or `--arch` rule some out"
-        )
+        limit = f"2 builds of over {VAST_BYTES >> 20} MiB" if self.other_builds.are_too_dear else f"{MAX_BUILDS} builds"
+        reason = f"reading this in every way passes the limit of {limit}; `-D`, `-U` or `--arch` rule some out"
         yield from (
             Skipped(span, reason) for span in self.other_builds.unread if span.path in self.survey.project.files
         )
         for build in self.other_builds.all:
-            yield from () if build.project.build.frees_defaults else unread_code(build.semantics.survey)
+            yield from unread_code(build.semantics.survey)
 
     def check_group(self, group: list[Declaration]) -> Checked:
         return self._check_in(self.semantics, group)
@@ -147,7 +146,7 @@ class Session:
             together.join(home, members)
         builds, reason = self.other_builds, f"its function's `#if` arms combine in more than {MAX_BUILDS} ways"
         homes = {finding: self.homes[finding] for finding in wanted if not builds.has_too_many(finding.span)}
-        repairs = repair(self.semantics, builds.all, self.inputs, self.rules, homes, together)
+        repairs = repair(self.semantics, [*builds.all, *builds.for_proofs], self.inputs, self.rules, homes, together)
         repairs.refusals += (Refusal(finding, reason) for finding in wanted if finding not in homes)
         return repairs
 

@@ -43,6 +43,7 @@ class BuildSearch:
         self.defined: set[str] = set()
         self.words: set[str] = set()  # of the files with device code
         self.uncombined: list[Span] = []  # functions whose arms have more combinations than the limit
+        self.is_too_dear = False  # of a vast library, only one further build is read
         self.take_in(first)
         for top, misreadings in first.misread.items():
             if first.units[top] in first.outlines:
@@ -51,14 +52,18 @@ class BuildSearch:
     def for_each_arm(self) -> list[Project]:
         """Every project learns from this which groups the builds differ on."""
         first = self.projects[0]
-        while len(self.projects) < MAX_BUILDS and (build := self.next_build()):
+        while len(self.projects) < MAX_BUILDS and not self.is_too_dear and (build := self.next_build()):
             self.take_in(Project(self.sources, build, first))
-        if any(macro.is_default for unit in first.outlines for macro in unit.defined):
-            self.projects.append(Project(self.sources, Build(frees_defaults=True), first))
+            self.is_too_dear = not self.entries and first.is_vast
         open_groups = self.open_groups()
         for project in self.projects:
             project.open_groups = open_groups
         return self.projects[1:]
+
+    def for_proofs(self) -> list[Project]:
+        first = self.projects[0]
+        has_defaults = any(macro.is_default for unit in first.outlines for macro in unit.defined)
+        return [Project(self.sources, Build(frees_defaults=True), first)] if has_defaults else []
 
     def for_combinations(self, functions: list[tuple[Span, ...]]) -> list[Project]:
         """Each function comes with its callers, whose arms are left out where they would pass the limit."""
@@ -120,7 +125,10 @@ class BuildSearch:
         if self.entries:
             return Build(entry=self.entries.pop(0))
         pending = [key for key in self.unmet() if key not in self.tried]
-        if self.includers and not (pending and self.projects[-1].build.first):  # the two take turns
+        if self.projects[0].is_vast:  # a switch such as the name of its namespace would have all of it read again
+            pending = [key for key in pending if self.wishes[key].synchronizes]
+        is_turn_of_arms = len(self.projects) == 1 or self.projects[-1].build.first
+        if self.includers and not (pending and is_turn_of_arms):
             return Build(first=tuple(self.includers.values()))
         if not pending:
             return None
@@ -139,7 +147,10 @@ class BuildSearch:
         tops = (
             top for kind, top in self.includers.items() if any(units[e.header].file.shows(SYNCHRONIZES) for e in kind)
         )
-        return [*(each.text for each in wishes if each.synchronizes), *(Span(top, 0, 0) for top in tops)]
+        return [
+            *(each.text for each in wishes if each.synchronizes),
+            *(Span(top, 0, 0) for top in sorted(self.sources.files.intersection(tops))[:1]),
+        ]
 
     def open_groups(self) -> dict[Path, set[int]]:
         arms = defaultdict[tuple[Path, int], set[int]](set)

@@ -15,7 +15,7 @@ from resync.syntax.aliases import Aliases
 from resync.syntax.arms import Arm
 from resync.syntax.files import Files, Read, Resolve, without_links
 from resync.syntax.lexing import words_in
-from resync.syntax.limits import Unreadable
+from resync.syntax.limits import VAST_BYTES, Unreadable
 from resync.syntax.outline import Declaration, Outline, Scope
 from resync.syntax.preprocessor import Preprocessor, Unit
 from resync.syntax.scanner import outline_of
@@ -195,6 +195,11 @@ class Project:
                 wanted |= self.closure(unit)
         self._outlined = {unit: self._outlined.get(unit) or outline_of(unit) for unit in wanted}
         return self._outlined
+
+    @cached_property
+    def is_vast(self) -> bool:
+        """A library so large that to try every function which a name may mean would unfold all of it."""
+        return sum(len(unit.text) for unit in self.outlines) > VAST_BYTES
 
     @cached_property
     def functions_by_name(self) -> dict[str, list[Declaration]]:

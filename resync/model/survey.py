@@ -41,7 +41,7 @@ class Survey:
         self._callers: dict[tuple[Declaration, bool], list[Declaration]] = {}
         self._templates: dict[Declaration, list[Declaration]] = {}
         self._visible_users: dict[tuple[str, Unit], list[Declaration]] = {}
-        self._is_tangled = False
+        self._is_tangled = project.is_vast
         self._carriers: dict[tuple[str, bool], list[str]] = {}
         self._synchronizing_spans: dict[Function, list[tuple[int, int]]] = {}
 
@@ -177,7 +177,7 @@ class Survey:
     def synchronizing(self) -> set[Declaration]:
         seeds = self.showing(SYNCHRONIZES)
         found = self.with_callers(seeds, synchronize=True)
-        if self._is_in_hand(len(found) - len(seeds)):
+        if self._is_tangled or self._is_in_hand(len(found) - len(seeds)):
             return found
         self._is_tangled, self._callers = True, {}
         return self.with_callers(seeds, synchronize=True)

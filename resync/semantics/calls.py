@@ -47,6 +47,9 @@ from resync.semantics.values import presumed, read, unknown
 from resync.semantics.variables import entity_value, member_entity, member_value, own_object, path_of
 from resync.syntax.primitives import FUNCTIONS, LIBCU, Primitive
 from resync.syntax.spellings import Segment
+from resync.syntax.vocabulary import SYNCHRONIZES
+
+_FEW_NAMESAKES = 3
 
 
 def call(code: Code, node: Call) -> Operation:
@@ -119,9 +122,11 @@ def _function_call(
     is_whole = not isinstance(entity, Functions) or entity.is_whole
     if isinstance(entity, Missing) and entity.within and entity.doubt is not Doubt.UNSEEN:
         candidates, is_whole = (
-            _any_member(code, last.name),
+            _likely_members(code, last.name),
             entity.doubt is Doubt.OPEN,
         )
+    if _is_hopeless(code, candidates, arguments):
+        candidates = []
     receiver = own_object(code, node.callee) if is_of_class else None
     found = viable(candidates, Request(code.context, arguments, receiver, False, last.arguments, code.at(node)))
     row = None if is_of_class else _competing_primitive(entity, last.name, arguments)
@@ -134,6 +139,14 @@ def _function_call(
         if found
         else None
     )
+
+
+def _is_hopeless(code: Code, candidates: list[Candidate], arguments: list[Operation]) -> bool:
+    """In a vast library, arguments of unknown types would rule out none of many overloads that never wait."""
+    if not code.view.project.is_vast or len(candidates) <= _FEW_NAMESAKES:
+        return False
+    is_vague = doubt_in(tuple(each.type for each in arguments)) is not None
+    return is_vague and not any(each.declaration.shows(SYNCHRONIZES) for each in candidates)
 
 
 def _competing_primitive(entity: Functions | Missing, name: str, arguments: list[Operation]) -> Primitive | None:
@@ -234,6 +247,12 @@ def _any_member(code: Code, name: str) -> list[Candidate]:
     return [generic_candidate(code.view, each) for each in code.view.functions(name) if each.scope.parent]
 
 
+def _likely_members(code: Code, name: str) -> list[Candidate]:
+    """None where there are too many to try, which leaves the call unknown."""
+    is_common = code.view.project.is_vast and len(code.view.project.functions_by_name.get(name, ())) > _FEW_NAMESAKES
+    return [] if is_common else _any_member(code, name)
+
+
 def member_call(
     code: Code, node: Node, holder: Operation, path: tuple[Segment, ...], arguments: list[Operation], how: How = "named"
 ) -> Operation:
@@ -242,7 +261,7 @@ def member_call(
     if isinstance(type_, Library) and isinstance(entity, Missing) and (row := function_named(entity)):
         return primitive_call(code, node, row, [holder, *arguments])
     if isinstance(entity, Missing) and entity.doubt is not Doubt.UNSEEN and name != "operator()":
-        entity = Functions(tuple(_any_member(code, name)), is_whole=entity.doubt is Doubt.OPEN)
+        entity = Functions(tuple(_likely_members(code, name)), is_whole=entity.doubt is Doubt.OPEN)
     if not isinstance(entity, (Functions, Missing)):
         return object_call(code, node, member_value(code, node, holder, entity, name), arguments)
     candidates = list(entity.candidates) if isinstance(entity, Functions) else []

@@ -45,6 +45,7 @@ from resync.semantics.types import (
 from resync.semantics.values import address, converted, number, place_of, presumed, read, unknown
 from resync.syntax.primitives import CUB, STORAGE
 
+_FEW_CALLEES = 3
 How = Literal["named", "implicit", "indirect"]
 
 
@@ -176,12 +177,14 @@ def invoke(
     constructs: Type | None = None,
 ) -> Operation:
     """A call of whichever of these is meant. What returns a reference gives a place."""
-    calls = [_call(code, node, each, receiver, arguments, how, constructs) for each in callees]
+    # Working out what each of many overloads takes and returns would unfold a whole library.
+    vague = map(stand_in, callees) if len(callees) > _FEW_CALLEES else callees
+    calls = [_call(code, node, each, receiver, arguments, how, constructs) for each in vague]
     types = list(dict.fromkeys(each.type for each in calls))
     result: Operation = calls[0]
     if calls[1:] or not is_whole:
-        for option in calls:  # or each would lead to as many new instances again
-            option.as_written, option.callee = option.callee, stand_in(option.callee)
+        for option, callee in zip(calls, callees, strict=True):  # or each would lead to as many new instances again
+            option.as_written, option.callee = callee, stand_in(callee)
         doubt = doubt_in(tuple(each.type for each in (receiver, *arguments) if each)) or Doubt.UNRESOLVED
         options = tuple(types) if is_whole and all(isinstance(each, Object) for each in types) else ()
         result = op.Choice(node, types[0] if is_whole and not types[1:] else Unknown(doubt, options), calls, is_whole)

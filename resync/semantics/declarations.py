@@ -64,7 +64,7 @@ from resync.syntax.primitives import Result
 _AS_DECLARED = "decltype(auto)"
 
 # Of `auto` results, each for the sake of the last. With arguments that are not known, every overload leads to more.
-_MAX_DEDUCTIONS, _MAX_VAGUE_DEDUCTIONS = 8, 1
+_MAX_DEDUCTIONS, _MAX_VAGUE_DEDUCTIONS = 24, 1
 
 
 def variable_type(code: Code, variable: Variable) -> Type:
@@ -148,8 +148,9 @@ def _returns(code: Code) -> Type:
     if not written or not is_deduced(written):
         return written_type(code.context, written, at) if written else Unknown(Doubt.UNRESOLVED)
     doubt = doubt_in((*instance.arguments, instance.owner.type if instance.owner else None))
-    with code.view.deducing() as depth:
-        if depth > (_MAX_VAGUE_DEDUCTIONS if doubt else _MAX_DEDUCTIONS) and not instance.closure:
+    with code.view.deducing() as count:
+        most = _MAX_DEDUCTIONS if not doubt else 0 if code.view.project.is_vast else _MAX_VAGUE_DEDUCTIONS
+        if count > most and not instance.closure:
             return with_layers(code.context, Unknown(doubt or Doubt.UNRESOLVED), written, at)
         values = [each.value for each in _live_returns(code) if each.value]
         types = {_deduced(code, written, value, at) for value in (values if _has_open_choice(code) else values[:1])}

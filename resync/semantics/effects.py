@@ -554,6 +554,8 @@ def rival_effects(code: Code, presumed: op.Presumed) -> Rivals | None:
         bodies_of(each.type) for each in operands
     ):
         return Rivals()
+    if code.view.project.is_vast:
+        return None
     found: Rivals = code.view.remember((Rivals, presumed.hidden), Rivals)
     pending: list[Instance] = code.view.remember(
         (Rivals, presumed.hidden, list), lambda: list(open_rivals(code, presumed.hidden) or ())

@@ -57,7 +57,8 @@ from resync.syntax.outline import Scope
 from resync.syntax.spellings import QualifiedName, Segment, TemplateParameter, read_name, read_type, split_pack
 
 _MAX_DEPTH = 60  # of names that are resolved for each other's sake, as in a template that counts down
-_depth = 0
+_MOST_IN_VAST = 24  # of all those that one name leads to, in a vast library
+_depth = _resolved = 0
 
 
 def written_type(context: Context, written: WrittenType, at: int = 0) -> Type:
@@ -123,10 +124,11 @@ def as_type(context: Context, entity: Entity, at: int = 0) -> Type | None:
 
 def resolve(context: Context, path: QualifiedName, at: int = 0, types_only: bool = False) -> Entity:
     """What a name means. Template arguments are applied, but for those of a function or variable."""
-    global _depth
+    global _depth, _resolved
     key = (path, types_only, at)
     if key not in context.known:
-        if _depth > _MAX_DEPTH:
+        _resolved = _resolved + 1 if _depth else 0
+        if _depth > _MAX_DEPTH or (_resolved > _MOST_IN_VAST and context.view.project.is_vast):
             return Missing(Doubt.UNRESOLVED, path)
         context.known[key] = Missing(Doubt.UNRESOLVED, path)  # for a name that is defined in terms of itself
         _depth += 1

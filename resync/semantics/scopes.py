@@ -39,14 +39,15 @@ class View:
         self._known: dict[object, Any] = {}
         self._unfolding: list[object] = []
         self._unfolded: dict[object, int] = {}  # how often, inside its outermost use
-        self._deductions = 0
+        self._deductions = self._deduced = 0
 
     @contextmanager
     def deducing(self) -> Iterator[int]:
-        """Gives how many deductions are under way, with this one."""
+        """Gives how many deductions the outermost one has led to, with this one."""
+        self._deduced = self._deduced + 1 if self._deductions else 1
         self._deductions += 1
         try:
-            yield self._deductions
+            yield self._deduced
         finally:
             self._deductions -= 1
 

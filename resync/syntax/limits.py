@@ -10,6 +10,7 @@ MAX_EXPRESSION_DEPTH = 1000
 MAX_EXPANDED_TOKENS = 500_000
 MAX_INCLUDE_DEPTH = 100
 MAX_BUILDS = 32
+VAST_BYTES = 12 * 2**20  # of device code and its headers, past which less is tried
 
 
 def size_limit(path: Path) -> int:

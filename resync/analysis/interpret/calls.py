@@ -125,7 +125,7 @@ def _can_be_spared(run: Run, callee: Instance) -> bool:
 
 def _is_long(run: Run) -> bool:
     """In a large library, most helpers with no sure caller only lead to code that has been run already."""
-    if run.visits.steps > _LONG_ANALYSIS and not run.is_kernel:
+    if (run.visits.steps > _LONG_ANALYSIS or run.survey.project.is_vast) and not run.is_kernel:
         return run.steps > (_LONG_RUN if run.is_unrolled else _BRIEF_RUN)
     return run.steps > (_LONG_UNROLLED_RUN if run.is_unrolled else _LONG_RUN)
 
