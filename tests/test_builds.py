@@ -78,6 +78,14 @@ def test_arms_that_exclude_each_other_are_all_repaired():
     assert rewritten(kernel(f"{arms}#else\n    c = __any(n);\n#endif")).count("__any_sync(0xffffffffu, n)") == 3
 
 
+def test_a_vast_library_is_read_in_two_builds_and_says_so(monkeypatch):
+    monkeypatch.setattr("resync.model.project.VAST_BYTES", 10)
+    arms = "".join(f"#{word} MODE == {n}\n__syncthreads();\n" for n, word in enumerate(("if", "elif", "elif")))
+    source = kernel(f"{arms}#endif").encode()
+    found = api.check(options=api.Options(isolated=True, jobs=1), sources={"kernel.cu": source})
+    assert ["2 builds" in each.reason for each in found.skipped] == [True]
+
+
 def test_a_mask_holds_for_any_value_of_a_default():
     assert "threadIdx.x < LANES);" in rewritten(kernel(VOTE, "#ifndef LANES\n#define LANES 32\n#endif\n"))
     assert "threadIdx.x < LANES);" not in rewritten(kernel(VOTE, "#define LANES 32\n"))

@@ -12,8 +12,8 @@ from resync_transforms._shared import access_notes, describe, gather
 
 EXPLANATION = """
 Since Volta the lanes of a warp run independently. `volatile`, fences, shuffles and votes do not make one lane's store
-visible before another's load. `__syncwarp` does. Global memory is checked too, where it is `volatile`
-or lanes take turns at one cell.
+visible before another's load. `__syncwarp` does. Global memory is checked too, where it is `volatile`,
+lanes take turns at one cell, or they read back the cells that they have filled.
 
 A reduction or a scan moves to registers and shuffles, if it is proved that every cell and local which is read
 afterwards ends with the same bits. That needs a kernel in view, indices that follow from `threadIdx`, cells of 4 or 8
