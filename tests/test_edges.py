@@ -48,7 +48,7 @@ def test_workers_end_with_their_parent():
         def work(group):
             print(flush=True), signal.pause()
         groups = [[types.SimpleNamespace(start=0, end=10**6)]] * 3
-        list(workers.map_in_order(work, groups, Inputs([], {}.get, jobs=2)))
+        list(workers.map_in_order(work, groups, workers.size_of, Inputs([], {}.get, jobs=2)))
     """
     process = subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, start_new_session=True)
     try:

@@ -123,6 +123,8 @@ def test_a_header_behind_a_link_is_the_same_file():
     write("real/meet.cuh", MEET), Path("include").symlink_to("real")
     plan = check({"src/k.cu": b'#include "../include/meet.cuh"\n' + CALLER}).plan()
     assert len(plan.fixed) == 1
-    assert [path.parent.name for path in plan.review.session.survey.project.all_units if path.suffix == ".cuh"] == [
-        "real"
-    ]
+    assert [
+        path.parent.name
+        for path in plan.review.session.part_with(plan.review.files[0]).survey.project.all_units
+        if path.suffix == ".cuh"
+    ] == ["real"]

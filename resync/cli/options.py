@@ -51,6 +51,7 @@ def _shared_parameters() -> list[click.Parameter]:
         _option("--no-baseline", "Disregard the baseline that the config names.", is_flag=True),
         _option("--config", "Use this config for every file.", **file),
         _option("--isolated", "Use no config.", is_flag=True),
+        _option("--no-cache", "Neither read nor write the results of other runs.", is_flag=True),
         _option("-j --jobs", "Worker processes.  [default: all cores]", type=click.IntRange(1), metavar="N"),
         _option("--color", "[default: auto]", type=click.Choice(["auto", "always", "never"]), default="auto"),
         _option("-q --quiet", "Print no progress and no summary.", is_flag=True),

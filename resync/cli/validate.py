@@ -167,7 +167,7 @@ def _inner_fixes(plan: Plan) -> list[Transaction]:
 def _scope_of(plan: Plan, stated: Mapping[str, Any]) -> Scope:
     session, fixes = plan.review.session, _inner_fixes(plan)
     mended = {(finding.rule, finding.span): finding for fix in fixes for finding in fix.findings}
-    left = [finding for finding in session.report.findings if (finding.rule, finding.span) not in mended]
+    left = [finding for finding in session.untried_report().findings if (finding.rule, finding.span) not in mended]
     rewritten = {change.path: change.new for change in changes_of(fixes, session.source)}
     return Scope(plan.review.workspace, session, rewritten, list(mended.values()), left, stated)
 
@@ -192,7 +192,7 @@ def _scope_by_hand(
         path: text for path, text in texts if text is not None and (path in overlay or text != old.inputs.read(path))
     }
     with job.terminal.progress("Checking"):
-        return Scope(workspace, old, rewritten, old.report.findings if rewritten else (), (), stated), overlay
+        return Scope(workspace, old, rewritten, old.untried_report().findings if rewritten else (), (), stated), overlay
 
 
 def _validated(

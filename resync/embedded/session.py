@@ -61,7 +61,7 @@ class HostSession:
 
     def untried_report(self) -> Report:
         """Quicker than `check`, but its fixes are only proposals."""
-        return self._in_hosts(self.engine.report)
+        return self._in_hosts(self.engine.untried_report())
 
     def repair(self, findings: Iterable[Finding]) -> Repairs:
         """Fix these findings of `check`."""
@@ -120,9 +120,10 @@ class HostSession:
             return findings
         safe = [each for each in findings if each.fix and each.fix.applicability == "safe"]
         transactions, changed = self.engine.repair(safe).transactions, {}
-        builds = (each for each in self.engine.other_builds.all if any(p in self._snippets for p, _ in each.affected))
-        surveys = [self.engine.survey, *(build.semantics.survey for build in builds)]
-        for transaction in transactions:
+        for transaction in (each for each in transactions if any(edit.path in self._snippets for edit in each.edits)):
+            part = self.engine.part_with(transaction.edits[0].path)
+            builds = (each for each in part.other_builds.all if any(p in self._snippets for p, _ in each.affected))
+            surveys = [part.survey, *(build.semantics.survey for build in builds)]
             found = (doubts(survey, transaction.edits, self._snippets, self._other_caller) for survey in surveys)
             if doubt := next(chain.from_iterable(found), None):
                 changed.update({each: _held_back(each, doubt) for each in transaction.findings})

@@ -32,6 +32,11 @@ def batches(survey: Survey, together: Partition[Identity]) -> list[list[Declarat
     return list(merged.values())
 
 
+def is_function(tile: Identity) -> bool:
+    """And not a macro or a gap."""
+    return 0 <= tile[1] < _FIRST_GAP
+
+
 class Tiling:
     """A file cut into its outermost functions and macro bodies, and the gaps between them."""
 

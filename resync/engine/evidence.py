@@ -2,60 +2,57 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 
+from resync.engine.catalogue import Enquiry
 from resync.engine.inputs import Inputs
+from resync.engine.splitting import Share
 from resync.model.project import Build, Project, Sources
-from resync.model.survey import Survey, is_called_unnamed, owner_name
-from resync.syntax.files import header_name, included_names
-from resync.syntax.lexing import words_in
+from resync.model.survey import Survey, is_called_unnamed, is_template, owner_name
+from resync.syntax.outline import Declaration
 
 _TOPS = (".cu", ".cpp", ".cc", ".cxx", ".c")
 
 
-def surveyed(inputs: Inputs) -> Survey:
+def surveyed(share: Share, enquiry: Enquiry, inputs: Inputs) -> Survey:
     """The other files are only searched for names, until one of them matters."""
-    files, known = frozenset(inputs.files), frozenset(inputs.evidence)
-    sources = Sources(files, inputs.read, lambda path: inputs.policy(path).builds, inputs.resolve, known=known)
-    others = {path: inputs.read(path) or b"" for path in sorted(known - files)}
-    new, searched, project = _includers(files, others), set[str](), None
+    files = frozenset(share.files)
+    sources = Sources(files, enquiry.read, lambda path: inputs.policy(path).builds, enquiry.resolve, enquiry.namesakes)
+    new, searched, project = _includers(share, enquiry), set[str](), None
     while True:
-        sources = sources._replace(witnesses=sources.witnesses | new)
+        sources = sources._replace(witnesses=sources.witnesses | new - files)
         survey = Survey(project := Project(sources, Build(), project))
-        names = _names(survey) - searched if others else set()
+        names = _names(survey) - searched
         searched |= names
-        new = {path for path, data in others.items() if path not in project.units and _mentions(data, names)}
-        if not new - sources.witnesses:
+        new = enquiry.mentioning(names) - project.units.keys() if names else set()
+        if not new - sources.witnesses - files:
             return survey
 
 
 def _names(survey: Survey) -> set[str]:
-    """Those by which other code can get to the named files' device code."""
-    own = {each for each in survey.relevant if each.unit.path in survey.project.files}
-    callers = survey.with_callers(own) & survey.relevant
+    """Those by which other code can get to the named files' device code, without including one of those files."""
+    files = survey.project.files
+    callers = survey.with_callers({each for each in survey.relevant if each.unit.path in files}) & survey.relevant
     launchers = {host for each in callers if each.head and each.head.is_kernel for host in survey.launchers(each)}
     templates = {each for each in launchers if each.head and each.head.template_parameters}
-    return {owner_name(each) if is_called_unnamed(each) else each.name for each in callers | templates} - {""}
+    exposed = (each for each in callers | templates if each.unit.path not in files or _is_linked(each))
+    return {owner_name(each) if is_called_unnamed(each) else each.name for each in exposed} - {""}
 
 
-def _mentions(data: bytes, names: set[str]) -> bool:
-    return any(name.encode() in data for name in names) and not names.isdisjoint(words_in(data.decode("latin-1")))
+def _is_linked(function: Declaration) -> bool:
+    """A prototype is enough to use it."""
+    assert function.head
+    is_inline = function.scope.parent or not function.head.specifiers.isdisjoint(
+        ("static", "inline", "__forceinline__")
+    )
+    return function.head.is_kernel or not (is_inline or (function.head.on_device and is_template(function)))
 
 
-def _includers(files: frozenset[Path], others: dict[Path, bytes]) -> set[Path]:
-    """A header reads as their macros have it. One counts if it includes any file of that name, directly or not."""
-    found: set[Path] = set()
-    headers = {path.name for path in files}
-    while headers:
-        candidates = {path: data for path, data in others.items() if any(os.fsencode(name) in data for name in headers)}
-        new = {
-            path for path, data in candidates.items() if path not in found and not headers.isdisjoint(_included(data))
-        }
+def _includers(share: Share, enquiry: Enquiry) -> set[Path]:
+    """A header reads as their macros have it. One counts if it may include a named file, directly or not."""
+    found, headers = set(share.files), list(share.files)
+    for header in headers:
+        new = enquiry.includers(header, only_unnamed=share.is_host_code) - found
         found |= new
-        headers = {path.name for path in new if path.suffix not in _TOPS}
+        headers += sorted(path for path in new if path.suffix not in _TOPS)
     return found
-
-
-def _included(data: bytes) -> set[str]:
-    return {header_name(each).rpartition("/")[2] for each in included_names(data.decode("latin-1"))}

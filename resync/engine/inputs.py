@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 from resync.source import Flags
 from resync.syntax.files import without_links
@@ -23,6 +23,14 @@ class Policy(NamedTuple):
         return rule not in self.ignore and (self.select is None or rule in self.select)
 
 
+class Store(Protocol):
+    """Keeps results for later runs. It may forget any, but never gives other bytes than it was given."""
+
+    def get(self, key: str) -> bytes | None: ...
+
+    def put(self, key: str, data: bytes) -> None: ...
+
+
 @dataclass(eq=False, repr=False)
 class Inputs:
     """The engine opens no file: it reads through `read`, which gives None where there is no such file."""
@@ -34,3 +42,4 @@ class Inputs:
     progress: Callable[[int, int], None] = lambda done, total: None
     evidence: Sequence[Path] = ()  # absolute; every source file of the project, `files` included. None is read yet
     resolve: Callable[[Path], Path] = without_links  # the real path, by which a file is known
+    store: Store | None = None

@@ -1,157 +1,174 @@
-"""One view of a set of files."""
+"""One view of a set of files, put together from its parts."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
-from resync.engine import queries
-from resync.engine.analyses import analysis_of
-from resync.engine.evidence import surveyed
-from resync.engine.finding import find, findings_of, silenced_in, skipped_in
+from resync.engine import cache, queries
+from resync.engine.catalogue import Catalogue
 from resync.engine.inputs import Inputs
-from resync.engine.readings import OtherBuild, OtherBuilds
-from resync.engine.repairing import repair
-from resync.engine.results import Finding, Kernel, Refusal, Repairs, Report, Skipped, Uniformity
-from resync.engine.suppressions import idle_suppressions
-from resync.engine.unread import unread_code
+from resync.engine.part import Part
+from resync.engine.results import Finding, Kernel, Repairs, Report, Uniformity
+from resync.engine.splitting import Share, merged, split, weight
 from resync.engine.workers import collecting_by_hand, map_in_order
-from resync.model.partition import Partition
-from resync.model.project import Identity, Project
-from resync.model.survey import Survey
-from resync.model.variation import Reading
 from resync.rewrite.faults import Rule
-from resync.rewrite.plan import History
-from resync.semantics.program import Semantics
 from resync.source import Source
-from resync.syntax.limits import MAX_BUILDS, VAST_BYTES
-from resync.syntax.outline import Declaration
+from resync.syntax.files import File
 
 # Statements, expressions and calls are walked recursively, each within its own stated limit.
 _RECURSION_LIMIT = 20_000
 
 
-Checked = tuple[list[tuple[Finding, Identity]], list[Skipped]]
+class _Outcome(NamedTuple):
+    """Of one part, as far as it was worked out."""
+
+    reach: list[Path]  # the files outside it that its findings or fixes may lie in
+    report: Report | None = None
+    safe_repairs: Repairs | None = None
 
 
 class Session:
     def __init__(self, inputs: Inputs, rules: Sequence[Rule]) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         self.inputs, self.rules = inputs, rules
-        self.homes: dict[Finding, list[Identity]] = {}
-        self.shown_by: dict[Identity, set[Identity]] = {}  # for each home, a member of each group that showed it
-
-    @cached_property
-    @collecting_by_hand()
-    def survey(self) -> Survey:
-        """Of the build that the settings give."""
-        return surveyed(self.inputs)
-
-    @cached_property
-    @collecting_by_hand()
-    def other_builds(self) -> OtherBuilds:
-        return OtherBuilds(self.survey.project)
-
-    @cached_property
-    def semantics(self) -> Semantics:
-        return Semantics(self.survey)
+        self._catalogue = Catalogue(inputs)
+        self._parts: dict[Share, Part] = {}
+        self._sources: dict[Path, Source] = {}
 
     def source(self, path: Path) -> Source:
-        project = self.survey.project
-        return project.source(path) if path in project.all_units else Source(path, self.inputs.read(path) or b"")
+        if path not in self._sources:
+            file = File(path, self.inputs.read(path) or b"")
+            self._sources[path] = Source(path, b"" if file.problem else file.data)
+        return self._sources[path]
 
     def check(self) -> Report:
         """A fix is called safe only once it has been made in memory, and has passed."""
-        withdrawn = {each.finding: each.reason for each in self.safe_repairs.refusals}
-        findings = [replace(f, fix=None, obstacle=withdrawn[f]) if f in withdrawn else f for f in self.report.findings]
-        return Report(findings, list(self.report.skipped), self.report.notices)
+        report = _joined(self._outcomes.values())
+        repairs = (each.safe_repairs for each in self._outcomes.values() if each.safe_repairs)
+        withdrawn = {refusal.finding: refusal.reason for each in repairs for refusal in each.refusals}
+        findings = [replace(f, fix=None, obstacle=withdrawn[f]) if f in withdrawn else f for f in report.findings]
+        return replace(report, findings=findings)
 
-    @cached_property
-    def safe_repairs(self) -> Repairs:
-        return self._repair([each for each in self.report.findings if each.fix and each.fix.applicability == "safe"])
-
-    @cached_property
-    @collecting_by_hand()
-    def report(self) -> Report:
-        """What the rules find. Its safe fixes have yet to be tried."""
-        findings: dict[object, Finding] = {}
-        skipped = set(unread_code(self.survey)).union(self._unread_builds())
-        silenced: list[Finding] = []
-        for (found, unread), member in self._checked_groups():
-            silenced += (finding for finding, _ in found if finding.is_silenced)
-            for finding, home in (each for each in found if not each[0].is_silenced):
-                # One line of a macro may stand for several calls.
-                self.homes.setdefault(findings.setdefault((finding.rule, finding.span), finding), []).append(home)
-                self.shown_by.setdefault(home, set()).add(member)
-            skipped.update(unread)
-        return Report(
-            sorted(findings.values(), key=lambda f: (f.span, f.rule)),
-            sorted(skipped, key=lambda s: (s.span, s.reason)),
-            list(idle_suppressions(self.survey.project, [rule.name for rule in self.rules], silenced, list(skipped))),
-        )
-
-    def _checked_groups(self) -> Iterator[tuple[Checked, Identity]]:
-        """Each with one of its members. The caller notes the homes of findings as it goes."""
-        builds, seen = self.other_builds, set[Reading]()
-        yield from self._checked(self.check_group, self.survey.project, self.survey.groups())
-        for build in chain(list(builds.all), self._combined_builds()):
-            if groups := build.new_groups(seen):
-                yield from self._checked(partial(self._check_in, build.semantics), build.project, groups)
-
-    def _combined_builds(self) -> Iterator[OtherBuild]:
-        """Arms can clash in any combination, but only where there is something to repair are all of those read."""
-        yield from self.other_builds.combine_arms(self.survey, set(self.shown_by))
-
-    def _checked(
-        self, check: Callable[[list[Declaration]], Checked], project: Project, groups: list[list[Declaration]]
-    ) -> Iterator[tuple[Checked, Identity]]:
-        members = (project.identity(group[0]) for group in groups)
-        return zip(map_in_order(check, groups, self.inputs), members, strict=True)
-
-    def _unread_builds(self) -> Iterator[Skipped]:
-        limit = f"2 builds of over {VAST_BYTES >> 20} MiB" if self.other_builds.are_too_dear else f"{MAX_BUILDS} builds"
-        reason = f"reading this in every way passes the limit of {limit}; `-D`, `-U` or `--arch` rule some out"
-        yield from (
-            Skipped(span, reason) for span in self.other_builds.unread if span.path in self.survey.project.files
-        )
-        for build in self.other_builds.all:
-            yield from unread_code(build.semantics.survey)
-
-    def check_group(self, group: list[Declaration]) -> Checked:
-        return self._check_in(self.semantics, group)
-
-    def _check_in(self, semantics: Semantics, group: list[Declaration]) -> Checked:
-        analysis = analysis_of(semantics, group)
-        faults = find(analysis, self.rules, self.inputs, History())
-        found = [*findings_of(analysis, faults), *silenced_in(analysis, faults)]
-        return found, [skipped for skipped, _ in skipped_in(analysis)]
+    def untried_report(self) -> Report:
+        """Quicker than `check`, but its fixes are only proposals."""
+        return _joined(self._settled(tries_fixes=False).values())
 
     def repair(self, findings: Iterable[Finding]) -> Repairs:
         """Fix these findings of `check`, with whatever else their repair needs."""
-        wanted = [finding for finding in findings if finding.fix]
-        made = vars(self).get("safe_repairs", Repairs()).transactions
-        is_made = set(wanted) == {finding for each in made for finding in each.findings}
-        return Repairs(list(made)) if is_made else self._repair(wanted)
-
-    @collecting_by_hand()
-    def _repair(self, wanted: list[Finding]) -> Repairs:
-        if not wanted or not self.report.findings:
-            return Repairs()
-        together = Partition[Identity]()
-        for home, members in self.shown_by.items():
-            together.join(home, members)
-        builds, reason = self.other_builds, f"its function's `#if` arms combine in more than {MAX_BUILDS} ways"
-        homes = {finding: self.homes[finding] for finding in wanted if not builds.has_too_many(finding.span)}
-        repairs = repair(self.semantics, [*builds.all, *builds.for_proofs], self.inputs, self.rules, homes, together)
-        repairs.refusals += (Refusal(finding, reason) for finding in wanted if finding not in homes)
+        wanted, repairs = defaultdict[Share, list[Finding]](list), Repairs()
+        for finding in (each for each in findings if each.fix):
+            wanted[self._owners[finding]].append(finding)
+        for share, own in wanted.items():
+            made = (self._outcomes[share].safe_repairs or Repairs()).transactions
+            is_made = set(own) == {finding for each in made for finding in each.findings}
+            new = Repairs(made) if is_made else self._part(share).repair(own)
+            repairs.transactions += new.transactions
+            repairs.refusals += new.refusals
         return repairs
 
+    def part_with(self, path: Path) -> Part:
+        """The one that has a named file, or else the first that reads it."""
+        if path in self._shares:
+            return self._part(self._shares[path])
+        parts = [self._part(share) for share in self._outcomes]
+        return next((each for each in parts if path in each.survey.project.units), parts[0])
+
     def uniformity_at(self, path: Path, offset: int) -> Uniformity | None:
-        return queries.uniformity_at(self.semantics, path, offset)
+        return queries.uniformity_at(self.part_with(path).semantics, path, offset)
 
     def kernels(self, path: Path) -> list[Kernel]:
-        return queries.kernels(self.semantics, path)
+        return queries.kernels(self.part_with(path).semantics, path)
+
+    @cached_property
+    def _outcomes(self) -> dict[Share, _Outcome]:
+        return self._settled(tries_fixes=True)
+
+    @cached_property
+    def _shares(self) -> dict[Path, Share]:
+        return {file: share for share in self._outcomes for file in share.files}
+
+    @cached_property
+    def _owners(self) -> dict[Finding, Share]:
+        reports = ((share, each.report) for share, each in reversed(self._outcomes.items()) if each.report)
+        return {finding: share for share, report in reports for finding in report.findings}
+
+    def _part(self, share: Share) -> Part:
+        if share not in self._parts:
+            self._parts[share] = Part(share, self._catalogue, self.inputs, self.rules)
+        return self._parts[share]
+
+    @collecting_by_hand()
+    def _settled(self, tries_fixes: bool) -> dict[Share, _Outcome]:
+        shares, known = split(self._catalogue), dict[Share, _Outcome]()
+        while True:
+            known |= {
+                each: found for each in shares if each not in known and (found := self._recall(each, tries_fixes))
+            }
+            known |= self._work_on([each for each in shares if each not in known], tries_fixes)
+            needs = {each: needed for each in shares if (needed := self._needed(known[each]))}
+            if not needs:
+                return {each: known[each] for each in shares}
+            shares = merged(shares, needs)
+
+    def _needed(self, outcome: _Outcome) -> set[Path]:
+        return set(outcome.reach) & self._catalogue.named
+
+    def _work_on(self, shares: list[Share], tries_fixes: bool) -> dict[Share, _Outcome]:
+        """A part that is most of the work gets all the workers, and any other has one to itself."""
+        weights = {share: weight(self._catalogue, share) for share in shares}
+        large = [share for share in shares if 2 * weights[share] >= sum(weights.values())][:1]
+        small, alone = [each for each in shares if each not in large], replace(self.inputs, jobs=1, progress=_ignore)
+        work = partial(self._outcome, tries_fixes=tries_fixes)
+        found = map_in_order(
+            lambda share: work(share, Part(share, self._catalogue, alone, self.rules)),
+            small,
+            weights.__getitem__,
+            self.inputs,
+        )
+        return dict(zip(small, found, strict=True)) | {share: work(share, self._part(share)) for share in large}
+
+    def _outcome(self, share: Share, part: Part, tries_fixes: bool) -> _Outcome:
+        outcome = _Outcome(sorted(part.reach))
+        if not self._needed(outcome):
+            outcome = _Outcome(sorted(part.reach | part.foreign_homes), part.report)
+        if outcome.report and tries_fixes and not self._needed(outcome):
+            safe = [each for each in outcome.report.findings if each.fix and each.fix.applicability == "safe"]
+            outcome = outcome._replace(safe_repairs=part.repair(safe))
+        if self.inputs.store:
+            questions = list(part.enquiry.questions)
+            entry = [list(map(list, questions)), cache.digest(*map(self._catalogue.answer, questions)), *outcome]
+            cache.save(self.inputs.store, self._key(share), entry)
+        return outcome
+
+    def _recall(self, share: Share, tries_fixes: bool) -> _Outcome | None:
+        if not self.inputs.store or not (entry := cache.load(self.inputs.store, self._key(share))):
+            return None
+        questions, answers, outcome = entry[0], entry[1], _Outcome(*entry[2:])
+        is_enough = self._needed(outcome) or (outcome.safe_repairs if tries_fixes else outcome.report)
+        is_current = is_enough and answers == cache.digest(*map(self._catalogue.answer, map(tuple, questions)))
+        return outcome if is_current else None
+
+    def _key(self, share: Share) -> str:
+        """With the named files' contents, so that going back to an earlier state of them finds its entry."""
+        contents = ((file, self._catalogue.answer(("file", file))) for file in map(str, share.files))
+        return cache.digest("part", [rule.name for rule in self.rules], share.is_host_code, *contents)
+
+
+def _ignore(done: int, total: int) -> None:
+    pass
+
+
+def _joined(outcomes: Iterable[_Outcome]) -> Report:
+    reports = [each.report for each in outcomes if each.report]
+    findings = {(each.span, each.rule): each for report in reversed(reports) for each in report.findings}
+    return Report(
+        [findings[key] for key in sorted(findings)],
+        sorted({each for report in reports for each in report.skipped}, key=lambda each: (each.span, each.reason)),
+        sorted((each for report in reports for each in report.notices), key=lambda each: each.span),
+    )

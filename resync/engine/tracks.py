@@ -9,7 +9,7 @@ from pathlib import Path
 
 from resync.engine.batches import batches
 from resync.engine.steps import Progress, Step
-from resync.engine.workers import map_in_order
+from resync.engine.workers import map_in_order, size_of
 from resync.model.partition import Partition
 from resync.model.project import Identity
 from resync.model.survey import Survey
@@ -43,7 +43,7 @@ class Track:
             self._learn([batch for batch in unseen if not self.progress.known.issuperset(map(identity, batch))])
         semantics = self.reading(texts)
         chosen = self._chosen(semantics, together, failed) if texts else unseen
-        return list(map_in_order(partial(self.progress.step, semantics), chosen, self.progress.inputs))
+        return list(map_in_order(partial(self.progress.step, semantics), chosen, size_of, self.progress.inputs))
 
     def _chosen(
         self, semantics: Semantics, together: Partition[Identity], failed: set[Identity]
@@ -65,6 +65,6 @@ class Track:
         """What these were like before the repair, which began in another build."""
         progress = self.progress
         looking = replace(progress, goals={}, history=History())
-        for step in map_in_order(partial(looking.first_look, self.original), unseen, progress.inputs):
+        for step in map_in_order(partial(looking.first_look, self.original), unseen, size_of, progress.inputs):
             progress.learn(step)
             progress.known.update(step.members)

@@ -1,10 +1,10 @@
-"""Spreads groups of functions over processes."""
+"""Spreads work over processes."""
 
 from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -12,10 +12,10 @@ from resync.engine.inputs import Inputs
 from resync.syntax.outline import Declaration
 
 _MIN_BYTES = 60_000  # of code to analyse, below which forking costs more than it saves
-_MAX_YOUNG_OBJECTS = 200_000  # more than a run on a small file ever makes
+_MAX_YOUNG_OBJECTS = 1_000_000  # some 200 MB, which most runs never reach
 
+T = TypeVar("T")
 R = TypeVar("R")
-Group = list[Declaration]
 
 # Forked workers inherit the project through this, so that only results are ever pickled.
 _work: list[Callable[[int], Any]] = []
@@ -33,9 +33,9 @@ def collecting_by_hand() -> Iterator[None]:
             gc.enable()
 
 
-def _tidily(work: Callable[[Group], R], group: Group) -> R:
+def _tidily(work: Callable[[T], R], item: T) -> R:
     """An analysis leaves cycles behind. They are all among the youngest objects."""
-    result = work(group)
+    result = work(item)
     if gc.get_count()[0] > _MAX_YOUNG_OBJECTS:
         gc.collect(0)
     return result
@@ -60,27 +60,31 @@ def _start_worker() -> None:
     Thread(target=end_with_parent, daemon=True).start()
 
 
-def map_in_order(work: Callable[[Group], R], groups: list[Group], inputs: Inputs) -> Iterator[R]:
-    sizes = [sum(definition.end - definition.start for definition in group) for group in groups]
-    if inputs.jobs < 2 or len(groups) < 2 or sum(sizes) < _MIN_BYTES or not hasattr(os, "fork"):
-        for done, group in enumerate(groups, 1):
-            yield _tidily(work, group)
-            inputs.progress(done, len(groups))
+def size_of(group: Iterable[Declaration]) -> int:
+    return sum(definition.end - definition.start for definition in group)
+
+
+def map_in_order(work: Callable[[T], R], items: list[T], size: Callable[[T], int], inputs: Inputs) -> Iterator[R]:
+    sizes = list(map(size, items))
+    if inputs.jobs < 2 or len(items) < 2 or sum(sizes) < _MIN_BYTES or not hasattr(os, "fork"):
+        for done, item in enumerate(items, 1):
+            yield _tidily(work, item)
+            inputs.progress(done, len(items))
         return
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
-    _work.append(lambda index: _tidily(work, groups[index]))
+    _work.append(lambda index: _tidily(work, items[index]))
     gc.collect(0)  # or each worker would do so, and copy every page that it touches
     pool = ProcessPoolExecutor(inputs.jobs, multiprocessing.get_context("fork"), _start_worker)
     try:
         # The largest stays here, where what it works out is of use to the next round.
-        largest, *others = sorted(range(len(groups)), key=lambda index: -sizes[index])
+        largest, *others = sorted(range(len(items)), key=lambda index: -sizes[index])
         futures = {index: pool.submit(_run, index) for index in others}
         own = _run(largest)
-        for index in range(len(groups)):
+        for index in range(len(items)):
             yield own if index == largest else futures[index].result()
-            inputs.progress(index + 1, len(groups))
+            inputs.progress(index + 1, len(items))
     finally:
         pool.shutdown(cancel_futures=True)
         _work.pop()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -11,6 +11,10 @@ T = TypeVar("T")
 class Partition(Generic[T]):
     def __init__(self) -> None:
         self._leaders: dict[T, T] = {}
+
+    def __iter__(self) -> Iterator[T]:
+        """All that was ever joined."""
+        return iter({*self._leaders, *self._leaders.values()})
 
     def find(self, member: T) -> T:
         while (leader := self._leaders.get(member, member)) != member:

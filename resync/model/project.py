@@ -13,7 +13,7 @@ from resync.model.functions import Function, Members, lower_function, lower_memb
 from resync.source import Flags, Source, Span
 from resync.syntax.aliases import Aliases
 from resync.syntax.arms import Arm
-from resync.syntax.files import Files, Read, Resolve, without_links
+from resync.syntax.files import Files, Namesakes, Read, Resolve
 from resync.syntax.lexing import words_in
 from resync.syntax.limits import VAST_BYTES, Unreadable
 from resync.syntax.outline import Declaration, Outline, Scope
@@ -33,9 +33,9 @@ class Sources(NamedTuple):
     files: frozenset[Path]  # those that may be reported on and edited
     read: Read
     builds: Callable[[Path], Sequence[Flags]]
-    resolve: Resolve = without_links
+    resolve: Resolve
+    namesakes: Namesakes  # all that an include may mean
     witnesses: frozenset[Path] = frozenset()  # the other files that are read
-    known: frozenset[Path] = frozenset()  # all that an include may mean
 
 
 class Build(NamedTuple):
@@ -60,7 +60,7 @@ class Project:
         self._opened: Files = (
             earlier._opened.reopened(sources.read)
             if earlier
-            else Files(sorted(sources.known.union(ordered), key=_reading_order), sources.read, sources.resolve)
+            else Files(sources.namesakes, sources.read, sources.resolve)
         )
         preprocessor = Preprocessor(self._opened, earlier.units if earlier else {}, build.frees_defaults)
         tops = [file for file in map(self._opened.open, ordered) if file]
@@ -170,12 +170,12 @@ class Project:
         for name in (name for unit in units for name in self._device_prototypes.get(unit, ())):
             homes = [each for each in self.functions_by_name[name] if each.has_body]
             if not any(each.unit in units for each in homes):
-                found += (each.unit for each in homes if _is_exported(each))
+                found += (each.unit for each in homes if is_exported(each))
         return found
 
     @cached_property
     def _device_prototypes(self) -> dict[Unit, set[str]]:
-        exported = {each.name for each in self.definitions() if _is_exported(each)}
+        exported = {each.name for each in self.definitions() if is_exported(each)}
         return {
             unit: {each.name for each in outline.functions if not each.has_body and each.name in exported}
             for unit, outline in self.outlines.items()
@@ -290,7 +290,7 @@ def _reading_order(path: Path) -> tuple[bool, bool, tuple[str, ...]]:
     return path.suffix != ".cu", path.suffix not in _HOST_SOURCES, path.parts
 
 
-def _is_exported(function: Declaration) -> bool:
+def is_exported(function: Declaration) -> bool:
     """With relocatable device code, other files can call it."""
     head, unit = function.head, function.unit
     is_linked = (

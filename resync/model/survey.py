@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
 from resync.model.functions import Function
@@ -275,6 +276,26 @@ class Survey:
                 if kernel in defined or not defined:
                     found.append(user)
         return found
+
+    def facts_about(self, functions: Sequence[Declaration], words: frozenset[str]) -> list[object]:
+        """All that files out of their sight can change in what is said of some functions and names."""
+        project, relevant = self.project, self.relevant
+        sets = [self.synchronizing, self.sharing, self.waiting_for_block, relevant]
+        sets += [self.using_rows, self.using_layers, self.using_threads]
+        return [
+            project.is_vast,
+            [[each in own for own in sets] for each in functions],
+            [self.is_untraced(each) or self.has_namesake(each) for each in functions],
+            sorted(words & self._synchronizing_names),
+            sorted(word for word in words if project.is_base(word)),
+            sorted(word for word in words if word in project.classes_by_name),
+            sorted(word for word in words if len(project.members_by_word.get(word, ())) > 1),
+        ]
+
+    def has_namesake(self, kernel: Declaration) -> bool:
+        """Another file defines a function of this kernel's name."""
+        namesakes = self.project.functions_by_name[kernel.name] if kernel.head and kernel.head.is_kernel else ()
+        return any(each.has_body and each.unit is not kernel.unit for each in namesakes)
 
     def is_uninstantiated(self, function: Declaration) -> bool:
         """Only templates lead to it, so the project itself compiles no instance of it."""

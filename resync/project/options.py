@@ -33,6 +33,7 @@ class Options:
     no_baseline: bool = False
     jobs: int | None = None
     undefines: Sequence[str] = ()
+    no_cache: bool = False
 
 
 def require_known(names: Iterable[str], known: Collection[str], kind: str, where: object = None) -> None:

@@ -11,6 +11,7 @@ from types import MappingProxyType
 from resync import engine
 from resync.embedded import Hosts
 from resync.engine.inputs import Inputs
+from resync.project.cache import DiskStore
 from resync.project.compiler import CompilerFlags
 from resync.project.config import Config, config_in, read_config
 from resync.project.database import CompileCommands
@@ -112,6 +113,7 @@ class Workspace:
             resolve=disk.resolve,
             policy=lambda path: policies.get(path) or self.settings(path).policy,
             jobs=self.settings(files[0] if files else Path.cwd()).jobs,
+            store=None if self.options.no_cache else DiskStore(self.rules),
         )
 
     def _sources_in(self, folder: Path) -> list[Path]:

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from pygls.workspace import PositionCodec
 
 from resync.embedded import HostSession
-from resync.engine import Finding, Inputs, Policy, Repairs, Report, Session
+from resync.engine import Finding, Repairs, Report, Session
 from resync.project import Baselines, Workspace
 from resync.server.files import File
-from resync.server.reuse import Results, ReusingSession
 
 TRANSLATION_UNITS = {".cu", ".hip", ".cpp", ".cc", ".cxx", ".c"}
 
@@ -29,7 +28,7 @@ class Snapshot:
 
 
 class Review:
-    def __init__(self, snapshot: Snapshot, path: Path, includers: Sequence[Path], earlier: Review | None) -> None:
+    def __init__(self, snapshot: Snapshot, path: Path, includers: Sequence[Path]) -> None:
         self.snapshot = snapshot
         self.document = snapshot.buffers[path]
         self.includers = includers
@@ -37,7 +36,6 @@ class Review:
         self.read: dict[Path, bytes | None] = {}
         self._files = dict(snapshot.buffers)
         self._repairs: dict[tuple[Finding, ...], Repairs] = {}
-        self.results: dict[tuple[tuple[Path, Policy], ...], Results] = dict(earlier.results) if earlier else {}
         self._given = [path, *includers]
         self.session = self._session(self._given)
         report = Report() if snapshot.workspace.excludes(path) else self._check(self.session)
@@ -74,9 +72,11 @@ class Review:
 
     @cached_property
     def included(self) -> list[Path]:
-        project, own = self.session.engine.survey.project, self.session.engine.inputs.files
-        tops = [project.units[path] for path in own if path in project.units]
-        return sorted({unit.path for top in tops for unit in project.closure(top)} & self.read.keys())
+        engine, found = self.session.engine, set[Path]()
+        for path in engine.inputs.files:
+            project = engine.part_with(path).survey.project
+            found.update(unit.path for unit in (project.closure(project.units[path]) if path in project.units else ()))
+        return sorted(found & self.read.keys())
 
     @property
     def _around(self) -> list[Path]:
@@ -101,22 +101,15 @@ class Review:
         workspace = self.snapshot.workspace
         overlay = {path: buffer.data for path, buffer in self.snapshot.buffers.items()}
         inputs = workspace.inputs(files, overlay, self._around)
-        seen = self.read  # not `self`: the session outlives this review, and would keep every earlier one alive
+        seen = self.read
 
         def read(path: Path) -> bytes | None:
             if path not in seen:
                 seen[path] = inputs.read(path)
             return seen[path]
 
-        key = tuple((file, inputs.policy(file)) for file in files)
-
-        def start(inside: Inputs) -> Session:
-            session = ReusingSession(inside, workspace.rules, self.results.get(key))
-            self.results[key] = session.results
-            return session
-
         # One job: forking a process that has threads is unsafe.
-        return HostSession(replace(inputs, read=read, jobs=1), workspace.hosts, start)
+        return HostSession(replace(inputs, read=read, jobs=1), workspace.hosts, partial(Session, rules=workspace.rules))
 
     def _check(self, session: HostSession) -> Report:
         whole, path = session.check(), self.document.path
@@ -138,7 +131,7 @@ class Reviews:
         self._latest = {file: review for file, review in self._latest.items() if file in snapshot.buffers}
         includers = self._includers(path)
         if path not in self._latest or not self._latest[path].holds_for(snapshot, includers):
-            self._latest[path] = Review(snapshot, path, includers, self._latest.get(path))
+            self._latest[path] = Review(snapshot, path, includers)
         return self._latest[path]
 
     def _includers(self, header: Path) -> list[Path]:

@@ -6,7 +6,7 @@ import os
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from resync.syntax.vocabulary import DEVICE_CODE, SYNCHRONIZES, Cue
 
 Read = Callable[[Path], bytes | None]
 Resolve = Callable[[Path], Path]  # follows links
+Namesakes = Callable[[str], Sequence[str]]  # the files of the project with a name, which is given in lower case
 
 OPENERS, ALTERNATIVES = ("if", "ifdef", "ifndef"), ("elif", "elifdef", "elifndef", "else")
 _DIRECTIVE = re.compile(r"#[ \t]*(\w*)((?:[^\n\\]++|\\\r?\n|\\)*+)")
@@ -135,19 +136,16 @@ def quoted(name: str) -> str:
 
 
 class Files:
-    def __init__(self, known: Iterable[Path], read: Read, resolve: Resolve) -> None:
-        self._read, self._resolve = read, resolve
+    def __init__(self, namesakes: Namesakes, read: Read, resolve: Resolve) -> None:
+        self._namesakes, self._read, self._resolve = namesakes, read, resolve
         self._earlier: dict[Path, File | None] = {}
         self.opened: dict[Path, File | None] = {}
         self._found: dict[tuple[str, str, tuple[Path, ...]], File | None] = {}
-        self._by_name: dict[str, list[str]] = defaultdict(list)
-        for path in known:
-            self._by_name[path.name.lower()].append(str(path))
 
     def reopened(self, read: Read) -> Files:
         """A file whose bytes are the same keeps its `File`, and so the identity of its macros."""
-        files = Files((), read, self._resolve)
-        files._earlier, files._by_name = self.opened, self._by_name
+        files = Files(self._namesakes, read, self._resolve)
+        files._earlier = self.opened
         return files
 
     def open(self, path: Path) -> File | None:
@@ -174,16 +172,27 @@ class Files:
         return self._found[key]
 
     def _nearest(self, name: str, folder: str, in_any_case: bool) -> File | None:
-        """With no -I to go by, the nearest file of the project that ends in this name is the one."""
-        namesakes = self._by_name.get(name.rpartition("/")[2].lower())
-        if not namesakes:
-            return None
-        tail = os.sep + os.path.normpath(re.sub(r"^(\.\.?/)+", "", name))
-        matches = [path for path in namesakes if path.endswith(tail)]
-        if in_any_case and not matches:  # as on Windows
-            matches = [path for path in namesakes if path.lower().endswith(tail.lower())]
-        nearest = max(matches, key=lambda path: len(os.path.commonpath([path, folder])), default=None)
-        return self.open(Path(nearest)) if nearest else None
+        path = nearest(self._namesakes, name, folder, in_any_case)
+        return self.open(Path(path)) if path else None
+
+
+def namesakes_among(paths: Iterable[Path]) -> Namesakes:
+    by_name = defaultdict(list)
+    for path in paths:
+        by_name[path.name.lower()].append(str(path))
+    return lambda name: sorted(by_name.get(name, ()))
+
+
+def nearest(namesakes: Namesakes, name: str, folder: str, in_any_case: bool) -> str | None:
+    """With no -I to go by, the nearest file of the project that ends in this name is the one."""
+    paths = namesakes(name.rpartition("/")[2].lower())
+    if not paths:
+        return None
+    tail = os.sep + os.path.normpath(re.sub(r"^(\.\.?/)+", "", name))
+    matches = [path for path in paths if path.endswith(tail)]
+    if in_any_case and not matches:  # as on Windows
+        matches = [path for path in paths if path.lower().endswith(tail.lower())]
+    return max(matches, key=lambda path: len(os.path.commonpath([path, folder])), default=None)
 
 
 def without_links(path: Path) -> Path:

@@ -10,7 +10,7 @@ from typing import Any
 
 from resync.engine import Finding, Session
 from resync.project import Workspace
-from resync.syntax.files import Files
+from resync.syntax.files import Files, namesakes_among
 from resync.validate.extract.edits import Comparison
 from resync.validate.extract.program import Program
 from resync.validate.extract.version import Version
@@ -98,7 +98,7 @@ class Scope:
             return overlay[path] if path in overlay else inputs.read(path)
 
         known = dict.fromkeys([*inputs.files, *inputs.evidence, *overlay])
-        return earlier.reopened(read) if earlier else Files(known, read, inputs.resolve)
+        return earlier.reopened(read) if earlier else Files(namesakes_among(known), read, inputs.resolve)
 
     def _version(self, file: Path, overlay: Mapping[Path, bytes], project: Files) -> Version:
         settings = self.workspace.settings(file)

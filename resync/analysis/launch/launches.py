@@ -57,9 +57,7 @@ def launches_of(semantics: Semantics, kernel: Declaration) -> list[Launch]:
     """One for each mention of the kernel. A mention that is no plain launch, such as its address, says nothing."""
     survey = semantics.survey
     found = [Launch(kernel.span)] if survey.is_named_outside_functions(kernel) else []
-    has_namesake = any(
-        each.has_body and each.unit is not kernel.unit for each in survey.project.functions_by_name[kernel.name]
-    )
+    has_namesake = survey.has_namesake(kernel)
     for host in survey.launchers(kernel):
         if has_namesake and kernel not in survey.namesakes(kernel.name, host.unit):
             found.append(Launch(host.span))  # it may belong to another program, which leaves this one's launch unknown

@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
+from resync.project.cache import cache_folder
 from resync.validate.cpu.host_source import RUNTIME
 from resync.validate.extract.cutting import ENTRY_HEADER
 from resync.validate.toolchain import compile_with, host_compiler
@@ -83,7 +84,7 @@ def _identity() -> bytes:
 
 @cache
 def _cache_folder() -> Path:
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "resync")
+    folder = cache_folder() / "emulator"
     if os.access(next(each for each in (folder, *folder.parents) if each.exists()), os.W_OK):
         folder.mkdir(parents=True, exist_ok=True)
         return folder

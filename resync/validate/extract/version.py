@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from resync.project.disk import Contents, Disk
 from resync.source import Flags
-from resync.syntax.files import Directive, File, Files, header_name, included_names, quoted
+from resync.syntax.files import Directive, File, Files, header_name, included_names, namesakes_among, quoted
 from resync.syntax.lexing import BOM
 from resync.syntax.predefined import DRIVER_VERSION, comes_with_compiler, predefined
 from resync.validate.outcomes import Cause, NotRun, shown
@@ -98,7 +98,7 @@ class Version:
     @cached_property
     def _project(self) -> Files:
         disk = Disk(Contents(), self.overlay)
-        return self.project or Files((), disk.read, disk.resolve)
+        return self.project or Files(namesakes_among(()), disk.read, disk.resolve)
 
     @cached_property
     def _search(self) -> Flags:

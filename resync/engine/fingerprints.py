@@ -1,0 +1,113 @@
+"""Keys for the result of a few functions, which stay the same while other code of their part changes.
+
+A key covers each file that the functions, their callers or their launchers can see, and what the survey says of it.
+It leaves out the bodies of other kernels, which no code can enter.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+from resync.engine.cache import digest
+from resync.model.project import Project
+from resync.model.survey import Survey, is_template, may_run_on_device
+from resync.syntax.lexing import words_in
+from resync.syntax.outline import Declaration
+from resync.syntax.preprocessor import Unit
+from resync.syntax.vocabulary import CALLS_WITH_WARP
+
+_QUOTES_A_LINE = re.compile(r"\blines? \d")
+
+
+def can_move(result: object) -> bool:
+    """Its text stays true when lines are added above it."""
+    return not _QUOTES_A_LINE.search(repr(result))
+
+
+class Fingerprints:
+    def __init__(self, first: Project, settings: Callable[[Path], str]) -> None:
+        self._first, self._settings = first, settings
+        self._bodies = cache(self._find_bodies)
+        self.anchors: Callable[[Path], Sequence[int]] = cache(self._find_anchors)
+        self._outside = cache(self._find_outside)
+        self._unit, self._sight, self._users = cache(self._of_unit), cache(self._of_sight), cache(self._of_macro_users)
+
+    def of(self, survey: Survey, functions: Sequence[Declaration]) -> str:
+        project, around = survey.project, _with_launchers(survey, functions)
+        names = {each.name for each in functions}
+        prototypes = (each for name in names for each in project.functions_by_name.get(name, ()) if not each.has_body)
+        units = {each.unit for each in (*around, *prototypes)}
+        macros = {macro.name for each in functions for macro in each.macros if macro.shows(CALLS_WITH_WARP)}
+        return digest(
+            [project.identity(each) for each in functions],
+            sorted(self._of_function(survey, each) for each in around),
+            sorted(self._sight(survey, unit) for unit in units),
+            sorted(self._users(survey, name) for name in macros),
+            project.build.frees_defaults,
+        )
+
+    def _of_function(self, survey: Survey, function: Declaration) -> str:
+        body = self._bodies(function.unit.path).get(function.start)
+        text = function.unit.text[slice(*body)] if body else ""
+        facts = survey.facts_about([function], function.all_words)
+        return digest(survey.project.identity(function), text, facts)
+
+    def _of_sight(self, survey: Survey, unit: Unit) -> str:
+        """A header's macros come from its first includer, which may belong to another program."""
+        project, visible = survey.project, survey.project.visible_from(unit)
+        tops = {project.units[each.includer] for each in visible if each.includer}
+        around = {each for top in tops for each in project.closure(top)} - visible.keys()
+        return digest(
+            [self._unit(survey, each) for each in visible], sorted(self._unit(survey, each) for each in around)
+        )
+
+    def _of_macro_users(self, survey: Survey, name: str) -> str:
+        return digest([self._unit(survey, unit) for unit in survey.project.units.values() if name in unit.text])
+
+    def _of_unit(self, survey: Survey, unit: Unit) -> str:
+        project, (text, words) = survey.project, self._outside(unit.path)
+        outline, bodies = project.outlines.get(unit), self._bodies(unit.path)
+        functions = [each for each in outline.functions if each.start not in bodies] if outline else []
+        return digest(
+            (str(unit.path), text, self._settings(unit.path), unit.path in project.files, outline is not None),
+            (unit.includer, unit.includer and project.flags(unit.includer), unit.includes, unit.taken),
+            sorted(project.open_groups.get(unit.path, ())),
+            survey.facts_about(functions, words),
+        )
+
+    def _find_bodies(self, path: Path) -> dict[int, tuple[int, int]]:
+        """Of the kernels that nothing else has to look into, by the start of each."""
+        unit = self._first.units.get(path)
+        found = {}
+        for each in self._first.outlines[unit].functions if unit in self._first.outlines else ():
+            head, brace, _ = each.code.partition("{")
+            if brace and "__global__" in head and each.has_body and not each.generated:
+                text = each.unit.text[each.start + len(head) : each.end]
+                is_shared = any(macro.shows(CALLS_WITH_WARP) for macro in each.macros)
+                if not is_shared and "resync" not in text and not each.unit.file.within(each.start, each.end):
+                    found[each.start] = each.start + len(head), each.end
+        return found
+
+    def _find_anchors(self, path: Path) -> list[int]:
+        return sorted([0, *(edge for body in self._bodies(path).values() for edge in body)])
+
+    def _find_outside(self, path: Path) -> tuple[str, frozenset[str]]:
+        """The digest and the words of a file's text less those bodies."""
+        text, edges = (self._first.sources.read(path) or b"").decode("latin-1"), [*self.anchors(path), None]
+        rest = "\0".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        return digest(rest), words_in(rest)
+
+
+def _with_launchers(survey: Survey, functions: Iterable[Declaration]) -> list[Declaration]:
+    """With all that calls or launches them, up to the host code that chooses their template arguments."""
+    found = list(functions)
+    seen = set(found)
+    for each in found:
+        if may_run_on_device(each) or is_template(each):
+            users = survey.launchers(each) if each.head and each.head.is_kernel else survey.callers(each)
+            found += (user for user in users if user not in seen)
+            seen.update(users)
+    return found
