@@ -83,7 +83,7 @@ def findings_of(analysis: Analysis, found: list[Found]) -> list[tuple[Finding, I
     shown = [each for each in found if each.is_enabled]
     intents = [each.fault.intent for each in shown if each.fault.intent and each.fault.obstacle]
     part = analysis.around({intent.function.declaration for intent in intents}) if intents else analysis
-    is_small = sum(len(trace.events) for trace in part.traces) <= _MOST_EVENTS_TRIED
+    is_small = not analysis.project.is_vast and sum(len(each.events) for each in part.traces) <= _MOST_EVENTS_TRIED
     phases = {intent.phase for intent in intents if is_small}
     planners = {phase: plan(part, History(), (each for each in intents if each.phase == phase)) for phase in phases}
 
