@@ -83,7 +83,7 @@ def test_a_vast_library_is_read_in_two_builds_and_says_so(monkeypatch):
     arms = "".join(f"#{word} MODE == {n}\n__syncthreads();\n" for n, word in enumerate(("if", "elif", "elif")))
     source = kernel(f"{arms}#endif").encode()
     found = api.check(options=api.Options(isolated=True, jobs=1), sources={"kernel.cu": source})
-    assert ["2 builds" in each.reason for each in found.skipped] == [True]
+    assert ["MiB of code" in each.reason for each in found.skipped] == [True]
 
 
 def test_a_mask_holds_for_any_value_of_a_default():

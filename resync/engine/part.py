@@ -135,7 +135,7 @@ class Part:
         return found, [skipped for skipped, _ in skipped_in(analysis)]
 
     def _unread_builds(self) -> Iterator[Skipped]:
-        limit = f"2 builds of over {VAST_BYTES >> 20} MiB" if self.other_builds.are_too_dear else f"{MAX_BUILDS} builds"
+        limit = f"{VAST_BYTES >> 20} MiB of code" if self.other_builds.are_too_dear else f"{MAX_BUILDS} builds"
         reason = f"reading this in every way passes the limit of {limit}; `-D`, `-U` or `--arch` rule some out"
         yield from (
             Skipped(span, reason) for span in self.other_builds.unread if span.path in self.survey.project.files

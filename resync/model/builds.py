@@ -13,7 +13,7 @@ from typing import NamedTuple
 from resync.model.project import Build, Project, Sources
 from resync.source import Span
 from resync.syntax.arms import Decided
-from resync.syntax.limits import MAX_BUILDS
+from resync.syntax.limits import MAX_BUILDS, VAST_BYTES
 from resync.syntax.replays import Misreading
 from resync.syntax.switches import Setting, can_be_built, crossed, setting_for
 from resync.syntax.vocabulary import SYNCHRONIZES
@@ -43,7 +43,8 @@ class BuildSearch:
         self.defined: set[str] = set()
         self.words: set[str] = set()  # of the files with device code
         self.uncombined: list[Span] = []  # functions whose arms have more combinations than the limit
-        self.is_too_dear = False  # of a vast library, only one further build is read
+        # Beside a vast library one further build is read, and none if it is what is being checked.
+        self.is_too_dear = sum(len(unit.text) for unit in first.outlines if unit.path in first.files) > VAST_BYTES
         self.take_in(first)
         for top, misreadings in first.misread.items():
             if first.units[top] in first.outlines:
@@ -147,10 +148,10 @@ class BuildSearch:
         tops = (
             top for kind, top in self.includers.items() if any(units[e.header].file.shows(SYNCHRONIZES) for e in kind)
         )
-        return [
-            *(each.text for each in wishes if each.synchronizes),
-            *(Span(top, 0, 0) for top in sorted(self.sources.files.intersection(tops))[:1]),
-        ]
+        arms = [each.text for each in wishes if each.synchronizes]
+        if self.is_too_dear:  # a file is named once
+            arms = list({each.path: each for each in reversed(arms)}.values())
+        return [*arms, *(Span(top, 0, 0) for top in sorted(self.sources.files.intersection(tops))[:1])]
 
     def open_groups(self) -> dict[Path, set[int]]:
         arms = defaultdict[tuple[Path, int], set[int]](set)
