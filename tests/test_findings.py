@@ -150,6 +150,12 @@ def test_a_vote_in_a_local_class_is_not_called_clean():
     assert api.check(options=api.Options(isolated=True), sources={"kernel.cu": source}).skipped
 
 
+@each_trap("cannot_be_split.cu")
+def test_a_declaration_that_cannot_be_split_stays_whole_with_its_load_guarded(source):
+    rewrite = rewritten(source)
+    assert re.search(r"(?m)^    \S+ \w\b.*t < n \? [^?]*in\[t\][^?]* : 0", rewrite) and not review(rewrite).findings
+
+
 @each_trap("guards_that_seem_known.cu")
 def test_a_guard_that_only_seems_known_gets_no_full_mask(source):
     rewrite = rewritten(source)
@@ -219,3 +225,16 @@ def test_no_guard_is_put_around_a_call_that_may_hold_a_barrier():
     (finding,) = review("""struct Scan { static __device__ void run(int* x) { __syncthreads(); } };
         __global__ void k(int* out) { if (threadIdx.x) { Chosen::run(out); __syncthreads(); } }""").findings
     assert finding.fix is None and "`run`" in finding.obstacle
+
+
+def test_an_obstacle_has_advice_and_a_note_at_the_line_that_the_user_wrote():
+    source = """struct Tag { __device__ ~Tag() { printf("gone"); } };
+        __device__ void helper(int* out) {
+            Tag tag;
+            __syncthreads();
+        }
+        __global__ void k(int* out) { if (out[threadIdx.x]) helper(out); }"""
+    (finding,) = review(source).findings
+    place = finding.notes[-1].span
+    assert "; end its scope before the barrier" in finding.obstacle
+    assert source[place.start : place.end] == "Tag tag;"

@@ -24,7 +24,7 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     for trace in analysis.traces:
         for barrier, coming in undersubscribed(trace):
             message = f"this barrier waits for {barrier.count} threads, and at most {coming} reach it"
-            obstacle = "nothing says whether the count or the guard is wrong"
+            obstacle = "nothing says whether the count or the guard is wrong; make them agree"
             yield Fault(barrier.frame, barrier.node, message, obstacle=obstacle, event=(trace, barrier))
     yield from barrier_faults(
         analysis,

@@ -47,11 +47,14 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
             "exchange by shuffles, or order the accesses with `__syncwarp`",
         )
         if (*stretch[:-1], "warps") in stretches:
-            fault.intent, fault.obstacle = None, "other warps take part too, which a `__syncwarp` would only hide"
+            fault.intent, fault.obstacle = (
+                None,
+                "other warps take part too, which a `__syncwarp` would only hide; add their barrier first",
+            )
         if hazard.second.pointer.region in contended:
             fault.intent, fault.obstacle = (
                 None,
-                "lanes also race to write one cell, which a `__syncwarp` would only hide",
+                "lanes also race to write one cell, which a `__syncwarp` would only hide; make that atomic first",
             )
         yield fault
 

@@ -24,7 +24,7 @@ There is no automatic fix, since nothing says what the missing lanes should supp
 call, with a neutral value in those that have no data. The high lanes of a reduction tree, whose results are never
 used, are not reported.
 """
-_OBSTACLE = "nothing says what the missing lanes should supply"
+_OBSTACLE = "nothing says what the missing lanes should supply; have all lanes call it, with a neutral value"
 
 
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:

@@ -43,7 +43,9 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
             f"{describe(hazard)}, with no barrier between their warps",
             access_notes(hazards),
         )
-        fault.obstacle = "nothing in the code says which of the two should come first"
+        fault.obstacle = (
+            "nothing in the code says which of the two should come first; put `__syncthreads()` between them"
+        )
         if hazard.loop or _later_statement(hazard):
             fault.intent = Change(hazard.frame.function, partial(_add_barrier, hazard))
             fault.title = "add a barrier between the accesses"

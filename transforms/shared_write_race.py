@@ -29,7 +29,9 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
         fault = Fault(
             frame, store, f"{who} one cell of `{hazard.second.pointer.region.name}` at once, and only one store counts"
         )
-        fault.obstacle = "nothing says whether every thread's update should count, or whose"
+        fault.obstacle = (
+            "nothing says whether every thread's update should count, or whose; use an atomic, or let one thread store"
+        )
         if isinstance(store, Assign) and store.operator in _ATOMICS and isinstance(store.parent, Evaluate):
             type_ = frame.code.meaning(store.target).type.bare
             if type_ in _TYPES:

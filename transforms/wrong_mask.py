@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from resync.analysis.divergence.causes import guard_causes
 from resync.analysis.divergence.masks import MaskFault, is_full, mask_fault
 from resync.analysis.divergence.shuffles import may_read_absent_lane
+from resync.analysis.divergence.unused import is_absent_value_unused
 from resync.analysis.events import Trace, WarpCall
 from resync.analysis.program import Analysis
 from resync.analysis.symbolic.geometry import WARP
@@ -19,7 +20,8 @@ excused. A mask that names a lane which merely skips the call hangs or gives an 
 A tile's collectives, CUB's `Warp*` classes and `wmma` take no mask, and need every lane of their tile or warp.
 
 The fix passes the lanes that reach the call. There is none if per-lane data stands where the mask should be, if a
-vote's subgroup mask is mistyped, since a wider one gives another answer, or if a shuffle may read a lane that skips it.
+vote's subgroup mask is mistyped, since a wider one gives another answer, or if a shuffle may read a lane that skips it
+and that value may be used.
 """
 _TITLE = "pass the lanes that reach the call"
 
@@ -48,16 +50,18 @@ def _message(call: WarpCall, problem: MaskFault) -> str:
 
 def _obstacle(analysis: Analysis, trace: Trace, call: WarpCall, problem: MaskFault) -> str | None:
     if problem.kind == "data":
-        return "the mask seems to have been left out, so the other arguments are in the wrong places too"
+        return (
+            "the mask seems to have been left out, so the other arguments are in the wrong places too; put a mask first"
+        )
     if problem.kind == "group":
         return "the call takes no mask, so the whole group has to make it"
     if call.is_ptx:
-        return "the mask is an operand of a PTX instruction"
+        return "the mask is an operand of a PTX instruction; pass it a ballot of the lanes that reach it"
     is_vote = not (call.primitive.is_shuffle or call.primitive.orders)
     if is_vote and call.mask and call.mask.known and not is_full(call.mask):
-        return "the mask was meant to name a subgroup, and a wider one would change the vote"
-    if may_read_absent_lane(analysis, trace, call):
-        return "the shuffle may read a lane that skips it, and nothing says what that lane should supply"
+        return "the mask was meant to name a subgroup, and a wider one would change the vote; spell it out"
+    if may_read_absent_lane(analysis, trace, call) and not is_absent_value_unused(analysis, trace, call):
+        return "the shuffle may read a lane that skips it; have all lanes call it, with a neutral value"
     return None
 
 

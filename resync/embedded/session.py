@@ -73,7 +73,10 @@ class HostSession:
         failed = self._unspellable(inside.transactions)
         refusals = [*inside.refusals, *(Refusal(each, _UNSPELLABLE) for lost in failed for each in lost.findings)]
         repairs = Repairs()
-        repairs.refusals = [Refusal(self._finding(r.finding), self._words(r.finding.span, r.reason)) for r in refusals]
+        repairs.refusals = [
+            Refusal(self._finding(r.finding), self._words(r.finding.span, r.reason), r.place and self._span(r.place))
+            for r in refusals
+        ]
         for each in (each for each in inside.transactions if each not in failed):
             title = self._words(each.findings[0].span, each.title)
             outer = Transaction(title, tuple(map(self._finding, each.findings)), in_hosts(each.edits, self._snippets))

@@ -7,6 +7,7 @@ that fails drops out, and the others go on.
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
@@ -19,6 +20,7 @@ from resync.engine.steps import Goal, Step
 from resync.engine.tracks import Texts, Track
 from resync.model.partition import Partition
 from resync.model.project import Identity, Project
+from resync.rewrite.text.draft import Reason
 from resync.source import Edit, Span, apply_edits
 from resync.syntax.lexing import comments
 from resync.syntax.vocabulary import PENDING_MASK
@@ -51,7 +53,11 @@ class Attempt:
             while steps := self.round(track):
                 rounds[track] += 1
                 if rounds[track] > MAX_ROUNDS:
-                    self.failures |= {home: "its repair does not settle" for step in steps for home in step.edits}
+                    self.failures |= {
+                        home: "each change calls for another; repair this function by hand"
+                        for step in steps
+                        for home in step.edits
+                    }
                 elif not self.apply(track, steps):
                     self.interrupted = set[Identity]().union(*(each.pending for each in self.tracks))
                     return
@@ -65,7 +71,7 @@ class Attempt:
                 self.linked.join(first, [second])
             failures = step.failures if step.planned else progress.verdict(step)
             self.together.join(step.members[0], [*failures, *step.edits])
-            self.failures |= failures
+            self.failures |= {home: self.in_original(reason) for home, reason in failures.items()}
             self.planned |= step.planned
             self.suspects |= step.planned if failures else set()
         for step in steps:
@@ -74,6 +80,16 @@ class Attempt:
         for each in self.tracks:
             each.pending.update(step.members[0] for step in going)
         return going
+
+    def in_original(self, reason: str) -> str:
+        """Its place is in the text that earlier rounds have left, whose lines the user has never seen."""
+        if isinstance(reason, Reason) and reason.place and reason.place.path in self.texts:
+            path = reason.place.path
+            old = self.tracks[0].original.project.source(path).data
+            moved = Reason(reason)
+            moved.place = _same_line(reason.place, self.texts[path], old)
+            return moved
+        return reason
 
     def tiling(self, path: Path, texts: Texts) -> Tiling:
         """By the first build, in which the code of the others lies in the gaps."""
@@ -92,7 +108,9 @@ class Attempt:
                 for edit in edits:
                     by_path[edit.path].append((edit, home))
         if clashing := {home for edits in by_path.values() for home in _clashing(edits)}:
-            self.failures |= dict.fromkeys(clashing, "its change overlaps another")
+            self.failures |= dict.fromkeys(
+                clashing, "two functions need different changes to one macro; write the macro out in one"
+            )
             return False
         texts = self.texts | {
             path: apply_edits(project.source(path).data, (edit for edit, _ in own)) for path, own in by_path.items()
@@ -105,7 +123,11 @@ class Attempt:
             or _outline(project, path) != _outline(after, path)
         ]
         if broken:
-            self.failures |= {home: "its rewrite would not parse" for path in broken for _, home in by_path[path]}
+            self.failures |= {
+                home: "a macro or an `#if` would break the rewritten code; write it out"
+                for path in broken
+                for _, home in by_path[path]
+            }
             return False
         self.texts = texts
         return True
@@ -132,15 +154,23 @@ class Attempt:
         return set(map(self.together.find, (*self.failures, *self.interrupted)))
 
 
+def _same_line(place: Span, new: bytes, old: bytes) -> Span | None:
+    """The line of the old text that reads like the one in which a place starts, and is nearest to it."""
+    line = new[new.rfind(b"\n", 0, place.start) + 1 :].partition(b"\n")[0].strip()
+    starts = [match.start() for match in re.finditer(re.escape(line), old)] if line else []
+    start = min(starts, key=lambda each: abs(each - place.start), default=None)
+    return None if start is None else Span(place.path, start, start + len(line))
+
+
 def _outline(project: Project, path: Path) -> list[Identity]:
     return [identity for identity, _ in project.sites(path)]
 
 
 def _flaw(before: str, after: str) -> str | None:
     if PENDING_MASK in after:
-        return "the mask of a new wait could not be worked out"
+        return "nothing says which lanes would reach a new `__syncwarp`; add it by hand"
     if any(line not in after for line in _comment_lines(before) - _comment_lines(after)):
-        return "the rewrite would lose a comment"
+        return "the rewrite would lose a comment; move the comment out of the statement"
     return None
 
 

@@ -61,6 +61,7 @@ def _unseen_callers(fault: Fault) -> str | None:
         return None
     return (
         f"`{entry.name}` is in a header and has no caller in view, and the fix would hang one that is part of a block"
+        "; check its callers, or name their files too"
     )
 
 

@@ -56,7 +56,7 @@ def repair(
         for finding, homes in wanted.items():
             reasons = [refused[home, finding.rule] for home in homes if (home, finding.rule) in refused]
             if reasons:
-                repairs.refusals.append(Refusal(finding, reasons[0]))
+                repairs.refusals.append(Refusal(finding, str(reasons[0]), getattr(reasons[0], "place", None)))
             elif finding not in done:
                 remaining[finding] = homes
         wanted = remaining

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from resync.source import Edit, Span
@@ -71,6 +71,14 @@ class Refusal:
 
     finding: Finding
     reason: str
+    place: Span | None = None  # of the code that stands in the way
+
+    def withdrawn(self) -> Finding:
+        """The finding with no fix, and with the reason."""
+        found, place = self.finding, self.place
+        is_elsewhere = place and not (place.path == found.span.path and place.start <= found.span.start < place.end)
+        notes = [Note(place, "this stands in the way of a fix")] if place and is_elsewhere else []
+        return replace(found, fix=None, obstacle=self.reason, notes=(*found.notes, *notes))
 
 
 @dataclass

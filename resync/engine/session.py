@@ -51,8 +51,8 @@ class Session:
         """A fix is called safe only once it has been made in memory, and has passed."""
         report = _joined(self._outcomes.values())
         repairs = (each.safe_repairs for each in self._outcomes.values() if each.safe_repairs)
-        withdrawn = {refusal.finding: refusal.reason for each in repairs for refusal in each.refusals}
-        findings = [replace(f, fix=None, obstacle=withdrawn[f]) if f in withdrawn else f for f in report.findings]
+        withdrawn = {refusal.finding: refusal.withdrawn() for each in repairs for refusal in each.refusals}
+        findings = [withdrawn.get(each, each) for each in report.findings]
         return replace(report, findings=findings)
 
     def untried_report(self) -> Report:

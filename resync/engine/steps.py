@@ -64,7 +64,7 @@ class Progress:
         found = find(analysis, self.rules, self.inputs, self.history)
         step = Step([identity(definition) for definition in (*batch, *analysis.entered, *analysis.proof.entered)])
         for each in found:
-            step.count((each.home, each.rule), each.fault.obstacle or each.fault.message)
+            step.count((each.home, each.rule), each.fault.message)
         for skipped, home in (*skipped_in(analysis), *skipped_in(analysis.proof)):
             step.count((home, "skipped"), skipped.reason)
         for function in (analysis.project.function(each) for each in batch if each not in analysis.unread):
@@ -151,7 +151,10 @@ class Progress:
         if not planner.preparations:
             step.news = planner.news
         if not step.edits and not step.failures:
-            step.failures = {home: "no change settles it" for home, _ in step.planned}
+            step.failures = {
+                home: "nothing here can be moved or given a mask; repair this function by hand"
+                for home, _ in step.planned
+            }
 
     def first_look(self, semantics: Semantics, batch: list[Declaration]) -> Step:
         analysis = analysis_of(semantics, batch)
@@ -167,4 +170,4 @@ class Progress:
 
     def verdict(self, step: Step) -> dict[Identity, str]:
         worse = [goal for goal in step.problems if self.is_new(goal, step)]
-        return {goal[0]: f"the result would have a new problem: {step.messages[goal]}" for goal in worse}
+        return {goal[0]: f"the fix would leave a problem: {step.messages[goal]}" for goal in worse}

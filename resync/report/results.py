@@ -50,10 +50,8 @@ class Results:
 
     def with_refusals(self, refusals: Sequence[Refusal]) -> Results:
         """A finding whose fix was withdrawn has none, and says why."""
-        reasons = {refusal.finding: refusal.reason for refusal in refusals}
-        findings = [
-            replace(each, fix=None, obstacle=reasons[each]) if each in reasons else each for each in self.findings
-        ]
+        withdrawn = {refusal.finding: refusal.withdrawn() for refusal in refusals}
+        findings = [withdrawn.get(each, each) for each in self.findings]
         return replace(self, findings=findings)
 
     @cached_property

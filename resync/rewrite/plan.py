@@ -116,7 +116,10 @@ class Planner:
 
     def draft(self, function: Function) -> Draft:
         if (path := function.declaration.unit.path) not in self.project.files:
-            raise Obstacle(f"`{function.name}` in {path.name} would have to change, and it is outside the given paths")
+            raise Obstacle(
+                f"`{function.name}` in {path.name} would have to change, and it is outside the given paths",
+                "name that file too",
+            )
         if self.current:
             self.link(self.current, function)
         if function not in self.drafts:
@@ -131,8 +134,10 @@ class Planner:
         self.current = function
         try:
             self.work_or_prepare(function, partial(work, *arguments))
-        except (Obstacle, Unreadable) as obstacle:
-            self.obstacles[function] = str(obstacle)
+        except Obstacle as obstacle:
+            self.obstacles[function] = obstacle.reason
+        except Unreadable as problem:
+            self.obstacles[function] = str(problem)
         except Exception as error:  # a fault of resync's own must not cost a whole tree its other fixes
             self.obstacles[function] = f"internal error ({type(error).__name__}: {error})"
 

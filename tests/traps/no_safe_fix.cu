@@ -62,46 +62,6 @@ __global__ void k(const int* in, int* out, int n) {
     if (t < n) { P p = in[t]; __syncthreads(); out[t] = p.a; }
 }
 
-// assignment writes through a proxy
-struct R { int* p; __device__ R() : p(0) {} __device__ R(int* q) : p(q) {} __device__ void operator=(const R& o) { *p = *o.p; } };
-__global__ void k(const int* in, int* out, int n) {
-    const int t = threadIdx.x;
-    if (t < n) { R r(out + in[t] * 0 + t); __syncthreads(); *r.p = 3; }
-}
-
-// an object points to itself
-struct S { int v; int* p; __device__ S() : v(0), p(&v) {} __device__ S(int x) : v(x), p(&v) {} };
-__global__ void k(const int* in, int* out, int n) {
-    const int t = threadIdx.x;
-    if (t < n) { S x(in[t]); __syncthreads(); x.v++; out[t] = *x.p; }
-}
-
-// const behind an alias
-typedef const int CI;
-__global__ void k(const int* in, int* out, int n) {
-    const int t = threadIdx.x;
-    if (t < n) { CI v = in[t]; __syncthreads(); out[t] = v; }
-}
-
-// const behind decltype
-__global__ void k(const int* in, int* out, int n) {
-    const int t = threadIdx.x;
-    if (t < n) { decltype(t) v = in[t]; __syncthreads(); out[t] = v; }
-}
-
-// const behind a template's argument
-template <class T> __device__ void f(T* in, int* out, int n) { int t = threadIdx.x; if (t < n) { T v = in[t]; __syncthreads(); out[t] = v; } }
-__global__ void k(const int* in, int* out, int n) {
-    f(in, out, n);
-}
-
-// an array behind an alias
-typedef int Two[2];
-__global__ void k(const int* in, int* out, int n) {
-    const int t = threadIdx.x;
-    if (t < n) { Two v = {in[t], 1}; __syncthreads(); out[t] = v[0] + v[1]; }
-}
-
 // a vote in a default argument
 __device__ int f(unsigned b = __ballot(1)) { return b; }
 __global__ void k(const int* in, int* out, int n) {

@@ -6,7 +6,7 @@ Whatever may touch memory with no `Access` to show for it leaves an `Unseen`.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -29,6 +29,7 @@ from resync.semantics.scopes import Instance
 from resync.syntax import primitives
 
 _MAX_ROUNDS, _MAX_STATEMENTS = 11, 60  # enough to halve any block, and what one such round may cost
+Watched = Function | None  # the one whose statements are recorded, or None for all
 _CALLS = (op.Invoke, op.Choice, op.PrimitiveCall, op.Assembly, op.Presumed, op.Unknown)
 
 
@@ -87,9 +88,7 @@ class _Memory(Memory):
             self._flow.emit(Access(node, frame, place, stored))
 
 
-def exact_run(
-    semantics: Semantics, kernel: Instance, terms: Terms, watched: Collection[Function], usual: Handlers
-) -> Run:
+def exact_run(semantics: Semantics, kernel: Instance, terms: Terms, watched: Watched, usual: Handlers) -> Run:
     statements: dict[type[Statement], Callable[[Run, Any], None]] = {
         **usual.statements,
         Loop: partial(_loop, usual.statements[Loop]),
@@ -104,8 +103,8 @@ def exact_run(
     return run
 
 
-def _statement(watched: Collection[Function], execute: Callable[[Run, Any], None], run: Run, node: Statement) -> None:
-    if run.frame.function not in watched:
+def _statement(watched: Watched, execute: Callable[[Run, Any], None], run: Run, node: Statement) -> None:
+    if watched not in (None, run.frame.function):
         return execute(run, node)
     run.flow.emit(Boundary(node, run.frame, is_end=False))
     execute(run, node)
@@ -113,10 +112,10 @@ def _statement(watched: Collection[Function], execute: Callable[[Run, Any], None
     return None
 
 
-def _pointee(watched: Collection[Function], locate: Callable[[Run, Any], Place], run: Run, place: op.Pointee) -> Place:
+def _pointee(watched: Watched, locate: Callable[[Run, Any], Place], run: Run, place: op.Pointee) -> Place:
     found, frame = locate(run, place), run.frame
     is_shared = isinstance(found, Pointer) and found.region.space == "shared"
-    if frame.function in watched and is_shared and not isinstance(place.type, types.Array):
+    if frame.function is watched and is_shared and not isinstance(place.type, types.Array):
         assert isinstance(found, Pointer)
         seen = ((part, frame.seen.get(part)) for part in place.node.walk() if part is not place.node)
         constants = {part: term.value for part, term in seen if term and term.value is not None}

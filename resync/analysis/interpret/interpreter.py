@@ -133,7 +133,7 @@ def _unknown_arguments(run: Run, function: Instance) -> list[Term]:
     return found
 
 
-def interpret_exactly(semantics: Semantics, kernel: Instance, terms: Terms, watched: Collection[Function]) -> Trace:
+def interpret_exactly(semantics: Semantics, kernel: Instance, terms: Terms, watched: Function | None) -> Trace:
     """See `exact`."""
     run = exact_run(semantics, kernel, terms, watched, _HANDLERS)
     frame = run.frame

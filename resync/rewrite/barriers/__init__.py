@@ -64,7 +64,9 @@ class _Round:
     def flatten(self, function: Function) -> None:
         planner = self.planner
         if function.damage:
-            raise Obstacle("part of the function does not parse")
+            raise Obstacle(
+                "part of the function does not parse", "define its macros with `-D`, or add their header with `-I`"
+            )
         if reason := planner.proof.unread.get(function.declaration):
             raise Obstacle(f"`{function.name}` could not be analysed: {reason}")
         # One body in a round, callers first: a lambda can only be called by what ends after it.
@@ -78,7 +80,10 @@ class _Round:
             state = State(planner, function, body, self.sites[body], exchanges, captured, spared)
             Flattener(state).run()
         if not state.draft.changes:
-            raise Obstacle("the threads part in a way that cannot be undone here")
+            raise Obstacle(
+                "the threads part in a way that cannot be undone here",
+                "move the barrier to where the whole block passes",
+            )
         if not self.flattened.isdisjoint(home for home, _ in state.gates):
             del planner.drafts[function]  # the text that it has to change has moved, so it waits for the next round
             return

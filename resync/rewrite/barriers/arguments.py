@@ -105,7 +105,9 @@ class Argument:
             for each in self.wanted
             if not isinstance(each, Reference)
         ):
-            raise Obstacle(f"idle threads would make a copy of `{text}`, which may have effects")
+            raise Obstacle(
+                f"idle threads would make a copy of `{text}`, which may have effects", "take it by reference"
+            )
         if self.state.idle.is_safe(node):
             return None
         effects = meaning.effects(node)
@@ -119,7 +121,9 @@ class Argument:
             return None
         if not self.is_bound and self.is_passed_plainly() and (zero := self.zero()):
             return zero
-        raise Obstacle(f"idle threads cannot evaluate the argument `{text}`")
+        raise Obstacle(
+            f"idle threads cannot evaluate the argument `{text}`", "work it out ahead of the guard, or pass it by value"
+        )
 
     def is_passed_plainly(self) -> bool:
         """No constructor or conversion would run on the stand-in."""
@@ -155,5 +159,5 @@ def default_stand_in(default: Default) -> str | None:
     if default.is_harmless:
         return None
     if not isinstance(default.type, (Number, Pointer)):
-        raise Obstacle("idle threads cannot evaluate a default argument")
+        raise Obstacle("idle threads cannot evaluate a default argument", "pass that argument explicitly")
     return "0"

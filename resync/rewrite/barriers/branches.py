@@ -111,7 +111,10 @@ class Branches:
         if not are_disjoint(state.proof, branch.condition, sibling.condition):
             return 0
         if distance and state.exchanges.may_exchange([branch.then], [sibling.then]):
-            raise Obstacle("two branches exchange data through their barriers, with other work between them")
+            raise Obstacle(
+                "two branches exchange data through their barriers, with other work between them",
+                "make them the two arms of one `if`",
+            )
         return 0 if distance else sum(1 for _ in takewhile(partial(self.is_disjoint, branch), reversed(pending)))
 
     def is_disjoint(self, branch: If, item: Item) -> bool:
@@ -157,7 +160,7 @@ def combine(
         return [*first, *second]
     if has_conditional_collective(first) or has_conditional_collective(second):
         if state.exchanges.may_exchange(mine, theirs):
-            raise Obstacle(UNMATCHED)
+            raise Obstacle(UNMATCHED, "move the barriers out of the `#if`")
         return [*first, *second]
     if can_merge(first, second):
         return merge(first, second)
@@ -165,7 +168,10 @@ def combine(
     inner = {b for arm in (*mine, *theirs) for b in arm.find(If) if b in state.holders and not b.is_constexpr}
     if state.exchanges.may_exchange(mine, theirs):
         if inner <= state.captured:
-            raise Obstacle("the arms exchange data through barriers that do not match")
+            raise Obstacle(
+                "the arms exchange data through barriers that do not match",
+                "give both arms the same barriers, in the same loops",
+            )
         state.captured |= inner
     elif all(sum(node in state.barriers for arm in arms for node in arm.walk()) == 1 for arms in (mine, theirs)):
         state.captured |= inner

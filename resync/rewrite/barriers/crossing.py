@@ -9,6 +9,7 @@ from resync.model.nodes import Declare, Label, Node, Statement, Variable, variab
 from resync.rewrite.barriers.directives import DeadCode
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.desugaring import with_references
+from resync.rewrite.moves.masking import mask_operands
 from resync.rewrite.text.blocks import MacroRun
 from resync.rewrite.text.draft import Obstacle
 from resync.rewrite.text.layout import Item
@@ -70,7 +71,8 @@ class Crossings:
 
     def needs(self, declaration: Declare) -> set[Variable]:
         """The variables that have to move with a declaration."""
-        parts: list[Node] = [declaration] if self.lifter.is_free(declaration) or self.stays(declaration) else []
+        is_whole = self.lifter.is_free(declaration) or any(map(self.lifter.obstacle_to_split, declaration.variables))
+        parts: list[Node] = [declaration] if is_whole else []
         parts += [extent for variable in declaration.variables for extent in variable.type.extents if extent]
         return {variable for part in parts for variable in variables_named(part)}
 
@@ -88,7 +90,10 @@ class Crossings:
         lifter, variables, missing = self.lifter, declaration.variables, self.state.idle.missing
         for variable in variables:
             if self.draft.meaning.ends_with_effects(variable):
-                raise Obstacle(f"`{variable.name}` may have a destructor, which would run at a different time")
+                raise Obstacle(
+                    f"`{variable.name}` may have a destructor, which would run at a different time",
+                    "end its scope before the barrier, or add the header of its type with `-I`",
+                )
             if variable.name:
                 lifter.widen_scope(variable, self.scope)
         if not variables:
@@ -100,12 +105,28 @@ class Crossings:
             missing.update(v for v in variables if v.storage == "local" and not (is_free and v.value))
             item.lines, item.guard, item.role = self.draft.lines(declaration), (), "early" if is_free else "work"
             return [item]
-        return self.split(item, declaration, is_conditional)
+        return (
+            [item]
+            if not is_conditional and self.mask(item, declaration)
+            else self.split(item, declaration, is_conditional)
+        )
+
+    def mask(self, item: Item, declaration: Declare) -> bool:
+        """If it cannot be split, idle threads may yet run it on zeros."""
+        idle, variables = self.state.idle, declaration.variables
+        if not any(map(self.lifter.obstacle_to_split, variables)) or not mask_operands(
+            self.draft, idle, declaration, item.guard
+        ):
+            return False
+        idle.skip(declaration)
+        idle.missing.update(variables)
+        item.lines, item.guard = self.draft.lines(declaration), ()
+        return True
 
     def split(self, item: Item, declaration: Declare, is_conditional: bool) -> list[Item]:
         lifter, variables, missing = self.lifter, declaration.variables, self.state.idle.missing
         if not variables or any(variable.storage != "local" for variable in variables):
-            raise Obstacle("a declaration under an `#if` has to cross the barrier")
+            raise Obstacle("a declaration under an `#if` has to cross the barrier", "declare it ahead of the `#if`")
         if not variables[0].name:
             raise with_references(self.draft, declaration)
         remarks = [comment[0] for comment in comments(self.draft.text(declaration))]

@@ -41,7 +41,10 @@ def check_dead_code(draft: Draft, item: Item) -> None:
         draft.source[arm.start : arm.end] for arm in draft.open_arms if not arm.is_live
     )
     if _OTHER_TARGET.search(code) and _CONTROL.search(code) and not any(map(_CONTROL.search, open_texts)):
-        raise Obstacle("an `#if` arm for another target has a barrier or a jump of its own")
+        raise Obstacle(
+            "an `#if` arm for another target has a barrier or a jump of its own",
+            "move that out of the `#if`, or remove the arm",
+        )
 
 
 def take_directives(item: Item, guard: Guard) -> list[Item]:

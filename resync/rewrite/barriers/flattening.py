@@ -28,7 +28,7 @@ from resync.rewrite.text.blocks import (
     stray_comments,
     written_statements,
 )
-from resync.rewrite.text.draft import InsideMacro
+from resync.rewrite.text.draft import InsideMacro, blaming
 from resync.rewrite.text.guards import Guard
 from resync.rewrite.text.layout import CONDITIONAL, LONG, Item, is_blank, render
 from resync.semantics.effects import Elsewhere
@@ -140,11 +140,12 @@ class Flattener:
             else:
                 if not guard:
                     self.crossings.guarded_since = statement
-                guard, declared = declare_flags(state, item, guard, home, done)
-                owed = declared or owed
-                if item.statement:
-                    added, guard = self.statement(item, pending, guard, statement in crossing)
-                    done += added
+                with blaming(state.function, statement):
+                    guard, declared = declare_flags(state, item, guard, home, done)
+                    owed = declared or owed
+                    if item.statement:
+                        added, guard = self.statement(item, pending, guard, statement in crossing)
+                        done += added
         self.crossings.undeclare_twins(done)
         free_directives(done)
         return done
@@ -159,7 +160,8 @@ class Flattener:
         if not self.draft.has_conditionals:
             return []
         if item.statement:
-            self.draft.check_is_whole(item.statement)
+            with blaming(self.state.function, item.statement):
+                self.draft.check_is_whole(item.statement)
         if guard:
             check_dead_code(self.draft, item)
         found = take_directives(item, guard)

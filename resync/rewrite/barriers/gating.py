@@ -35,9 +35,14 @@ def gate(planner: Planner, helper: Function) -> None:
     draft = planner.draft(helper)
     name = draft.fresh(*_NAMES)
     if any(WAITS_FOR_BLOCK.search(twin.body or "") for twin in twins_of(helper)):
-        raise Obstacle(f"an `#if` arm for another target has a `{helper.name}` of its own")
+        raise Obstacle(
+            f"an `#if` arm for another target has a `{helper.name}` of its own",
+            "give both a `bool active` parameter, or remove the arm",
+        )
     if would_clash(planner, helper, BOOL):
-        raise Obstacle(f"with another parameter, `{helper.name}` could be mistaken for one of its overloads")
+        raise Obstacle(
+            f"with another parameter, `{helper.name}` could be mistaken for one of its overloads", "rename one of them"
+        )
     add_parameter(planner, helper, f"bool {name}", "true")
     if helper.body.statements:
         extend_block(draft, helper.body, [_early_return(draft, name, None)], [])
@@ -58,7 +63,8 @@ def _early_return(draft: Draft, flag: str, closure: Lambda | None) -> str:
     value = _blank_result(draft.meaning, closure)
     if value is None:
         raise Obstacle(
-            f"{'the lambda' if closure else f'`{draft.function.name}`'} has nothing to return to idle threads"
+            f"{'the lambda' if closure else f'`{draft.function.name}`'} has nothing to return to idle threads",
+            "return a type that can be value-initialized",
         )
     return f"{draft.style.if_('!' + flag)} return{' ' * bool(value)}{value};"
 
@@ -102,7 +108,10 @@ class HelperCall:
             (len(parameter_types(each)) for each in found or ()), default=0
         )
         if not found or len(counts) > 1 or most < len(call.arguments) or call.find(PackExpansion):
-            raise Obstacle(f"it is not clear which `{call.name}` is called")
+            raise Obstacle(
+                f"it is not clear which `{call.name}` is called",
+                "qualify the call, or spell out its template arguments",
+            )
         return found
 
     def is_gated(self, callee: Instance) -> bool:
@@ -123,7 +132,10 @@ class HelperCall:
             return
         is_pointer = isinstance(callee, Member) and callee.arrow
         if not (idle.is_safe(holder) if is_pointer else idle.has_safe_address(holder)):
-            raise Obstacle(f"idle threads cannot reach the object that `{self.call.name}` is called on")
+            raise Obstacle(
+                f"idle threads cannot reach the object that `{self.call.name}` is called on",
+                "call it on an object that all threads have",
+            )
 
     def picks_callee(self, index: int) -> bool:
         """The type of this argument chooses among namesakes or instances."""

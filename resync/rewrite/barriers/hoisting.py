@@ -52,7 +52,7 @@ def hoist(state: State, node: Node, guard: Guard, items: list[Item]) -> bool:
         hoist(state, condition, guard, items)
         arms = [(arm, outcome) for arm, outcome in arms_of(node) if arm in state.holders]
         if len(arms) > 1:
-            raise Obstacle("both arms of a `?:` hold barriers")
+            raise Obstacle("both arms of a `?:` hold barriers", "write it as an `if`")
         for arm, outcome in arms:
             test = state.capture(condition, guard, items)
             state.draft.replace(condition, test)
@@ -61,7 +61,9 @@ def hoist(state: State, node: Node, guard: Guard, items: list[Item]) -> bool:
     if is_comma(node) or (isinstance(node, Declare) and not state.holders.isdisjoint(node.variables[1:])):
         if isinstance(node, Declare) and isinstance(node.parent, Block):
             raise one_by_one(node)
-        raise Obstacle("the barrier is in the middle of a list of expressions")
+        raise Obstacle(
+            "the barrier is in the middle of a list of expressions", "give the barrier a statement of its own"
+        )
     emptied = [hoist(state, child, guard, items) for child in node.children()]
     return _hoist_site(state, node, guard, items) if node in state.barriers else any(emptied)
 
@@ -70,21 +72,27 @@ def _hoist_site(state: State, node: Node, guard: Guard, items: list[Item]) -> bo
     barriers, parent = state.barriers[node], node.parent
     for barrier in barriers:
         if barrier.kind in _OBSTACLES:
-            raise Obstacle(_OBSTACLES[barrier.kind])
+            raise Obstacle(_OBSTACLES[barrier.kind], "have the whole block make the call")
     is_direct = barriers[0].node is node
     if any((barrier.node is node) != is_direct for barrier in barriers):
-        raise Obstacle("it is a barrier in some instances of the template, and a call in others")
+        raise Obstacle(
+            "it is a barrier in some instances of the template, and a call in others", "call `__syncthreads` directly"
+        )
     if barriers[0].kind != "vote" if is_direct else _only_waits(state, node, barriers):
         if not isinstance(parent, Evaluate):
-            raise Obstacle("the barrier is part of a larger expression")
+            raise Obstacle("the barrier is part of a larger expression", "give the barrier a statement of its own")
         if is_direct and not state.idle.can_run(replace(state.meaning.effects(parent), primitives=set())):
-            raise Obstacle("idle threads cannot evaluate what the barrier is given")
+            raise Obstacle("idle threads cannot evaluate what the barrier is given", "work that out ahead of the guard")
         items.append(BarrierItem(state.draft.lines(parent), role="collective", statement=parent))
         return True
     if not isinstance(node, Call):
-        raise Obstacle("the barrier is inside a constructor, a destructor or an operator")
+        raise Obstacle(
+            "the barrier is inside a constructor, a destructor or an operator", "move it into a named function"
+        )
     if not can_go_first(state.draft, node, state.holders):
-        raise Obstacle("the call cannot be made ahead of the rest of its statement")
+        raise Obstacle(
+            "the call cannot be made ahead of the rest of its statement", "give the call a statement of its own"
+        )
     item, wish = _as_item(state, node, guard, is_direct)
     items.append(item)
     return isinstance(parent, Evaluate) or _keep_result(state.draft, node, item, wish)
@@ -125,7 +133,7 @@ def _keep_result(draft: Draft, call: Call, item: CallItem, wish: str) -> bool:
     variable, meaning, types = call.parent, draft.meaning, draft.meaning.types(call)
     is_value = not any(isinstance(each, op.Pointee) or each.type is VOID for each in meaning.operations(call))
     if not is_value or not all(ends_quietly(code, code.meaning(call).type, call) for code in meaning.codes_at(call)):
-        raise Obstacle(f"what `{call.name}` returns cannot be kept in a variable")
+        raise Obstacle(f"what `{call.name}` returns cannot be kept in a variable", "return a plain value")
     if isinstance(variable, Variable) and not variable.type.layers and _takes_as_it_is(meaning.types(variable), types):
         declaration, end = variable.parent, variable.declarator_end
         if isinstance(declaration, Declare) and len(declaration.variables) == 1:

@@ -154,7 +154,7 @@ class Loops:
         if loop.kind == "range":
             raise with_iterators(draft, loop)
         if not state.holders.isdisjoint((loop.setup, loop.step)):
-            raise Obstacle("the loop's first clause or its step holds a barrier")
+            raise Obstacle("the loop's first clause or its step holds a barrier", "move it into the loop's body")
         state.captured.update([loop, *escaping(loop.body)])
         breaks = [jump for jump in escaping(loop.body) if jump.target is loop and jump.kind == "break"]
         running = state.flag_of(breaks[0]).test if breaks else Test.flag(draft.fresh("running", "looping"))

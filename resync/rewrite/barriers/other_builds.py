@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from resync.model.nodes import Block, If, Node, Switch
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.jumps import always_jumps
-from resync.rewrite.text.draft import Obstacle
+from resync.rewrite.text.draft import Obstacle, blaming
 from resync.syntax.arms import Arm
 from resync.syntax.lexing import words_in
 from resync.syntax.vocabulary import WAITS_FOR_BLOCK
@@ -21,7 +21,8 @@ def check_unread_barriers(state: State) -> None:
         for branch in (each for each in state.body.walk() if isinstance(each, (If, Switch))):
             _, start, end = state.function.span(branch)
             if start < arm.start < end and state.is_divergent(branch.condition) and _may_pair(state, branch):
-                raise Obstacle(UNMATCHED)
+                with blaming(state.function, branch):
+                    raise Obstacle(UNMATCHED, "move the barriers out of the `#if`")
 
 
 def _waiting_arms(state: State) -> Iterator[Arm]:

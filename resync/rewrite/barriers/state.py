@@ -15,7 +15,7 @@ from resync.rewrite.moves.jumps import Flag, destination, escaping, loops_left, 
 from resync.rewrite.moves.lifting import Lifter
 from resync.rewrite.moves.speculation import IdleThreads
 from resync.rewrite.plan import Planner
-from resync.rewrite.text.draft import Obstacle
+from resync.rewrite.text.draft import Obstacle, blaming
 from resync.rewrite.text.guards import Guard, Test, both, joined
 from resync.rewrite.text.layout import Item
 from resync.syntax.primitives import Arrival
@@ -101,7 +101,10 @@ class State:
             if is_partial and jump not in self.dropped and jump not in self.staying and self.skips_barrier(jump):
                 self.captured.add(jump)
                 if jump.kind == "goto" and not _leaves_forwards(jump):
-                    raise Obstacle("a `goto` repeats the barrier, or jumps into a block")
+                    with blaming(self.function, jump):
+                        raise Obstacle(
+                            "a `goto` repeats the barrier, or jumps into a block", "write it as a loop or a branch"
+                        )
 
     def check_holds_no_barrier(self, statement: Statement) -> None:
         """Idle threads would pair their next barrier with one inside a call that the analysis could not follow."""
@@ -115,7 +118,9 @@ class State:
                 survey.namesakes(call.name, unit)
             )
             if may_wait or any(row.arrives is Arrival.BLOCK for row in effects.primitives):
-                raise Obstacle(f"`{call.name}` may hold a barrier, and could not be followed")
+                raise Obstacle(
+                    f"`{call.name}` may mean a function that holds a barrier", "call it directly, or from all threads"
+                )
 
     def captured_in(self, statement: Node) -> list[Jump]:
         return [jump for jump in escaping(statement) if jump in self.captured] if self.captured else []

@@ -7,7 +7,7 @@ from resync.analysis.symbolic.geometry import WARP
 from resync.model.nodes import Call, Jump, Loop, Node, Variable, enclosing_lambda
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.shadowing import scope_of
-from resync.rewrite.text.draft import Obstacle
+from resync.rewrite.text.draft import Obstacle, blaming
 from resync.syntax.primitives import Arrival
 
 
@@ -25,7 +25,11 @@ def check_destructors(state: State) -> None:
             and not (variable.storage == "parameter" and state.function.head.is_kernel)
             and state.meaning.ends_with_effects(variable)
         ):
-            raise Obstacle(f"`{variable.name}` may have a destructor, which would run at a different time")
+            with blaming(state.function, variable):
+                raise Obstacle(
+                    f"`{variable.name}` may have a destructor, which would run at a different time",
+                    "end its scope before the barrier, or add the header of its type with `-I`",
+                )
 
 
 def _leaves(jump: Jump, scope: Node) -> bool:
@@ -44,14 +48,23 @@ def check_collectives(state: State, first_return: int) -> None:
 
     for call in filter(is_between, state.body.find(Call)):
         if state.meaning.effects(call).unknown_call:
-            raise Obstacle(
-                f"`{call.name}` runs code that is not understood, which may wait for the threads that would stay"
-            )
+            with blaming(state.function, call):
+                raise Obstacle(
+                    f"`{call.name}` runs code that is not in view, which may wait for the threads that would stay",
+                    "add its header with `-I`",
+                )
     events = (event for trace in state.proof.traces if trace.root.function is state.function for event in trace.events)
     for event in events:
         is_out_of_reach = isinstance(event, WarpCall) and event.primitive.arrives in (Arrival.WARP, Arrival.GROUP)
         if (is_out_of_reach or isinstance(event, Gap)) and is_between(event.site(0)):
-            if isinstance(event, Gap):
-                raise Obstacle("threads that stayed would hang a wait that resync does not follow")
-            if any(guard.exits_kernel and guard.term.proven < WARP for guard in event.guards):
-                raise Obstacle("lanes that stayed would hang a warp collective whose mask is out of reach")
+            with blaming(state.function, event.site(0)):
+                if isinstance(event, Gap):
+                    raise Obstacle(
+                        "threads that stayed would hang a counted barrier, or a call that may wait",
+                        "have them take part in it, or wait ahead of the `return`",
+                    )
+                if any(guard.exits_kernel and guard.term.proven < WARP for guard in event.guards):
+                    raise Obstacle(
+                        "lanes that stayed would hang a warp collective whose mask is out of reach",
+                        "have whole warps return, or have all lanes make the call",
+                    )

@@ -59,11 +59,11 @@ def _cases(state: State, walk: Walk, switch: Switch, subject: str, guard: Guard)
     for index, (case, entry) in enumerate(_entries(draft, switch, subject)):
         items = walk.dissolved(case, both(guard, *entry), position)
         if has_waited and collectives_of(items):
-            raise Obstacle("a case falls through from one barrier to another")
+            raise Obstacle("a case falls through from one barrier to another", "end each case with `break`")
         merged = [*merged, *items] if has_waited else combine(state, merged, items, switch.cases[:index], [case])
         falls = not always_jumps(case)
         if falls and case is not switch.cases[-1] and not state.captured.isdisjoint(case.find(Jump)):
-            raise Obstacle("a case both falls through and jumps")
+            raise Obstacle("a case both falls through and jumps", "end each case with `break`")
         has_waited = falls and (has_waited or bool(collectives_of(items)))
         position = inner_range(draft, case)[1]
     return [*merged, Item([], guard=merged[-1].guard, lead=stray_comments(draft, position, draft.range(switch)[1]))]

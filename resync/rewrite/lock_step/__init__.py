@@ -45,7 +45,10 @@ class OrderLanes(Intent):
             own, identity = hazards[function], planner.identity(function)
             shown = planner.history.exchanged | planner.news.exchanged
             if any(each.kind == "update" for each in own):
-                raise Obstacle("lanes also race to write one cell here, which a `__syncwarp` would only hide")
+                raise Obstacle(
+                    "lanes also race to write one cell here, which a `__syncwarp` would only hide",
+                    "make that update atomic first",
+                )
             needed = [
                 each for each in own if each.kind != "warps" and each.is_of_concern((identity, each.array) in shown)
             ]

@@ -26,7 +26,10 @@ def updates_object(meaning: Meaning, store: Assign) -> bool:
             or not can_be_set_later(code, type_.bare, store)
         ):
             text = meaning.function.text(store.target)
-            raise Obstacle(f"`{text}` may have an overloaded operator that both loads and stores")
+            raise Obstacle(
+                f"`{text}` may have an overloaded operator that both loads and stores",
+                "load into a local, call `__syncwarp`, and then store",
+            )
     return bool(codes and store.operator)
 
 

@@ -27,7 +27,7 @@ from resync.model.nodes import (
 from resync.rewrite.moves.conditions import is_comma, tests_above
 from resync.rewrite.moves.jumps import escaping
 from resync.rewrite.moves.setups import one_by_one
-from resync.rewrite.text.draft import Obstacle
+from resync.rewrite.text.draft import Obstacle, blaming
 
 
 class Placement:
@@ -40,7 +40,8 @@ class Placement:
         self.round_ends: set[Loop] = set()
         self.in_callees: dict[Function, set[Statement]] = defaultdict(set)  # waits go before these
         for hazard in sorted(hazards, key=_inner_first):
-            self.place(hazard)
+            with blaming(hazard.frame.function, hazard.sites[1]):
+                self.place(hazard)
 
     def splits_lanes(self, condition: Node | None) -> bool:
         return condition is not None and self.analysis.proven(condition) < WARP
@@ -68,7 +69,10 @@ class Placement:
             case = common.cases[_position(common.cases, second)]
             self.before.add(case.statements[_position(case.statements, second)])
         elif isinstance(common, (If, Switch)):
-            raise Obstacle("lanes in different arms of a branch exchange data, and nothing says which arm runs first")
+            raise Obstacle(
+                "lanes in different arms of a branch exchange data, and nothing says which arm runs first",
+                "write two branches with a `__syncwarp` between",
+            )
         else:
             self.split(statement_of(second), second, hazard)
 
@@ -86,7 +90,10 @@ class Placement:
         elif isinstance(statement.parent, Block) and _is_list(statement):
             raise one_by_one(statement)
         else:
-            raise Obstacle("one expression both stores and loads, in a way that cannot be split")
+            raise Obstacle(
+                "one expression both stores and loads, in a way that cannot be split",
+                "give the store a statement of its own",
+            )
 
     def finds_one_cell(self, hazard: Hazard, store: Assign) -> bool:
         """Its target can be worked out twice, before and after its value."""
@@ -141,7 +148,7 @@ class Placement:
         statements = block.statements
         i, j = _position(statements, first), _position(statements, second)
         if i >= j:
-            raise Obstacle("a `goto` brings lanes back to an earlier access")
+            raise Obstacle("a `goto` brings lanes back to an earlier access", "write it as a loop")
         if self.is_ordered_on_exit(statements[i], first):
             return
         stop = next((k for k in range(i, j) if self.parts_lanes(statements[k])), j)

@@ -30,6 +30,7 @@ from resync.rewrite.moves.jumps import defer, defer_in_body, escaping
 from resync.rewrite.moves.setups import without_setups
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.blocks import extend_block
+from resync.rewrite.text.draft import blaming
 from resync.rewrite.text.guards import one_line
 from resync.semantics.types import Unknown, is_scalar
 from resync.syntax.primitives import Arrival
@@ -74,7 +75,8 @@ class Writer:
         if isinstance(statement, If) and statement in waits.captures:
             before += self.capture(statement)
         if store := waits.splits.get(statement):
-            before += [*self.load_of(statement, store).split("\n"), SYNC]
+            with blaming(self.function, statement):
+                before += [*self.load_of(statement, store).split("\n"), SYNC]
         draft.surround_in_row(statement, before, after)
 
     def end_round(self, loop: Loop) -> bool:

@@ -11,10 +11,11 @@ from resync.analysis.partners import parting_depth
 from resync.model.functions import Function
 from resync.model.nodes import Call, Lambda, Node
 from resync.rewrite.masks.macros import spelling_of
+from resync.rewrite.masks.overloads import overloads_beside
 from resync.rewrite.moves.overloads import would_clash
 from resync.rewrite.moves.signatures import kin_of
 from resync.rewrite.plan import Planner
-from resync.rewrite.text.draft import Obstacle
+from resync.rewrite.text.draft import Obstacle, blaming
 from resync.semantics.types import UNSIGNED
 
 
@@ -23,6 +24,7 @@ class Demand:
         self.planner, self.hidden_calls = planner, HiddenCalls(planner.proof)
         self.calls: dict[Function, set[Node]] = {}  # that need a mask
         self.takers: set[Function | Lambda] = set()  # that need a mask parameter
+        self.renamed: dict[Function, str] = {}  # those of them that overload a legacy call, with their new names
         self.events: dict[Node, list[Event]] = defaultdict(list)
         self.entries: dict[Function | Lambda, list[Entered]] = defaultdict(list)
         for _, entered in planner.proof.events(Entered):
@@ -42,7 +44,7 @@ class Demand:
     @cached_property
     def boxed(self) -> set[str]:
         """The helpers that take their mask in a `uint1`, since a number could select a longer overload."""
-        helpers = (taker for taker in self.takers if isinstance(taker, Function))
+        helpers = (taker for taker in self.takers if isinstance(taker, Function) and taker not in self.renamed)
         return {helper.name for helper in helpers if would_clash(self.planner, helper, UNSIGNED)}
 
     def add(self, function: Function, call: Node) -> None:
@@ -52,7 +54,8 @@ class Demand:
         for other, twin in self.alike.pop(spelling_of(function, call), ()):
             self.planner.link(function, other)
             self.pending.append((other, twin))
-        self.check(function, call)
+        with blaming(function, call):
+            self.check(function, call)
         for event in self.events[call]:
             depth = parting_depth(event)
             for frame, _ in event.sites():
@@ -64,14 +67,28 @@ class Demand:
         if any(parameter.contains(call) for parameter in function.parameters) or (
             events and not _is_written_in(function, call)
         ):
-            raise Obstacle("a default argument or a member's initializer has no way to learn which lanes evaluate it")
+            raise Obstacle(
+                "a default argument or a member's initializer has no way to learn which lanes evaluate it",
+                "move the call into the function's body",
+            )
         if not events:
-            raise Obstacle(self.hidden_calls.of(function.declaration) or "nothing says which lanes reach it")
+            raise Obstacle(
+                self.hidden_calls.of(function.declaration) or "nothing says which lanes reach it",
+                "call it by name, or give it a mask parameter by hand",
+            )
         if reason := next(filter(None, (self.hidden_calls.leading_to(event.frame) for event in events)), None):
-            raise Obstacle(reason)
+            raise Obstacle(reason, "call it by name, or give it a mask parameter by hand")
         own = [event for event in events if isinstance(event, WarpCall)]
-        if own and not (all(event.is_certain for event in own) and (own[0].is_ptx or meaning.primitive(call))):
-            raise Obstacle("it may be one of the project's own overloads, or an instruction that only some lanes run")
+        is_certain = all(event.is_certain for event in own)
+        if own and is_certain and (overloads := overloads_beside(meaning, call)):
+            for overload in overloads:
+                self.renamed[overload] = own[0].primitive.successor
+                self.add_taker(overload, overload)
+        elif own and not (is_certain and (own[0].is_ptx or meaning.primitive(call))):
+            raise Obstacle(
+                "it may be one of the project's own overloads, or an instruction that only some lanes run",
+                "call the `_sync` form with the lanes that reach it",
+            )
 
     def add_callees(self, function: Function, call: Node) -> None:
         """A call may mean any of several functions, so all must take the argument."""
@@ -92,7 +109,10 @@ class Demand:
             self.add_taker(kin, kin)
         for entered in self.entries[taker]:
             if entered.callee.how == "indirect":
-                raise Obstacle(f"`{home.name}` is called through a pointer, so it cannot take another parameter")
+                raise Obstacle(
+                    f"`{home.name}` is called through a pointer, so it cannot take another parameter",
+                    "call it by name, or from whole warps",
+                )
             self.planner.link(home, entered.frame.function)
             self.pending.append((entered.frame.function, entered.node))
             self.add_callees(entered.frame.function, entered.node)

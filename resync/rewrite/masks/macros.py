@@ -71,11 +71,14 @@ class MacroMasks:
         unread = {macro for definition in self.planner.proof.unread for macro in definition.macros}
         for use in uses:
             if (inner := use.chain[-1].macro) in unread:
-                raise Obstacle(f"a function that could not be analysed uses the macro `{inner.name}` too")
+                raise Obstacle(
+                    f"a function that could not be analysed uses the macro `{inner.name}` too",
+                    "define what that function lacks with `-D` or `-I`",
+                )
             is_agreed = masks.setdefault(use.chain[0].last.offset, use.mask) == use.mask
             if not is_agreed or (use.mask != FULL and not self.can_pass(use.chain)):
                 if function.declaration.generated:
-                    raise Obstacle("a macro generates the whole function")
+                    raise Obstacle("a macro generates the whole function", "write the function out")
                 raise InsideMacro(function, function.expansion.trail(_anchor(use.call))[0][0])
 
     def can_pass(self, chain: list[Invocation]) -> bool:

@@ -10,6 +10,7 @@ from resync.model.nodes import Asm, Binary, Call, Conditional, Expr, Node
 from resync.rewrite.masks.ballots import FULL, value_of
 from resync.rewrite.masks.demand import Demand
 from resync.rewrite.masks.macros import MacroMasks, Use, chain_of
+from resync.rewrite.masks.overloads import overloads_beside
 from resync.rewrite.moves.signatures import default_arguments
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.draft import Draft, InsideMacro, Obstacle
@@ -60,14 +61,35 @@ class _Writer:
             self.asm(node)
         elif isinstance(node, Call) and (row := self.draft.meaning.primitive(node)):
             self.primitive(node, row)
+        elif isinstance(node, Call) and (successor := self.new_name(node)):
+            self.rename(node, successor)
         elif self.mask != FULL:
             self.helper(node)
+
+    def new_name(self, call: Call) -> str | None:
+        """That of the overloads that it may mean, if they follow an intrinsic."""
+        meaning, renamed = self.draft.meaning, self.demand.renamed
+        callees = overloads_beside(meaning, call) or [each.function for each in meaning.callees(call) or ()]
+        names = {renamed.get(each) for each in callees}
+        if len(names) > 1:
+            raise Obstacle(f"`{call.name}` means several of the project's overloads; give all of them a `_sync` form")
+        return names.pop() if names else None
+
+    def rename(self, call: Call, successor: str) -> None:
+        self.put(call.callee.end - len(call.name), call.callee.end, successor)
+        parenthesis = self.spelled(call.open, call.open + 1)
+        following = self.source(parenthesis)[parenthesis.end]
+        before, after = " " * (following == " "), " " * (not following.isspace())
+        self.draft.edit_at(parenthesis, f"({before}{self.mask},{after}")
 
     def helper(self, call: Node) -> None:
         callees = self.draft.meaning.callees(call) if isinstance(call, Call) else None
         if not isinstance(call, Call) or not callees:
             way = self.draft.function.text(call)[:60]
-            raise Obstacle(f"only some lanes may reach it through `{way}`, which cannot take another parameter")
+            raise Obstacle(
+                f"only some lanes may reach it through `{way}`, which cannot take another parameter",
+                "call a named function there, or have the whole warp make the call",
+            )
         callee, mask = callees[0], self.mask
         if (callee.closure.node if callee.closure else callee.function) not in self.demand.takers:
             return  # another use of its macro calls a helper that needs the mask
@@ -81,7 +103,10 @@ class _Writer:
             mask = f"make_uint1({mask})"  # a temporary, which an overload's `T&` cannot take
         lists = {tuple(each.text for each in default_arguments(self.planner, self.draft, call, one)) for one in callees}
         if len(lists) > 1:
-            raise Obstacle(f"the functions that `{call.name}` may mean have different default arguments")
+            raise Obstacle(
+                f"the functions that `{call.name}` may mean have different default arguments",
+                "pass those arguments explicitly",
+            )
         if has_parameter and len(call.arguments) == len(callee.function.parameters):
             self.put(call.arguments[-1].start, call.arguments[-1].end, mask)
         else:
@@ -93,11 +118,7 @@ class _Writer:
             is_mask = _mask_argument(self.draft, call.parent) is call
             self.put(call.start, call.end, mask if is_mask else f"__ballot_sync({mask}, true)")
         elif row.successor:
-            self.put(call.callee.end - len(call.name), call.callee.end, row.successor)
-            parenthesis = self.spelled(call.open, call.open + 1)
-            following = self.source(parenthesis)[parenthesis.end]
-            before, after = " " * (following == " "), " " * (not following.isspace())
-            self.draft.edit_at(parenthesis, f"({before}{mask},{after}")
+            self.rename(call, row.successor)
         elif call.arguments:
             self.replace_mask(call, call.arguments[0], row)
         elif mask != FULL:
@@ -111,7 +132,10 @@ class _Writer:
             given = f"({text})" if isinstance(old, (Binary, Conditional)) else text
             mask = f"{given} & ({mask})" if " " in mask else f"{given} & {mask}"
         elif effects.writes - {Elsewhere.TEMPORARY} or effects.unknown_call:
-            raise Obstacle("working out the mask may have effects, which a new mask would lose")
+            raise Obstacle(
+                "working out the mask may have effects, which a new mask would lose",
+                "work it out in a statement of its own",
+            )
         is_default = row.orders and mask == FULL and not self.expansion.trail(call.open)
         self.put(old.start, old.end, "" if is_default else mask)
 
@@ -132,11 +156,12 @@ class _Writer:
         if spelling and spelling.macro and self.may_edit_macros:
             if spelling.span.path not in self.planner.project.files:
                 raise Obstacle(
-                    f"the macro `{spelling.macro.name}` would have to change, and it is outside the given paths"
+                    f"the macro `{spelling.macro.name}` would have to change, and it is outside the given paths",
+                    "name that file too",
                 )
             return spelling.span
         if function.declaration.generated:
-            raise Obstacle("a macro generates the whole function")
+            raise Obstacle("a macro generates the whole function", "write the function out")
         raise InsideMacro(function, (self.expansion.trail(start) or self.expansion.trail(end - 1))[0][0])
 
     def put(self, start: int, end: int, text: str) -> None:
@@ -153,17 +178,21 @@ class _Writer:
         additions: dict[int, str] = defaultdict(str)
         legacy = [each for each in instructions(node.template) if each.primitive and each.primitive.successor]
         if not legacy:
-            raise Obstacle("the mask is an operand of a PTX instruction")
+            raise Obstacle("the mask is an operand of a PTX instruction", "pass it a ballot of the lanes that reach it")
         for each in legacy:
             if each.end is None:
-                raise Obstacle("the PTX instruction has no end in this statement")
+                raise Obstacle(
+                    "the PTX instruction has no end in this statement", "keep each instruction in one `asm` statement"
+                )
             additions[offsets[each.family_end - 1]] += ".sync"
             additions[offsets[each.end - 1]] += f", {operand}"
         for offset, text in additions.items():
             self.put_after(offset, text)
         if not is_constant:
             if re.search(r"%\[", node.template) or not node.colons:
-                raise Obstacle("the PTX statement has no numbered operands to add the mask to")
+                raise Obstacle(
+                    "the PTX statement has no numbered operands to add the mask to", "number its operands, as in `%0`"
+                )
             inputs_end = node.colons[2] if node.colons[2:] else node.end - 1
             separator = ", " if node.inputs else " " if node.colons[1:] else " : "
             self.put_after(len(self.expansion.text[:inputs_end].rstrip()) - 1, f'{separator}"r"({self.mask})')

@@ -20,6 +20,7 @@ from resync.model.nodes import (
 )
 from resync.rewrite.masks.ballots import FULL, Mask, Prelude, Reach, Split, Taken, everyone
 from resync.rewrite.masks.exits import Exits
+from resync.rewrite.masks.overloads import follow_intrinsic
 from resync.rewrite.masks.sites import MaskSites
 from resync.rewrite.moves.conditions import (
     arms_of,
@@ -35,7 +36,7 @@ from resync.rewrite.moves.setups import one_by_one, without_setups
 from resync.rewrite.moves.signatures import add_lambda_parameter, add_parameter
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.blocks import extend_block
-from resync.rewrite.text.draft import Obstacle
+from resync.rewrite.text.draft import Obstacle, blaming
 from resync.syntax.lexing import comments
 
 
@@ -52,6 +53,9 @@ class Statements:
         mask = FULL
         if given := self.planner.mask_parameter(self.function):
             mask = given if self.function.parameters[-1].type.base != "uint1" else f"{given}.x"
+        elif successor := self.sites.demand.renamed.get(self.function):
+            mask = self.draft.fresh("mask", "lanes")
+            follow_intrinsic(self.planner, self.function, successor, mask)
         elif self.function in self.sites.takers:
             mask = self.draft.fresh("mask", "lanes")
             self.planner.news.takers.add((self.draft.unit.path, self.function.name, mask))
@@ -76,17 +80,18 @@ class Statements:
         if statement not in self.exits.holders and not self.exits.simple_exit(statement):
             return mask
         prelude = self.prelude(statement, mask)
-        if isinstance(statement, Block):
-            self.block(statement, mask, loop_mask)
-        elif isinstance(statement, If):
-            mask = self.branch(statement, prelude, loop_mask)
-        elif isinstance(statement, Loop):
-            self.loop(statement, prelude)
-        elif isinstance(statement, Switch):
-            self.switch(statement, prelude)
-        else:
-            self.expression(statement, prelude, mask)
-        self.draft.surround(statement, prelude.lines)
+        with blaming(self.function, statement):
+            if isinstance(statement, Block):
+                self.block(statement, mask, loop_mask)
+            elif isinstance(statement, If):
+                mask = self.branch(statement, prelude, loop_mask)
+            elif isinstance(statement, Loop):
+                self.loop(statement, prelude)
+            elif isinstance(statement, Switch):
+                self.switch(statement, prelude)
+            else:
+                self.expression(statement, prelude, mask)
+            self.draft.surround(statement, prelude.lines)
         return mask
 
     def block(self, block: Block, mask: Mask, loop_mask: str | None = None) -> None:
@@ -96,7 +101,7 @@ class Statements:
             if arriving := {jump for jump in gotos if jump.target is statement and self.exits.matters(jump)}:
                 # The lanes are as they were, if just those that jumped here have left since.
                 if {jump for jump, _ in departures[-len(arriving) :]} != arriving:
-                    raise Obstacle("a `goto` takes some lanes past it")
+                    raise Obstacle("a `goto` takes some lanes past it", "write it as a branch")
                 mask = departures[-len(arriving)][1]
                 del departures[-len(arriving) :]
             if exit_ := self.exits.simple_exit(statement):
@@ -166,7 +171,9 @@ class Statements:
         if part:
             self.expression(part, prelude, mask)
         if prelude.lines:
-            raise Obstacle("only some lanes reach it, in the head of a loop or a constructor")
+            raise Obstacle(
+                "only some lanes reach it, in the head of a loop or a constructor", "move the call into the body"
+            )
 
     def switch(self, switch: Switch, prelude: Prelude) -> None:
         draft = self.draft
@@ -189,7 +196,7 @@ class Statements:
             if always_jumps(case):
                 falling = []
             elif case is not switch.cases[-1] and self.exits.leaving(case):
-                raise Obstacle("a case both falls through and jumps")
+                raise Obstacle("a case both falls through and jumps", "end each case with `break`")
 
     def expression(self, node: Node, prelude: Prelude, mask: Mask, reach: Reach = everyone) -> None:
         """`mask` has the lanes that evaluate the node."""
@@ -208,7 +215,9 @@ class Statements:
                 statement = statement_of(node)
                 if isinstance(statement.parent, Block) and isinstance(statement, Declare) and statement.variables[1:]:
                     raise one_by_one(statement)
-                raise Obstacle("the condition cannot be evaluated ahead of its statement")
+                raise Obstacle(
+                    "the condition cannot be evaluated ahead of its statement", "keep it in a variable first"
+                )
         else:
             for child in node.children():
                 self.expression(child, prelude, mask, reach)

@@ -183,7 +183,10 @@ def saved_subject(draft: Draft, subject: Expr, guard: Guard = ()) -> tuple[str, 
     is_enumerated = any(isinstance(each, Enumerated) for each in meaning.types(subject))
     type_ = meaning.spelled(subject, lambda code: code.meaning(subject).type.bare) if is_enumerated else ""
     if type_ is None:
-        raise Obstacle("the type that the `switch` compares cannot be spelled out")
+        raise Obstacle(
+            "the type that the `switch` compares cannot be spelled out",
+            "keep that value in a variable ahead of the guard",
+        )
     return name, f"const auto {name} = {' && '.join(guard)} ? ({value}) : {f'{type_}()' if type_ else 0};"
 
 

@@ -19,7 +19,7 @@ def with_iterators(draft: Draft, loop: Loop) -> Exception:
     edges = [each for variable in (first, last) if variable.value for each in meaning.operations(variable.value)]
     has_members = all(isinstance(each, op.Invoke) and each.receiver for each in edges)
     if not has_members or meaning.types(first) != meaning.types(last) or meaning.ends_with_effects(whole):
-        return Obstacle("threads may go through ranges of different lengths")
+        return Obstacle("threads may go through ranges of different lengths", "write it as a loop over an index")
     return Unprepared(partial(_spell_out_range, loop))
 
 
@@ -48,7 +48,10 @@ def with_references(draft: Draft, binding: Declare) -> Exception:
         if part.value
     ]
     if any(len(names) > 1 or None in names for names in fields):
-        return Obstacle("a structured binding cannot be declared first and bound later")
+        return Obstacle(
+            "a structured binding cannot be declared first and bound later",
+            "keep the object in a variable, and name its members",
+        )
     return Unprepared(partial(_spell_out_binding, binding, [str(names.pop()) for names in fields]))
 
 

@@ -101,7 +101,7 @@ def result_declaration(draft: Draft, flag: Flag) -> list[str]:
     )
     type_ = meaning.spelled(jump, lambda code: code.returns.bare, written) if is_kept else None
     if not type_:
-        raise Obstacle("the value that an early `return` gives cannot be kept in a variable")
+        raise Obstacle("the value that an early `return` gives cannot be kept in a variable", "return a plain value")
     return [f"{type_} {flag.result} = {'0' if all(isinstance(c.returns, (Number, Pointer)) for c in codes) else '{}'};"]
 
 
@@ -165,7 +165,7 @@ def guarded_rest(draft: Draft, block: Block, cleared: list[list[Flag]]) -> list[
 def defer(draft: Draft, statement: Statement, jumps: list[Jump], between: list[str]) -> tuple[list[str], list[str]]:
     """Hold jumps back until the end of a statement, and then until `between` has run. Gives what to put around it."""
     if any(jump.kind == "goto" and jump.target and jump.target.start < jump.start for jump in jumps):
-        raise Obstacle("a backward `goto` parts the lanes")
+        raise Obstacle("a backward `goto` parts the lanes", "write it as a loop")
     groups: dict[object, list[Jump]] = {}
     for jump in jumps:
         groups.setdefault(destination(jump), []).append(jump)

@@ -98,7 +98,7 @@ class Lifter:
         specifiers = draft.text_of(draft.range(declaration)[0], draft.range(declaration.variables[0])[0])
         for variable in declaration.variables:
             if obstacle := self.obstacle_to_split(variable):
-                raise Obstacle(obstacle)
+                raise Obstacle(obstacle, "move the declaration above the guard, or below the last barrier")
             name, value = self.renamed.get(variable, variable.name), variable.value
             text = self.without_initializer(variable, specifiers, name)
             if value and self.becomes_pointer(variable):
@@ -153,7 +153,10 @@ class Lifter:
             if depth == 0 and fills(node):
                 return [f"{target} = {self.draft.text(node)};"]
             if depth == 0 or not isinstance(node, Braces) or node.is_designated:
-                raise Obstacle(f"the array `{name}` cannot be declared first and filled later")
+                raise Obstacle(
+                    f"the array `{name}` cannot be declared first and filled later",
+                    "move the declaration above the guard, or below the last barrier",
+                )
             return [
                 line
                 for index, item in enumerate(node.items)

@@ -55,9 +55,9 @@ class Namesakes:
         twins = [each.parent for each in scope.find(Declare) if each.parent and function.text(each) == text]
         for name in self.brought_in(declaration, scope):
             if any(not any(twin.start <= at < twin.end for twin in twins) for at in self.outside(name, home, scope)):
-                raise Obstacle(f"outside its braces, the local `{name}` would hide another")
+                raise Obstacle(f"outside its braces, the local `{name}` would hide another", "rename it")
         if twins[1:] and "{" in text:
-            raise Obstacle("two arms define a type of one name")
+            raise Obstacle("two arms define a type of one name", "rename one of them")
 
     def brought_in(self, declaration: Declare, scope: Node) -> list[str]:
         scoped = (each for named in self.function.names.values() for each in named)

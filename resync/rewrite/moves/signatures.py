@@ -43,7 +43,9 @@ def declarations(planner: Planner, function: Function) -> list[Function]:
     try:
         return [*map(project.function, found), function]
     except Unreadable as problem:
-        raise Obstacle(f"a declaration of `{function.name}` cannot be read") from problem
+        raise Obstacle(
+            f"a declaration of `{function.name}` cannot be read", "define its macros with `-D` or `-I`"
+        ) from problem
 
 
 def _is_linked(project: Project, unit: Unit, definition: Declaration) -> bool:
@@ -89,12 +91,12 @@ def _inherits_defaults(function: Function) -> bool:
 
 
 def add_parameter(planner: Planner, function: Function, parameter: str, default: str) -> None:
-    _check_signature_is_free(planner, function)
+    check_signature_is_free(planner, function)
     all_declarations = declarations(planner, function)
     for index, declared in enumerate(all_declarations):
         spelling = declared.expansion.spelling(declared.parameters_end, declared.parameters_end + 1)
         if not spelling or spelling.macro:
-            raise Obstacle(f"a macro writes the parameters of `{function.name}`")
+            raise Obstacle(f"a macro writes the parameters of `{function.name}`", "write them out")
         text = parameter if index or _inherits_defaults(declared) else f"{parameter} = {default}"
         _append(planner.draft(declared), spelling.span.start, text, is_first=not declared.parameters)
     draft = planner.draft(function)
@@ -103,21 +105,35 @@ def add_parameter(planner: Planner, function: Function, parameter: str, default:
         _append(draft, twin.close, text, is_first=not function.parameters)
 
 
-def _check_signature_is_free(planner: Planner, function: Function) -> None:
+def check_signature_is_free(planner: Planner, function: Function) -> None:
     name, definition, survey = function.name, function.declaration, planner.survey
     namesakes = survey.namesakes(name, definition.unit)
     if (is_called_unnamed(definition) and name != "operator()") or function.head.accepted > len(function.parameters):
-        raise Obstacle(f"`{name}` cannot take another parameter")
+        raise Obstacle(
+            f"`{name}` cannot take another parameter", "have all threads call it, or move what synchronizes out of it"
+        )
     if definition.scope.parent and any(head_of(each).specifiers & {"virtual", "override"} for each in namesakes):
-        raise Obstacle(f"`{name}` is virtual, and cannot take another parameter")
+        raise Obstacle(
+            f"`{name}` is virtual, and cannot take another parameter",
+            "have all threads call it, or move what synchronizes out of it",
+        )
     if any("friend" in head_of(each).specifiers and not each.has_body for each in namesakes):
-        raise Obstacle(f"`{name}` is declared a friend, and cannot take another parameter")
+        raise Obstacle(
+            f"`{name}` is declared a friend, and cannot take another parameter",
+            "have all threads call it, or move what synchronizes out of it",
+        )
     if any("template" in head_of(each).returns.split()[:1] for each in namesakes):
-        raise Obstacle(f"`{name}` is explicitly instantiated, and cannot take another parameter")
+        raise Obstacle(
+            f"`{name}` is explicitly instantiated, and cannot take another parameter",
+            "have all threads call it, or move what synchronizes out of it",
+        )
     if any(user in planner.proof.unread for user in survey.users(name, definition.unit)):
-        raise Obstacle(f"a caller of `{name}` could not be analysed")
+        raise Obstacle(f"a caller of `{name}` could not be analysed", "define what it lacks with `-D` or `-I`")
     if not is_only_called(survey, definition):
-        raise Obstacle(f"the address of `{name}` is taken, so it cannot take another parameter")
+        raise Obstacle(
+            f"the address of `{name}` is taken, so it cannot take another parameter",
+            "have all threads call it, or move what synchronizes out of it",
+        )
 
 
 def _append(draft: Draft, close: int, text: str, is_first: bool) -> None:
@@ -165,7 +181,10 @@ def add_lambda_parameter(draft: Draft, closure: Lambda, parameter: str, default:
     if any(each.is_pack for each in closure.parameters) or not all(
         _is_called_or_passed(draft, each) for each in _mentions(closure)
     ):
-        raise Obstacle("only some threads call the lambda that holds it, through code that cannot pass on which")
+        raise Obstacle(
+            "only some threads call the lambda that holds it, through code that cannot pass on which",
+            "call the lambda directly",
+        )
     captures_end = closing(text, closure.start) + 1
     opening = text.find("(", captures_end, closure.body.start)
     if opening < 0:
@@ -200,7 +219,9 @@ def default_arguments(planner: Planner, draft: Draft, call: Call, callee: Instan
             or words & draft.new_names
             or not all(draft.meaning.means_the_same(word, call, callee) for word in words)
         ):
-            raise Obstacle(f"a default argument of `{call.name}` cannot be spelled out at the call")
+            raise Obstacle(
+                f"a default argument of `{call.name}` cannot be spelled out at the call", "pass it explicitly"
+            )
         effects = of_operation(code, default_argument(code, index))
         is_harmless = effects.is_pure and not effects.may_fault and not effects.reads_memory
         defaults.append(Default(planner.blank_draft(holder).text(value), parameter_types(callee)[index], is_harmless))

@@ -94,7 +94,7 @@ def stray_comments(draft: Draft, start: int, end: int) -> list[str]:
     """The comments in punctuation that is about to be dropped."""
     gap = draft.source[start:end].replace("\r\n", "\n")
     if re.search(r"(?m)^\s*#", gap):
-        raise Obstacle("a preprocessor directive cuts through the statement")
+        raise Obstacle("a preprocessor directive cuts through the statement", "put the `#if` around whole statements")
     return [
         line for comment in comments(gap) for line in relative(comment[0], draft.indent_at(start + comment.start()))
     ]

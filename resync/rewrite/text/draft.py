@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, insort
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 from resync.model.functions import Function
@@ -25,8 +26,27 @@ _WIDEST_ROW = 120
 _LAST = 1 << 60  # orders a change after all others at its offset
 
 
-class Obstacle(Exception):
+class Reason(str):
     """Why there is no safe fix, in words for the user."""
+
+    place: Span | None = None  # of the code that stands in the way
+
+
+class Obstacle(Exception):
+    def __init__(self, problem: str, advice: str = "") -> None:
+        """`advice` says what a person could change."""
+        self.reason = Reason(f"{problem}; {advice}" if advice else problem)
+        super().__init__(self.reason)
+
+
+@contextmanager
+def blaming(function: Function, node: Node) -> Iterator[None]:
+    """An obstacle that is met meanwhile lies at this node, unless it has been placed more closely."""
+    try:
+        yield
+    except Obstacle as obstacle:
+        obstacle.reason.place = obstacle.reason.place or function.span(node)
+        raise
 
 
 class InsideMacro(Exception):
@@ -91,7 +111,10 @@ class Draft:
         for arm in self._fragments:
             is_inside = start < arm.start and arm.end < end
             if not is_inside and not code[min(arm.end, end) : max(arm.start, start)].strip():
-                raise Obstacle("an `#if` arm holds only a part of a statement that has to change")
+                raise Obstacle(
+                    "an `#if` arm holds only a part of a statement that has to change",
+                    "put the `#if` around whole statements",
+                )
 
     @cached_property
     def gotos(self) -> list[Jump]:
@@ -139,7 +162,7 @@ class Draft:
         if spelling and not spelling.trail and not spelling.macro:
             return spelling.span.start, spelling.span.end
         if self.function.declaration.generated:
-            raise Obstacle("a macro generates the whole function")
+            raise Obstacle("a macro generates the whole function", "write the function out")
         for offset in (start, end - 1):
             if trail := expansion.trail(offset):
                 call = trail[0][0]
@@ -232,7 +255,7 @@ class Draft:
         self.check_is_whole(statement)
         if not isinstance(statement.parent, Block):
             if not isinstance(statement.parent, (If, Loop)) or statement is statement.parent.setup:
-                raise Obstacle("it is in the head of a statement")
+                raise Obstacle("it is in the head of a statement", "give it a statement of its own")
             self.brace(statement, [*before, *self.lines(statement), *after])
             return
         start, end = self.range(statement)

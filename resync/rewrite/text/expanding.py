@@ -19,7 +19,9 @@ def write_out(invocation: Invocation, draft: Draft) -> None:
     macro = invocation.macro
     length = sum(bool(line.strip(" \t\r\\")) for line in macro.body.split("\n"))
     if "#" in macro.body or length > _MAX_LINES or invocation.last.macro:
-        raise Obstacle(f"the change falls inside the macro `{macro.name}`")
+        raise Obstacle(
+            f"the change falls inside the macro `{macro.name}`", "write the macro out, or make it a function"
+        )
     for use in draft.function.expansion.invocations:
         if use.macro is macro and not use.name.trail and not use.last.macro:
             _write_out(draft, use)

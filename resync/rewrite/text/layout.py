@@ -172,4 +172,4 @@ def _check_directives(lines: list[str]) -> None:
     else:
         if not depth:
             return
-    raise Obstacle("an `#if` spans the place where the code has to be cut")
+    raise Obstacle("an `#if` spans the place where the code has to be cut", "end the `#if` before the barrier")

@@ -14,7 +14,7 @@ __global__ void kernel(const int* in, int* out, int n) {
     if (i < n) {
         Visit visit(&out[i]);
         row[tid] = in[i] + out[i];
-        __syncthreads();  //! conditional-barrier: `visit` may have a destructor, which would run at a different time
+        __syncthreads();  //! conditional-barrier: `visit` may have a destructor, which would run at a different time; end its scope before the barrier, or add the header of its type with `-I`
         out[i] += row[tid / 2] * out[i];
     }
     out[i] *= 2;

@@ -8,9 +8,9 @@ __global__ void kernel(const int* in, int* out, int n) {
     int seen = 0;
 again:
     latest[tid] = value;
-    __syncthreads();  //! divergent-loop-barrier: a `goto` repeats the barrier, or jumps into a block
+    __syncthreads();  //! divergent-loop-barrier: a `goto` repeats the barrier, or jumps into a block; write it as a loop or a branch
     seen += latest[(tid + 35) % blockDim.x];
-    __syncthreads();  //! divergent-loop-barrier: a `goto` repeats the barrier, or jumps into a block
+    __syncthreads();  //! divergent-loop-barrier: a `goto` repeats the barrier, or jumps into a block; write it as a loop or a branch
     value /= 3;
     if (value > n) goto again;
     out[gid] = seen;

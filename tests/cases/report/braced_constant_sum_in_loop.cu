@@ -15,7 +15,7 @@ __device__ int leaders_total(int v) {
 __global__ void kernel(const int* in, int* out, int n) {
     for (int row = 0; row < n; ++row) {
         const int odd = __popc(__ballot_sync(0xffffffffu, in[row * 128 + threadIdx.x] & 1));
-        const int sum = leaders_total(odd);  // FAULT  //! missing-barrier: nothing in the code says which of the two should come first
+        const int sum = leaders_total(odd);  // FAULT  //! missing-barrier: nothing in the code says which of the two should come first; put `__syncthreads()` between them
         if (threadIdx.x == 0) out[row] = sum;
     }
 }

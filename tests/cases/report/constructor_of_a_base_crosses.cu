@@ -9,7 +9,7 @@ struct Seat : Ticket {};
 __global__ void kernel(const int* in, int* out, int n) {
     if (threadIdx.x < n) {
         Seat seat;
-        __syncthreads();  //! conditional-barrier: `seat` cannot be declared first and assigned later
+        __syncthreads();  //! conditional-barrier: `seat` cannot be declared first and assigned later; move the declaration above the guard, or below the last barrier
         out[seat.number] = 1;
     }
 }

@@ -7,7 +7,7 @@ struct Ticket {
 __global__ void kernel(const int* in, int* out, int n) {
     if (threadIdx.x < n) {
         Ticket ticket;
-        __syncthreads();  //! conditional-barrier: `ticket` cannot be declared first and assigned later
+        __syncthreads();  //! conditional-barrier: `ticket` cannot be declared first and assigned later; move the declaration above the guard, or below the last barrier
         out[ticket.number] = 1;
     }
 }

@@ -9,7 +9,7 @@ template <class M> __device__ void body(const int* in, int* out) {
     if (t < 40) {
         M m(out + t);
         s[t] = in[t];
-        __syncthreads();  //! conditional-barrier: `m` may have a destructor, which would run at a different time
+        __syncthreads();  //! conditional-barrier: `m` may have a destructor, which would run at a different time; end its scope before the barrier, or add the header of its type with `-I`
         out[t] = s[(t + 1) % 40] + 1;
     }
 }

@@ -3,7 +3,7 @@
 __device__ void spread(int* cell, int reach);
 
 __device__ void widen(int* cell, int reach) {
-    if (reach < 64 && threadIdx.x >= reach) spread(cell, reach);  //! conditional-barrier: threads recurse to different depths
+    if (reach < 64 && threadIdx.x >= reach) spread(cell, reach);  //! conditional-barrier: threads recurse to different depths; have the whole block make the call
 }
 
 __device__ void spread(int* cell, int reach) {

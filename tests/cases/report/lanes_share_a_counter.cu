@@ -5,7 +5,7 @@ __global__ void kernel(const int* in, int* out, int n) {
     if (threadIdx.x == 0) count = 0;
     __syncthreads();
     for (int round = 0; round < 2; ++round) {
-        if ((threadIdx.x == 0) == (round == 0)) count++;  //! implicit-warp-sync: lanes also race to write one cell, which a `__syncwarp` would only hide  //! shared-write-race: nothing says whether every thread's update should count, or whose
+        if ((threadIdx.x == 0) == (round == 0)) count++;  //! implicit-warp-sync: lanes also race to write one cell, which a `__syncwarp` would only hide; make that atomic first  //! shared-write-race: nothing says whether every thread's update should count, or whose; use an atomic, or let one thread store
     }
     __syncthreads();
     out[threadIdx.x] = count;

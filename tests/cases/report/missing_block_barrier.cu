@@ -9,5 +9,5 @@ __global__ void kernel(const int* in, int* out, int n) {
         for (int k = 0; k < n; ++k) slots[tid] += in[tid] + k;
     }
     if (tid == 0)
-        for (int i = 0; i < 128; ++i) out[i] = slots[i];  //! missing-barrier: nothing in the code says which of the two should come first
+        for (int i = 0; i < 128; ++i) out[i] = slots[i];  //! missing-barrier: nothing in the code says which of the two should come first; put `__syncthreads()` between them
 }

@@ -26,6 +26,6 @@ __global__ void kernel(const int* in, int* out, int n) {
     __shared__ int slots[32];
     const int mine = in[threadIdx.x];
     const int top = whole_block<Op::Max>(mine, slots);
-    const int slack = whole_block<Op::Add>(top - mine, slots);  // FAULT  //! missing-barrier: nothing in the code says which of the two should come first
+    const int slack = whole_block<Op::Add>(top - mine, slots);  // FAULT  //! missing-barrier: nothing in the code says which of the two should come first; put `__syncthreads()` between them
     out[threadIdx.x] = slack + top;
 }

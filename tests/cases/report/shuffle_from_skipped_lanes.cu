@@ -6,7 +6,7 @@ __global__ void kernel(const int* in, int* out, int n) {
   int merit = in[blockIdx.x * blockDim.x + t];
   if (merit > n) {
     for (int hop = 16; hop > 0; hop /= 2) {
-      const int rival = __shfl_down_sync(0xffffffffu, merit, hop);  //! wrong-mask: the shuffle may read a lane that skips it, and nothing says what that lane should supply
+      const int rival = __shfl_down_sync(0xffffffffu, merit, hop);  //! wrong-mask: the shuffle may read a lane that skips it; have all lanes call it, with a neutral value
       if (rival < merit) merit = rival;
     }
   }

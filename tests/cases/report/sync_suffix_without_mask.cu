@@ -2,7 +2,7 @@
 // The _sync suffix was added without a mask argument, so it compiles with the data as the mask, and correcting the mask alone leaves the wrong operands.
 template <int SPAN>
 __device__ int slide(int v, int by) {
-  return __shfl_down_sync(v, by, SPAN);  //! wrong-mask: the mask seems to have been left out, so the other arguments are in the wrong places too
+  return __shfl_down_sync(v, by, SPAN);  //! wrong-mask: the mask seems to have been left out, so the other arguments are in the wrong places too; put a mask first
 }
 
 __global__ void kernel(const int* in, int* out, int n) {

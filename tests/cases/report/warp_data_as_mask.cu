@@ -8,7 +8,7 @@ __global__ void kernel(const int* in, int* out, int n) {
     int price = in[gid];
     int cost = in[gid + 128];
     if (lane < 16) {
-        cost += __shfl_sync(price, cost, 31);  //! inactive-lane-read: nothing says what the missing lanes should supply  //! wrong-mask: the mask seems to have been left out, so the other arguments are in the wrong places too
+        cost += __shfl_sync(price, cost, 31);  //! inactive-lane-read: nothing says what the missing lanes should supply; have all lanes call it, with a neutral value  //! wrong-mask: the mask seems to have been left out, so the other arguments are in the wrong places too; put a mask first
     }
     margins[tid] = price - cost;
     __syncthreads();

@@ -11,8 +11,8 @@ __global__ void kernel(const int* in, int* out, int n) {
         unsigned stamped;
         do {
             // The count lives above five bits that say which lane wrote it.
-            stamped = ((bins[warp][bin] >> 5) + 1) << 5 | lane;  //! implicit-warp-sync: lanes also race to write one cell, which a `__syncwarp` would only hide
-            bins[warp][bin] = stamped;  //! shared-write-race: nothing says whether every thread's update should count, or whose
+            stamped = ((bins[warp][bin] >> 5) + 1) << 5 | lane;  //! implicit-warp-sync: lanes also race to write one cell, which a `__syncwarp` would only hide; make that atomic first
+            bins[warp][bin] = stamped;  //! shared-write-race: nothing says whether every thread's update should count, or whose; use an atomic, or let one thread store
         } while (bins[warp][bin] != stamped);
     }
     __syncthreads();

@@ -84,7 +84,7 @@ class Shuffles:
             # With a flag or a `goto`, code that stands earlier may run later.
             bodies = (root.body, *(each.callee.body for each in trace.events if isinstance(each, Entered)))
             is_in_order = root.function not in polling and not any(body.find(Label) for body in bodies)
-            exact = interpret_exactly(analysis.semantics, trace.entry, Terms(geometry, is_strict=True), {function})
+            exact = interpret_exactly(analysis.semantics, trace.entry, Terms(geometry, is_strict=True), function)
             yield Recording(exact, is_in_order)
 
 
