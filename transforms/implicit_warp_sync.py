@@ -66,4 +66,10 @@ def _places(hazard: Hazard) -> tuple[object, ...]:
     return frozenset(hazard.sites), *([(second, hazard.frame, hazard.interval)] if is_apart else [])
 
 
-RULE = Rule("implicit-warp-sync", "Lanes of one warp exchange shared memory with nothing between.", EXPLANATION, find)
+RULE = Rule(
+    "implicit-warp-sync",
+    "Lanes of one warp exchange shared memory with nothing between.",
+    EXPLANATION,
+    find,
+    finds_races=True,
+)

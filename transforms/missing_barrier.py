@@ -70,4 +70,10 @@ def _add_barrier(hazard: Hazard, draft: Draft) -> None:
         draft.surround(statement, _BARRIER)
 
 
-RULE = Rule("missing-barrier", "Different warps exchange shared memory with nothing between.", EXPLANATION, find)
+RULE = Rule(
+    "missing-barrier",
+    "Different warps exchange shared memory with nothing between.",
+    EXPLANATION,
+    find,
+    finds_races=True,
+)

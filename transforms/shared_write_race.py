@@ -50,4 +50,10 @@ def _make_atomic(store: Assign, cast: str, draft: Draft) -> None:
     )
 
 
-RULE = Rule("shared-write-race", "Several threads update one shared cell, and the outcome matters.", EXPLANATION, find)
+RULE = Rule(
+    "shared-write-race",
+    "Several threads update one shared cell, and the outcome matters.",
+    EXPLANATION,
+    find,
+    finds_races=True,
+)

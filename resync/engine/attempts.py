@@ -66,17 +66,18 @@ class Attempt:
         """The steps that have edits to apply. Their batches are pending in every build."""
         progress, steps = track.progress, track.steps(self.texts, self.together, set(self.failures))
         for step in steps:
-            progress.learn(step)
+            progress.learn(step, is_of_original=not self.texts)
+            progress.at_stake |= step.wider
             for first, second in step.links:
                 self.linked.join(first, [second])
             failures = step.failures if step.planned else progress.verdict(step)
-            self.together.join(step.members[0], [*failures, *step.edits])
+            self.together.join(step.members[0], [*failures, *step.edits, *step.wider])
             self.failures |= {home: self.in_original(reason) for home, reason in failures.items()}
             self.planned |= step.planned
             self.suspects |= step.planned if failures else set()
         for step in steps:
             progress.known.update(step.members)
-        going, track.pending = [step for step in steps if step.edits and not step.failures], set()
+        going, track.pending = [step for step in steps if (step.edits or step.wider) and not step.failures], set()
         for each in self.tracks:
             each.pending.update(step.members[0] for step in going)
         return going
@@ -101,6 +102,7 @@ class Attempt:
         for step in steps:
             self.progress.history.update(step.news)
             self.progress.touched.update(step.edits)
+            self.progress.at_stake.update(step.edits)
             for home, edits in step.edits.items():
                 tiles = {tile for edit in edits for tile in tiling(edit.path).under(edit.start, edit.end)}
                 self.linked.join(home, tiles)

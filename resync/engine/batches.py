@@ -10,6 +10,7 @@ from resync.model.partition import Partition
 from resync.model.project import Identity, Project
 from resync.model.survey import Survey
 from resync.source import Span
+from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration
 from resync.syntax.vocabulary import CALLS_WITH_WARP
 
@@ -30,6 +31,17 @@ def batches(survey: Survey, together: Partition[Identity]) -> list[list[Declarat
     for group in found:
         merged[together.find(identity(group[0]))] += group
     return list(merged.values())
+
+
+def bearing_on(survey: Survey, functions: set[Declaration]) -> set[Declaration]:
+    """What must be analysed before these can change: their callers, and all that share a macro with any of those."""
+    found, macros, new = set[Declaration](), set[Macro](), {each.host or each for each in functions}
+    while new:
+        found |= survey.with_callers(new) & survey.relevant
+        used = {macro for each in found for macro in each.macros if macro.shows(CALLS_WITH_WARP)} - macros
+        macros |= used
+        new = {each for each in survey.relevant - found if not used.isdisjoint(each.macros)} if used else set()
+    return found
 
 
 def is_function(tile: Identity) -> bool:

@@ -65,7 +65,7 @@ def recalling_repair(
         asked = {finding for job in fresh for finding in job.wanted}
         repairs = run({finding: homes for finding, homes in wanted.items() if finding in asked}, together)
         shares, drawn_in = _shared_out(repairs, fresh), _drawn_in(together, everyone, fresh)
-        if not (stale := [job for job in (*drawn_in, *_beside_quotes(jobs, shares)) if job.recalled]):
+        if not (stale := [job for job in drawn_in if job.recalled]):
             break
         for job in stale:
             job.recalled = None
@@ -99,12 +99,6 @@ def _jobs(
         job.key = memory.key(task, readings[leader].items())
         job.recalled = memory.recall(job.key)
     return list(jobs.values())
-
-
-def _beside_quotes(jobs: list[_Job], shares: dict[_Job, Repairs]) -> list[_Job]:
-    """The line that a reason quotes is one of the text with all the other fixes in it."""
-    quoted = {path for job, repairs in shares.items() if not can_move(repairs) for path, _ in job.members}
-    return [job for job in jobs if any(path in quoted for path, _ in job.members)]
 
 
 def _shared_out(repairs: Repairs, jobs: list[_Job]) -> dict[_Job, Repairs]:

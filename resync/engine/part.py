@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
-from resync.engine.analyses import analysis_of
+from resync.engine.analyses import analysis_of, keep
 from resync.engine.catalogue import Catalogue, Enquiry
 from resync.engine.evidence import surveyed
 from resync.engine.finding import find, findings_of, silenced_in, skipped_in
@@ -131,6 +131,8 @@ class Part:
     def _check(self, piece: Piece) -> Checked:
         analysis = analysis_of(*piece)
         faults = find(analysis, self.rules, self.inputs, History())
+        if any(each.fault.intent and not each.fault.obstacle for each in faults):
+            keep(analysis)
         found = [*findings_of(analysis, faults), *silenced_in(analysis, faults)]
         return found, [skipped for skipped, _ in skipped_in(analysis)]
 

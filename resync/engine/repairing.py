@@ -38,12 +38,7 @@ def repair(
         together.join(homes[0], homes)
     while wanted:
         goals = {(home, f.rule): _is_unsafe(f) for f, homes in wanted.items() for home in homes}
-        varying = set[object]().union(*(each.affected for each in others if not each.project.build.frees_defaults))
-        tunable = set[object]().union(*(each.affected for each in others if each.project.build.frees_defaults))
-        history = History(varying=varying, tunable=tunable, unshuffled=unshuffled)
-        fresh = partial(Progress, rules, inputs, goals, refused, history, touched=set())
-        tracks = [Track(semantics, fresh()), *(Track(each.semantics, fresh(), each.affected) for each in others)]
-        attempt = Attempt(tracks, together)
+        attempt = Attempt(_tracks(semantics, others, Progress(rules, inputs, goals, refused), unshuffled), together)
         attempt.run()
         changes = attempt.changes()
         spoilt = attempt.spoilt()
@@ -61,6 +56,25 @@ def repair(
                 remaining[finding] = homes
         wanted = remaining
     return repairs
+
+
+def _tracks(first: Semantics, others: list[OtherBuild], start: Progress, unshuffled: set[object]) -> list[Track]:
+    """One for each build. They share what has been done, and each learns for itself what was there before."""
+    varying = set[object]().union(*(each.affected for each in others if not each.project.build.frees_defaults))
+    tunable = set[object]().union(*(each.affected for each in others if each.project.build.frees_defaults))
+    respelling = {rule.name for rule in start.rules if rule.only_respells}
+    fresh = partial(
+        Progress,
+        start.rules,
+        start.inputs,
+        start.goals,
+        start.refused,
+        History(varying=varying, tunable=tunable, unshuffled=unshuffled),
+        touched=set(),
+        at_stake={home for home, _ in start.goals},
+        race_prone={home for home, rule in start.goals if rule not in respelling},
+    )
+    return [Track(first, fresh()), *(Track(each.semantics, fresh(), each.affected) for each in others)]
 
 
 def _is_unsafe(finding: Finding) -> bool:

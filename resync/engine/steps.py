@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from resync.analysis.program import Analysis
 from resync.engine.analyses import analysis_of
+from resync.engine.batches import bearing_on
 from resync.engine.finding import Found, find, plan, skipped_in
 from resync.engine.inputs import Inputs
 from resync.engine.obligations import MaskKey, Masks, open_barriers, open_hazards
@@ -35,6 +36,7 @@ class Step:
     news: History = field(default_factory=History)
     unproved: Counter[MaskKey] = field(default_factory=Counter)
     callees: dict[Identity, Callees] = field(default_factory=dict)  # of the functions that its edits may bear on
+    wider: set[Identity] = field(default_factory=set)  # its plan is void, as it would change these unseen
 
     def count(self, goal: Goal, message: str) -> None:
         self.problems[goal] += 1
@@ -55,13 +57,18 @@ class Progress:
     callees: dict[Identity, Callees] = field(default_factory=dict)  # and what it called
     known: set[Identity] = field(default_factory=set)
     touched: set[Identity] = field(default_factory=set)
+    at_stake: set[Identity] = field(default_factory=set)  # the functions that may change, whose callers are analysed
+    race_prone: set[Identity] = field(default_factory=set)  # those of them whose repair may cause or cure a race
 
     def step(self, semantics: Semantics, batch: list[Declaration]) -> Step:
         return self.step_in(analysis_of(semantics, batch))
 
     def step_in(self, analysis: Analysis) -> Step:
         batch, identity = analysis.group, analysis.project.identity
-        found = find(analysis, self.rules, self.inputs, self.history)
+        may_race = not self.race_prone.isdisjoint(map(identity, batch))
+        found = find(
+            analysis, [rule for rule in self.rules if may_race or not rule.finds_races], self.inputs, self.history
+        )
         step = Step([identity(definition) for definition in (*batch, *analysis.entered, *analysis.proof.entered)])
         for each in found:
             step.count((each.home, each.rule), each.fault.message)
@@ -81,12 +88,13 @@ class Progress:
             self.check_calls(analysis, step)
         return step
 
-    def learn(self, step: Step) -> None:
+    def learn(self, step: Step, is_of_original: bool = False) -> None:
         """Take what a step shows of a function for its state before the repair, unless that is known."""
+        known = set() if is_of_original else self.known
         for goal, count in step.problems.items():
-            if goal[0] not in self.known:
+            if goal[0] not in known:
                 self.before[goal] = max(self.before[goal], count)
-        self.unproved |= Counter({key: count for key, count in step.unproved.items() if key[0] not in self.known})
+        self.unproved |= Counter({key: count for key, count in step.unproved.items() if key[0] not in known})
         self.callees = step.callees | self.callees
 
     def due_faults(self, found: list[Found], step: Step) -> Iterator[tuple[Goal, Intent]]:
@@ -143,6 +151,11 @@ class Progress:
 
     def plan(self, analysis: Analysis, intents: list[Intent], step: Step) -> None:
         planner, identity = plan(analysis, self.history, intents), analysis.project.identity
+        involved = {*planner.drafts, *planner.obstacles, *(other for each in planner.needs.values() for other in each)}
+        needed = bearing_on(analysis.survey, {function.declaration for function in involved})
+        if not needed.issubset(analysis.group) and (wider := set(map(identity, needed)) - self.at_stake):
+            step.wider = wider
+            return
         step.failures = {identity(function.declaration): reason for function, reason in planner.obstacles.items()}
         step.edits = {identity(function.declaration): edits for function, edits in planner.edits().items()}
         for function, others in planner.needs.items():

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from resync.engine.batches import batches
+from resync.engine.batches import batches, bearing_on
 from resync.engine.steps import Progress, Step
 from resync.engine.workers import map_in_order, size_of
 from resync.model.partition import Partition
 from resync.model.project import Identity
-from resync.model.survey import Survey
+from resync.model.survey import Survey, is_called_unnamed
 from resync.rewrite.plan import History
 from resync.semantics.program import Semantics
 from resync.syntax.outline import Declaration
@@ -25,6 +26,7 @@ class Track:
         """`affected` has the functions that differ from those of the first build. Only these can show anything new."""
         self.original, self.progress, self.affected = original, progress, affected
         self.pending = {home for home, _ in progress.goals}
+        self._seen: set[Identity] = set()  # the functions whose original text has been analysed in all their contexts
         self._read: tuple[Texts, Semantics] = {}, original
 
     def reading(self, texts: Texts) -> Semantics:
@@ -38,9 +40,10 @@ class Track:
         unseen = self._chosen(self.original, together, failed)  # which spares reading a text that may not matter
         if not unseen:
             return []
+        identity = self.original.project.identity
         if texts:
-            identity = self.original.project.identity
-            self._learn([batch for batch in unseen if not self.progress.known.issuperset(map(identity, batch))])
+            self._learn([batch for batch in unseen if not self._seen.issuperset(map(identity, batch))])
+        self._seen.update(identity(each) for batch in unseen for each in batch)
         semantics = self.reading(texts)
         chosen = self._chosen(semantics, together, failed) if texts else unseen
         return list(map_in_order(partial(self.progress.step, semantics), chosen, size_of, self.progress.inputs))
@@ -50,21 +53,27 @@ class Track:
     ) -> list[list[Declaration]]:
         candidates, find, identity = batches(semantics.survey, together), together.find, semantics.project.identity
         leaders = set(map(find, self.pending)) - set(map(find, failed))
-        return [each for each in candidates if find(identity(each[0])) in leaders and self._differs(semantics, each)]
+        stakes = defaultdict[Identity, set[Declaration]](set)
+        for each in semantics.survey.definitions:
+            if (own := identity(each)) in self.progress.at_stake:
+                stakes[find(own)].add(each)
+        chosen = ((each, stakes[leader]) for each in candidates if (leader := find(identity(each[0]))) in leaders)
+        return [part for batch, own in chosen if (part := self._part_of(batch, own, semantics.survey))]
 
-    def _differs(self, semantics: Semantics, batch: list[Declaration]) -> bool:
-        if self.affected is None:
-            return True
-        identity, at_stake = semantics.project.identity, self.progress.touched.union(
-            home for home, _ in self.progress.goals
-        )
-        callers = semantics.survey.with_callers({each for each in batch if identity(each) in at_stake})
-        return not self.affected.isdisjoint(map(identity, callers))
+    def _part_of(self, batch: list[Declaration], at_stake: set[Declaration], survey: Survey) -> list[Declaration]:
+        """What a repair can bear on, unless this build reads all of that as the first does."""
+        identity, around = survey.project.identity, bearing_on(survey, at_stake)
+        if not survey.relevant.issuperset(at_stake):  # a helper that is seen only from its callers
+            self.progress.race_prone.update(map(identity, batch))
+        if self.affected is not None and self.affected.isdisjoint(map(identity, around)):
+            return []
+        is_traced = all(each in survey.synchronizing and not is_called_unnamed(each) for each in at_stake)
+        return [each for each in batch if each in around] if is_traced and not survey.is_tangled else batch
 
     def _learn(self, unseen: list[list[Declaration]]) -> None:
         """What these were like before the repair, which began in another build."""
         progress = self.progress
         looking = replace(progress, goals={}, history=History())
         for step in map_in_order(partial(looking.first_look, self.original), unseen, size_of, progress.inputs):
-            progress.learn(step)
+            progress.learn(step, is_of_original=True)
             progress.known.update(step.members)

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 from resync.model.functions import Function
 from resync.model.nodes import Node, Variable
@@ -42,7 +43,8 @@ class Survey:
         self._callers: dict[tuple[Declaration, bool], list[Declaration]] = {}
         self._templates: dict[Declaration, list[Declaration]] = {}
         self._visible_users: dict[tuple[str, Unit], list[Declaration]] = {}
-        self._is_tangled = project.is_vast
+        self.derived: dict[object, Any] = {}  # what others have worked out from it
+        self.is_tangled = project.is_vast
         self._carriers: dict[tuple[str, bool], list[str]] = {}
         self._synchronizing_spans: dict[Function, list[tuple[int, int]]] = {}
 
@@ -125,7 +127,7 @@ class Survey:
     def is_untraced(self, callee: Declaration) -> bool:
         """Too many functions may be its callers, so none is looked for."""
         namesakes = self.project.functions_by_name.get(callee.name, ())
-        return self._is_tangled and (is_called_unnamed(callee) or len(namesakes) > _MOST_NAMESAKES)
+        return self.is_tangled and (is_called_unnamed(callee) or len(namesakes) > _MOST_NAMESAKES)
 
     def _mentioned_as(self, callee: Declaration, synchronizes: bool) -> list[str]:
         """An operator, constructor or destructor is called by code that names its class, or an operand's."""
@@ -158,7 +160,7 @@ class Survey:
 
     def with_callers(self, seeds: set[Declaration], synchronize: bool = False) -> set[Declaration]:
         found, stack = set(seeds), list(seeds)
-        while stack and (self._is_tangled or not synchronize or self._is_in_hand(len(found) - len(seeds))):
+        while stack and (self.is_tangled or not synchronize or self._is_in_hand(len(found) - len(seeds))):
             callee = stack.pop()
             if (
                 callee.head
@@ -178,9 +180,9 @@ class Survey:
     def synchronizing(self) -> set[Declaration]:
         seeds = self.showing(SYNCHRONIZES)
         found = self.with_callers(seeds, synchronize=True)
-        if self._is_tangled or self._is_in_hand(len(found) - len(seeds)):
+        if self.is_tangled or self._is_in_hand(len(found) - len(seeds)):
             return found
-        self._is_tangled, self._callers = True, {}
+        self.is_tangled, self._callers = True, {}
         return self.with_callers(seeds, synchronize=True)
 
     @cached_property
@@ -310,12 +312,19 @@ class Survey:
 
     def is_named_outside_functions(self, function: Declaration) -> bool:
         """As in a table of pointers, a default argument or a member's initializer."""
-        outlines = (self.project.outlines[unit] for unit in self.project.visible_from(function.unit))
-        for outline in outlines if function.name in self._mentions or not function.scope.parent else ():
-            members = (member for scope in (outline.scope, *outline.classes) for member in scope.members)
-            if any(function.name in member.words and member.initializer_names(function.name) for member in members):
-                return True
-        return False
+        is_worth_a_look = function.name in self._mentions or not function.scope.parent
+        members = self._members_naming.get(function.name, ()) if is_worth_a_look else ()
+        visible = self.project.visible_from(function.unit)
+        return any(member.unit in visible and member.initializer_names(function.name) for member in members)
+
+    @cached_property
+    def _members_naming(self) -> dict[str, list[Declaration]]:
+        index, functions = defaultdict(list), self.project.functions_by_name.keys()
+        for outline in self.project.outlines.values():
+            for member in (member for scope in (outline.scope, *outline.classes) for member in scope.members):
+                for word in functions & member.words if "=" in member.code or "{" in member.code else ():
+                    index[word].append(member)
+        return index
 
     def reached_from(self, root: Declaration) -> list[Declaration]:
         visible, found, stack = self.project.visible_from(root.unit), {root: None}, [root]

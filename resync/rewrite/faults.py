@@ -38,6 +38,8 @@ class Rule:
     find: Callable[[Analysis, History], Iterable[Fault]]
     examples: Path | None = None  # a folder with NAME.before.cu, and perhaps NAME.after.cu and NAME.near_miss.cu
     holds_in_hip: bool = False  # where a warp may have 64 lanes, and calls with no mask are current
+    finds_races: bool = False  # the dearest search, which a repair that cannot cause a race is spared
+    only_respells: bool = False  # its fix spells out what the lanes already did
 
     def page(self) -> str:
         sections = [f"# {self.name}", self.summary, self.explanation.strip()]

@@ -219,7 +219,7 @@ def _declared_before(code: Code, candidates: Sequence[Candidate]) -> list[Candid
         declared = each.declaration
         return declared.unit is own.unit and declared.start > own.start and not each.context.owner
 
-    late = [c for c, prototypes in distinct.items() if all(map(is_late, (c, *prototypes)))]
+    late = {c for c, prototypes in distinct.items() if is_late(c) and all(map(is_late, prototypes))}
     return [each for each in candidates if each not in late or len(late) == len(distinct)]
 
 

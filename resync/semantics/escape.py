@@ -75,9 +75,12 @@ def changes_of(code: Code, variable: Variable, depth: Depth, within: Node | None
 
 def is_only_called(survey: Survey, function: Declaration) -> bool:
     """Each mention of its name in view is a call, or is of something else. So its address is never taken."""
-    if survey.is_named_outside_functions(function):
-        return False
-    return all(_only_calls(survey, user, function) for user in survey.users(function.name, function.unit))
+    key = is_only_called, function.name, function.unit, not function.scope.parent, not owner_name(function)
+    if key not in survey.derived:
+        survey.derived[key] = not survey.is_named_outside_functions(function) and all(
+            _only_calls(survey, user, function) for user in survey.users(function.name, function.unit)
+        )
+    return bool(survey.derived[key])
 
 
 def _only_calls(survey: Survey, user: Declaration, callee: Declaration) -> bool:

@@ -37,7 +37,8 @@ class HiddenCalls:
             return None
         if self.survey.is_untraced(callee):
             return f"too many functions may call `{name}` to follow them all"
-        if caller := next((each for each in self.survey.with_callers({callee}) if each in unread), None):
+        callers = self.survey.with_callers({callee}) if unread else set()
+        if caller := next((each for each in unread if each in callers), None):
             return f"`{name}` is called by `{caller.name}`, which could not be analysed"
         if is_called_unnamed(callee) and (
             any(may_be_hidden_as(callee, each) for each in self._may_mean(callee)) or self._is_used_unseen(callee)

@@ -29,6 +29,7 @@ MAX_CALL_DEPTH = 48
 _FEW_OPTIONS = 3  # each of which is worth its own branch
 _MAX_OPTIONS = 12  # of an ambiguous call, that a trusting run follows
 _BRIEF_RUN, _SHORT_RUN, _LONG_RUN, _LONG_UNROLLED_RUN, _LONG_ANALYSIS = 100, 500, 2500, 6000, 20_000  # statements
+_OFTEN, MAX_ENTRIES = 64, 2000  # times that one run enters a function which synchronizes
 _RECURSIONS = 3  # activations of one function, the later of which stand for all deeper ones
 # A function that is followed for its value alone has at most so many bytes, or more if it reads the thread's index.
 _SMALL, _SMALL_WITH_INDEX, _SHALLOW = 700, 5600, 8
@@ -54,7 +55,16 @@ def invoke(
         return skip(run, call, this, arguments)
     if run.is_strict and (is_generalized or (earlier and not _is_new_instance(callee, earlier))):
         this, arguments = this and _generalized(run, this), [_generalized(run, each) for each in arguments]
+    _count_entry(run, callee.declaration)
     return enter(run, callee, this, arguments, call.node, call.how)
+
+
+def _count_entry(run: Run, function: Declaration) -> None:
+    """Helpers that each call the next twice would take exponential time."""
+    if function in run.survey.waiting_for_block:
+        run.entries[function] += 1
+        if run.entries[function] > MAX_ENTRIES:
+            raise Unreadable(f"its calls of `{function.name}` pass the limit of {MAX_ENTRIES:,}")
 
 
 def _can_enter(run: Run, call: op.Invoke, earlier: list[Frame]) -> bool:
@@ -131,9 +141,10 @@ def _is_long(run: Run) -> bool:
 
 
 def _is_repeat(run: Run, call: op.Invoke, arguments: list[Term]) -> bool:
-    """A long trusting run follows a large function once for each way in which threads part and arguments differ."""
+    """A long trusting run follows a dear function once for each way in which threads part and arguments differ."""
     declaration = call.callee.declaration
-    if run.is_strict or call.callee.closure or declaration.end - declaration.start < _SMALL or not _is_long(run):
+    is_dear = declaration.end - declaration.start >= _SMALL or run.entries[declaration] > _OFTEN
+    if run.is_strict or call.callee.closure or not is_dear or not _is_long(run):
         return False
     guards = run.flow.guards()
     parting = frozenset(guard.node for guard in guards if guard.term.likely < WARP)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -62,7 +63,7 @@ class Run:
         self.visits = Visits()
         self.horizon: int | None = None  # the offset in the entry past which nothing is of interest
         self.butterflies = Butterflies()
-        self.steps = 0
+        self.steps, self.entries = 0, Counter[Declaration]()
         self._values, self._places, self._statements = handlers
 
     def evaluate(self, operation: op.Operation) -> Term:

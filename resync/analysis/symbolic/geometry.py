@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 
 WARP = 32
@@ -45,12 +45,17 @@ class Geometry:
         return (1 << self.threads) - 1
 
     def coordinates(self, axis: int) -> list[int]:
-        stride, extent = prod(self.sample[:axis]), self.sample[axis]
-        return [thread // stride % extent for thread in range(self.threads)]
+        return cycle(prod(self.sample[:axis]), self.sample[axis], self.threads)
 
     def warps(self, threads: int) -> list[int]:
         """A set of threads as one mask for each warp."""
         return [threads >> first & FULL_MASK for first in range(0, self.threads, WARP)]
+
+
+@lru_cache(maxsize=256)
+def cycle(stride: int, extent: int, threads: int) -> list[int]:
+    """Each thread's place along an axis. Runs share the list, so none may change it."""
+    return [thread // stride % extent for thread in range(threads)]
 
 
 def members(threads: int) -> list[int]:

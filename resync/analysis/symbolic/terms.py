@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import Any, ClassVar, TypeVar
 
-from resync.analysis.symbolic.geometry import WARP, Geometry
+from resync.analysis.symbolic.geometry import WARP, Geometry, cycle
 from resync.syntax.arithmetic import BINARY
 
 BLOCK = 2048
@@ -264,7 +264,7 @@ class Terms:
         ]
         self.thread_idx = [self._coordinate(axis) for axis in range(3)]
         self.lane = Lane(self, 1, 1)
-        self.lane.known, self.lane.values = True, [thread % WARP for thread in range(geometry.threads)]
+        self.lane.known, self.lane.values = True, cycle(1, WARP, geometry.threads)
 
     def _coordinate(self, axis: int) -> Term:
         if self.geometry.extents[axis] == 1:
