@@ -132,6 +132,8 @@ def _rescaled(place: Pointer, given: Type, wanted: Type) -> Pointer:
         if place.bound and place.unit and unit and not isinstance(given, Array) and not isinstance(wanted, Array)
         else None
     )
+    if isinstance(wanted, Unknown):  # storage is most often declared with as many elements as it is to hold
+        bound = place.bound
     if unit and place.unit and unit != place.unit:
         scaled = multiply(offset, terms.constant(place.unit))
         polynomial = scaled.polynomial()

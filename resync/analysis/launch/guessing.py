@@ -38,7 +38,7 @@ def _subscripts(trace: Trace) -> list[Subscript]:
 def _shapes(x: Extent, y: Extent, z: int) -> list[Shape]:
     """The largest first."""
     if y == 1:
-        return [(width, 1, z) for width in ([x] if x else [*range(MAX_THREADS, 0, -WARP), 16, 8])]
+        return [(width, 1, z) for width in ([x] if x else [*range(MAX_THREADS, 0, -WARP), 16, 8, 4, 2])]
     widths, heights = [x] if x else [32, 16, 64, 128, 256, 8, 4], [y] if y else [32, 16, 8, 4, 2]
     return sorted(
         ((w, h, z) for w in widths for h in heights if w * h * z <= MAX_THREADS), key=lambda shape: -prod(shape)

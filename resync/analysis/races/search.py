@@ -342,6 +342,8 @@ def _undoes(first: Footprint, second: Footprint, found: Between) -> bool:
     if cleared.likely < BLOCK or any(isinstance(part, (Load, Parameter)) for part in parts(cleared)):
         return False
     is_certain = all(test.known or test in second.conditions for test in first.tests)
+    # Two stores by all threads overlap in some block, but a guessed one is no evidence.
+    is_certain &= first.lanes.may != second.lanes.may or first.is_fixed or second.is_fixed
     return is_certain and not found.may_be_ordered and not any(each.is_symbolic for each in second.access.rounds)
 
 

@@ -1310,3 +1310,14 @@ __global__ void k(float* o) {
     ((float*)s)[2 * threadIdx.x + 1] = 1;
     o[threadIdx.x] = s[threadIdx.x].y + ((float*)s)[2 * threadIdx.x];
 }
+
+// two threads set up rows of their own
+template <class U>
+__global__ void k(U* o) {
+    __shared__ double2 pair[2], raw[4];
+    reinterpret_cast<U*>(pair)[threadIdx.x] = o[threadIdx.x];
+    U* row = reinterpret_cast<U*>(raw) + 2 * threadIdx.x;
+    row[1 - threadIdx.x] = 1;
+    row[threadIdx.x] = 0;
+    o[threadIdx.x] = row[0] + row[1];
+}
