@@ -24,7 +24,7 @@ from resync.analysis.symbolic.terms import BLOCK, IsZero, Monomial, Operation, Q
 
 _COMPONENTS = ("x", "y", "z", "w")
 _WIDTHS = (32, 8, 128)
-_ATTEMPTS = 12  # for one pair of places in the source
+_BUDGET, _COST_OF_SAMPLING = 120, 9  # for one pair of places in the source, where a mere look costs 1
 
 
 class _Sample(NamedTuple):
@@ -36,7 +36,11 @@ class _Sample(NamedTuple):
 class Sampler:
     def __init__(self, cells: Cells) -> None:
         self._cells, self._terms = cells, cells.terms
-        self._attempts = Counter[object]()
+        self._spent = Counter[object]()
+
+    def may_look(self, first: Footprint, second: Footprint) -> bool:
+        self._spent[places := _places(first, second)] += 1
+        return self._spent[places] <= _BUDGET
 
     def witness(self, first: Footprint, second: Footprint, is_vouched: bool) -> Witness | None:
         """Two threads of different warps. If a barrier vouches that warps exchange here, two lanes will do as well."""
@@ -48,10 +52,7 @@ class Sampler:
         is_one_buffer = starts[0] == starts[1] and all(start.proven == BLOCK for start in starts[0])
         if not is_one_buffer or (_is_pick(first) and _is_pick(second)) or (first.is_fixed and second.is_fixed):
             return None
-        sites = first.access.node, second.access.node, first.access.rounds[:1] == second.access.rounds[:1]
-        self._attempts[sites] += 1
-        if self._attempts[sites] > _ATTEMPTS:
-            return None
+        self._spent[_places(first, second)] += _COST_OF_SAMPLING
         found = None
         for sample in self._samples(first, second, rows):
             mine, theirs = self._at(first, scales[0], sample, rows), self._at(second, scales[1], sample, rows)
@@ -92,6 +93,10 @@ class Sampler:
         access = replace(footprint.access, pointer=pointer.at(binary("/", pointer.offset, self._terms.constant(scale))))
         access.guards = tuple(_sampled_guard(guard, sample) for guard in footprint.access.guards)
         return Footprint(self._cells, access)
+
+
+def _places(first: Footprint, second: Footprint) -> object:
+    return first.access.node, second.access.node, first.access.rounds[:1] == second.access.rounds[:1]
 
 
 def _sampled_guard(guard: Guard, sample: _Sample) -> Guard:

@@ -206,6 +206,7 @@ class _Search:
         if (
             is_plain
             or _both_write(first, second)
+            or not self.sampler.may_look(first, second)
             or not self.crosses_warps(*pair)
             or (_sites(*pair), "warps") in self.found
         ):
