@@ -45,6 +45,20 @@ def test_deleting_a_needed_wait_draws_a_finding(source):
         assert rules & {"missing-barrier", "implicit-warp-sync"}, source[: wait.end()]
 
 
+def test_a_total_stays_uniform_where_a_long_run_passes_over_its_helper():
+    steps = "".join(
+        f"if (threadIdx.x < {n}) s[threadIdx.x] += s[threadIdx.x + {n}]; __syncthreads();" for n in (1,) * 20
+    )
+    source = f"""__device__ int total(int v) {{ __shared__ int s[64]; __syncthreads(); s[threadIdx.x] = v;
+        __syncthreads(); {steps} return s[0]; }}
+    __global__ void k(int* out) {{
+        int v = out[threadIdx.x];
+        {"v += 1;" * 3000}
+        {"if (total(v) > 0) __syncthreads();" * 3}
+    }}"""
+    assert review(source).findings == []
+
+
 def test_lines_that_end_in_cr_alone_are_not_called_clean():
     source = KERNELS[0][2].replace("\n", "\r").encode()
     (skipped,) = api.check(options=api.Options(isolated=True), sources={"kernel.cu": source}).skipped

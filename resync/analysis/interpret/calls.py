@@ -43,8 +43,7 @@ def invoke(
     if not may_follow or not _is_worth_following(run, call, [this or run.terms.zero, *arguments]):
         return skip(run, call, this, arguments)
     if _is_repeat(run, call, arguments):
-        run.flow.emit(Gap(call.node, run.frame))
-        return skip(run, call, this, arguments)
+        return _pass_over(run, call, arguments)
     closure = callee.closure.node if callee.closure else None
     earlier = [
         each
@@ -151,6 +150,16 @@ def _is_repeat(run: Run, call: op.Invoke, arguments: list[Term]) -> bool:
     is_split = any(guard.term.likely < BLOCK for guard in guards)
     spreads = tuple(each.likely for each in arguments)
     return _revisits(run, call.node, (declaration, run.is_unrolled, parting, is_split, spreads, run.flow.dead))
+
+
+def _pass_over(run: Run, call: op.Invoke, arguments: list[Term]) -> Term:
+    """What it gives or sets is no evidence of anything: it may be a total that all threads share."""
+    run.flow.emit(Gap(call.node, run.frame))
+    for given, value in zip(call.arguments, arguments, strict=True):
+        place = value.place if isinstance(value, Address) and not getattr(given.type, "to", given.type).const else None
+        if isinstance(place, Local) and not isinstance(run.memory.read(place), (Record, Address)):
+            run.memory.write(place, run.terms.symbol(1, BLOCK))
+    return run.terms.symbol(1, BLOCK)
 
 
 def _leading_to_legacy(run: Run) -> set[Declaration]:
