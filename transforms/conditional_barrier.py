@@ -14,9 +14,10 @@ So do a named barrier with no count, a cluster's `sync`, `cg::wait` and CUB's `B
 is reported if fewer threads than that can reach it.
 
 The fix ends the branch before the barrier and opens it again afterwards. Locals that are needed on both sides are
-declared ahead of it. A helper that holds the barrier gets a trailing `bool active = true`, and idle threads do not
-count in `__syncthreads_count`, `_and` or `_or`. There is no safe fix if a local with a destructor would have to cross
-the cut, or if the barrier is in code that resync may not edit.
+declared ahead of it, or built from zeros in idle threads if they cannot be assigned. A helper that holds the barrier
+gets a trailing `bool active = true`, and idle threads do not count in `__syncthreads_count`, `_and` or `_or`. There
+is no safe fix if a local with a destructor would have to cross the cut, or if the barrier is in code that resync may
+not edit.
 """
 
 

@@ -13,7 +13,8 @@ later. Their `_sync` forms wait for the lanes of a mask, so a full mask under a 
 
 The fix passes the lanes that reach the call: a constant where that is known, and otherwise a ballot taken before the
 branch, or in each round of the loop. A helper that only some lanes call gets a trailing mask parameter. A project's own
-overloads, and arms for HIP or old toolkits, are left alone.
+overloads are left alone, unless a template calls one for some types and the intrinsic for others: then it takes the
+`_sync` name and a mask too. Arms for HIP or old toolkits are left alone.
 """
 
 

@@ -194,7 +194,7 @@ class Flattener:
             items[0].lead, item.lead = item.lead, []
             if is_emptied:
                 state.idle.skip(statement)
-                items[-1].trail = item.trail
+                items[-1].trail, items[-1].own_indent = item.trail, item.own_indent
                 return items, guard
             state.capture_jumps(statement, guard)
         elif statement not in state.captured:

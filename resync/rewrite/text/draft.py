@@ -22,7 +22,7 @@ _REST_OF_LINE = re.compile(r"(?:[ \t]*(?://[^\r\n]*|/\*(?s:.*?)\*/))*(?=[ \t]*\r
 _DECLARATION = re.compile(r"(?!return |goto |else )(?:const )?(?P<type>[\w:<> ]+[ *&]+)(?P<name>\w+)(?P<rest> = .*|;)")
 _PRAGMA = re.compile(r"\s*(#\s*pragma\b|[A-Z_]*(UNROLL|PRAGMA)\w*\s*$)")
 TRAILING_SPACE = re.compile(r"[ \t]*(?=\r?\n)")
-_WIDEST_ROW = 120
+_WIDEST_ROW = 120  # less its indentation
 _LAST = 1 << 60  # orders a change after all others at its offset
 
 
@@ -291,7 +291,7 @@ class Draft:
         siblings, (start, end), text = statement.parent.statements, self.range(statement), self.text(statement)
         at = siblings.index(statement)
         shapes = [re.sub(r"[\d\s]", "", self.function.text(each)) for each in siblings[max(at - 2, 0) : at + 3]]
-        line = " ".join((self.indent_at(start), *added, text)).replace(PENDING_MASK, "mask")
+        line = " ".join((*added, text)).replace(PENDING_MASK, "mask")
         has_room = self.starts_line(start) and len(line) <= _WIDEST_ROW and not re.search(r"//|\n", line)
         return has_room and text != self.source[start:end] and shapes.count(shapes[min(at, 2)]) > 2
 
