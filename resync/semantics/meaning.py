@@ -101,12 +101,9 @@ class Meaning:
         """All that a call may mean, unless it may mean something that is not in view or is called through a pointer."""
         found: list[Instance] = []
         for each in self.operations(call):
-            each = each.pointer if isinstance(each, op.Pointee) else each
-            options = each.options if isinstance(each, op.Choice) and each.is_whole else [each]
-            calls = [one for one in options if isinstance(one, op.Invoke) and one.how == "named"]
-            if len(calls) < len(options) or not all(one.callee.declaration.has_body for one in calls):
+            if (own := _callees_in(each)) is None:
                 return None
-            found += (one.callee for one in calls)
+            found += own
         return list(dict.fromkeys(found))
 
     def all_callees(self) -> Counter[Declaration | None]:
@@ -129,10 +126,12 @@ class Meaning:
         }
         return rows.pop() if len(rows) == 1 else None
 
-    def means_the_same(self, word: str, at: Node, elsewhere: Context) -> bool:
-        path = (Segment(word),)
-        there = resolve(elsewhere, path)
-        found = (resolve(code.context, path, at.start) for code in self.codes_at(at))
+    def means_the_same(self, word: str, call: Call, callee: Instance) -> bool:
+        """At a call as in its callee, in the instances whose call means that one."""
+        path, codes = (Segment(word),), self.codes_at(call)
+        there = resolve(callee, path)
+        calling = [code for code in codes if callee in (_callees_in(code.meaning(call)) or ())]
+        found = (resolve(code.context, path, call.start) for code in calling or codes)
         return all(here == there or (isinstance(here, Missing) and isinstance(there, Missing)) for here in found)
 
     def is_brought_in(self, word: str, directive: Using) -> bool:
@@ -154,6 +153,14 @@ class Meaning:
         common = [each for each in options[0] if all(each in others for others in options)]
         lasting = ways(code_at(self.semantics.generic(self.function.declaration), node)) if common[1:] else []
         return next((each for each in lasting if each in common), common[0] if common else None)
+
+
+def _callees_in(call: op.Operation) -> list[Instance] | None:
+    call = call.pointer if isinstance(call, op.Pointee) else call
+    options = call.options if isinstance(call, op.Choice) and call.is_whole else [call]
+    calls = [one for one in options if isinstance(one, op.Invoke) and one.how == "named"]
+    is_whole = len(calls) == len(options) and all(one.callee.declaration.has_body for one in calls)
+    return [one.callee for one in calls] if is_whole else None
 
 
 def _is_written_call(each: op.Operation) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from resync.analysis.events import Event, Frame, Guard, Round
 from resync.analysis.interpret.variables import Changes, Variables
-from resync.analysis.symbolic.algebra import both, negate
+from resync.analysis.symbolic.algebra import in_both, negate
 from resync.analysis.symbolic.records import choose
 from resync.analysis.symbolic.terms import Term, Terms
 from resync.model.nodes import Jump, Node
@@ -37,7 +37,7 @@ class Mark(NamedTuple):
 
 
 def conjunction(terms: Terms, guards: Iterable[Guard]) -> Term:
-    return reduce(both, (guard.term for guard in guards), terms.one)
+    return reduce(in_both, (guard.term for guard in guards), terms.one)
 
 
 class Flow:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from resync.analysis.events import Ballot, Guard
 from resync.analysis.interpret.flow import conjunction
-from resync.analysis.symbolic.algebra import binary, both, negate, select, truth
+from resync.analysis.symbolic.algebra import binary, in_both, negate, select, truth
 from resync.analysis.symbolic.geometry import FULL_MASK, WARP
 from resync.analysis.symbolic.logic import TRUE, Logic, TooHard
 from resync.analysis.symbolic.polynomials import complement
@@ -23,7 +23,7 @@ def members(mask: Term, guards: Sequence[Guard]) -> Term | None:
             return mask.members
         case BitAnd():
             left, right = (members(each, guards) for each in mask.operands)
-            return left and right and both(left, right)
+            return left and right and in_both(left, right)
         case Sum() if not isinstance(inner := complement(mask), Sum):
             return (found := members(inner, guards)) and negate(found)
         case Select():
@@ -45,7 +45,7 @@ def _members_of_choice(mask: Select, guards: Sequence[Guard]) -> Term | None:
 def present(mask: Term, guards: Sequence[Guard]) -> Term | None:
     """The lanes of a mask that have not left the kernel."""
     found = members(mask, guards)
-    return found and both(found, conjunction(mask.home, (guard for guard in guards if guard.exits_kernel)))
+    return found and in_both(found, conjunction(mask.home, (guard for guard in guards if guard.exits_kernel)))
 
 
 def is_current(mask: Term, guards: Sequence[Guard]) -> bool:

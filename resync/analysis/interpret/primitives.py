@@ -23,7 +23,7 @@ from resync.analysis.interpret.lane_sets import present
 from resync.analysis.interpret.numbers import convert, exactly
 from resync.analysis.interpret.pointers import unit_of
 from resync.analysis.interpret.run import Run
-from resync.analysis.symbolic.algebra import binary, both, truth
+from resync.analysis.symbolic.algebra import binary, in_both, truth
 from resync.analysis.symbolic.geometry import FULL_MASK, WARP
 from resync.analysis.symbolic.lanes import is_same_in_all_warps
 from resync.analysis.symbolic.multiples import take_for_granted
@@ -354,7 +354,7 @@ def warp_result(run: Run, call: WarpCall) -> Term:
 def _voters(ballot: WarpCall) -> Term | None:
     terms = ballot.operands[0].home
     lanes = present(ballot.mask, ballot.guards) if ballot.mask else conjunction(terms, ballot.guards)
-    return lanes and both(lanes, truth(ballot.operands[0]))
+    return lanes and in_both(lanes, truth(ballot.operands[0]))
 
 
 def _agreement(mask: Term | None) -> tuple[int, int]:

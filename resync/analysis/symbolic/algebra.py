@@ -169,10 +169,15 @@ def negate(term: Term) -> Term:
     return term.operands[0] if isinstance(term, Not) else operation(Not, term)
 
 
-def both(a: Term, b: Term) -> Term:
+def both(a: Term, b: Term, may_blur: bool = True) -> Term:
     if a.value is not None or b.value is not None:
         return a.home.zero if a.home.zero in (a, b) else b if a.value else a
-    return a if a is b else operation(And, a, b)
+    return a if a is b else operation(And, a, b, may_blur=may_blur)
+
+
+def in_both(a: Term, b: Term) -> Term:
+    """For sets of lanes, which are compared with each other, and so keep their form however deep it is."""
+    return both(a, b, may_blur=False)
 
 
 def either(a: Term, b: Term) -> Term:

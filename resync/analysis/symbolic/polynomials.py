@@ -35,13 +35,13 @@ def _sum_values(term: Sum) -> list[int]:
     return total
 
 
-def operation(kind: type[Operation], *operands: Term) -> Term:
+def operation(kind: type[Operation], *operands: Term, may_blur: bool = True) -> Term:
     home = operands[0].home
     if operands[0].value is not None and all(each.value is not None for each in operands):
         return home.constant(kind.compute(*[each.value for each in operands]))
     earlier: Term | None = home.interned.get((kind, operands, None))
     term = earlier or home.make(kind, operands)
-    if term.depth > _MAX_DEPTH:
+    if term.depth > _MAX_DEPTH and may_blur:
         return home.interned.setdefault((Term, term), home.blend([term]))  # type: ignore[no-any-return]
     if not earlier and term.known:
         spread = spread_of(values_of(term))
