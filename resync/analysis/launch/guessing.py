@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from math import prod
 
-from resync.analysis.events import Subscript, Trace
+from resync.analysis.events import Access, Decision, Subscript, Trace
 from resync.analysis.symbolic.algebra import conjuncts
 from resync.analysis.symbolic.geometry import MAX_THREADS, WARP, Extent, Geometry
-from resync.analysis.symbolic.terms import Coordinate, Lane, Operation, RoundCount, Sum, Term
+from resync.analysis.symbolic.terms import Coordinate, Lane, Operation, RoundCount, Sum, Term, parts
 from resync.analysis.symbolic.terms import Extent as BlockExtent
+from resync.syntax.vocabulary import NAMES_ROWS
 
 _UNCONSTRAINED = {1: (256, 1, 1), 2: (WARP, 8, 1)}
 _MAX_DEPTH = 10  # of an index that is evaluated
@@ -20,6 +21,7 @@ def guess_block(trace: Trace, most: int) -> Geometry:
     x, y, z = trace.terms.geometry.extents
     if x and y and z:
         return Geometry((x, y, z))
+    y = y or (None if _tells_rows_apart(trace) else 1)
     subscripts, shapes = _subscripts(trace), _shapes(x, y, z or 1)
     fitting = next(
         (shape for shape in shapes if prod(shape) <= most and all(_fits(each, shape) for each in subscripts)), None
@@ -28,6 +30,16 @@ def guess_block(trace: Trace, most: int) -> Geometry:
         return Geometry(fitting)
     default = _UNCONSTRAINED[1 if y == 1 else 2]
     return Geometry((x or default[0], y or max(1, min(default[1], MAX_THREADS // (x or WARP))), z or 1))
+
+
+def _tells_rows_apart(trace: Trace) -> bool:
+    """To pass on all of `threadIdx` is no evidence that the block has rows."""
+    offsets = (offset for event in trace.events if isinstance(event, Access) for offset in event.pointer.offsets)
+    tests = (event.term for event in trace.events if isinstance(event, Decision))
+    text = trace.entry.function.expansion.text
+    return NAMES_ROWS.search(text) or any(
+        isinstance(part, Coordinate) and part.axis == 1 for term in {*offsets, *tests} for part in parts(term)
+    )
 
 
 def _subscripts(trace: Trace) -> list[Subscript]:
