@@ -345,6 +345,7 @@ def _undoes(first: Footprint, second: Footprint, found: Between) -> bool:
     is_certain = all(test.known or test in second.conditions for test in first.tests)
     # Two stores by all threads overlap in some block, but a guessed one is no evidence.
     is_certain &= first.lanes.may != second.lanes.may or first.is_fixed or second.is_fixed
+    is_certain &= not _may_be_one_thread(first, second)
     return is_certain and not found.may_be_ordered and not any(each.is_symbolic for each in second.access.rounds)
 
 

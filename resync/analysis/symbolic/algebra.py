@@ -35,6 +35,7 @@ from resync.analysis.symbolic.terms import (
     Term,
     Test,
     Wrapped,
+    parts,
 )
 
 _OPERATIONS: dict[str, type[Operation]] = {"/": Quotient, "%": Remainder, "<<": ShiftLeft, ">>": ShiftRight}
@@ -82,7 +83,11 @@ def _work_out(operator: str, a: Term, b: Term) -> Term:
             is_less = _less(a, b) if operator in ("<", ">=") else _less(b, a)
             return is_less if operator in ("<", ">") else negate(is_less)
         case "&" if b.value and b.value > 0 and isinstance(a, (Select, BitOr, BitXor, BitAnd)):
-            return max(_coarsened("&", a, b), _some_bits(a, b), key=lambda term: (term.value is not None, term.likely))
+            return _masked(a, b)
+        case "&" if b.value and b.value.bit_count() == 1 and (flags := _flags_in(a)):
+            result = _coarsened("&", a, b)
+            result.likely = max(result.likely, binary("&", flags, b).likely)
+            return result
         case "/" if b.value == 1:
             return a
     return (not a.known and _low_bits(operator, a, b.value or 0)) or _coarsened(operator, a, b)
@@ -97,6 +102,21 @@ def _coarsened(operator: str, a: Term, b: Term) -> Term:
     elif not result.known and operator in (">>", "&") and b.value and (operator == "&" or b.value > 0):
         coarsen(result, a, a.home.constant(1 << min(b.value, _WIDEST_STEP) if operator == ">>" else b.value & -b.value))
     return result
+
+
+def _masked(flags: Select | BitOr | BitXor | BitAnd, mask: Term) -> Term:
+    whole, bits = _coarsened("&", flags, mask), _some_bits(flags, mask)
+    if isinstance(flags, BitOr) and bits in (binary("&", each, mask) for each in flags.operands):
+        return bits  # the other side has none of them
+    return max(whole, bits, key=lambda term: (term.value is not None, term.likely))
+
+
+def _flags_in(term: Term) -> Term | None:
+    """A word of flags that a loop has changed. Nothing says that it changed the bit that is tested."""
+    if not isinstance(term, Sum) or term.known or any(len(m) != 1 or factor != 1 for m, factor in term.monomials):
+        return None
+    words = [each for each in term.operands if type(each) is not Term]
+    return words[0] if len(words) == 1 and any(isinstance(part, BitOr) for part in parts(words[0])) else None
 
 
 def _some_bits(flags: Select | BitOr | BitXor | BitAnd, mask: Term) -> Term:

@@ -1321,3 +1321,22 @@ __global__ void k(U* o) {
     row[threadIdx.x] = 0;
     o[threadIdx.x] = row[0] + row[1];
 }
+
+// a loop sets another flag of the word
+__global__ void k(int* o, int mode, int n) {
+    int flags = mode ? 64 : 0;
+    if (threadIdx.x < 5) flags |= 2;
+    for (int i = 0; i < n; i++)
+        if (o[i * 128 + threadIdx.x] < 0) flags |= 1;
+    if (flags & 64) __syncthreads();
+    o[threadIdx.x] = flags;
+}
+
+// one thread of a helper clears and sets
+__device__ void advance(int tid, int n) {
+    __shared__ int last;
+    if (tid == 64) {
+        last = 0;
+        if (n > 3) last = 2;
+    }
+}
