@@ -64,6 +64,8 @@ class OtherBuilds:
 
     def combine_arms(self, survey: Survey, functions: set[Identity]) -> list[OtherBuild]:
         """Add the builds that take the arms of these functions and of their callers in every combination."""
+        if not self.all:
+            return []
         surveys = (survey, *(each.semantics.survey for each in self.all if functions & each.affected))
         spans = {
             (own.span, *sorted(caller.span for caller in each.with_callers({own}) & each.relevant))
@@ -71,7 +73,7 @@ class OtherBuilds:
             for own in each.relevant
             if each.project.identity(own) in functions
         }
-        return self._add(self._search.for_combinations(sorted(spans))) if self.all else []
+        return self._add(self._search.for_combinations(sorted(spans)))
 
     def has_too_many(self, span: Span) -> bool:
         return any(each.path == span.path and each.start <= span.start < each.end for each in self._search.uncombined)

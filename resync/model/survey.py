@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from resync.model.functions import Function
@@ -231,9 +232,13 @@ class Survey:
     def groups(self) -> list[list[Declaration]]:
         """The functions that may hold findings, split so that no call joins two groups."""
         relevant, joined = [each for each in self.definitions if each in self.relevant], Partition[Declaration]()
-        for callee in relevant:
-            if callee.head and not callee.head.is_kernel:
-                joined.join(callee, filter(self.relevant.__contains__, self.callers(callee)))
+        done: set[object] = set()
+        for callee in (each for each in relevant if each.head and not each.head.is_kernel):
+            is_by_name = not is_called_unnamed(callee) and callee.name not in _RANGE_EDGES
+            key = (callee.name, callee.unit) if is_by_name else callee
+            callers = filter(self.relevant.__contains__, self.callers(callee))
+            joined.join(callee, islice(callers, 2) if key in done else callers)  # overloads share their callers
+            done.add(key)
         found = defaultdict(list)
         for definition in relevant:
             found[joined.find(definition)].append(definition)

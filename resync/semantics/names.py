@@ -59,6 +59,7 @@ from resync.syntax.spellings import QualifiedName, Segment, TemplateParameter, r
 _MAX_DEPTH = 60  # of names that are resolved for each other's sake, as in a template that counts down
 _MOST_IN_VAST = 24  # of all those that one name leads to, in a vast library
 _depth = _resolved = 0
+_MANY_SPECIALIZATIONS = 16
 
 
 def written_type(context: Context, written: WrittenType, at: int = 0) -> Type:
@@ -333,7 +334,7 @@ def instantiate(family: Family, arguments: tuple[Argument, ...]) -> Object:
 
 
 def _define(type_: Object) -> list[ClassBody]:
-    matches = {scope: _specialization(type_, scope) for scope in type_.family.scopes if scope.specializes is not None}
+    matches = {scope: _specialization(type_, scope) for scope in _specializations_near(type_)}
     certain = [scope for scope, (verdict, _) in matches.items() if verdict]
     possible = [scope for scope, (verdict, _) in matches.items() if verdict is not False]
     chosen = [scope for scope in possible if not any(_is_narrower(type_.family, other, scope) for other in certain)]
@@ -344,6 +345,25 @@ def _define(type_: Object) -> list[ClassBody]:
         outside = type_.family.context.with_bindings(body.bindings)
         body.bases = [_base(type_, text_type(outside, text, type_.family.at)) for text in body.scope.bases]
     return bodies
+
+
+def _specializations_near(type_: Object) -> list[Scope]:
+    """Less those for other numbers, which a long table of them would otherwise try one by one."""
+    family = type_.family
+    special = [scope for scope in family.scopes if scope.specializes is not None]
+    if len(special) < _MANY_SPECIALIZATIONS or not _are_numbers(type_.arguments):
+        return special
+
+    def numbers() -> list[tuple[Argument, ...] | None]:
+        patterns = (_pattern(family, scope)[1] for scope in special)
+        return [each if _are_numbers(each) else None for each in patterns]
+
+    listed = family.context.view.remember((_specializations_near, family), numbers)
+    return [scope for scope, own in zip(special, listed, strict=True) if own in (None, type_.arguments)]
+
+
+def _are_numbers(arguments: tuple[Argument, ...]) -> bool:
+    return all(isinstance(each, int) for each in arguments)
 
 
 def _base(heir: Object, base: Type) -> Type:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -97,11 +97,15 @@ def is_lvalue(operation: Operation) -> bool:
     return is_lvalue(holder) if holder else isinstance(operation, Place)
 
 
+_MANY = 16
+_Overload = tuple[Candidate, list[Candidate]]  # with its prototypes
+
+
 def viable(candidates: Sequence[Candidate], request: Request) -> list[Viable]:
     """Those that may be the best."""
     found = [
         each
-        for candidate, prototypes in (overloads(candidates) if candidates else {}).items()
+        for candidate, prototypes in _worth_trying(overloads(candidates) if candidates else {}, request)
         if (each := _viable(candidate, prototypes, request))
     ]
     if len(found) > 1:
@@ -113,6 +117,30 @@ def viable(candidates: Sequence[Candidate], request: Request) -> list[Viable]:
     certain = [each for each in found if each.is_certain]
     best = [each for each in found if not any(_beats(other, each) for other in certain if other is not each)] or found
     return [each for each in best if each.instance.head.on_device] or best
+
+
+def _worth_trying(distinct: dict[Candidate, list[Candidate]], request: Request) -> Iterable[_Overload]:
+    """Of many overloads for one class each, a plain object can only mean those for its own."""
+    given = request.arguments[0].type.bare if request.arguments and not request.is_operator else None
+    if len(distinct) < _MANY or not isinstance(given, Object):
+        return distinct.items()
+    if doubt_in(given) or any(bases_of(given)) or any(conversions(given)):
+        return distinct.items()
+
+    def classes() -> list[Type | None]:
+        return list(map(_only_class, distinct))
+
+    wanted = request.context.view.remember((_only_class, tuple(distinct)), classes)
+    return [each for each, own in zip(distinct.items(), wanted, strict=True) if own is None or own is given]
+
+
+def _only_class(candidate: Candidate) -> Type | None:
+    """That of its first parameter, if no other class converts to it of its own accord."""
+    if head_of(candidate.declaration).template_parameters or not candidate.declaration.takes(1):
+        return None
+    first = next(iter(parameter_types(instance_of(candidate, ()))), None)
+    wanted = first and (first.to if isinstance(first, Reference) else first).bare
+    return wanted if isinstance(wanted, Object) and not doubt_in(wanted) and not _may_be_made(wanted) else None
 
 
 def chosen(found: list[Viable]) -> list[Instance]:
@@ -322,14 +350,18 @@ def _pointer_fit(given: Pointer, wanted: Pointer) -> Fit:
 
 def _class_fit(given: Type, wanted: Type) -> Fit:
     """Whether the constructor or conversion that there is will take it is left open."""
-    makers = (each.declaration for each in constructors(wanted))
-    is_possible = any(each.takes(1) and "explicit" not in head_of(each).specifiers for each in makers)
+    is_possible = _may_be_made(wanted)
     is_possible |= any("explicit" not in head_of(each.declaration).specifiers for each in conversions(given))
     is_possible |= isinstance(given, Closure) and isinstance(wanted, Pointer)
-    is_possible |= any(isinstance(each, Unknown) for each in bases_of(given)) or not all(
-        map(is_understood, bodies_of(wanted))
-    )
+    is_possible |= any(isinstance(each, Unknown) for each in bases_of(given))
     return Fit(Rank.USER_DEFINED if is_possible else Rank.NONE, is_certain=False)
+
+
+def _may_be_made(wanted: Type) -> bool:
+    """From a value of another type, with no cast."""
+    makers = (each.declaration for each in constructors(wanted))
+    is_implicit = any(each.takes(1) and "explicit" not in head_of(each).specifiers for each in makers)
+    return is_implicit or not all(map(is_understood, bodies_of(wanted)))
 
 
 def _comparisons(first: Viable, second: Viable) -> Iterator[int | None]:

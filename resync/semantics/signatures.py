@@ -137,7 +137,8 @@ def _outside(member: Candidate, specialized: bool) -> list[Candidate]:
     """The namesakes that are defined outside its class, each with that class's parameters as it names them."""
     body, found = member.context.owner, []
     assert body
-    for each in body.view.functions(member.declaration.name):
+    view, name = body.view, member.declaration.name
+    for each in view.remember((_outside, name), lambda: [d for d in view.functions(name) if head_of(d).qualifier]):
         head = head_of(each)
         if head.owner_name == body.scope.name and each.has_body:
             is_for_one = head.specializes is not None or (
@@ -178,7 +179,11 @@ def specializations(candidate: Candidate) -> list[Candidate]:
         ]
         return [*inside, *_outside(candidate, specialized=True)]
     view, namespace = candidate.context.view, candidate.context.namespace
-    found = (d for d in view.functions(candidate.declaration.name) if d.has_body and head_of(d).specializes is not None)
+    name = candidate.declaration.name
+    found = view.remember(
+        (specializations, name),
+        lambda: [d for d in view.functions(name) if d.has_body and head_of(d).specializes is not None],
+    )
     return [
         Candidate(d, candidate.context)
         for d in found

@@ -8,7 +8,7 @@ from resync.model.functions import Function
 from resync.model.nodes import Call
 from resync.rewrite.plan import Planner
 from resync.semantics.scopes import Instance
-from resync.semantics.signatures import generic_instance, parameter_types
+from resync.semantics.signatures import generic_instance, head_of, parameter_types
 from resync.semantics.types import BOOL, Number, Reference, Type, Unknown, as_number, without_reference
 
 
@@ -20,7 +20,11 @@ def _next_parameters(planner: Planner, function: Function) -> Iterator[Type]:
     """Of each overload that takes the same arguments and then what may be a number."""
     view, count = planner.analysis.semantics.view(function.declaration.unit), len(function.parameters)
     own = generic_instance(view, function.declaration)
-    for other in (generic_instance(view, each) for each in view.functions(function.name) if each.has_body):
+    for other in (
+        generic_instance(view, each)
+        for each in view.functions(function.name)
+        if each.has_body and head_of(each).accepted > count
+    ):
         theirs = parameter_types(other)
         if _home(other) == _home(own) and len(theirs) > count and other.head.required <= count + 1:
             is_alike = all(map(_are_alike, parameter_types(own), theirs))
