@@ -118,6 +118,23 @@ def test_only_what_changed_is_analysed_again(work):
     assert set(work) == {"one"} and cached == outcome(no_cache=True)
 
 
+def test_a_new_use_of_a_macro_round_a_warp_call_changes_the_fix():
+    write("m.cuh", "#define SHFL(v, d) __shfl_xor(v, d)\n#define FOLD(v) v += SHFL(v, 1)\n")
+    write(
+        "a.cu", '#include "m.cuh"\n__global__ void k(int* p) { int v = *p; if (threadIdx.x < 16) { FOLD(v); } *p = v; }'
+    )
+    first = outcome()
+    write("n.cuh", '#include "m.cuh"\n#define FOLD2(a, b) FOLD(a); FOLD(b)\n')
+    assert first != outcome() == outcome(no_cache=True)
+
+
+def test_a_part_takes_in_the_file_with_a_prototype_that_must_change():
+    helper = "__device__ int first(int v) { return __shfl(v, 0); }\n"
+    write("a.cu", helper + "__global__ void k(int* p) { if (threadIdx.x < p[0]) p[threadIdx.x] = first(p[1]); }\n")
+    write("b.cu", "__device__ int first(int);\n__global__ void other(int* p) { p[0] = 1; }\n")
+    assert {path.name for path in api.check(["."]).plan().contents()} == {"a.cu", "b.cu"}
+
+
 def test_random_typing():
     chance, text = random.Random(0), TEXT
     for key in range(45):

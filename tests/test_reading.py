@@ -97,6 +97,15 @@ def test_a_fault_is_found_wherever_it_is_spelt(files, path, flags, at):
         ({"k.cu": GUARDED.replace(b" __sync", "\u00a0__sync".encode())}, "U+00A0 NO-BREAK SPACE"),
         ({"k.cu": GUARDED.replace(b" __sync", b"\xa0__sync")}, "not UTF-8"),
         ({"common.cu": MACROS, "k.cc": IN_MACROS}, "`MEET` synchronizes as common.cu defines it"),
+        (
+            {"m.h": b"#define FIRST(x) __shfl(x, 0)\n", "k.cu": b"__global__ void k(int* p) { *p = FIRST(*p); }"},
+            "`FIRST`",
+        ),
+        (
+            {"m.h": MACROS, "k.cc": IN_MACROS.replace(b"]) {", b"]) { // guard")},
+            "`MEET` synchronizes as m.h defines it",
+        ),
+        ({"k.cu": b"void run() { launch([] __device__ (int i) { __any(i); }); }"}, "in a device lambda"),
         ({"k.cu": GUARDED.replace(b"__global__ void", b"KERNEL")}, "is not seen to be `__global__`"),
         ({"k.cu": b"void run() { launch([] __device__ (int i) { __shfl(i, 0); }); }"}, "in a device lambda"),
     ],

@@ -38,7 +38,7 @@ def bearing_on(survey: Survey, functions: set[Declaration]) -> set[Declaration]:
     found, macros, new = set[Declaration](), set[Macro](), {each.host or each for each in functions}
     while new:
         found |= survey.with_callers(new) & survey.relevant
-        used = {macro for each in found for macro in each.macros if macro.shows(CALLS_WITH_WARP)} - macros
+        used = {macro for each in found for macro in each.warp_macros} - macros
         macros |= used
         new = {each for each in survey.relevant - found if not used.isdisjoint(each.macros)} if used else set()
     return found

@@ -17,7 +17,6 @@ from resync.model.survey import Survey, is_template, may_run_on_device
 from resync.syntax.lexing import words_in
 from resync.syntax.outline import Declaration
 from resync.syntax.preprocessor import Unit
-from resync.syntax.vocabulary import CALLS_WITH_WARP
 
 _QUOTES_A_LINE = re.compile(r"\blines? \d")
 
@@ -40,7 +39,7 @@ class Fingerprints:
         names = {each.name for each in functions}
         prototypes = (each for name in names for each in project.functions_by_name.get(name, ()) if not each.has_body)
         units = {each.unit for each in (*around, *prototypes)}
-        macros = {macro.name for each in functions for macro in each.macros if macro.shows(CALLS_WITH_WARP)}
+        macros = {macro.name for each in functions for macro in each.warp_macros}
         return digest(
             [project.identity(each) for each in functions],
             sorted(self._of_function(survey, each) for each in around),
@@ -86,8 +85,7 @@ class Fingerprints:
             head, brace, _ = each.code.partition("{")
             if brace and "__global__" in head and each.has_body and not each.generated:
                 text = each.unit.text[each.start + len(head) : each.end]
-                is_shared = any(macro.shows(CALLS_WITH_WARP) for macro in each.macros)
-                if not is_shared and "resync" not in text and not each.unit.file.within(each.start, each.end):
+                if not each.warp_macros and "resync" not in text and not each.unit.file.within(each.start, each.end):
                     found[each.start] = each.start + len(head), each.end
         return found
 

@@ -22,7 +22,7 @@ from resync.engine.unread import unread_code
 from resync.engine.workers import collecting_by_hand, map_in_order, size_of
 from resync.model.partition import Partition
 from resync.model.project import Identity
-from resync.model.survey import Survey
+from resync.model.survey import Survey, may_run_on_device
 from resync.model.variation import Reading
 from resync.rewrite.faults import Rule
 from resync.rewrite.plan import History
@@ -64,12 +64,16 @@ class Part:
         found: set[Path] = set()
         for survey in (self.survey, *(build.semantics.survey for build in self.other_builds.all)):
             members = [each for group in survey.groups() for each in group]
-            for name, unit in {(each.name, each.unit) for each in members}:
-                found.update(
-                    [unit.path], (each.unit.path for each in survey.namesakes(name, unit) if not each.has_body)
-                )
-            macros = {macro for each in members for macro in each.macros}
-            found.update(macro.span.path for macro in macros if macro.span and macro.shows(SYNCHRONIZES))
+            found.update(each.unit.path for each in members)
+            project, macros = survey.project, {macro for each in members for macro in each.warp_macros}
+            namesakes = (other for name in {each.name for each in members} for other in project.functions_by_name[name])
+            found.update(
+                each.unit.path
+                for each in namesakes
+                if not each.has_body and may_run_on_device(each) and not _is_kernel(each)
+            )
+            macros |= {macro for each in members for macro in each.macros if macro.shows(SYNCHRONIZES)}
+            found.update(macro.span.path for macro in macros if macro.span)
         return found.difference(self.share.files)
 
     @property
@@ -169,3 +173,8 @@ class Part:
         for home, members in self._shown_by.items():
             together.join(home, members)
         return together
+
+
+def _is_kernel(function: Declaration) -> bool:
+    """Its signature never changes."""
+    return bool(function.head and function.head.is_kernel)

@@ -14,11 +14,12 @@ from typing import NamedTuple
 from resync.engine.catalogue import Catalogue
 from resync.model.partition import Partition
 from resync.syntax.files import header_name, nearest
-from resync.syntax.lexing import words_in
+from resync.syntax.lexing import blank_comments, words_in
+from resync.syntax.primitives import PRIMITIVES
 from resync.syntax.vocabulary import SYNCHRONIZES
 
-_DEVICE_WORDS = (b"__device__", b"__global__", b"threadIdx", b"<<<")
-_TEAM_WORDS = (b"sync", b"__shared__", b"__shfl", b"__ballot")
+_DEVICE_WORDS = (b"__device__", b"__global__", b"__shared__", b"threadIdx", b"<<<")
+_BUILT_IN = re.compile("|".join(row.name for row in PRIMITIVES if row.synchronizes and not row.library).encode())
 _DEFINITION = re.compile(r"#[ \t]*+define[ \t]++(\w++)((?:[^\n\\]++|\\\r?\n|\\)*+)")
 
 
@@ -35,7 +36,7 @@ def split(catalogue: Catalogue) -> list[Share]:
         return [Share(tuple(catalogue.named))]
     includers = _includers(catalogue, named)
     joined = Partition[str]()
-    bound = [file for file in includers if _shows(catalogue, file, _DEVICE_WORDS + _TEAM_WORDS[1:])]
+    bound = [file for file in includers if _shows(catalogue, file, _DEVICE_WORDS) or _synchronizes(catalogue, file)]
     is_bound = set(bound)
     for header in bound:
         joined.join(header, includers[header])
@@ -62,7 +63,11 @@ def merged(shares: list[Share], needs: dict[Share, set[Path]]) -> list[Share]:
 
 def weight(catalogue: Catalogue, share: Share) -> int:
     """The bytes that may have to be analysed."""
-    return sum(len(catalogue.texts[file]) for file in map(str, share.files) if _shows(catalogue, file, _TEAM_WORDS))
+    return sum(len(catalogue.texts[file]) for file in map(str, share.files) if _synchronizes(catalogue, file))
+
+
+def _synchronizes(catalogue: Catalogue, file: str) -> bool:
+    return _BUILT_IN.search(catalogue.texts[file]) is not None
 
 
 def _shows(catalogue: Catalogue, file: str, words: tuple[bytes, ...]) -> bool:
@@ -90,16 +95,20 @@ def _join_fragments(catalogue: Catalogue, files: list[str], joined: Partition[st
     homes = defaultdict[str, list[str]](list)
     for file in files:
         data = catalogue.texts[file]
-        if b"define" in data and any(word in data for word in _TEAM_WORDS):
+        if b"define" in data:
             for name, body in _DEFINITION.findall(data.decode("latin-1")):
-                is_alias = ("_" in body and SYNCHRONIZES.search(body)) or not homes.keys().isdisjoint(words_in(body))
+                is_alias = ("(" in body or "__" in body) and SYNCHRONIZES.search(body)
+                is_alias = is_alias or not homes.keys().isdisjoint(words_in(body))
                 if is_alias and not name.startswith("__"):
                     homes[name].append(file)
     found = set()
     for name, own in homes.items():
-        use = re.compile(rb"[;{})=]\s*+%s\s*+[;(]" % name.encode())
         for user in catalogue.mentioning([name]):
-            if joined.find(user) not in map(joined.find, own) and use.search(catalogue.texts[user]):
+            if joined.find(user) not in map(joined.find, own) and name in _words_of_code(catalogue, user):
                 joined.join(max(own, key=lambda home: len(os.path.commonpath([home, user]))), [user])
                 found.add(user)
     return found
+
+
+def _words_of_code(catalogue: Catalogue, file: str) -> frozenset[str]:
+    return words_in(blank_comments(catalogue.texts[file].decode("latin-1")))

@@ -13,9 +13,11 @@ from resync.source import Span
 from resync.syntax.lexing import LITERAL, words_in
 from resync.syntax.outline import Outline
 from resync.syntax.preprocessor import Unit
+from resync.syntax.primitives import PRIMITIVES
 from resync.syntax.vocabulary import SYNCHRONIZES
 
-_CALLS = re.compile(rf"{LITERAL}|\b(__syncthreads\w*|__syncwarp|__shfl\w*|__ballot\w*)\s*\(")
+_BUILT_IN = "|".join(row.name for row in PRIMITIVES if row.synchronizes and not row.library)
+_CALLS = re.compile(rf"{LITERAL}|\b({_BUILT_IN})\s*\(")
 _NOT_ASCII = re.compile(rf"{LITERAL}|([\x80-\xff]+)")
 
 
@@ -41,7 +43,7 @@ def _unread_files(project: Project) -> Iterator[Skipped]:
 
 
 def _stray_calls(unit: Unit, outline: Outline) -> Iterator[Skipped]:
-    if "__s" not in unit.code and "__ballot" not in unit.code:
+    if not unit.file.shows(SYNCHRONIZES):
         return
     position = 0
     for start, end in [*sorted((d.start, d.end) for d in outline.functions), (len(unit.code), 0)]:

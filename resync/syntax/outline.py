@@ -11,7 +11,7 @@ from resync.syntax.heads import ClassHead, Head, class_head, without_contents
 from resync.syntax.lexing import words_in
 from resync.syntax.macros import Expansion, Macro
 from resync.syntax.preprocessor import Unit
-from resync.syntax.vocabulary import Cue
+from resync.syntax.vocabulary import CALLS_WITH_WARP, Cue
 
 _SHORT_MEMBER = 400  # bytes; a longer one is a table or a class
 _FILE = ClassHead("")
@@ -76,6 +76,14 @@ class Declaration:
     def macros(self) -> list[Macro]:
         """Those that it may expand, directly or not."""
         return self.unit.macros_used(self.start, self.words)
+
+    @cached_property
+    def warp_macros(self) -> list[Macro]:
+        """Those that make a warp call, directly or not. Each is changed for all of its uses at once."""
+        found = [macro for macro in self.macros if macro.shows(CALLS_WITH_WARP)]
+        for inner in found:
+            found += [macro for macro in self.macros if inner.name in macro.words and macro not in found]
+        return found
 
     @cached_property
     def all_words(self) -> frozenset[str]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from resync.analysis.interpret.pointers import cast, compared, moved, unit_of
 from resync.analysis.interpret.run import Run
 from resync.analysis.symbolic.algebra import binary, fitted, truth
-from resync.analysis.symbolic.multiples import is_natural
-from resync.analysis.symbolic.places import Address, address_of
-from resync.analysis.symbolic.polynomials import function, subtract
-from resync.analysis.symbolic.terms import BLOCK, Sum, Term
+from resync.analysis.symbolic.multiples import alignment, is_natural
+from resync.analysis.symbolic.places import Address, Load, address_of
+from resync.analysis.symbolic.polynomials import function, split, subtract
+from resync.analysis.symbolic.terms import BLOCK, Extent, GridValue, RoundCount, Sum, Term
 from resync.semantics.types import BOOL, INT, Array, Number, Pointer, Type, Unknown, as_number
 from resync.semantics.values import COMPARISONS
 
@@ -72,6 +72,11 @@ def calculate(
     if operator in _KEEP_LOW_BITS:
         return binary(operator, left, right)
     left, right = exactly(run, left, common), exactly(run, right, common)
+    if not common.is_signed:
+        left, right = (
+            function(run.terms, common, each) if _wrapping_matters(run, operator, each, other) else each
+            for each, other in ((left, right), (right, left))
+        )
     rounds_to_zero = (
         operator in ("/", "%") and run.is_strict and common.is_signed and not left.known and not is_natural(left)
     )
@@ -80,6 +85,24 @@ def calculate(
         if rounds_to_zero and left.proven < BLOCK
         else binary(operator, left, right)
     )
+
+
+def _wrapping_matters(run: Run, operator: str, value: Term, other: Term) -> bool:
+    """An unsigned sum of data wraps round, so `6 * x % 3` need not be 0, and `x + 1 < x` may hold."""
+    if not isinstance(value, Sum) or value.known or operator in ("==", "!="):
+        return False
+    if operator not in COMPARISONS and (operator == ">>" or (other.value or 0).bit_count() == 1):
+        return False  # a power of two divides the range
+    data = [atom for atom in value.operands if not (atom.known or isinstance(atom, (Extent, GridValue, RoundCount)))]
+    if operator == "%" and data and other.value and alignment(split(value)[1]) % other.value == 0:
+        return True
+    is_cancelled = operator in COMPARISONS and not set(data).isdisjoint((other, *other.operands))
+    return (run.is_strict or is_cancelled) and any(_is_hashlike(run, atom) for atom in data)
+
+
+def _is_hashlike(run: Run, atom: Term) -> bool:
+    """Each thread has its own, which may be anywhere in the range."""
+    return atom.proven < BLOCK if run.is_strict else atom.likely == 1 and isinstance(atom, Load)
 
 
 def _on_others(run: Run, operator: str, left: Term, right: Term, types: tuple[Type, Type]) -> Term:

@@ -1,0 +1,11 @@
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ unsigned cells[64];
+    const unsigned t = threadIdx.x, x = in[blockIdx.x * 64 + t], h = x * 0x9e3779b1u;
+    unsigned result = h;
+    cells[t] = 0;
+    __syncthreads();
+    if (x * 0x9e3779b1u * 3u % 3 != 1) cells[t] = x;
+    __syncthreads();
+    if (x * 0x9e3779b1u * 3u % 3 != 1) result = cells[t ^ 33];
+    out[blockIdx.x * 64 + t] = result;
+}
