@@ -52,11 +52,20 @@ def convert(run: Run, value: Term, given: Type, wanted: Type) -> Term:
 def _between_integers(run: Run, value: Term, source: Number, target: Number) -> Term:
     if target.size < INT.size and source is not BOOL and not value.known:
         return function(run.terms, target, value) if run.is_strict else value
+    if run.is_strict and source.size != target.size and _may_lose_bits(value, source, target):
+        return function(run.terms, min(source, target, key=lambda each: each.size), value)
     return (
         exactly(run, value, target)
         if target.size < INT.size
         else exactly(run, value, source) if source.size < target.size else value
     )
+
+
+def _may_lose_bits(value: Term, source: Number, target: Number) -> bool:
+    """A thread's own data need not fit the narrower type, nor an unsigned sum of it its own."""
+    atoms = value.operands if isinstance(value, Sum) else (value,) if source.size > target.size else ()
+    is_cut = source.size > target.size or (not source.is_signed and source.size >= INT.size)
+    return is_cut and any(not atom.known and atom.proven < BLOCK for atom in atoms)
 
 
 def calculate(
