@@ -50,4 +50,6 @@ def _is_retried(atomic: PrimitiveCall) -> bool:
     return is_tested and any(isinstance(node, Loop) for node in atomic.node.ancestors())
 
 
-RULE = Rule("activemask-as-mask", "`__activemask()` taken to mean the lanes in a branch.", EXPLANATION, find)
+RULE = Rule(
+    "activemask-as-mask", "`__activemask()` taken to mean the lanes in a branch.", EXPLANATION, find, family="mask"
+)

@@ -40,5 +40,5 @@ RULE = Rule(
     "A barrier, or a call that holds one, under a divergent guard.",
     EXPLANATION,
     find,
-    holds_in_hip=True,
+    family="barrier",
 )

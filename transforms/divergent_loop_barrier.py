@@ -29,5 +29,5 @@ RULE = Rule(
     "A barrier in a loop that threads leave, or continue, unevenly.",
     EXPLANATION,
     find,
-    holds_in_hip=True,
+    family="barrier",
 )

@@ -24,5 +24,5 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
 
 
 RULE = Rule(
-    "exit-before-barrier", "A divergent `return` or `goto` ahead of a barrier.", EXPLANATION, find, holds_in_hip=True
+    "exit-before-barrier", "A divergent `return` or `goto` ahead of a barrier.", EXPLANATION, find, family="barrier"
 )

@@ -71,5 +71,5 @@ RULE = Rule(
     "Lanes of one warp exchange shared memory with nothing between.",
     EXPLANATION,
     find,
-    finds_races=True,
+    family="race",
 )

@@ -110,4 +110,10 @@ def _is_folded_at_once(other: Variable, shuffle: Call) -> bool:
     return bool(is_update) and any(total & variables_named(each) for each in shuffle.arguments[:2])
 
 
-RULE = Rule("inactive-lane-read", "A shuffle whose used result comes from a lane that skips it.", EXPLANATION, find)
+RULE = Rule(
+    "inactive-lane-read",
+    "A shuffle whose used result comes from a lane that skips it.",
+    EXPLANATION,
+    find,
+    family="mask",
+)

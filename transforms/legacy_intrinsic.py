@@ -25,4 +25,4 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
             yield mask_fix(trace, call, message, f"call `{call.primitive.successor}` with the lanes that reach it")
 
 
-RULE = Rule("legacy-intrinsic", "A shuffle or vote with no mask.", EXPLANATION, find, only_respells=True)
+RULE = Rule("legacy-intrinsic", "A shuffle or vote with no mask.", EXPLANATION, find, family="legacy")

@@ -21,4 +21,4 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
             yield mask_fix(trace, call, message, "use the `.sync` form with the lanes that reach it")
 
 
-RULE = Rule("legacy-ptx", "Inline `shfl` or `vote` without `.sync`.", EXPLANATION, find, only_respells=True)
+RULE = Rule("legacy-ptx", "Inline `shfl` or `vote` without `.sync`.", EXPLANATION, find, family="legacy")

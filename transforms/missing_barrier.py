@@ -75,5 +75,5 @@ RULE = Rule(
     "Different warps exchange shared memory with nothing between.",
     EXPLANATION,
     find,
-    finds_races=True,
+    family="race",
 )

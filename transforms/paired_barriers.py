@@ -26,4 +26,4 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     )
 
 
-RULE = Rule("paired-barriers", "Barriers in several arms of a divergent branch.", EXPLANATION, find, holds_in_hip=True)
+RULE = Rule("paired-barriers", "Barriers in several arms of a divergent branch.", EXPLANATION, find, family="barrier")

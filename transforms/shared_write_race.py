@@ -55,5 +55,5 @@ RULE = Rule(
     "Several threads update one shared cell, and the outcome matters.",
     EXPLANATION,
     find,
-    finds_races=True,
+    family="race",
 )

@@ -65,4 +65,6 @@ def _obstacle(analysis: Analysis, trace: Trace, call: WarpCall, problem: MaskFau
     return None
 
 
-RULE = Rule("wrong-mask", "A mask that names lanes which skip the call, or omits a caller.", EXPLANATION, find)
+RULE = Rule(
+    "wrong-mask", "A mask that names lanes which skip the call, or omits a caller.", EXPLANATION, find, family="mask"
+)

@@ -48,7 +48,7 @@ def find(analysis: Analysis, rules: Sequence[Rule], inputs: Inputs, history: His
 
 def _is_shown(project: Project, rule: Rule, fault: Fault) -> bool:
     """It lies in a named file, or one causes it in a header."""
-    if not rule.holds_in_hip and project.is_hip(fault.frame.chain()[0].function.declaration.unit):
+    if rule.family != "barrier" and project.is_hip(fault.frame.chain()[0].function.declaration.unit):
         return False
     causes = () if fault.breaks_build else (cause.span.path for cause in fault.causes)
     return not project.files.isdisjoint((fault.frame.function.declaration.unit.path, *causes))

@@ -62,7 +62,7 @@ def _tracks(first: Semantics, others: list[OtherBuild], start: Progress, unshuff
     """One for each build. They share what has been done, and each learns for itself what was there before."""
     varying = set[object]().union(*(each.affected for each in others if not each.project.build.frees_defaults))
     tunable = set[object]().union(*(each.affected for each in others if each.project.build.frees_defaults))
-    respelling = {rule.name for rule in start.rules if rule.only_respells}
+    respelling = {rule.name for rule in start.rules if rule.family == "legacy"}
     fresh = partial(
         Progress,
         start.rules,

@@ -67,7 +67,7 @@ class Progress:
         batch, identity = analysis.group, analysis.project.identity
         may_race = not self.race_prone.isdisjoint(map(identity, batch))
         found = find(
-            analysis, [rule for rule in self.rules if may_race or not rule.finds_races], self.inputs, self.history
+            analysis, [rule for rule in self.rules if may_race or rule.family != "race"], self.inputs, self.history
         )
         step = Step([identity(definition) for definition in (*batch, *analysis.entered, *analysis.proof.entered)])
         for each in found:

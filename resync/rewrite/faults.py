@@ -37,9 +37,8 @@ class Rule:
     explanation: str  # Markdown
     find: Callable[[Analysis, History], Iterable[Fault]]
     examples: Path | None = None  # a folder with NAME.before.cu, and perhaps NAME.after.cu and NAME.near_miss.cu
-    holds_in_hip: bool = False  # where a warp may have 64 lanes, and calls with no mask are current
-    finds_races: bool = False  # the dearest search, which a repair that cannot cause a race is spared
-    only_respells: bool = False  # its fix spells out what the lanes already did
+    # Only a barrier's rule holds in HIP. A legacy fix spells out what the lanes already did, so it causes no race.
+    family: Literal["barrier", "race", "mask", "legacy", "other"] = "other"
 
     def page(self) -> str:
         sections = [f"# {self.name}", self.summary, self.explanation.strip()]

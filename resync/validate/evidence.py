@@ -18,12 +18,6 @@ from resync.validate.launch.trials import Trial
 from resync.validate.outcomes import Cause, Fault, NotRun
 from resync.validate.scope import Scope
 
-DIVERGENCE_RULES = frozenset(
-    {"conditional-barrier", "divergent-loop-barrier", "exit-before-barrier", "paired-barriers"}
-)
-RACE_RULES = frozenset({"implicit-warp-sync", "missing-barrier", "shared-write-race"})
-LEGACY_RULES = frozenset({"legacy-intrinsic", "legacy-ptx"})
-MASK_RULES = frozenset({"wrong-mask", "activemask-as-mask", "inactive-lane-read"})
 RACE, BARRIER, MASK = "race", "divergent barrier", "broken mask"  # how the emulator's messages start
 
 
@@ -33,7 +27,7 @@ class Evidence:
 
     def needs_divergence(self, functions: Iterable[Item]) -> bool:
         """Some of these functions had a barrier that only some threads reach."""
-        return bool(self._rules(self.scope.mended, functions) & DIVERGENCE_RULES)
+        return "barrier" in self._families(self.scope.mended, functions)
 
     def excuse(self, emulation: Emulation, trial: Trial) -> NotRun | None:
         """Why a kernel that fails may yet have been rewritten well."""
@@ -46,7 +40,7 @@ class Evidence:
         return None
 
     def excuse_for_build(self, error: NotRun) -> NotRun | None:
-        is_legacy = self._left & LEGACY_RULES and re.search("__(shfl|ballot|any|all)|SIMT_LEGACY", str(error))
+        is_legacy = "legacy" in self._left and re.search("__(shfl|ballot|any|all)|SIMT_LEGACY", str(error))
         return _other_fault(str(error)) if is_legacy else None
 
     def is_shared(self, fault: Fault | None, trial: Trial) -> bool:
@@ -54,7 +48,8 @@ class Evidence:
         signs = trial.seen.signs.keys()
         if fault and str(fault).startswith(RACE):
             # Where the fix adds a barrier, the original races by its nature, and the rewrite is there to end that.
-            was_to_end_it = "missing-barrier" in self._mended and trial.blemishes == {"race"}
+            mended = self._rules(self.scope.mended, self.pair.original.ranges)
+            was_to_end_it = "missing-barrier" in mended and trial.blemishes == {"race"}
             return bool(signs & {"race", "collision"}) and not was_to_end_it
         if not fault or str(fault).startswith((BARRIER, MASK)):
             return "subscript" in signs
@@ -65,13 +60,13 @@ class Evidence:
         keys = {item.key for item in map(self.pair.rewrite.item_at, fault.tokens) if item}
         functions = [item for item in self.pair.original.ranges if item.key in keys]
         changes = [change for change in self.pair.changes if change.new and change.new.key in keys]
-        left, mended = (self._rules(findings, functions) for findings in (self.scope.left, self.scope.mended))
+        left, mended = (self._families(findings, functions) for findings in (self.scope.left, self.scope.mended))
         if str(fault).startswith(RACE):
-            return bool(left & RACE_RULES) or (not _orders(mended, changes) and self._may_be_older(trial))
+            return "race" in left or (not _orders(mended, changes) and self._may_be_older(trial))
         if str(fault).startswith(BARRIER):
-            return trial.diverges and (bool(left & DIVERGENCE_RULES) or not self.moves_barriers)
+            return trial.diverges and ("barrier" in left or not self.moves_barriers)
         if str(fault).startswith(MASK):
-            return bool(left & MASK_RULES) or not (changes or self.moves_barriers or self._mended & MASK_RULES)
+            return "mask" in left or not (changes or self.moves_barriers or "mask" in self._mended)
         return bool(self._left)
 
     def _may_be_older(self, trial: Trial) -> bool:
@@ -81,7 +76,7 @@ class Evidence:
 
     @property
     def moves_barriers(self) -> bool:
-        return any(change.moves_barriers for change in self.pair.changes) or bool(self._mended & DIVERGENCE_RULES)
+        return any(change.moves_barriers for change in self.pair.changes) or "barrier" in self._mended
 
     @cached_property
     def _has_callers(self) -> bool:
@@ -95,11 +90,15 @@ class Evidence:
 
     @cached_property
     def _mended(self) -> set[str]:
-        return self._rules(self.scope.mended, self.pair.original.ranges)
+        return self._families(self.scope.mended, self.pair.original.ranges)
 
     @cached_property
     def _left(self) -> set[str]:
-        return self._rules(self.scope.left, self.pair.original.ranges)
+        return self._families(self.scope.left, self.pair.original.ranges)
+
+    def _families(self, findings: Iterable[Finding], items: Iterable[Item]) -> set[str]:
+        names = self._rules(findings, items)
+        return {rule.family for rule in self.scope.session.rules if rule.name in names}
 
     def _rules(self, findings: Iterable[Finding], items: Iterable[Item]) -> set[str]:
         """Of the findings in some of the original's functions."""
@@ -122,4 +121,4 @@ def _other_fault(detail: str) -> NotRun:
 
 
 def _orders(mended: set[str], changes: Iterable[Change]) -> bool:
-    return bool(mended & RACE_RULES) or any(change.touches_waits for change in changes)
+    return "race" in mended or any(change.touches_waits for change in changes)
