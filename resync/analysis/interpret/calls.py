@@ -264,10 +264,10 @@ def _may_synchronize(run: Run, callee: Instance) -> bool:
     """The survey goes by names, which is quick but errs often in a library."""
     if callee.declaration not in run.survey.synchronizing:
         return False
-    if callee.declaration.shows(SYNCHRONIZES) or not run.is_strict:
+    if callee.declaration.shows(SYNCHRONIZES) or (run.survey.project.is_vast and not run.is_strict):
         return True
     effects = summary(run.semantics.code(stand_in(callee)))
-    return effects.synchronizes or bool(effects.unknown_call)
+    return effects.synchronizes or (run.is_strict and bool(effects.unknown_call))
 
 
 def _each(run: Run, call: op.Choice, options: Sequence[op.Invoke], this: Term | None, may_follow: bool) -> list[Term]:
