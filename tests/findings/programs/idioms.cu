@@ -1340,3 +1340,30 @@ __device__ void advance(int tid, int n) {
         if (n > 3) last = 2;
     }
 }
+
+// a volatile wrapper whose rival names a function that waits
+template <int N>
+struct Tag {};
+struct Tile {
+    __device__ void store() { __syncthreads(); }
+};
+struct Words {
+    template <class T>
+    static __device__ void store(T* at, T v) {
+        *at = v;
+    }
+};
+template <class T, int N>
+__device__ void put(T* at, T v, Tag<N>) {
+    Words::store(at, v);
+}
+template <class T>
+__device__ void put(T* at, T v, Tag<1>) {
+    *(volatile T*)at = v;
+}
+template <class T>
+__device__ T spread(typename T::Cell* box, typename T::Cell v) {
+    if (threadIdx.x % 32 == 0) put(box, v, Tag<1>());
+    __syncwarp();  // needed
+    return *(volatile typename T::Cell*)box;
+}
