@@ -18,6 +18,7 @@ from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration, Scope
 from resync.syntax.preprocessor import Unit
 from resync.syntax.vocabulary import (
+    NAMES_AN_AXIS,
     SHARES,
     SYNCHRONIZES,
     TESTS_BITS,
@@ -212,6 +213,10 @@ class Survey:
         return self._using(USES_ROWS)
 
     @cached_property
+    def naming_rows(self) -> set[Declaration]:
+        return self._using(NAMES_AN_AXIS)
+
+    @cached_property
     def using_layers(self) -> set[Declaration]:
         return self._using(USES_LAYERS)
 
@@ -288,7 +293,7 @@ class Survey:
         """All that files out of their sight can change in what is said of some functions and names."""
         project, relevant = self.project, self.relevant
         sets = [self.synchronizing, self.sharing, self.waiting_for_block, relevant]
-        sets += [self.using_rows, self.using_layers, self.using_threads]
+        sets += [self.using_rows, self.naming_rows, self.using_layers, self.using_threads]
         return [
             project.is_vast,
             [[each in own for own in sets] for each in functions],

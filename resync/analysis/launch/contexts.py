@@ -22,6 +22,8 @@ class Context(NamedTuple):
 def contexts(survey: Survey, generic: Instance, launches: list[Launch], is_strict: bool) -> list[Context]:
     definition = generic.declaration
     rows, layers = (None if definition in each else 1 for each in (survey.using_rows, survey.using_layers))
+    if not is_strict and definition not in survey.naming_rows:  # it may just pass all of `threadIdx` on
+        rows = layers = 1
     if not generic.head.is_kernel or not launches:
         return [Context(generic, Geometry((None, rows, layers), assumed=not generic.head.is_kernel))]
     found: dict[object, Context] = {}
