@@ -100,7 +100,7 @@ def _entity(
         case Variable():
             return Held(declared, context, parameters, overlaps)
         case Alias():
-            return Aliased(declared, context, parameters, at and at - 1)
+            return Aliased(declared, _before(declared, context), parameters, at and at - 1)
         case Enumeration():
             return Enumerators(declared, context)
         case Using():
@@ -201,6 +201,14 @@ def _named(
 
 def _candidate(declaration: Declaration, context: Context) -> Candidate:
     return Candidate(declaration, context if context.parent else context.view.context(declaration.namespaces))
+
+
+def _before(alias: Alias, context: Context) -> Context:
+    """In `typedef Tile<T> Tile;`, the first `Tile` is still the one outside the class."""
+    if not isinstance(context, ClassBody) or not context.parent or alias.name not in words_in(alias.type.base):
+        return context
+    outer = unqualified(context.parent, alias.name, context.at or 0, types_only=True)
+    return context.with_bindings({alias.name: outer}) if isinstance(outer, (Family, Aliased)) else context
 
 
 def _forward_declarations(name: str, members: list[tuple[Declaration, Members]]) -> list[ClassHead]:

@@ -101,9 +101,9 @@ class Meaning:
         """All that a call may mean, unless it may mean something that is not in view or is called through a pointer."""
         found: list[Instance] = []
         for each in self.operations(call):
-            if (own := _callees_in(each)) is None:
+            if (own := _options_of(each)) is None:
                 return None
-            found += own
+            found += (one.callee for one in own)
         return list(dict.fromkeys(found))
 
     def all_callees(self) -> Counter[Declaration | None]:
@@ -129,10 +129,13 @@ class Meaning:
     def means_the_same(self, word: str, call: Call, callee: Instance) -> bool:
         """At a call as in its callee, in the instances whose call means that one."""
         path, codes = (Segment(word),), self.codes_at(call)
-        there = resolve(callee, path)
-        calling = [code for code in codes if callee in (_callees_in(code.meaning(call)) or ())]
-        found = (resolve(code.context, path, call.start) for code in calling or codes)
-        return all(here == there or (isinstance(here, Missing) and isinstance(there, Missing)) for here in found)
+        options = ((code, each) for code in codes for each in _options_of(code.meaning(call)) or ())
+        pairs = [(code, each.as_written or callee) for code, each in options if each.callee is callee]
+        found = (
+            (resolve(code.context, path, call.start), resolve(instance, path))
+            for code, instance in pairs or [(code, callee) for code in codes]
+        )
+        return all(here == there or (isinstance(here, Missing) and isinstance(there, Missing)) for here, there in found)
 
     def is_brought_in(self, word: str, directive: Using) -> bool:
         contexts = (code.context for code in self.codes_of())
@@ -155,12 +158,12 @@ class Meaning:
         return next((each for each in lasting if each in common), common[0] if common else None)
 
 
-def _callees_in(call: op.Operation) -> list[Instance] | None:
+def _options_of(call: op.Operation) -> list[op.Invoke] | None:
     call = call.pointer if isinstance(call, op.Pointee) else call
     options = call.options if isinstance(call, op.Choice) and call.is_whole else [call]
     calls = [one for one in options if isinstance(one, op.Invoke) and one.how == "named"]
     is_whole = len(calls) == len(options) and all(one.callee.declaration.has_body for one in calls)
-    return [one.callee for one in calls] if is_whole else None
+    return calls if is_whole else None
 
 
 def _is_written_call(each: op.Operation) -> bool:

@@ -22,8 +22,8 @@ Device = tuple[int, str]  # 90 and "a" for sm_90a
 _DEVICES = [(90, "a"), (80, ""), (86, ""), (89, ""), (90, ""), (70, ""), (100, "a"), (100, ""), (120, "a"), (120, "")]
 _DEVICES += [(72, ""), (87, ""), (103, "a"), (110, "a"), (121, "a")]
 _OF_DEVICE = "__CUDA_ARCH"
-# Names that belong to a compiler, a toolkit's version or another vendor's platform.
-_NO_SWITCH = re.compile(r"_[_A-Z].*|defined|true|false|and|or|not|CUDA_VERSION|(.*_)?(HIP|ROCM|HCC|MUSA|AMD).*")
+# Names that belong to a compiler, a toolkit's version, another vendor's platform or the documentation's generator.
+_NO_SWITCH = re.compile(r"_[_A-Z].*|defined|true|false|and|or|not|CUDA_VERSION|(.*_)?(HIP|ROCM|HCC|MUSA|AMD|DOXYGEN).*")
 _MOST_TRIES = 600
 
 
