@@ -1367,3 +1367,15 @@ __device__ T spread(typename T::Cell* box, typename T::Cell v) {
     __syncwarp();  // needed
     return *(volatile typename T::Cell*)box;
 }
+
+// a member typedef that is named like its template
+// finds: conditional-barrier
+template <class T> struct Step { __device__ void go() { __syncthreads(); } };
+template <class T> struct Idle { __device__ void go() {} };
+template <class T> struct Pass {
+    typedef Step<T> Step;
+    static __device__ void run(Step step) {
+        if (threadIdx.x < 5) step.go();
+    }
+};
+template <class T> __global__ void kernel() { Pass<T>::run({}); }
