@@ -72,7 +72,7 @@ def _tracks(first: Semantics, others: list[OtherBuild], start: Progress, unshuff
         History(varying=varying, tunable=tunable, unshuffled=unshuffled),
         touched=set(),
         at_stake={home for home, _ in start.goals},
-        race_prone={home for home, rule in start.goals if rule not in respelling},
+        reshaped={home for home, rule in start.goals if rule not in respelling},
     )
     return [Track(first, fresh()), *(Track(each.semantics, fresh(), each.affected) for each in others)]
 
@@ -99,7 +99,12 @@ def _to_set_aside(attempt: Attempt, goals: Iterable[Goal]) -> dict[Goal, str]:
         related = [goal for goal in batch if linked(goal[0]) == linked(home)]
         own = [goal for goal in related if goal[0] == home]
         planned = [goal for goal in own or related if goal in attempt.suspects]
-        found |= dict.fromkeys(
-            planned or own or [goal for goal in related if goal in attempt.planned] or related or batch, reason
-        )
+        tried = [goal for goal in related if goal in attempt.planned]
+        found |= dict.fromkeys(planned or _dispensable(attempt, own, tried) or own or tried or related or batch, reason)
     return found
+
+
+def _dispensable(attempt: Attempt, own: list[Goal], tried: list[Goal]) -> list[Goal]:
+    """Code with a legacy call does not compile, so that fix gets another try without the others."""
+    legacy = {rule.name for rule in attempt.progress.rules if rule.family == "legacy"}
+    return [goal for goal in own if goal[1] not in legacy] or [goal for goal in tried if goal[1] not in legacy]

@@ -58,17 +58,16 @@ class Progress:
     known: set[Identity] = field(default_factory=set)
     touched: set[Identity] = field(default_factory=set)
     at_stake: set[Identity] = field(default_factory=set)  # the functions that may change, whose callers are analysed
-    race_prone: set[Identity] = field(default_factory=set)  # those of them whose repair may cause or cure a race
+    reshaped: set[Identity] = field(default_factory=set)  # those of them whose repair does more than respell calls
 
     def step(self, semantics: Semantics, batch: list[Declaration]) -> Step:
         return self.step_in(analysis_of(semantics, batch))
 
     def step_in(self, analysis: Analysis) -> Step:
         batch, identity = analysis.group, analysis.project.identity
-        may_race = not self.race_prone.isdisjoint(map(identity, batch))
-        found = find(
-            analysis, [rule for rule in self.rules if may_race or rule.family != "race"], self.inputs, self.history
-        )
+        only_respells = self.reshaped.isdisjoint(map(identity, batch))
+        rules = [rule for rule in self.rules if not (only_respells and rule.family in ("race", "barrier"))]
+        found = find(analysis, rules, self.inputs, self.history)
         step = Step([identity(definition) for definition in (*batch, *analysis.entered, *analysis.proof.entered)])
         for each in found:
             step.count((each.home, each.rule), each.fault.message)

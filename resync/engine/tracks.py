@@ -63,8 +63,9 @@ class Track:
     def _part_of(self, batch: list[Declaration], at_stake: set[Declaration], survey: Survey) -> list[Declaration]:
         """What a repair can bear on, unless this build reads all of that as the first does."""
         identity, around = survey.project.identity, bearing_on(survey, at_stake)
-        if not survey.relevant.issuperset(at_stake):  # a helper that is seen only from its callers
-            self.progress.race_prone.update(map(identity, batch))
+        unlisted = at_stake - survey.relevant  # helpers that are seen only from their callers
+        if not self.progress.reshaped.isdisjoint(map(identity, unlisted)):
+            self.progress.reshaped.update(map(identity, batch))
         if self.affected is not None and self.affected.isdisjoint(map(identity, around)):
             return []
         is_traced = all(each in survey.synchronizing and not is_called_unnamed(each) for each in at_stake)

@@ -37,7 +37,7 @@ class Rule:
     explanation: str  # Markdown
     find: Callable[[Analysis, History], Iterable[Fault]]
     examples: Path | None = None  # a folder with NAME.before.cu, and perhaps NAME.after.cu and NAME.near_miss.cu
-    # Only a barrier's rule holds in HIP. A legacy fix spells out what the lanes already did, so it causes no race.
+    # Only a barrier's rule holds in HIP. A legacy fix spells out what the lanes already did, so it adds no race.
     family: Literal["barrier", "race", "mask", "legacy", "other"] = "other"
 
     def page(self) -> str:
