@@ -125,6 +125,7 @@ class Barrier(Event):
 
     kind: BarrierKind = "plain"
     resource: int = 0  # which of the block's sixteen barriers
+    repeats: Function | None = None  # what a recursive call enters again
 
 
 @dataclass(eq=False, repr=False, slots=True)

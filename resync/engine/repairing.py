@@ -62,7 +62,7 @@ def _tracks(first: Semantics, others: list[OtherBuild], start: Progress, unshuff
     """One for each build. They share what has been done, and each learns for itself what was there before."""
     varying = set[object]().union(*(each.affected for each in others if not each.project.build.frees_defaults))
     tunable = set[object]().union(*(each.affected for each in others if each.project.build.frees_defaults))
-    respelling = {rule.name for rule in start.rules if rule.family == "legacy"}
+    respelling = _legacy_rules(start.rules)
     fresh = partial(
         Progress,
         start.rules,
@@ -101,10 +101,19 @@ def _to_set_aside(attempt: Attempt, goals: Iterable[Goal]) -> dict[Goal, str]:
         planned = [goal for goal in own or related if goal in attempt.suspects]
         tried = [goal for goal in related if goal in attempt.planned]
         found |= dict.fromkeys(planned or _dispensable(attempt, own, tried) or own or tried or related or batch, reason)
-    return found
+    # A legacy fix may have failed only for the sake of another that is now given up.
+    legacy = _legacy_rules(attempt.progress.rules)
+    relieved = {together(home) for home, rule in found if rule not in legacy}
+    return {
+        goal: reason for goal, reason in found.items() if goal[1] not in legacy or together(goal[0]) not in relieved
+    }
 
 
 def _dispensable(attempt: Attempt, own: list[Goal], tried: list[Goal]) -> list[Goal]:
     """Code with a legacy call does not compile, so that fix gets another try without the others."""
-    legacy = {rule.name for rule in attempt.progress.rules if rule.family == "legacy"}
+    legacy = _legacy_rules(attempt.progress.rules)
     return [goal for goal in own if goal[1] not in legacy] or [goal for goal in tried if goal[1] not in legacy]
+
+
+def _legacy_rules(rules: Sequence[Rule]) -> set[str]:
+    return {rule.name for rule in rules if rule.family == "legacy"}

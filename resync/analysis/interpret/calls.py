@@ -74,7 +74,7 @@ def _can_enter(run: Run, call: op.Invoke, earlier: list[Frame]) -> bool:
         return False
     if earlier and not _goes_deeper(run, callee, earlier):
         if any(frame.instance is callee for frame in earlier) and callee.declaration in run.survey.waiting_for_block:
-            run.flow.emit(Barrier(call.node, run.frame, "recursive"))
+            run.flow.emit(Barrier(call.node, run.frame, "recursive", repeats=callee.function))
         return False
     if run.frame.depth >= MAX_CALL_DEPTH and callee.declaration in run.survey.synchronizing:
         raise Unreadable(f"its calls nest deeper than the limit of {MAX_CALL_DEPTH}")

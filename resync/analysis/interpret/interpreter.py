@@ -12,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from resync.analysis.events import Frame, Trace
+from resync.analysis.events import Barrier, Event, Frame, Gap, Trace
 from resync.analysis.interpret import expressions, pointers, primitives, statements, unknown
 from resync.analysis.interpret.assembly import assembly
 from resync.analysis.interpret.exact import exact_run
@@ -81,7 +81,20 @@ def interpret(
                 run, closure, None, terms.symbol(1, BLOCK) if run.is_strict else made[0], closure.node
             )
     visits.steps += run.steps
+    if not run.is_strict:
+        _demote_empty_recursions(run.flow.events)
     return Trace(frame, terms, run.flow.events, run.unfollowed), run.unread
+
+
+def _demote_empty_recursions(events: list[Event]) -> None:
+    """A recursive call stands for the barriers of its function. That a namesake has some is no evidence of any."""
+    barriers = [(at, each) for at, each in enumerate(events) if isinstance(each, Barrier)]
+    if recursions := [(at, each) for at, each in barriers if each.kind == "recursive"]:
+        waiting = {frame.function for _, each in barriers if each.kind != "recursive" for frame in each.frame.chain()}
+        for at, call in recursions:
+            if call.repeats not in waiting:
+                events[at] = gap = Gap(call.node, call.frame)
+                gap.guards, gap.is_dead = call.guards, call.is_dead
 
 
 def _note_divisors(argument: Term, known: Divisors) -> None:

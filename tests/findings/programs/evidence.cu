@@ -173,3 +173,11 @@ __global__ void k(int* out) {
     while (d) { sum += cells[threadIdx.x ^ d]; d >>= 1; }
     out[threadIdx.x] = sum;
 }
+
+// A recursion that has no barrier, though a namesake does
+struct Tile { __device__ static int Sum(int* p) { __syncthreads(); return *p; } };
+struct Chain { __device__ static int Sum(int* p, int n) { return n ? *p + Sum(p + 1, n - 1) : 0; } };
+__global__ void k(int* p) {
+    if (threadIdx.x < 32) p[threadIdx.x + 64] = Chain::Sum(p, threadIdx.x);
+    p[threadIdx.x + 128] = Tile::Sum(p);
+}
