@@ -101,8 +101,12 @@ def _to_set_aside(attempt: Attempt, goals: Iterable[Goal]) -> dict[Goal, str]:
         planned = [goal for goal in own or related if goal in attempt.suspects]
         tried = [goal for goal in related if goal in attempt.planned]
         found |= dict.fromkeys(planned or _dispensable(attempt, own, tried) or own or tried or related or batch, reason)
-    # A legacy fix may have failed only for the sake of another that is now given up.
-    legacy = _legacy_rules(attempt.progress.rules)
+    return _sparing_legacy(attempt, found)
+
+
+def _sparing_legacy(attempt: Attempt, found: dict[Goal, str]) -> dict[Goal, str]:
+    """A legacy fix may have failed only for the sake of another that is now given up."""
+    together, legacy = attempt.together.find, _legacy_rules(attempt.progress.rules)
     relieved = {together(home) for home, rule in found if rule not in legacy}
     return {
         goal: reason for goal, reason in found.items() if goal[1] not in legacy or together(goal[0]) not in relieved

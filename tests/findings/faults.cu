@@ -305,3 +305,11 @@ __global__ void guard_keeps_the_pick_in_the_warp(const int* in, int* out) {
 __global__ void bound_padded_to_a_warp_only(int* out, int n) {
     for (int i = threadIdx.x; i < (n % 32 ? n + 32 - n % 32 : n); i += blockDim.x) __syncthreads();
 }
+
+// finds: divergent-loop-barrier
+__global__ void leaves_before_the_barrier(int* p, int n) {
+    for (int i = threadIdx.x;; i += blockDim.x) {
+        if (i >= n) break;
+        __syncthreads();
+    }
+}

@@ -159,9 +159,11 @@ def _arms_with_barriers(barriers: list[Barrier]) -> Arms:
     """The barriers of each arm of each divergent branch. What follows an arm that jumps away is an arm too."""
     arms: Arms = {}
     for barrier in barriers:
-        for guard in barrier.guards:
+        met = set[tuple[Frame, Node]]()  # a `break` guards a barrier in this round and from earlier ones, as one arm
+        for guard in reversed(barrier.guards):
             branch = guard.tests[-1] if guard.tests else guard
-            if guard.term.likely < BLOCK and branch.kind == "branch":
+            if guard.term.likely < BLOCK and branch.kind == "branch" and (guard.frame, branch.node) not in met:
+                met.add((guard.frame, branch.node))
                 arms.setdefault((guard.frame, branch.node), {}).setdefault(guard.term, (guard, []))[1].append(barrier)
     return arms
 
