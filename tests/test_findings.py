@@ -112,6 +112,28 @@ def test_no_full_mask_is_guessed_for_a_helper_that_some_lanes_reach_without_nami
     assert finding.fix is None and "parameter" in finding.obstacle
 
 
+def test_a_helper_that_a_call_only_may_mean_gets_its_mask():
+    source = """struct Plain { template <class T> static __device__ T step(T x) { return x + __any(x); } };
+        struct Other { template <class T> static __device__ T step(T x) { return x; } };
+        template <class Policy> __global__ void k(int* p) {
+            if (p[threadIdx.x] > 0) p[threadIdx.x] = Policy::step(p[threadIdx.x]);
+        }"""
+    assert "__any_sync(mask, x)" in rewritten(source)
+
+
+def test_a_template_is_given_a_mask_box_only_in_a_project_that_names_its_type():
+    source = """template <class T> struct Warp {
+            static __device__ T count(T x) { return __popc(__ballot(x)); }
+            template <class Op> static __device__ T count(T x, Op op) { return op(x); }
+        };
+        template <class T, class Op> __global__ void k(T* p, Op op) {
+            if (threadIdx.x % 3) p[threadIdx.x] = Warp<T>::count(p[threadIdx.x]);
+            p[threadIdx.x] = Warp<T>::count(p[threadIdx.x], op);
+        }"""
+    assert "__ballot_sync(mask.x, x)" in rewritten(source)
+    assert not review(source + "uint1 own;").plan().contents()
+
+
 @each_trap("no_safe_fix.cu")
 def test_a_fault_whose_obvious_rewrite_is_wrong_names_its_obstacle(source):
     findings = review(source).findings

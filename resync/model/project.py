@@ -20,7 +20,7 @@ from resync.syntax.outline import Declaration, Outline, Scope
 from resync.syntax.preprocessor import Preprocessor, Unit
 from resync.syntax.scanner import outline_of
 from resync.syntax.switches import Setting
-from resync.syntax.vocabulary import SHARES, SYNCHRONIZES
+from resync.syntax.vocabulary import MASK_BOX, SHARES, SYNCHRONIZES
 
 Identity = tuple[Path, int]
 
@@ -79,6 +79,7 @@ class Project:
         self._sources: dict[Path, Source] = {}
         self._closures: dict[Unit, dict[Unit, None]] = {}
         self._visible: dict[Unit, dict[Unit, None]] = {}
+        self._unedited: Project | None = None
         if earlier:
             self._take_over(earlier)
 
@@ -108,8 +109,23 @@ class Project:
             return file.data if file else None
 
         project = Project(self.sources._replace(read=reread), self.build, self)
-        project.sources = self.sources
+        project.sources, project._unedited = self.sources, self._unedited or self
         return project
+
+    def is_added(self, function: Declaration, parameter: int) -> bool:
+        """An edit appended this parameter, so only the calls that were edited too pass it."""
+        identity = self.identities.get(function) if self._unedited else None
+        before = self._unedited._by_identity.get(identity) if self._unedited and identity else None
+        return bool(before and before.head and before.name == function.name and parameter >= before.head.accepted)
+
+    @cached_property
+    def has_own_use_for_box(self) -> bool:
+        """Before any edit, it names the type that a fix may box a mask in."""
+        return any(MASK_BOX in unit.text for unit in (self._unedited or self).all_units.values())
+
+    @cached_property
+    def _by_identity(self) -> dict[Identity, Declaration]:
+        return {identity: function for function, identity in self.identities.items()}
 
     def open_arms(self, span: Span) -> list[Arm]:
         """Those within a span that only some builds take."""

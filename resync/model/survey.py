@@ -296,6 +296,7 @@ class Survey:
         sets += [self.using_rows, self.naming_rows, self.using_layers, self.using_threads]
         return [
             project.is_vast,
+            project.has_own_use_for_box,
             [[each in own for own in sets] for each in functions],
             [self.is_untraced(each) or self.has_namesake(each) for each in functions],
             sorted(words & self._synchronizing_names),

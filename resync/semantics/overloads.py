@@ -39,12 +39,14 @@ from resync.semantics.types import (
     Reference,
     Type,
     Unknown,
+    Vector,
     as_number,
     decayed,
     pointer_to,
     promoted,
     reference_to,
 )
+from resync.syntax.vocabulary import MASK_BOX
 
 
 class Rank(IntEnum):
@@ -163,9 +165,19 @@ def _viable(candidate: Candidate, prototypes: list[Candidate], request: Request)
     fits += [Fit(Rank.USER_DEFINED)] * (len(arguments) - len(fits))
     if request.receiver and not takes_receiver:
         fits.insert(0, _receiver_fit(request.receiver, instance))
-    if any(each.rank is Rank.NONE for each in fits):
+    if any(each.rank is Rank.NONE for each in fits) or _would_need_box(instance, arguments):
         return None
     return Viable(candidate, instance, fits, all(each.is_certain for each in fits))
+
+
+def _would_need_box(instance: Instance, arguments: Sequence[Operation]) -> bool:
+    """A fix gave it a boxed mask, and no template of a project that never names that type is given one."""
+    if not arguments or getattr(arguments[-1].type, "doubt", None) is not Doubt.OPEN:
+        return False
+    project, last = instance.view.project, len(arguments) - 1
+    if not project.is_added(instance.declaration, last) or project.has_own_use_for_box:
+        return False
+    return any(isinstance(each, Vector) and each.name == MASK_BOX for each in parameter_types(instance)[last:])
 
 
 def _receiver_fit(receiver: Operation, instance: Instance) -> Fit:

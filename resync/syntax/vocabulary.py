@@ -45,6 +45,7 @@ ATTRIBUTES = frozenset(
 
 # Stands for a mask between two phases of a repair. It never reaches a file.
 PENDING_MASK = "__resync_mask"
+MASK_BOX = "uint1"  # holds the mask of a helper for which a number could select a longer overload
 
 ANY_NUMBER = "__resync_any_"  # starts the name of a constant that may have any value
 WARP_SIZE = 32

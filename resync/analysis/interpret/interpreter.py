@@ -25,12 +25,12 @@ from resync.analysis.symbolic.terms import BLOCK, Parameter, Term, Terms
 from resync.model.functions import Function
 from resync.model.survey import is_template
 from resync.semantics import operations as op
-from resync.semantics.declarations import parameters
+from resync.semantics.declarations import default_argument, parameters
 from resync.semantics.program import Semantics
 from resync.semantics.scopes import Candidate, Instance
 from resync.semantics.signatures import instance_of, is_member
 from resync.semantics.templates import unbound
-from resync.semantics.types import Pointer, Reference, is_scalar
+from resync.semantics.types import BOOL, Pointer, Reference, is_scalar
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
 
@@ -70,7 +70,7 @@ def interpret(
     frame.is_hypothetical = run.is_strict and is_uninstantiated(entry.declaration)
     if is_member(entry):
         frame.this = _own_object(run, entry)
-    arguments = _unknown_arguments(run, entry)
+    arguments = _with_default_masks(run, entry, _unknown_arguments(run, entry))
     for argument, known in zip(arguments, () if run.is_strict else divisors, strict=False):
         _note_divisors(argument, known)
     run_frame(run, frame, arguments)
@@ -144,6 +144,19 @@ def _unknown_arguments(run: Run, function: Instance) -> list[Term]:
             )
         found.append(value)
     return found
+
+
+def _with_default_masks(run: Run, entry: Instance, arguments: list[Term]) -> list[Term]:
+    """An entry stands for callers that a fix did not see, and those do not pass the mask that it added."""
+    code, is_added = run.frame.code, run.survey.project.is_added
+    return [
+        (
+            run.evaluate(default_argument(code, index))
+            if is_added(entry.declaration, index) and code.variable_type(parameter.variable).bare is not BOOL
+            else argument
+        )
+        for index, (parameter, argument) in enumerate(zip(parameters(code), arguments, strict=True))
+    ]
 
 
 def interpret_exactly(semantics: Semantics, kernel: Instance, terms: Terms, watched: Function | None) -> Trace:

@@ -18,6 +18,7 @@ from resync.semantics.effects import Elsewhere
 from resync.source import Span
 from resync.syntax.primitives import Arrival, Primitive, Result
 from resync.syntax.ptx import instructions
+from resync.syntax.vocabulary import MASK_BOX
 
 
 class MaskSites:
@@ -95,12 +96,12 @@ class _Writer:
             return  # another use of its macro calls a helper that needs the mask
         has_parameter = not callee.closure and self.planner.mask_parameter(callee.function)
         is_boxed = (
-            callee.function.parameters[-1].type.base == "uint1"
+            callee.function.parameters[-1].type.base == MASK_BOX
             if has_parameter
             else callee.function.name in self.demand.boxed
         )
         if is_boxed and not callee.closure:
-            mask = f"make_uint1({mask})"  # a temporary, which an overload's `T&` cannot take
+            mask = f"make_{MASK_BOX}({mask})"  # a temporary, which an overload's `T&` cannot take
         lists = {tuple(each.text for each in default_arguments(self.planner, self.draft, call, one)) for one in callees}
         if len(lists) > 1:
             raise Obstacle(

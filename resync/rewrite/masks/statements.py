@@ -38,6 +38,7 @@ from resync.rewrite.plan import Planner
 from resync.rewrite.text.blocks import extend_block
 from resync.rewrite.text.draft import Obstacle, blaming
 from resync.syntax.lexing import comments
+from resync.syntax.vocabulary import MASK_BOX
 
 
 class Statements:
@@ -52,7 +53,7 @@ class Statements:
     def run(self) -> None:
         mask = FULL
         if given := self.planner.mask_parameter(self.function):
-            mask = given if self.function.parameters[-1].type.base != "uint1" else f"{given}.x"
+            mask = given if self.function.parameters[-1].type.base != MASK_BOX else f"{given}.x"
         elif successor := self.sites.demand.renamed.get(self.function):
             mask = self.draft.fresh("mask", "lanes")
             follow_intrinsic(self.planner, self.function, successor, mask)
@@ -60,7 +61,7 @@ class Statements:
             mask = self.draft.fresh("mask", "lanes")
             self.planner.news.takers.add((self.draft.unit.path, self.function.name, mask))
             if self.function.name in self.sites.demand.boxed:
-                add_parameter(self.planner, self.function, f"uint1 {mask}", f"make_uint1({FULL})")
+                add_parameter(self.planner, self.function, f"{MASK_BOX} {mask}", f"make_{MASK_BOX}({FULL})")
                 mask += ".x"
             else:
                 add_parameter(self.planner, self.function, f"unsigned {mask}", FULL)
