@@ -117,8 +117,10 @@ def test_a_helper_that_a_call_only_may_mean_gets_its_mask():
         struct Other { template <class T> static __device__ T step(T x) { return x; } };
         template <class Policy> __global__ void k(int* p) {
             if (p[threadIdx.x] > 0) p[threadIdx.x] = Policy::step(p[threadIdx.x]);
+            if (p[threadIdx.x] > 1) p[threadIdx.x] = Other::step(1);
         }"""
-    assert "__any_sync(mask, x)" in rewritten(source)
+    rewrite = rewritten(source)
+    assert "__any_sync(mask, x)" in rewrite and "Other::step(1);" in rewrite
 
 
 def test_a_template_is_given_a_mask_box_only_in_a_project_that_names_its_type():

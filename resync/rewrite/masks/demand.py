@@ -24,7 +24,8 @@ class Demand:
         self.planner, self.hidden_calls = planner, HiddenCalls(planner.proof)
         self.calls: dict[Function, set[Node]] = {}  # that need a mask
         self.takers: set[Function | Lambda] = set()  # that need a mask parameter
-        self.renamed: dict[Function, str] = {}  # those of them that overload a legacy call, with their new names
+        self.users: set[Function | Lambda] = set()  # those of them that read it, so that every call must pass it
+        self.renamed: dict[Function, str] = {}  # those that overload a legacy call, with their new names
         self.events: dict[Node, list[Event]] = defaultdict(list)
         self.entries: dict[Function | Lambda, list[Entered]] = defaultdict(list)
         for _, entered in planner.proof.events(Entered):
@@ -60,7 +61,7 @@ class Demand:
             depth = parting_depth(event)
             for frame, _ in event.sites():
                 if depth is not None and frame.depth > depth:
-                    self.add_taker(frame.closure or frame.function, frame.function)
+                    self.add_user(frame.closure or frame.function, frame.function)
 
     def check(self, function: Function, call: Node) -> None:
         events, meaning = self.events[call], self.planner.analysis.meaning(function)
@@ -83,7 +84,7 @@ class Demand:
         if own and is_certain and (overloads := overloads_beside(meaning, call)):
             for overload in overloads:
                 self.renamed[overload] = own[0].primitive.successor
-                self.add_taker(overload, overload)
+                self.add_user(overload, overload)
         elif own and not (is_certain and (own[0].is_ptx or meaning.primitive(call))):
             raise Obstacle(
                 "it may be one of the project's own overloads, or an instruction that only some lanes run",
@@ -107,12 +108,18 @@ class Demand:
             self.planner.link(current, home)
         for kin in kin_of(self.planner, taker) if isinstance(taker, Function) else ():
             self.add_taker(kin, kin)
-        for entered in self.entries[taker]:
-            if entered.callee.how == "indirect":
-                raise Obstacle(
-                    f"`{home.name}` is called through a pointer, so it cannot take another parameter",
-                    "call it by name, or from whole warps",
-                )
+        if any(entered.callee.how == "indirect" for entered in self.entries[taker]):
+            raise Obstacle(
+                f"`{home.name}` is called through a pointer, so it cannot take another parameter",
+                "call it by name, or from whole warps",
+            )
+
+    def add_user(self, user: Function | Lambda, home: Function) -> None:
+        if user in self.users:
+            return
+        self.users.add(user)
+        self.add_taker(user, home)
+        for entered in self.entries[user]:
             self.planner.link(home, entered.frame.function)
             self.pending.append((entered.frame.function, entered.node))
             self.add_callees(entered.frame.function, entered.node)
