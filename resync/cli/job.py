@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import click
 
 from resync.api import Review
 from resync.cli.terminal import Terminal
+from resync.engine.workers import collecting_by_hand
 from resync.project import Workspace
 
 
@@ -55,5 +57,7 @@ class Job:
         self, title: str = "Checking", rewritten: Mapping[Path, bytes] | None = None, since: str | None = None
     ) -> Review:
         overlay = {**self.overlay, **(rewritten or {})}
-        with self.terminal.progress(title):
-            return Review(self.workspace, self.files, overlay, self.terminal.advance, self.named, since)
+        with self.terminal.progress(title), collecting_by_hand():
+            review = Review(self.workspace, self.files, overlay, self.terminal.advance, self.named, since)
+            gc.freeze()  # or the collector would go through the whole model as soon as it is back on
+        return review
