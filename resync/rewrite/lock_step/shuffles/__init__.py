@@ -56,6 +56,8 @@ class Shuffles:
         is_stored = not register.mirror or not leaves_no_trace(fold, lanes, is_stored=False)
         if is_stored and not leaves_no_trace(fold, lanes, is_stored=True):
             raise NoFold
+        for team in lanes.teams if is_stored else ():
+            team.check_bystanders()
         write_fold(self.planner.draft(fold.function), fold, lanes, register, is_stored)
         self.written.add(fold.function)
 

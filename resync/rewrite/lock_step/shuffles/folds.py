@@ -138,7 +138,9 @@ class _Finder:
             if not found:  # a constant rules it out
                 found = {Role.BORDER if effects.reads_memory or effects.writes_memory else Role.ASIDE}
             role = found.pop() if len(found) == 1 and not effects.unknown else Role.BORDER
-            self.roles[leaf] = Role.BORDER if role is Role.STEP and not self.is_all_seen(leaf) else role
+            # Output or a trap would act on what a spoilt lane holds.
+            is_unfit = role is Role.STEP and (effects.primitives or not self.is_all_seen(leaf))
+            self.roles[leaf] = Role.BORDER if is_unfit else role
         return self.roles[leaf]
 
     def is_all_seen(self, step: Statement) -> bool:

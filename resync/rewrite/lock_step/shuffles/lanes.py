@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from resync.analysis.events import Access, reaching
+from resync.analysis.events import Access, Event, reaching
 from resync.analysis.interpret.exact import Named, Unseen, may_be_anywhere
 from resync.analysis.symbolic.geometry import WARP, members
 from resync.analysis.symbolic.polynomials import values_of
@@ -118,22 +118,40 @@ class Team:
             return None
         return {thread for thread in self.threads if values_of(tests[0])[thread]}
 
+    def check_bystanders(self) -> None:
+        """A lane that may not have stored now puts back what it loaded, which must not undo another warp's store."""
+        recording, met = self.whole.recording, set(self.whole.guards)
+        idle = set(self.writers)
+        for store in (each for each in self.whole.find(Access) if each.stored and is_same(each.pointer, self.own)):
+            idle.difference_update(members(reaching(recording.terms, (g for g in store.guards if g not in met)).must))
+        warps = {self.cells[thread]: thread // WARP for thread in idle}
+        for event in self.whole.concurrent() if warps else ():
+            if (stored := self.stored_by(event)) and any(
+                warps.get(stored[thread], thread // WARP) != thread // WARP for thread in recording.threads(event)
+            ):
+                raise NoFold
+
+    def stored_by(self, event: Event) -> list[Cell] | None:
+        """Each thread's cell, if it stores to the array. That has to be known."""
+        if isinstance(event, Unseen) and event.writes:
+            raise NoFold
+        if not isinstance(event, Access) or event.stored is None:
+            return None
+        pointer = event.pointer
+        if pointer.region is self.own.region and layout(pointer) == layout(self.own) and is_known(pointer):
+            return cells(pointer)
+        if pointer.region is self.own.region or may_be_anywhere(pointer.region):
+            raise NoFold
+        return None
+
     def check_absent_lanes(self) -> None:
         """In a block of unknown size, the cell of a lane that was never launched must hold nothing."""
         recording = self.whole.recording
         for event in () if None not in recording.terms.geometry.extents else recording.events:
-            if isinstance(event, Unseen) and event.writes:
+            if (stored := self.stored_by(event)) and any(
+                thread < self.owners.get(stored[thread], 0) for thread in recording.threads(event)
+            ):
                 raise NoFold
-            if not isinstance(event, Access) or event.stored is None:
-                continue
-            if may_be_anywhere(event.pointer.region):
-                raise NoFold
-            if event.pointer.region is self.own.region:
-                if layout(event.pointer) != layout(self.own) or not is_known(event.pointer):
-                    raise NoFold
-                stored = cells(event.pointer)
-                if any(thread < self.owners.get(stored[thread], 0) for thread in recording.threads(event)):
-                    raise NoFold
 
 
 class Lanes:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import repeat, takewhile
 from typing import NamedTuple, TypeVar
 
-from resync.analysis.events import Event, Frame, Guard, Trace, reaching
-from resync.analysis.interpret.exact import Boundary
+from resync.analysis.events import Barrier, Event, Frame, Guard, Trace, reaching
+from resync.analysis.interpret.exact import Boundary, Repeats
 from resync.analysis.symbolic.geometry import members
 from resync.analysis.symbolic.places import Pointer, Region
 from resync.analysis.symbolic.polynomials import values_of
@@ -71,6 +71,17 @@ class Pass(NamedTuple):
 
     def find(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]
+
+    def concurrent(self) -> list[Event]:
+        """What other warps may do meanwhile: the events between the barriers around it."""
+        events, found = self.recording.events, self.events
+        for side in (reversed(events[: self.first]), events[self.last + 1 :]):
+            found += takewhile(lambda each: not self.is_sure_barrier(each), side)
+        is_in_order = self.recording.is_in_order and not any(isinstance(each, Repeats) for each in found)
+        return found if is_in_order else events
+
+    def is_sure_barrier(self, event: Event) -> bool:
+        return isinstance(event, Barrier) and event.kind != "unaligned" and set(event.guards) <= set(self.guards)
 
     def inner(self, statement: Node) -> Iterator[Pass]:
         passes = self.recording.passes.get(statement, ())
