@@ -25,6 +25,7 @@ from resync.model.nodes import (
     variables_named,
 )
 from resync.rewrite.barriers.collectives import BarrierItem
+from resync.rewrite.barriers.ending import Ending
 from resync.rewrite.barriers.hoisting import hoist, must_hoist
 from resync.rewrite.barriers.state import State, Walk
 from resync.rewrite.moves.conditions import is_repeatable
@@ -39,7 +40,6 @@ from resync.rewrite.text.style import FIXED
 from resync.semantics.counters import counters
 from resync.semantics.types import INT, Array, Number, as_number, is_scalar
 from resync.semantics.values import computed_in
-from resync.syntax.lexing import words_in
 
 
 class Loops:
@@ -78,12 +78,13 @@ class Loops:
         if not (condition and loop.setup and loop.step and starts and steps) or not steps.keys() <= starts.keys():
             return False
         is_own = all(
-            (loop.contains(each) or _is_reset_before_each_use(each)) and not meaning.has_alias(each) for each in starts
+            (loop.contains(each) or _is_dead_after(loop, each)) and not meaning.has_alias(each) for each in starts
         )
-        if not is_own or not meaning.effects(loop.body).writes.isdisjoint(starts) or not _ends(condition, steps):
+        if not is_own or not meaning.effects(loop.body).writes.isdisjoint(starts):
             return False
-        if not words_in(joined(guard)).isdisjoint(variable.name for variable in _paces(starts, steps)):
-            return False  # only the guard may have seen to it that the loop moves at all
+        frames = [each.frame for each in self.state.proof.outcomes.get(condition, ())]
+        if guard and not Ending(meaning, frames, starts, steps).comes_to_fail(condition):
+            return False
         return self.can_count(starts, condition, loop.step)
 
     def can_count(self, starts: dict[Variable, Expr], condition: Expr, step: Expr) -> bool:
@@ -274,26 +275,12 @@ def _starts(loop: Loop) -> dict[Variable, Expr]:
     return starts if len(starts) == len(values) else {}
 
 
-def _ends(condition: Expr, steps: dict[Variable, Assign]) -> bool:
-    """The loop ends whatever its bounds are. With `i != n`, only the guard may have seen to that."""
-    if variables_named(condition).isdisjoint(steps):
-        return False
-    is_ordering = not isinstance(condition, Binary) or condition.operator in ("<", ">", "<=", ">=", "&&")
-    return is_ordering or all(step.operator in (">>", "/") for step in steps.values())
+def _is_dead_after(loop: Loop, variable: Variable) -> bool:
+    """A counter declared apart from its loops, in the style of C, which each of them sets before it is read."""
 
+    def resets(node: Node, use: Node) -> bool:
+        starts = _starts(node) if isinstance(node, Loop) else {}
+        return variable in starts and not any(each.contains(use) for each in starts.values())
 
-def _paces(starts: dict[Variable, Expr], steps: dict[Variable, Assign]) -> set[Variable]:
-    """The variables that would bring a loop to a standstill by being 0."""
-    amounts = [step.value for step in steps.values() if step.value]
-    amounts += [starts[counter] for counter, step in steps.items() if step.operator in ("*", "<<")]
-    read = {variable for amount in amounts for variable in variables_named(amount)}
-    return {v for v in read if v not in starts and not (v.type.const and isinstance(v.value, Constant))}
-
-
-def _is_reset_before_each_use(variable: Variable) -> bool:
-    """A counter declared apart from its loops, in the style of C."""
-
-    def resets(node: Node) -> bool:
-        return isinstance(node, Loop) and variable in _starts(node)
-
-    return all(any(map(resets, use.ancestors())) for use in variable.uses)
+    is_nested = any(resets(node, loop) for node in loop.ancestors())
+    return not is_nested and all(any(resets(node, use) for node in use.ancestors()) for use in variable.uses)

@@ -1,0 +1,1 @@
+__global__ void kernel(const int* in, int* out, int n) { out[threadIdx.x] = in[threadIdx.x]; }
