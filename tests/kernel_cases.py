@@ -81,6 +81,15 @@ def cases_in(kind):
     return [read_case(path) for path in sorted((CASES / kind).glob("*.cu")) if ".reference" not in path.suffixes]
 
 
+def title_of(source):
+    return source.splitlines()[0].removeprefix("// ")
+
+
+def each_trap(name):
+    sources = (Path(__file__).parent / "traps" / name).read_text().split("\n\n")[1:]
+    return pytest.mark.parametrize("source", sources, ids=title_of)
+
+
 def review(source, **options):
     found = api.check(options=api.Options(isolated=True, jobs=1, **options), sources={"kernel.cu": source.encode()})
     assert not found.skipped

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from kernel_cases import review, rewritten
+from kernel_cases import each_trap, review, rewritten, title_of
 
 from resync import api
 
@@ -13,15 +13,6 @@ FILES = sorted((Path(__file__).parent / "findings").glob("*.cu"))
 KERNELS = [match for file in FILES for match in KERNEL.finditer(file.read_text())]
 PROGRAM_FILES = sorted((Path(__file__).parent / "findings" / "programs").glob("*.cu"))
 PROGRAMS = [source for file in PROGRAM_FILES for source in file.read_text().split("\n\n")[1:]]
-
-
-def title_of(source):
-    return source.splitlines()[0].removeprefix("// ")
-
-
-def each_trap(name):
-    sources = (Path(__file__).parent / "traps" / name).read_text().split("\n\n")[1:]
-    return pytest.mark.parametrize("source", sources, ids=title_of)
 
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda match: match[3])

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 from resync.model.functions import Function
 from resync.model.nodes import Block, Call, Expr, Lambda, Node, Variable, enclosing_lambda
+from resync.model.survey import owner_name
+from resync.model.unsettled import Unsettled
 from resync.semantics import operations as op
 from resync.semantics.code import Code, walk
-from resync.semantics.declarations import is_discarded
-from resync.semantics.effects import Effects, of_function, of_node, of_operation, operations_in
+from resync.semantics.declarations import body_of, is_discarded
+from resync.semantics.effects import Effects, is_constant, of_function, of_node, of_operation, operations_in
 from resync.semantics.escape import full_expression, is_pointed_at, may_change_unseen
 from resync.semantics.instances import code_at, code_of_lambda
 from resync.semantics.lifetimes import ends_with_effects
@@ -18,17 +21,20 @@ from resync.semantics.lookup import namespace_named, qualified
 from resync.semantics.names import resolve, text_type
 from resync.semantics.program import Semantics
 from resync.semantics.scopes import Context, Instance, Missing, Object
-from resync.semantics.types import Enumerated, Pointer, Reference, Type, spelling
+from resync.semantics.types import Enumerated, Pointer, Reference, Type, innermost, spelling, without_reference
 from resync.semantics.values import place_of, read
 from resync.syntax.outline import Declaration
 from resync.syntax.primitives import Primitive
 from resync.syntax.spellings import Segment, Using
+
+_MOST_CALLEES = 50  # that are followed from one expression
 
 
 class Meaning:
     def __init__(self, semantics: Semantics, function: Function, instances: Callable[[Block], list[Instance]]) -> None:
         self.semantics, self.function, self._instances = semantics, function, instances
         self._effects: dict[Node, Effects] = {}
+        self.unsettled = Unsettled(semantics.project, function)
 
     def codes_of(self, closure: Lambda | None = None) -> list[Code]:
         """Of the function, or of a lambda in it."""
@@ -89,13 +95,65 @@ class Meaning:
 
     def has_alias(self, variable: Variable) -> bool:
         """Its value may change through a pointer, a reference or a lambda."""
-        return any(may_change_unseen(code, variable) for code in self.codes_at(variable))
+        codes = self.codes_at(variable)
+        if self._is_in_other_macro(variable) and not all(is_constant(code, variable) for code in codes):
+            return True
+        return any(may_change_unseen(code, variable) for code in codes)
 
     def is_pointed_at(self, variable: Variable) -> bool:
-        return any(is_pointed_at(code, variable) for code in self.codes_at(variable))
+        codes = self.codes_at(variable)
+        return self._is_in_other_macro(variable) or any(is_pointed_at(code, variable) for code in codes)
+
+    def _is_in_other_macro(self, variable: Variable) -> bool:
+        return any(variable.name in each.words for each in self.unsettled.in_macros)
+
+    def may_vary(self, code: Code, type_: Type) -> bool:
+        """Another build may have another type here, since it may have come through an alias under an `#if`."""
+        type_ = innermost(without_reference(type_))
+        if isinstance(type_, Pointer):
+            return self.may_vary(code, type_.to)
+        return any(text_type(code.context, text).bare is type_.bare for text in self._varying_types)
+
+    @cached_property
+    def _varying_types(self) -> list[str]:
+        survey, types = self.semantics.survey, self.unsettled.types
+        words = self.function.declaration.all_words | {owner_name(self.function.declaration)}
+        callees = (each for each in self.all_callees() if each) if types else ()
+        words = words.union(*(each.all_words for each in callees))
+        return [text for name, text in types.items() if not words.isdisjoint(survey.carriers(name))]
+
+    def is_settled(self, node: Expr) -> bool:
+        """It has the same type in every build."""
+        return not any(self.may_vary(code, code.meaning(node).type) for code in self.codes_at(node))
 
     def ends_with_effects(self, variable: Variable) -> bool:
-        return any(ends_with_effects(code, variable) for code in self.codes_at(variable))
+        objects = (each for each in map(innermost, self.types(variable)) if isinstance(each, Object))
+        return any(each.family.name in self.unsettled.destroyed for each in objects) or any(
+            ends_with_effects(code, variable) for code in self.codes_at(variable)
+        )
+
+    def may_differ(self, node: Node) -> bool:
+        """Another build may run other code for it, through a macro or a function that has several definitions."""
+        if not self.semantics.project.open_groups:
+            return False
+        pending = [(code, node) for code in self.codes_at(node)]
+        seen = set[Instance]()
+        for code, part in pending:
+            wholes = [code.meaning(part)] if isinstance(part, Expr) else operations_in(code, part)
+            for callee in {e.callee for whole in wholes for e in walk(whole) if isinstance(e, op.Invoke)} - seen:
+                seen.add(callee)
+                if len(seen) > _MOST_CALLEES or self._is_unsettled(callee):
+                    return True
+                if callee.declaration.has_body:
+                    pending.append((self.semantics.code(callee), body_of(self.semantics.code(callee))))
+        return self.unsettled.touches(node)
+
+    def _is_unsettled(self, callee: Instance) -> bool:
+        declaration = callee.declaration
+        has_macro = not self.unsettled.definitions.keys().isdisjoint(declaration.all_words)
+        return self.unsettled.has_twin(declaration, declaration.name) or (
+            has_macro and bool(Unsettled(self.semantics.project, callee.function).uses)
+        )
 
     def callees(self, call: Call) -> list[Instance] | None:
         """All that a call may mean, unless it may mean something that is not in view or is called through a pointer."""
@@ -149,7 +207,7 @@ class Meaning:
 
         def ways(code: Code) -> list[str]:
             type_ = type_in(code)
-            texts = (*wishes, *_spellings(code, type_))
+            texts = (*wishes, *_spellings(code, type_, is_settled=not self.may_vary(code, type_)))
             return [text for text in texts if text != "auto" and text_type(code.context, text, node.start) is type_]
 
         options = [ways(code) for code in self.codes_at(node)]
@@ -172,10 +230,11 @@ def _is_written_call(each: op.Operation) -> bool:
     return isinstance(each, op.Unknown) and isinstance(each.node, Call)
 
 
-def _spellings(code: Code, type_: Type) -> list[str]:
+def _spellings(code: Code, type_: Type, is_settled: bool) -> list[str]:
+    """Unless it `is_settled`, only a template's parameter is sure to follow it."""
     qualifiers = "const " * type_.const + "volatile " * type_.volatile
     if isinstance(type_, Pointer):
-        return [f"{each}* {qualifiers}".rstrip() for each in _spellings(code, type_.to)]
+        return [f"{each}* {qualifiers}".rstrip() for each in _spellings(code, type_.to, is_settled)]
     if isinstance(type_, Reference):
         return []
     names: list[str] = []
@@ -183,6 +242,8 @@ def _spellings(code: Code, type_: Type) -> list[str]:
     while context:
         names += (name for name, argument in context.bindings.items() if argument is type_.bare and name not in names)
         context = context.parent
+    if not is_settled:
+        return [qualifiers + name for name in names]
     if isinstance(type_, Object) and not type_.arguments and not type_.family.context.parent:
         names.append("::".join((*type_.family.context.namespace, type_.family.name)))
     if isinstance(type_, Enumerated):

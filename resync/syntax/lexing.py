@@ -111,6 +111,18 @@ def angle_lists(text: str) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
+def without_word(text: str, word: str) -> str:
+    """Less a word and the space behind it, except within brackets or a template's list."""
+    pieces, position = [], 0
+    while match := re.compile(rf"[<(\[]|\b{word}\b\s*").search(text, position):
+        start, end = match.span()
+        if match[0] in "<([":
+            start = end = (closing_angle if match[0] == "<" else closing)(text, start) + 1
+        pieces.append(text[position:start])
+        position = end
+    return "".join([*pieces, text[position:]])
+
+
 def split_commas(text: str) -> list[str]:
     """The items of a list of parameters or template arguments."""
     items, start, angles, others = [], 0, 0, 0

@@ -1,5 +1,11 @@
 // Each local would be wrong if it were declared first and assigned later. Each paragraph is a file of its own.
 
+// an attribute follows the declarator
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { int v[4] __attribute__((aligned(16))) = {in[t]}; __syncthreads(); ((int4*)out)[t] = *(int4*)v; }
+}
+
 // assignment writes through a proxy
 struct R { int* p; __device__ R() : p(0) {} __device__ R(int* q) : p(q) {} __device__ void operator=(const R& o) { *p = *o.p; } };
 __global__ void k(const int* in, int* out, int n) {

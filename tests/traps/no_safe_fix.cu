@@ -206,3 +206,138 @@ __global__ void k(int* out) {
     if (out[threadIdx.x]) out[threadIdx.x] = __ballot_sync(everyone(out + 64), 1);
     __syncthreads();
 }
+
+// a lambda copies what a reference refers to
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ int s[256];
+    const int t = threadIdx.x;
+    if (t < n) {
+        int& r = s[in[t]];
+        r = t;
+        __syncthreads();
+        auto old = [=] { return r; };
+        r = 5;
+        out[t] = old();
+    }
+}
+
+// cases that are cut share a local
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    switch (t & 3) {
+    case 0: int k; k = in[t]; out[t] = k; break;
+    case 1: k = in[t + 1]; __syncthreads(); out[t] = k; break;
+    default: k = 3; out[t] = k;
+    }
+}
+
+// a case that needs braces shares a local
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    switch (n) {
+    case 0:
+        int v;
+        if (in[t] > 5) out[t] = __ballot(t & 1);
+        break;
+    case 1:
+        v = in[t];
+        out[t] = v;
+    }
+}
+
+// the guard's macro is redefined
+#define LIMIT 20
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < LIMIT) {
+        out[t] = 1;
+#undef LIMIT
+#define LIMIT 5
+        __syncthreads();
+        out[t] += LIMIT;
+    }
+}
+
+// another build names a local that is renamed
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int v = 1;
+    if (t < n) {
+        int v = in[t];
+        __syncthreads();
+#ifdef OTHER
+        out[t] = 2 * v;
+#else
+        out[t] = v;
+#endif
+    }
+    out[t + 256] = v;
+}
+
+// another build names a reference that becomes a pointer
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) {
+        int& v = out[in[t]];
+        __syncthreads();
+#ifdef OTHER
+        v += 2;
+#else
+        v += 1;
+#endif
+    }
+}
+
+// a dropped argument names a local that is renamed
+#include <stdio.h>
+#ifdef OTHER
+#define LOG(x) printf("%d\n", x)
+#else
+#define LOG(x)
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int v = 0;
+    if (t < n) {
+        int v = in[t];
+        out[t] = v;
+        __syncthreads();
+        LOG(v);
+        out[t] += 1;
+    }
+    out[t + 256] = v;
+}
+
+// a macro that is cut differs between builds
+#ifdef OTHER
+#define STEP(x) x *= 2; __syncthreads(); x += 1;
+#else
+#define STEP(x) x *= 3; __syncthreads(); x += 1;
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { STEP(out[t]) }
+}
+
+// a barrier macro does more in another build
+#ifdef OTHER
+#define SYNC() do { out[t + 256] += 1; __syncthreads(); } while (0)
+#else
+#define SYNC() __syncthreads()
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { out[t] = 1; SYNC(); out[t] += 2; }
+}
+
+// a destructor exists in another build
+struct Timer {
+    int* p;
+#ifdef OTHER
+    __device__ ~Timer() { atomicAdd(p, 1); }
+#endif
+};
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { Timer timer{out + 512}; out[t] = 1; __syncthreads(); out[t] += *timer.p; }
+}

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from resync.rewrite.text.draft import Draft, Obstacle
+from resync.model.nodes import Statement
+from resync.rewrite.text.draft import DEFINITION, Draft, Obstacle
 from resync.rewrite.text.guards import Guard
 from resync.rewrite.text.layout import CONDITIONAL, Item
 from resync.rewrite.text.style import FIXED
-from resync.syntax.lexing import blank_comments
+from resync.syntax.lexing import blank_comments, words_in
 
 _OTHER_TARGET = re.compile(r"(?m)^\s*#\s*(?:el|if(?!\s+0\b))")
 _CONTROL = re.compile(r"\b(?:__syncthreads|return|goto)\b")
@@ -47,6 +48,13 @@ def check_dead_code(draft: Draft, item: Item) -> None:
         )
 
 
+def check_definitions(draft: Draft, item: Item) -> None:
+    """Guards are repeated, and guarded statements change places, so each macro has to keep its meaning among them."""
+    start, end = draft.function.span(item.statement)[1:] if item.statement else (0, 0)
+    if DEFINITION.search(_code(item.lead)) or any(start <= at < end for at in draft.definitions):
+        raise Obstacle("a macro changes its meaning in the code that has to be cut", "define it ahead of the function")
+
+
 def take_directives(item: Item, guard: Guard) -> list[Item]:
     """Make items of the directives and the dead code above a statement."""
     found: list[Item] = []
@@ -62,6 +70,16 @@ def take_directives(item: Item, guard: Guard) -> list[Item]:
         position = end
     item.lead = lead[position:]
     return found
+
+
+def take_vanished(draft: Draft, item: Item, guard: Guard) -> list[Item]:
+    """Make an item of the macros above a statement that stand for statements of their own in other builds."""
+    lines = _code(item.lead).split("\n")
+    if type(item.statement) is Statement or draft.meaning.unsettled.vanished.isdisjoint(words_in(" ".join(lines))):
+        return []
+    end = max((at + 1 for at, line in enumerate(lines) if _has_statements([line])), default=0)
+    code, item.lead = item.lead[:end], item.lead[end:]
+    return [DeadCode(code, guard, keeps_line=True)] if code else []
 
 
 def _conditionals(lead: list[str]) -> list[tuple[int, int]]:

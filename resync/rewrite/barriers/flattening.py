@@ -9,7 +9,15 @@ from resync.model.nodes import Block, Declare, If, Jump, Label, Lambda, Loop, No
 from resync.rewrite.barriers.branches import Branches
 from resync.rewrite.barriers.collectives import Nest, collectives_of
 from resync.rewrite.barriers.crossing import Crossings
-from resync.rewrite.barriers.directives import DeadCode, check_dead_code, depth_of, free_directives, take_directives
+from resync.rewrite.barriers.directives import (
+    DeadCode,
+    check_dead_code,
+    check_definitions,
+    depth_of,
+    free_directives,
+    take_directives,
+    take_vanished,
+)
 from resync.rewrite.barriers.extent import tests_of
 from resync.rewrite.barriers.flags import declare_flags, pass_label
 from resync.rewrite.barriers.gating import gate_lambda
@@ -157,6 +165,13 @@ class Flattener:
         return not depth_of(done)
 
     def directives(self, item: Item, guard: Guard) -> list[Item]:
+        if guard and self.draft.definitions:
+            check_definitions(self.draft, item)
+        if guard and self.draft.meaning.unsettled.in_macros:
+            self.state.idle.missing.add(Elsewhere.MEMORY)  # and with it the locals that those name
+        return [*self.arms_above(item, guard), *take_vanished(self.draft, item, guard)]
+
+    def arms_above(self, item: Item, guard: Guard) -> list[Item]:
         if not self.draft.has_conditionals:
             return []
         if item.statement:
@@ -247,6 +262,7 @@ class Flattener:
         start, end = draft.range(statement)
         item.keeps_line &= draft.source.startswith(item.lines[0], start, end)
         if guard:
+            item.needs_braces = item.ends_lead or state.meaning.unsettled.touches(statement)
             item.folded = with_guard(draft, statement, guard) if may_fold else None
             item.reach, item.is_harmless = self.crossings.reach(statement), self.crossings.is_harmless(statement)
         return [item]

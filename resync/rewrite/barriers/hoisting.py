@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -31,8 +32,10 @@ from resync.semantics import operations as op
 from resync.semantics.lifetimes import ends_quietly
 from resync.semantics.types import VOID, Number, Type, is_scalar, spelling
 from resync.syntax.primitives import Arrival
+from resync.syntax.vocabulary import WAITS_FOR_BLOCK
 
 _VOTE_RESULTS = {"__syncthreads_count": "count", "__syncthreads_and": "all_agree", "__syncthreads_or": "any_set"}
+_ONE_CALL = re.compile(r"[\s\\]*[\w:.]+\s*\([^();]*\)[\s;]*")
 _OBSTACLES = {
     "recursive": "threads recurse to different depths",
     "library": "the barrier is inside library code, which idle threads cannot enter",
@@ -83,6 +86,7 @@ def _hoist_site(state: State, node: Node, guard: Guard, items: list[Item]) -> bo
             raise Obstacle("the barrier is part of a larger expression", "give the barrier a statement of its own")
         if is_direct and not state.idle.can_run(replace(state.meaning.effects(parent), primitives=set())):
             raise Obstacle("idle threads cannot evaluate what the barrier is given", "work that out ahead of the guard")
+        _check_only_waits_elsewhere(state, parent)
         items.append(BarrierItem(state.draft.lines(parent), role="collective", statement=parent))
         return True
     if not isinstance(node, Call):
@@ -96,6 +100,15 @@ def _hoist_site(state: State, node: Node, guard: Guard, items: list[Item]) -> bo
     item, wish = _as_item(state, node, guard, is_direct)
     items.append(item)
     return isinstance(parent, Evaluate) or _keep_result(state.draft, node, item, wish)
+
+
+def _check_only_waits_elsewhere(state: State, barrier: Evaluate) -> None:
+    """A macro that stands for it has to be one call of a barrier, or nothing, in each other build."""
+    unsettled, (_, start, end) = state.meaning.unsettled, state.function.span(barrier)
+    names = (use.macro.name for use, text in unsettled.uses if start < text.end and text.start < end)
+    for macro in (macro for name in names for macro in unsettled.definitions[name] if macro.body.strip()):
+        if not (_ONE_CALL.fullmatch(macro.body) and macro.shows(WAITS_FOR_BLOCK)):
+            raise Obstacle(f"in another build `{macro.name}` may do more than wait", "make it a function")
 
 
 def _as_item(state: State, call: Call, guard: Guard, is_vote: bool) -> tuple[CallItem, str]:
@@ -125,7 +138,8 @@ def _only_waits(state: State, call: Node, barriers: list[Barrier]) -> bool:
         for barrier, caller in zip(barriers, callers, strict=True)
     )
     only_waits = all(row.orders and row.arrives in (Arrival.BLOCK, Arrival.GROUP) for row in effects.primitives)
-    return is_once and only_waits and state.idle.can_run(replace(effects, primitives=set()))
+    is_settled = not state.meaning.may_differ(call) or state.meaning.unsettled.touches(call)
+    return is_once and only_waits and is_settled and state.idle.can_run(replace(effects, primitives=set()))
 
 
 def _keep_result(draft: Draft, call: Call, item: CallItem, wish: str) -> bool:

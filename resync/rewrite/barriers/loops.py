@@ -91,6 +91,7 @@ class Loops:
         idle, meaning = self.idle, self.state.meaning
         with idle.having(starts):
             is_safe = idle.is_safe(condition) and idle.can_run(meaning.effects(step), starts)
+            is_safe &= not meaning.may_differ(step)
         if (
             is_safe := is_safe
             and all(map(idle.is_safe, starts.values()))

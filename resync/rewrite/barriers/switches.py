@@ -12,7 +12,7 @@ from resync.rewrite.barriers.state import State, Walk
 from resync.rewrite.moves.conditions import is_repeatable, operand, saved_subject
 from resync.rewrite.moves.jumps import always_jumps
 from resync.rewrite.text.blocks import inner_range, stray_comments
-from resync.rewrite.text.draft import Draft, Obstacle
+from resync.rewrite.text.draft import Draft, Obstacle, check_is_closed
 from resync.rewrite.text.guards import Guard, Test, both, either, one_line
 from resync.rewrite.text.layout import Item
 
@@ -55,16 +55,19 @@ def _cases(state: State, walk: Walk, switch: Switch, subject: str, guard: Guard)
     draft = state.draft
     position = draft.range(switch.condition)[1]
     merged: list[Item] = []
-    has_waited = False  # the threads that fall into this case have passed a barrier on the way
+    arm: list[Item] = []  # the cases that fall into each other keep their order, so they are merged as one
+    first = 0
     for index, (case, entry) in enumerate(_entries(draft, switch, subject)):
+        check_is_closed(case)
         items = walk.dissolved(case, both(guard, *entry), position)
-        if has_waited and collectives_of(items):
+        if collectives_of(arm) and collectives_of(items):
             raise Obstacle("a case falls through from one barrier to another", "end each case with `break`")
-        merged = [*merged, *items] if has_waited else combine(state, merged, items, switch.cases[:index], [case])
-        falls = not always_jumps(case)
-        if falls and case is not switch.cases[-1] and not state.captured.isdisjoint(case.find(Jump)):
+        arm += items
+        if always_jumps(case) or case is switch.cases[-1]:
+            merged = combine(state, merged, arm, switch.cases[:first], switch.cases[first : index + 1])
+            arm, first = [], index + 1
+        elif not state.captured.isdisjoint(case.find(Jump)):
             raise Obstacle("a case both falls through and jumps", "end each case with `break`")
-        has_waited = falls and (has_waited or bool(collectives_of(items)))
         position = inner_range(draft, case)[1]
     return [*merged, Item([], guard=merged[-1].guard, lead=stray_comments(draft, position, draft.range(switch)[1]))]
 

@@ -122,6 +122,8 @@ class Split:
     def constant(self, outcome: bool) -> int | None:
         """The lanes with an outcome, if they are the same in every warp that has any."""
         found = set()
+        if any(self.prelude.draft.meaning.has_alias(each) for each in variables_named(self.condition)):
+            return None  # another build may change it
         if _rests_on_settings(self.prelude.draft, self.condition, self.prelude.proof.outcomes.get(self.condition, [])):
             return None
         for context in self.prelude.proof.outcomes.get(self.condition, ()):

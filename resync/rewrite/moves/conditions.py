@@ -100,7 +100,8 @@ def _as_vote(draft: Draft, node: Expr, text: str) -> str:
 
 def fits_int(draft: Draft, node: Expr) -> bool:
     numbers = map(as_number, draft.meaning.types(node))
-    return all(number and not number.is_floating and number.size <= INT.size for number in numbers)
+    fits = all(number and not number.is_floating and number.size <= INT.size for number in numbers)
+    return fits and draft.meaning.is_settled(node)
 
 
 def _opposite(draft: Draft, node: Expr) -> str | None:
@@ -127,7 +128,9 @@ def _is_total_order(draft: Draft, comparison: Binary) -> bool:
         return is_equality or is_integer(type_) or isinstance(type_, Pointer)
 
     is_builtin = not any(isinstance(each, _CALLS) for each in draft.meaning.operations(comparison))
-    return is_builtin and all(draft.meaning.is_always(side, suits) for side in (comparison.left, comparison.right))
+    sides = comparison.left, comparison.right
+    is_settled = comparison.operator in ("==", "!=") or all(map(draft.meaning.is_settled, sides))
+    return is_builtin and is_settled and all(draft.meaning.is_always(side, suits) for side in sides)
 
 
 def is_repeatable(draft: Draft, node: Expr, over: Sequence[Node] = ()) -> bool:
@@ -137,7 +140,7 @@ def is_repeatable(draft: Draft, node: Expr, over: Sequence[Node] = ()) -> bool:
         return False
     text = draft.text(node)
     has_call = any(isinstance(part, _CALLS) for _, each in meaning.as_used(node) for part in walk(each))
-    if has_call or len(text) > SHORT or "/*" in text or "\n" in text:
+    if has_call or meaning.unsettled.touches(node) or len(text) > SHORT or "/*" in text or "\n" in text:
         return False
     return not over or _is_unchanged(draft, node, over)
 
@@ -146,6 +149,10 @@ def _is_unchanged(draft: Draft, node: Expr, over: Sequence[Node]) -> bool:
     read, names = variables_named(node), {name.text for name in node.find(Name)}
     is_shadowed = any(each.name in names and each not in read for part in over for each in part.find(Variable))
     is_written = any(not read.isdisjoint(draft.meaning.effects(part).writes) for part in over)
+    spans = [draft.function.span(each) for each in (node, *over)]
+    first, last = min(each.start for each in spans), max(each.end for each in spans)
+    if any(first <= at < last for at in draft.definitions):
+        return False
     return not is_shadowed and not is_written and not any(map(draft.meaning.has_alias, read))
 
 

@@ -13,6 +13,7 @@ from resync.model.nodes import (
     Node,
     Statement,
     Switch,
+    Variable,
     enclosing_lambda,
     variables_named,
 )
@@ -23,6 +24,7 @@ from resync.rewrite.text.guards import Test
 from resync.rewrite.text.layout import Item, render
 from resync.semantics.lifetimes import can_be_set_later
 from resync.semantics.types import VOID, Number, Pointer, Reference
+from resync.syntax.lexing import words_in
 
 _NAMES = {
     "return": ("active", "alive"),
@@ -87,7 +89,10 @@ def needs_result(draft: Draft, jumps: list[Jump]) -> bool:
     values = [jump.value for jump in jumps if jump.value]
     effects = [draft.meaning.effects(value) for value in values]
     is_fixed = all(each.is_pure and not each.reads_memory and not each.may_fault for each in effects)
-    return not is_fixed or any(map(variables_named, values)) or len({draft.text(value) for value in values}) > 1
+    texts = {draft.text(value) for value in values}
+    declared = {each.name for each in draft.function.body.find(Variable)} if values else set()
+    is_hidden = any(not declared.isdisjoint(words_in(text)) for text in texts)
+    return not is_fixed or any(map(variables_named, values)) or is_hidden or len(texts) > 1
 
 
 def result_declaration(draft: Draft, flag: Flag) -> list[str]:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from resync.model.nodes import Braces, Constant, Declare, Expr, Node, Variable
+from resync.model.nodes import Braces, Constant, Declare, Expr, Lambda, Node, Variable
 from resync.rewrite.moves.conditions import operand
 from resync.rewrite.moves.shadowing import Namesakes, scope_of
 from resync.rewrite.moves.speculation import IdleThreads, is_harmless
-from resync.rewrite.text.draft import Draft, Obstacle
+from resync.rewrite.text.draft import Draft, InsideMacro, Obstacle
 from resync.rewrite.text.style import relative
 from resync.semantics import operations as op
 from resync.semantics.code import Code
@@ -17,8 +17,11 @@ from resync.semantics.effects import keeps_itself
 from resync.semantics.lifetimes import can_be_set_later, has_blank
 from resync.semantics.names import written_type
 from resync.semantics.types import Array, Reference, Type, innermost, is_scalar, without_reference
+from resync.syntax.lexing import without_word
 
-_OWN_CONST = re.compile(r"\s*\bconst\b(?=\s*(__restrict__\s*)?\w+$)")
+_ATTRIBUTE = re.compile(r"\s*[\w\[]")
+_QUALIFIER = re.compile(r"\bconst\b|&")
+_OWN_CONST = re.compile(r"\s*\bconst\b(?=[\w\s]*(?:\)|$))")
 
 
 class Lifter:
@@ -30,17 +33,22 @@ class Lifter:
 
     def is_free(self, declaration: Declare) -> bool:
         """It can leave its guard as it is, and move above the guarded statements before it."""
-        return self.idle.can_run(self.meaning.effects(declaration), declaration.variables)
+        can_run = self.idle.can_run(self.meaning.effects(declaration), declaration.variables)
+        return can_run and self.is_settled(declaration)
 
     def can_stay(self, declaration: Declare) -> bool:
         """It can leave its guard where it stands, though idle threads get garbage from it."""
         effects = self.meaning.effects(declaration)
-        return is_harmless(effects, declaration.variables) and not effects.reads_memory
+        return is_harmless(effects, declaration.variables) and not effects.reads_memory and self.is_settled(declaration)
+
+    def is_settled(self, declaration: Declare) -> bool:
+        values = (each.value for each in declaration.variables if each.storage == "local")
+        return not any(self.meaning.may_differ(each) for each in values if each)
 
     def widen_scope(self, variable: Variable, scope: Node) -> None:
         """Rename a variable if its name would clash in the scope that it moves to."""
-        moves = scope_of(variable) is not scope
-        if moves and (variable.name in self.lifted_names or self.namesakes.clash_with(variable, scope)):
+        is_taken = scope_of(variable) is not scope and variable.name in self.lifted_names
+        if is_taken or self.namesakes.clash_with(variable, scope):
             name = self.renamed[variable] = self.draft.fresh(variable.name)
             self.respell(variable, name)
             declared = self.draft.range_of(variable.name_start, variable.name_start + len(variable.name))
@@ -48,6 +56,11 @@ class Lifter:
         self.lifted_names.add(variable.name)
 
     def respell(self, variable: Variable, text: str) -> None:
+        if self.namesakes.unread_uses(variable.name, scope_of(variable) or self.function.body):
+            raise Obstacle(
+                f"`{variable.name}` has to be spelled in another way, and code for another build names it",
+                "declare it ahead of the guard, under a name of its own",
+            )
         for use in variable.uses:
             spelling = self.function.expansion.spelling(use.start, use.end)
             span = spelling.span if spelling and not spelling.macro else None
@@ -66,11 +79,23 @@ class Lifter:
             variable
         ):
             return f"the reference `{name}` cannot be declared first and bound later"
+        if is_pointer and self.is_copied_by_lambda(variable):
+            return f"the reference `{name}` cannot become a pointer, since a lambda copies what it refers to"
+        if self.has_attribute(variable):
+            return f"`{name}` has an attribute, and cannot be declared first and assigned later"
         if not is_pointer and not all(_can_split(code, variable) for code in codes):
             return f"`{name}` cannot be declared first and assigned later"
         if is_deduced(variable.type) and not self.deduced(variable):
             return f"the type of `{name}` is `auto`, and cannot be spelled out"
         return None
+
+    def is_copied_by_lambda(self, variable: Variable) -> bool:
+        return not all(each.by_reference.get(variable, True) for each in self.function.body.find(Lambda))
+
+    def has_attribute(self, variable: Variable) -> bool:
+        """Behind its declarator, where the model does not keep it."""
+        end = self.function.expansion.outer(variable.declarator_end - 1, variable.declarator_end).end
+        return bool(_ATTRIBUTE.match(self.draft.unit.file.uncommented, end))
 
     def bindings(self, variable: Variable) -> list[op.Operation]:
         return [each.value for each in self.meaning.operations(variable) if isinstance(each, op.Initialize)]
@@ -118,14 +143,24 @@ class Lifter:
         written, is_pointer = variable.type, self.becomes_pointer(variable)
         if is_deduced(written):
             return f"{self.deduced(variable)} {'*' * is_pointer}{name}"
+        self.check_shows_qualifiers(variable)
         declarator = _OWN_CONST.sub(
             "", self.draft.text_of(*self.draft.range_of(variable.start, variable.declarator_end))
         )
         if not is_pointer and not any(layer.kind == "*" for layer in written.layers):
-            specifiers = re.sub(r"\bconst\b\s*", "", specifiers)
+            specifiers = without_word(specifiers, "const")
         if written.is_reference and not is_pointer:
             return f"{specifiers.rstrip()} {re.sub(r'&+ *', '', declarator)}"
         return specifiers + (re.sub("&+", "*", declarator) if is_pointer else declarator)
+
+    def check_shows_qualifiers(self, variable: Variable) -> None:
+        """A `const` or an `&` that has to go cannot be taken out of a macro."""
+        expansion, declaration = self.function.expansion, variable.parent
+        assert isinstance(declaration, Declare)
+        parts = (declaration.start, declaration.variables[0].start), (variable.start, variable.declarator_end)
+        for found in (each for part in parts for each in _QUALIFIER.finditer(expansion.text, *part)):
+            if trail := expansion.trail(found.start()):
+                raise InsideMacro(self.function, trail[0][0])
 
     def assignment(self, variable: Variable, type_: str) -> str:
         draft, end = self.draft, variable.declarator_end

@@ -32,29 +32,38 @@ class Namesakes:
         return found
 
     def clash_with(self, variable: Variable, scope: Node) -> bool:
-        """In the scope it would be declared twice, or hide a namesake that is used there."""
-        explained = set()
+        """At the start of the scope it would be declared twice, or hide a namesake that is used there."""
+        explained, home = set(), scope_of(variable) or scope
         for other in self.nodes[variable.name]:
             if isinstance(other, Variable):
                 is_beside = other.storage == "parameter" or scope_of(other) in (scope, scope.parent)
-                if other is not variable and is_beside:
+                if other is not variable and is_beside and home is not scope:
                     return True
-                explained |= {other.name_start, *(use.start for use in other.uses)}
+                if scope.contains(other):
+                    explained |= {other.name_start, *(use.start for use in other.uses)}
             elif scope.contains(other) and not (other.variable and scope.contains(other.variable)):
                 return True
-        return not explained.issuperset(self.outside(variable.name, scope_of(variable) or scope, scope))
+        if self.unread_uses(variable.name, scope) > self.unread_uses(variable.name, home):
+            return True
+        return not explained.issuperset(self.outside(variable.name, range(variable.name_start, home.end), scope))
 
-    def outside(self, name: str, home: Node, scope: Node) -> list[int]:
-        """Where a word stands in the scope that a declaration moves to, but not in the one that it leaves."""
-        return [at for at in self.offsets[name] if scope.start <= at < scope.end and not home.start <= at < home.end]
+    def unread_uses(self, name: str, scope: Node) -> int:
+        """How many pieces of a scope that only other builds read have the name."""
+        _, start, end = self.function.span(scope)
+        return sum(name in each.words and start <= each.start < end for each in self.meaning.unsettled.unread)
+
+    def outside(self, name: str, reach: range, scope: Node) -> list[int]:
+        """Where a word stands in the scope that a declaration moves to, but beyond the reach that it had."""
+        return [at for at in self.offsets[name] if scope.start <= at < scope.end and at not in reach]
 
     def check(self, declaration: Declare, scope: Node) -> None:
         """A type, an alias or a `using` cannot be renamed, so it must not come to hide anything."""
-        function, home = self.function, declaration.parent or scope
+        function, reach = self.function, range(declaration.start, (declaration.parent or scope).end)
         text = function.text(declaration)
-        twins = [each.parent for each in scope.find(Declare) if each.parent and function.text(each) == text]
+        alike = (each for each in scope.find(Declare) if function.text(each) == text)
+        twins = [range(each.start, each.parent.end) for each in alike if each.parent]
         for name in self.brought_in(declaration, scope):
-            if any(not any(twin.start <= at < twin.end for twin in twins) for at in self.outside(name, home, scope)):
+            if any(not any(at in twin for twin in twins) for at in self.outside(name, reach, scope)):
                 raise Obstacle(f"outside its braces, the local `{name}` would hide another", "rename it")
         if twins[1:] and "{" in text:
             raise Obstacle("two arms define a type of one name", "rename one of them")

@@ -47,10 +47,10 @@ class IdleThreads:
         return is_harmless(effects, own) and all(map(self.has, effects.reads - own))
 
     def is_safe(self, node: Node) -> bool:
-        return self.can_run(self.meaning.effects(node))
+        return self.can_run(self.meaning.effects(node)) and not self.meaning.may_differ(node)
 
     def has_safe_address(self, place: Expr) -> bool:
-        return self.can_run(self.meaning.effects_of_finding(place))
+        return self.can_run(self.meaning.effects_of_finding(place)) and not self.meaning.may_differ(place)
 
 
 def is_harmless(effects: Effects, own: Iterable[Cell] = ()) -> bool:

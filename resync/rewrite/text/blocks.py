@@ -73,6 +73,7 @@ def blank_items(draft: Draft, arm: Statement, statements: Sequence[Statement]) -
         start, stop = draft.range(statement)
         gap = draft.source[position:start].replace("\r\n", "\n")
         item = Item([], statement=statement, lead=_trivia(gap, draft.indent_at(start)))
+        item.ends_lead = type(statement) is Statement and draft.unit.code[start - 1].strip() != "" and bool(gap.strip())
         if previous and not gap.strip(" \t"):
             item.follows = (previous, gap)
         position = min(draft.line_end(stop), end)

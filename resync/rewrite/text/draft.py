@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from resync.model.functions import Function
-from resync.model.nodes import Block, Case, If, Jump, Label, Loop, Node, Statement
+from resync.model.nodes import Binary, Block, Case, Declare, Evaluate, If, Jump, Label, Loop, Node, Statement
 from resync.rewrite.text.style import Style, relative, shifted
 from resync.semantics.meaning import Meaning
 from resync.source import Edit, Span
@@ -21,6 +21,7 @@ from resync.syntax.vocabulary import PENDING_MASK
 _REST_OF_LINE = re.compile(r"(?:[ \t]*(?://[^\r\n]*|/\*(?s:.*?)\*/))*(?=[ \t]*\r?\n)")
 _DECLARATION = re.compile(r"(?!return |goto |else )(?:const )?(?P<type>[\w:<> ]+[ *&]+)(?P<name>\w+)(?P<rest> = .*|;)")
 _PRAGMA = re.compile(r"\s*(#\s*pragma\b|[A-Z_]*(UNROLL|PRAGMA)\w*\s*$)")
+DEFINITION = re.compile(r"(?m)^[ \t]*(#)[ \t]*(?:define|undef|pragma[ \t]+pop_macro)\b")
 TRAILING_SPACE = re.compile(r"[ \t]*(?=\r?\n)")
 _WIDEST_ROW = 120  # less its indentation
 _LAST = 1 << 60  # orders a change after all others at its offset
@@ -67,6 +68,15 @@ def declares(lines: Iterable[str]) -> bool:
     return any(map(_DECLARATION.match, lines))
 
 
+def check_is_closed(case: Case) -> None:
+    """Braces can go around its statements."""
+    for variable in (v for each in case.statements if isinstance(each, Declare) for v in each.variables):
+        if any(use.start >= case.end for use in variable.uses):
+            raise Obstacle(
+                f"one case declares `{variable.name}`, and another uses it", "declare it ahead of the `switch`"
+            )
+
+
 class Draft:
     def __init__(self, meaning: Meaning) -> None:
         self.function, self.meaning, self.unit = meaning.function, meaning, meaning.function.declaration.unit
@@ -96,6 +106,13 @@ class Draft:
     def has_conditionals(self) -> bool:
         declaration = self.function.declaration
         return bool(re.search(r"#\s*if", self.source[declaration.start : declaration.end]))
+
+    @cached_property
+    def definitions(self) -> list[int]:
+        """Where directives may change what a name means, so that text cannot move past them."""
+        declaration = self.function.declaration
+        found = DEFINITION.finditer(self.unit.file.uncommented, declaration.start, declaration.end)
+        return [each.start(1) for each in found]
 
     @cached_property
     def open_arms(self) -> list[Arm]:
@@ -207,7 +224,11 @@ class Draft:
         return "".join([*pieces, self.source[position:end]]).replace("\r\n", "\n")
 
     def text(self, node: Node) -> str:
-        return self.text_of(*self.range(node))
+        """Wherever a value is put, a comma in it has to stay an operator."""
+        text, holder = self.text_of(*self.range(node)), node.parent
+        is_list = isinstance(node, Binary) and node.operator == ","
+        is_discarded = isinstance(holder, Evaluate) or (isinstance(holder, Loop) and node is holder.step)
+        return f"({text})" if is_list and not is_discarded else text
 
     def lines(self, node: Node) -> list[str]:
         """A node's lines, indented relative to its first."""
@@ -299,6 +320,7 @@ class Draft:
         """A later label may not jump past a declaration."""
         if case not in self.braced:
             self.braced.add(case)
+            check_is_closed(case)
             colon = self.range_of(case.labels_end - 1, case.labels_end)[1]
             end = self.line_end(self.range(case.statements[-1])[1])
             self.replace_range(colon, colon, " {")

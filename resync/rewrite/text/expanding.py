@@ -7,10 +7,11 @@ from textwrap import dedent
 
 from resync.rewrite.text.draft import Draft, Obstacle
 from resync.rewrite.text.style import shifted
-from resync.syntax.lexing import IDENTIFIER, TOKEN, comments
+from resync.syntax.lexing import TOKEN, comments
 from resync.syntax.macros import Invocation
 
 _MAX_LINES = 40
+_OWNS_PARENTHESES = re.compile(r"(?!return$|else$)\w+|[>)\]]|>>>?")
 _DECLARES = re.compile(r"(?:^|[;{}])\s*(?!(?:return|else|goto)\b)[\w:]+(?:<.*>)?[\s*&]+\w")
 
 
@@ -18,7 +19,8 @@ def write_out(invocation: Invocation, draft: Draft) -> None:
     """Write out, one level deep, every direct use of the invocation's macro that the function has."""
     macro = invocation.macro
     length = sum(bool(line.strip(" \t\r\\")) for line in macro.body.split("\n"))
-    if "#" in macro.body or length > _MAX_LINES or invocation.last.macro:
+    is_settled = macro.name not in draft.meaning.unsettled.definitions
+    if "#" in macro.body or length > _MAX_LINES or invocation.last.macro or not is_settled:
         raise Obstacle(
             f"the change falls inside the macro `{macro.name}`", "write the macro out, or make it a function"
         )
@@ -32,10 +34,7 @@ def _write_out(draft: Draft, use: Invocation) -> None:
     parameters = use.macro.parameters or ()
     given = dict(zip(parameters, _arguments(draft.source, draft.unit.code, start, end, len(parameters)), strict=False))
     body = re.sub(r"[ \t]*\\\r?\n", "\n", use.macro.body).rstrip()
-    for name, text in given.items():
-        if re.fullmatch(r"\w+", text):  # parentheses that only protected the argument
-            body = re.sub(rf"(?<![\w>)\]])(?<!if )(?<!while )(?<!switch )\({name}\)", name, body)
-    body = IDENTIFIER.sub(lambda word: given.get(word[0], "" if word[0] in parameters else word[0]), body)
+    body = _substituted(body, {name: given.get(name, "") for name in parameters})
     first, _, rest = body.partition("\n")
     lines = [line for line in (first.strip(), *dedent(rest).split("\n")) if line.strip()]
     wrapped = re.fullmatch(r"do\s*(\{(?s:.*)\})\s*while\s*\(\s*(?:0|false)\s*\)", "\n".join(lines))
@@ -53,6 +52,28 @@ def _write_out(draft: Draft, use: Invocation) -> None:
     draft.replace_range(start, end, shifted(lines, indent)[len(indent) :])
 
 
+def _substituted(body: str, given: dict[str, str]) -> str:
+    """Token by token, since a string or a number may hold a parameter's name."""
+    tokens, text, position = list(TOKEN.finditer(body)), "", 0
+    for at, token in enumerate(tokens):
+        if token[0] not in given:
+            continue
+        argument, (start, end) = given[token[0]], token.span()
+        before = [each[0] for each in tokens[max(at - 2, 0) : at]]
+        is_wrapped = before[-1:] == ["("] and body[start - 1] == "(" and body[end : end + 1] == ")"
+        if is_wrapped and re.fullmatch(r"\w+", argument) and not _OWNS_PARENTHESES.fullmatch("".join(before[:-1])):
+            start, end = start - 1, end + 1  # they only protected the argument
+        text, position = _apart(_apart(text, body[position:start]), argument), end
+    return _apart(text, body[position:])
+
+
+def _apart(left: str, right: str) -> str:
+    """`-` and `-1` must not run together."""
+    seam = left[-1:] + right[:1]
+    is_one = len(seam) == 2 and (TOKEN.fullmatch(seam) or seam in ("/*", "//"))
+    return f"{left} {right}" if is_one else left + right
+
+
 def _arguments(source: str, code: str, start: int, end: int, count: int) -> list[str]:
     found, depth, begin = list[str](), 0, start
     for token in TOKEN.finditer(code, start, end):
@@ -60,6 +81,7 @@ def _arguments(source: str, code: str, start: int, end: int, count: int) -> list
         if token[0] == "(" and depth == 1:
             begin = token.end()
         elif (token[0] == ")" and not depth) or (token[0] == "," and depth == 1 and len(found) < count - 1):
-            found.append(source[begin : token.start()].strip().replace("\r\n", "\n"))
+            text = source if "//" not in source[begin : token.start()] else code
+            found.append(text[begin : token.start()].strip().replace("\r\n", "\n"))
             begin = token.end()
     return found

@@ -33,6 +33,8 @@ class Item:
     folded: list[str] | None = None  # an `if` or a loop with the guard in its own condition
     reach: float = inf  # the offset of the last use of what it declares
     is_harmless: bool = False  # a declaration that all threads may run where it stands
+    ends_lead: bool = False  # it is the `;` behind a macro that stands for nothing
+    needs_braces: bool = False  # it may be several statements in another build
     own_indent: str | None = None  # where that is not its block's
 
     def body(self, style: Style) -> list[str]:
@@ -42,7 +44,10 @@ class Item:
         if not lines:
             return [*self.lead, *([self.trail.strip()] if self.trail.strip() else [])]
         first, *rest = self.trail.split("\n")
-        return [*self.lead, *lines[:-1], *relative(lines[-1] + first, ""), *(FIXED + line for line in rest)]
+        lead = self.lead
+        if self.ends_lead and lead:
+            lead, lines = lead[:-1], [lead[-1] + lines[0], *lines[1:]]
+        return [*lead, *lines[:-1], *relative(lines[-1] + first, ""), *(FIXED + line for line in rest)]
 
     def in_place(self, lines: list[str]) -> list[str]:
         """Where no new block holds it, it keeps its indentation."""
@@ -145,7 +150,8 @@ def _pieces(run: list[Item]) -> Iterator[list[Item]]:
 
 
 def _may_stand_bare(item: Item) -> bool:
-    return not item.keeps_line and not isinstance(item.statement, (If, Loop, Switch, Declare, Block))
+    is_compound = item.needs_braces or isinstance(item.statement, (If, Loop, Switch, Declare, Block))
+    return not item.keeps_line and not is_compound
 
 
 def _runs(items: list[Item]) -> list[list[Item]]:

@@ -1,0 +1,186 @@
+// Each computes the same with its barriers deleted, with or without OTHER. Each paragraph is a file of its own.
+
+// a case falls into one whose barrier is merged
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int x = in[t];
+    switch (t % 3) {
+    case 0: x += 1; __syncthreads(); break;
+    case 1: x *= 2;
+    case 2: x += 3; __syncthreads(); break;
+    }
+    out[t] = x;
+}
+
+// a lifted local would hide an outer one
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int x = in[t];
+    for (int i = 0; i < 4; ++i) {
+        if (t >= n) continue;
+        out[t] += x;
+        const int x = in[i];
+        __syncthreads();
+        out[t] += x;
+    }
+}
+
+// a lifted local would hide a global
+__device__ int scale = 7;
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t >= n) return;
+    out[t] = scale;
+    const int scale = t * 2;
+    __syncthreads();
+    out[t] += scale;
+}
+
+// a lifted local would hide what was returned
+constexpr int missing = -1;
+__device__ int f(const int* in, int t, int n) {
+    if (t >= n) return missing;
+    const int missing = in[t];
+    __syncthreads();
+    return missing + 1;
+}
+__global__ void kernel(const int* in, int* out, int n) { out[threadIdx.x] = f(in, threadIdx.x, n); }
+
+// const in a template argument
+template <class T> struct Box { T v; };
+__device__ int f(Box<int*>) { return 1; }
+__device__ int f(Box<const int*>) { return 2; }
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) {
+        const Box<const int*> b = {in + in[t]};
+        __syncthreads();
+        out[t] = *b.v;
+    }
+}
+
+// const in a macro
+#define CREAL const float
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { CREAL x = in[t]; __syncthreads(); out[t] = x; }
+}
+
+// const before restrict
+#define RESTRICT __restrict__
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { const int* const RESTRICT p = in + in[t]; int* const __restrict q = out + t + in[t] * 0; __syncthreads(); *q = *p; }
+}
+
+// a comma in a result
+__device__ int f(int* out, int t, int n) {
+    if (t >= n) return out[t] = 3, -1;
+    __syncthreads();
+    return t;
+}
+__global__ void kernel(const int* in, int* out, int n) { out[threadIdx.x + 256] = f(out, threadIdx.x, n); }
+
+// a comma in a condition
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int x;
+    if (x = in[t], x > 500) { out[t] = 1; __syncthreads(); out[t] += x; }
+    switch (x += 1, x & 1) { case 0: __syncthreads(); out[t] += 2; }
+}
+
+// a parameter's name in a literal
+#define STEP(d, f) out[t] += d + "d"[0] + 1.f; __syncthreads(); out[t] = -f;
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, m = in[t];
+    if (t < n) {
+        STEP(2, -m)
+        STEP(out[t] // the cell
+             , -out[t])
+    }
+}
+
+// a lifted local would hide a name of another build
+__device__ int v = 7;
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { int v = in[t]; __syncthreads(); out[t] = v; }
+#ifdef OTHER
+    out[t + 256] = v;
+#endif
+}
+
+// macros that vanish in this build
+#ifdef OTHER
+#define CHECK(c) out[t] += 1; out[t] += c
+#define COUNT(p) atomicAdd(p, 1);
+#else
+#define CHECK(c)
+#define COUNT(p)
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) {
+        COUNT(out + 512)
+        __syncthreads();
+        CHECK(in[t] > 0);
+        __syncthreads();
+        COUNT(out + 513)
+    }
+}
+
+// a macro changes the guard in another build
+#ifdef OTHER
+#define ADVANCE(x) x += 64
+#else
+#define ADVANCE(x)
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < n) { out[t] = 1; ADVANCE(t); __syncthreads(); out[t] += 1; }
+}
+
+// a deduced type differs between builds
+#ifdef OTHER
+typedef double real;
+#else
+typedef int real;
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { auto v = real(in[t]) / 2; __syncthreads(); out[t] = v * 2; }
+}
+
+// a macro loads in another build
+#ifdef OTHER
+#define AT(i) in[i < 20 ? i : 1 << 30]
+#else
+#define AT(i) (i)
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { const int j = AT(t); __syncthreads(); out[t] = j; }
+}
+
+// a function loads in another build
+#ifdef OTHER
+__device__ int at(const int* in, int i) { return in[i < 20 ? i : 1 << 30]; }
+#else
+__device__ int at(const int* in, int i) { return i; }
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { const int j = at(in, t); __syncthreads(); out[t] = j; }
+}
+
+// a helper does more than wait in another build
+#ifdef OTHER
+#define TICK(p) atomicAdd(p, 1)
+#else
+#define TICK(p)
+#endif
+__device__ void sync_all(int* out) { TICK(out + 256); __syncthreads(); }
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { out[t] = 1; sync_all(out); out[t] += 2; }
+}
