@@ -164,3 +164,11 @@ def test_a_launch_that_may_mean_a_namesake_proves_nothing(project):
     launch = "__global__ void kernel(const int*, int*, int);\nvoid go(int* p) { kernel<<<1, 8>>>(p, p, 1); }\n"
     project(k_cu=kernel(VOTE.replace("LANES", "8")), other_cu=kernel(""), main_cu=launch)
     assert "threadIdx.x < 8);" in fixed("k.cu")["k.cu"]
+
+
+def test_a_function_that_includes_statements_is_skipped(project):
+    body = 'if (threadIdx.x < n) {\n__syncthreads();\n#include "part.inc"\n}'
+    project(k_cu=kernel(body), part_inc="c = 1;\n")
+    assert "includes" in api.check(["k.cu"]).skipped[0].reason and not fixed("k.cu")
+    project(part_inc="#undef LANES\n")
+    assert fixed("k.cu")

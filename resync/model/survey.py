@@ -277,7 +277,17 @@ class Survey:
         for start, _ in sorted(jumping + hiding)[:1]:
             line = self.project.source(declaration.unit.path).line(expansion.outer(start, start + 1).start)
             raise Unreadable(f"line {line} does not parse")
+        for start in self._included_code(declaration)[:1]:
+            line = self.project.source(declaration.unit.path).line(start)
+            raise Unreadable(f"the code that line {line} includes is not read as part of it")
         return function
+
+    def _included_code(self, function: Declaration) -> list[int]:
+        """Where its body includes a file that may hold more than directives."""
+        unit, units = function.unit, self.project.units
+        includes = [each for each in unit.file.within(function.start, function.end) if each.keyword == "include"]
+        headers = {each.start: path for each, path in unit.followed if path} if includes else {}
+        return [each.start for each in includes if each.start not in headers or units[headers[each.start]].code.strip()]
 
     def launchers(self, kernel: Declaration) -> list[Declaration]:
         """The functions that mention a kernel, and not a namesake of their own."""

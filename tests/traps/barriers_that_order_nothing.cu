@@ -184,3 +184,11 @@ __global__ void kernel(const int* in, int* out, int n) {
     const int t = threadIdx.x;
     if (t < n) { out[t] = 1; sync_all(out); out[t] += 2; }
 }
+
+// a macro with no parentheses as an operand, and an operator as a word
+#define KIND t & 3
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    switch (KIND) { case 2: out[t] = 1; __syncthreads(); out[t] += 2; }
+    if (t < n and t not_eq 3) { __syncthreads(); out[t] += 4; } else { out[t] += 8; __syncthreads(); }
+}

@@ -341,3 +341,28 @@ __global__ void kernel(const int* in, int* out, int n) {
     const int t = threadIdx.x;
     if (t < n) { Timer timer{out + 512}; out[t] = 1; __syncthreads(); out[t] += *timer.p; }
 }
+
+// a braced value of a type that cannot be spelled
+template <class T> struct P { T a, b; };
+struct S { P<int> v[64]; };
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ S s;
+    const int t = threadIdx.x;
+    s.v[t] = {in[t], t};
+    __syncthreads();
+    if (t < 30) s.v[t] = {s.v[t + 1].b, s.v[t + 1].a};
+    __syncthreads();
+    out[t] = s.v[t].a;
+}
+
+// a step of lock step that does not parse
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ volatile int s[64];
+    const int t = threadIdx.x;
+    s[t] = in[t];
+    __syncthreads();
+    int x;
+    if (t < 31) { s[t] = x = s[t + 1] + 300; s[t] = (x += s[t + 1], x * 2); char c; s[t] = c = s[t + 1]; }
+    __syncthreads();
+    out[t] = s[t];
+}

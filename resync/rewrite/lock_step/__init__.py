@@ -32,7 +32,7 @@ class OrderLanes(Intent):
         for function in asked:
             own, identity = hazards[function], planner.identity(function)
             planner.news.exchanged.update((identity, each.array) for each in own if each.kind == "lanes")
-            if all(each.kind != "update" for each in own):
+            if all(each.kind != "update" for each in own) and not function.damage:
                 planner.attempt(function, shuffles.write, own)
         if shuffles.written or planner.preparations or planner.obstacles:
             # The next round sees which waits are still needed.
@@ -48,6 +48,10 @@ class OrderLanes(Intent):
                 raise Obstacle(
                     "lanes also race to write one cell here, which a `__syncwarp` would only hide",
                     "make that update atomic first",
+                )
+            if function.damage:
+                raise Obstacle(
+                    "part of the function does not parse", "define its macros with `-D`, or add their header with `-I`"
                 )
             needed = [
                 each for each in own if each.kind != "warps" and each.is_of_concern((identity, each.array) in shown)

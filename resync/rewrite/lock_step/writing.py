@@ -9,6 +9,7 @@ from resync.model.functions import Function
 from resync.model.nodes import (
     Assign,
     Block,
+    Braces,
     Call,
     Constant,
     Evaluate,
@@ -30,7 +31,7 @@ from resync.rewrite.moves.jumps import defer, defer_in_body, escaping
 from resync.rewrite.moves.setups import without_setups
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.blocks import extend_block
-from resync.rewrite.text.draft import blaming
+from resync.rewrite.text.draft import Obstacle, blaming
 from resync.rewrite.text.guards import one_line
 from resync.semantics.types import Unknown, is_scalar
 from resync.syntax.primitives import Arrival
@@ -135,6 +136,8 @@ class Writer:
             assert store.value
             value = one_line(draft.text(store.value))
         type_ = self.type_of_value(store)
+        if not type_ and isinstance(store.value, Braces) and not store.value.type:
+            raise Obstacle(f"the type of `{target}` cannot be spelled out", "name the type in front of the braces")
         # Values that differ only in their integers have one type, whatever that is.
         name, is_new = self.temporary(type_ or re.sub(r"\s|\b[1-9]\d?\b", "", value), place)
         draft.replace(store, f"{target} = {name}")

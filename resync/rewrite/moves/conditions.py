@@ -70,7 +70,8 @@ def binds_loosely(node: Expr) -> bool:
 def operand(draft: Draft, node: Expr) -> str:
     """A node's text, safe under any operator."""
     text = one_line(draft.text(node))
-    return f"({text})" if isinstance(node, (Binary, Conditional, Assign)) and not text.isidentifier() else text
+    is_name = text.isidentifier() and not draft.function.expansion.trail(node.start)
+    return f"({text})" if isinstance(node, (Binary, Conditional, Assign)) and not is_name else text
 
 
 def test_of(draft: Draft, node: Expr) -> Test:
@@ -118,6 +119,8 @@ def _opposite(draft: Draft, node: Expr) -> str | None:
     if node.operator not in _OPPOSITES or not _is_total_order(draft, node):
         return None
     at = draft.function.expansion.text.find(node.operator, node.left.end, node.right.start)
+    if at < 0:  # it is spelled as a word
+        return None
     (start, end), (first, last) = draft.range(node), draft.range_of(at, at + len(node.operator))
     return one_line(draft.text_of(start, first) + _OPPOSITES[node.operator] + draft.text_of(last, end))
 

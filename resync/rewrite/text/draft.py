@@ -10,7 +10,7 @@ from functools import cached_property
 
 from resync.model.functions import Function
 from resync.model.nodes import Binary, Block, Case, Declare, Evaluate, If, Jump, Label, Loop, Node, Statement
-from resync.rewrite.text.style import Style, relative, shifted
+from resync.rewrite.text.style import FIXED, Style, relative, shifted
 from resync.semantics.meaning import Meaning
 from resync.source import Edit, Span
 from resync.syntax.arms import Arm, is_statements
@@ -100,6 +100,8 @@ class Draft:
         return {
             *IDENTIFIER.findall(self.source, declaration.start, declaration.end),
             *IDENTIFIER.findall(self.function.expansion.text),
+            *(word for each in self.meaning.unsettled.unread for word in each.words),
+            *(word for _, each in self.meaning.unsettled.uses for word in each.words),
         }
 
     @cached_property
@@ -259,7 +261,9 @@ class Draft:
         (start, end), parent, style = self.range(statement), statement.parent, self.style
         assert parent
         indent = self.indent(parent)
-        opening = start
+        opening, line_start = start, self.source.rfind("\n", 0, start) + 1
+        if self.starts_line(start) and (above := self.above_pragmas(line_start)) < line_start:
+            opening, lines = above, _with_pragmas(lines, self.source[above:line_start])
         while self.source[opening - 1] in " \t\r\n":
             opening -= 1
         stop = self.line_end(end)
@@ -368,6 +372,12 @@ class Draft:
             merged.append((start, end, texts))
         own = [Edit(self.unit.path, start, end, "".join(texts).encode("latin-1")) for start, end, texts in merged]
         return own + self.elsewhere
+
+
+def _with_pragmas(lines: list[str], pragmas: str) -> list[str]:
+    """They stay on top of their loop."""
+    at = next((at for at, line in enumerate(lines) if re.match(r"(?:for|while|do)\b", line)), 0)
+    return [*lines[:at], *(FIXED + line for line in pragmas.splitlines()), *lines[at:]]
 
 
 def _initialized_apart(line: str) -> list[str]:
