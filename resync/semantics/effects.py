@@ -53,7 +53,7 @@ from resync.semantics.values import integer_in
 from resync.syntax.lexing import words_in
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
-from resync.syntax.primitives import Memory, Primitive
+from resync.syntax.primitives import Memory, Primitive, Result
 from resync.syntax.vocabulary import USES_THREAD
 
 _MAX_DEPTH = 40  # of calls
@@ -80,7 +80,7 @@ class Effects:
     keeps: set[Cell] = field(default_factory=set)
     shows: set[Cell] = field(default_factory=set)  # kept by a lambda that only reads them
     returns: set[Cell] = field(default_factory=set)  # their addresses are in its result
-    primitives: set[Primitive] = field(default_factory=set)  # those that synchronize, or act on the world outside
+    primitives: set[Primitive] = field(default_factory=set)  # those that synchronize, group lanes, or act outside
     names_thread: bool = False
     may_fault: bool = False
     unknown: Node | None = None  # some of it that is not understood, and may do anything
@@ -314,7 +314,7 @@ class _Walk:
     def primitive(self, row: Primitive, arguments: list[Operation]) -> None:
         found = self.found
         cells = set().union(*map(self.pointer, arguments))
-        if row.synchronizes or row.memory is Memory.OUTSIDE:
+        if row.synchronizes or row.memory is Memory.OUTSIDE or row.result is Result.SOME_GROUP:
             found.primitives.add(row)
         found.names_thread |= row.names_thread
         if row.memory not in (Memory.NONE, Memory.FENCE):

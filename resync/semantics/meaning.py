@@ -136,17 +136,21 @@ class Meaning:
         """Another build may run other code for it, through a macro or a function that has several definitions."""
         if not self.semantics.project.open_groups:
             return False
-        pending = [(code, node) for code in self.codes_at(node)]
-        seen = set[Instance]()
+        callees = self.reached_from(node)
+        return callees is None or any(map(self._is_unsettled, callees)) or self.unsettled.touches(node)
+
+    def reached_from(self, node: Node) -> set[Instance] | None:
+        """The functions that it calls, directly or not, unless they are too many to follow."""
+        pending, seen = [(code, node) for code in self.codes_at(node)], set[Instance]()
         for code, part in pending:
             wholes = [code.meaning(part)] if isinstance(part, Expr) else operations_in(code, part)
-            for callee in {e.callee for whole in wholes for e in walk(whole) if isinstance(e, op.Invoke)} - seen:
-                seen.add(callee)
-                if len(seen) > _MOST_CALLEES or self._is_unsettled(callee):
-                    return True
-                if callee.declaration.has_body:
-                    pending.append((self.semantics.code(callee), body_of(self.semantics.code(callee))))
-        return self.unsettled.touches(node)
+            new = {e.callee for whole in wholes for e in walk(whole) if isinstance(e, op.Invoke)} - seen
+            seen |= new
+            if len(seen) > _MOST_CALLEES:
+                return None
+            codes = (self.semantics.code(each) for each in new if each.declaration.has_body)
+            pending += [(each, body_of(each)) for each in codes]
+        return seen
 
     def _is_unsettled(self, callee: Instance) -> bool:
         declaration = callee.declaration

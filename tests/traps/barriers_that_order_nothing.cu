@@ -192,3 +192,10 @@ __global__ void kernel(const int* in, int* out, int n) {
     switch (KIND) { case 2: out[t] = 1; __syncthreads(); out[t] += 2; }
     if (t < n and t not_eq 3) { __syncthreads(); out[t] += 4; } else { out[t] += 8; __syncthreads(); }
 }
+
+// merged calls whose results are converted
+__device__ float same(float v) { __syncthreads(); return v; }
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { int a = same(in[t] * 0.5f); out[t] = a; } else { float b = same(in[t] * 0.25f); out[t] = b * 4; }
+}

@@ -366,3 +366,8 @@ __global__ void kernel(const int* in, int* out, int n) {
     __syncthreads();
     out[t] = s[t];
 }
+
+// a group of the threads that pass the guard
+__global__ void k(int* out, int n) {
+    if (threadIdx.x < n) { auto g = cooperative_groups::coalesced_threads(); __syncthreads(); out[0] = g.size(); }
+}

@@ -49,10 +49,14 @@ class CallItem(Item):
     indent: str  # of its statement, to which the later lines of its arguments are relative
     comments: list[str]  # among its arguments
     results: list[str] = field(default_factory=list)  # declarations, such as `const int next`
+    # If the first of those converts the result, this declares one that does not, for the others to copy.
+    unconverted: Callable[[], str] | None = None
 
     def body(self, style: Style) -> list[str]:
         if not self.lines:
             call = self.finish(*self.joint_takers(), len(self.takers) > 1)
+            if self.unconverted and self.results[1:]:
+                self.results.insert(0, self.unconverted())
             statement = f"{self.results[0]} = {call};" if self.results else f"{call};"
             copies = [f"{result} = {self.results[0].split()[-1].lstrip('*')};" for result in self.results[1:]]
             self.lines = [*relative(statement, self.indent), *copies]
@@ -128,4 +132,5 @@ def _absorb(item: Item, other: Item) -> None:
     if isinstance(item, CallItem) and isinstance(other, CallItem):
         item.lead += other.comments
         item.takers += other.takers
+        item.unconverted = item.unconverted if item.results else other.unconverted
         item.results += other.results

@@ -152,6 +152,9 @@ def _keep_result(draft: Draft, call: Call, item: CallItem, wish: str) -> bool:
         declaration, end = variable.parent, variable.declarator_end
         if isinstance(declaration, Declare) and len(declaration.variables) == 1:
             item.results = [draft.text_of(draft.range(declaration)[0], draft.range_of(end - 1, end)[1])]
+            is_same = [each.bare for each in meaning.types(variable)] == [each.bare for each in types]
+            if not is_same or not meaning.is_settled(call):
+                item.unconverted = lambda: f"const auto {draft.fresh(wish)}"
             return True
     name = draft.fresh(wish, *(f"{each}_{wish}" for each in _subjects(call)))
     written = {each.signature.returns for each in meaning.callees(call) or ()}

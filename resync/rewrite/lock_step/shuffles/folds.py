@@ -138,10 +138,16 @@ class _Finder:
             if not found:  # a constant rules it out
                 found = {Role.BORDER if effects.reads_memory or effects.writes_memory else Role.ASIDE}
             role = found.pop() if len(found) == 1 and not effects.unknown else Role.BORDER
-            # Output or a trap would act on what a spoilt lane holds.
-            is_unfit = role is Role.STEP and (effects.primitives or not self.is_all_seen(leaf))
+            is_unfit = role is Role.STEP and not (self.takes_any_value(leaf) and self.is_all_seen(leaf))
             self.roles[leaf] = Role.BORDER if is_unfit else role
         return self.roles[leaf]
+
+    def takes_any_value(self, step: Statement) -> bool:
+        """Output or a trap would act on what a spoilt lane holds, and a loop on that might never end."""
+        callees = self.meaning.reached_from(step)
+        if callees is None or self.meaning.effects(step).primitives:
+            return False
+        return all(runs_once(loop) for each in callees for loop in each.function.body.find(Loop))
 
     def is_all_seen(self, step: Statement) -> bool:
         """Each cell that it names was seen, and could as well be a variable."""

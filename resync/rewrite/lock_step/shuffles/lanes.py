@@ -30,7 +30,7 @@ class Direction(Enum):
 
 class Shuffle(NamedTuple):
     direction: Direction
-    distance: Expr | int
+    distance: Expr
     is_padded: bool  # the lanes that have no source below them load from memory, as they did
     loads_from: int | None = None  # and so does every lane, in a loop's rounds with at least this distance
 
@@ -218,16 +218,13 @@ class Lanes:
             raise NoFold
         return Shuffle(direction, distance, is_padded)
 
-    def distance(self, node: Node, loads: list[Load], direction: Direction) -> Expr | int:
-        """As the source has it, if it does."""
+    def distance(self, node: Node, loads: list[Load], direction: Direction) -> Expr:
+        """As the source has it. A number would go wrong once a caller or a constant changes."""
         for part in node.find(Expr):
             is_equal = all(each.event.constants.get(part) == each.distance(direction) for each in loads)
             if is_equal and self.is_steady(part, [self.fold.neighbours[node]]):
                 return part
-        distances = {each.distance(direction) or 0 for each in loads}
-        if len(distances) > 1:
-            raise NoFold
-        return distances.pop()
+        raise NoFold
 
     def spoilt(self, team: Team, stale: Container[Cell]) -> set[int]:
         """The threads that end with other bits than they used to, given the cells that hold such already."""

@@ -161,8 +161,7 @@ class _Writer:
         return draft.range(store)[0], len(draft.source) - len(draft.source[end:].lstrip(" \t"))
 
     def distance(self, shuffle: Shuffle, is_operand: bool = False) -> str:
-        given = shuffle.distance
-        text = str(given) if isinstance(given, int) else self.text(given)
+        given, text = shuffle.distance, self.text(shuffle.distance)
         return f"({text})" if is_operand and isinstance(given, (Binary, Conditional)) else text
 
     def shuffled(self, node: Node) -> str:
