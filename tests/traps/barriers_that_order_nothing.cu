@@ -199,3 +199,11 @@ __global__ void kernel(const int* in, int* out, int n) {
     const int t = threadIdx.x;
     if (t < n) { int a = same(in[t] * 0.5f); out[t] = a; } else { float b = same(in[t] * 0.25f); out[t] = b * 4; }
 }
+
+// an initializer that converts explicitly
+struct H { int v; explicit __device__ operator int() const { return v; } };
+enum class E : int {};
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { H h{in[t]}; int x(h); E e{in[t]}; __syncthreads(); out[t] = x + (int)e; }
+}

@@ -371,3 +371,59 @@ __global__ void kernel(const int* in, int* out, int n) {
 __global__ void k(int* out, int n) {
     if (threadIdx.x < n) { auto g = cooperative_groups::coalesced_threads(); __syncthreads(); out[0] = g.size(); }
 }
+
+// the body hides a name in the loop's step
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int at = 0, step = 1;
+    for (; at < in[t] % 5; at += step) {
+        const int step = in[at];
+        __syncthreads();
+        out[t] += step;
+    }
+}
+
+// the body hides a name in a do loop's test
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int left = in[t] % 5, k = 0;
+    do {
+        __syncthreads();
+        k++;
+        int left = in[k];
+        out[t] += left;
+    } while (k < left);
+}
+
+// the body hides a name in the test of a do loop that votes
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int left = in[t] % 5, k = 0;
+    do {
+        k++;
+        int left = in[k];
+        out[t] += __ballot(left & 1);
+    } while (k < left);
+}
+
+// a destructor precedes a do loop's test
+struct Count { int& k; __device__ ~Count() { ++k; } };
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int k = 0;
+    do {
+        Count c{k};
+        out[t] += __ballot(in[k] & 1);
+    } while (k < in[t] % 5);
+}
+
+// a destructor precedes the loop's step
+struct Log { int* p; int& k; __device__ ~Log() { *p += k; } };
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int k = 0;
+    for (; k < in[t] % 5; k++) {
+        __syncthreads();
+        Log c{out + t, k};
+    }
+}

@@ -31,6 +31,7 @@ from resync.rewrite.barriers.state import State, Walk
 from resync.rewrite.moves.conditions import is_repeatable
 from resync.rewrite.moves.desugaring import with_iterators
 from resync.rewrite.moves.jumps import escaping
+from resync.rewrite.moves.shadowing import check_can_end_body
 from resync.rewrite.moves.speculation import is_harmless
 from resync.rewrite.text.blocks import fill, inner_range, stray_comments
 from resync.rewrite.text.draft import Draft, Obstacle
@@ -163,6 +164,8 @@ class Loops:
         going = (running, *state.with_flags((), loop))
         plain_test = None if breaks or going[1:] else self.plain_test(loop, guard)
         items, head, steps = self.voting_head(loop, guard)
+        for clause in filter(None, (*steps, loop.condition if loop.kind == "do" else None)):
+            check_can_end_body(state.meaning, loop, clause)
         body = self.walk.scoped(loop.body, going, loop)
         if not any(_touches_memory(self.draft, clause) for clause in (loop.condition, loop.step) if clause):
             _drop_last_barrier(body)

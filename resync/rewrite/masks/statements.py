@@ -33,6 +33,7 @@ from resync.rewrite.moves.conditions import (
 from resync.rewrite.moves.desugaring import with_iterators
 from resync.rewrite.moves.jumps import always_jumps
 from resync.rewrite.moves.setups import one_by_one, without_setups
+from resync.rewrite.moves.shadowing import check_can_end_body
 from resync.rewrite.moves.signatures import add_lambda_parameter, add_parameter
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.blocks import extend_block
@@ -154,6 +155,8 @@ class Statements:
     def test_in_body(self, loop: Loop, condition: Expr, mask: str) -> None:
         """The lanes that are about to leave have to be in the ballot that drops them."""
         draft, round_ = self.draft, self.prelude(loop, lambda: mask)
+        if loop.kind == "do":
+            check_can_end_body(draft.meaning, loop, condition)
         self.expression(condition, round_, round_.mask)
         test = round_.settle(condition)
         leave = f"{draft.style.if_(test.opposite.bare)} break;"

@@ -16,7 +16,17 @@ from resync.semantics.declarations import is_deduced
 from resync.semantics.effects import keeps_itself
 from resync.semantics.lifetimes import can_be_set_later, has_blank
 from resync.semantics.names import written_type
-from resync.semantics.types import Array, Reference, Type, innermost, is_scalar, without_reference
+from resync.semantics.types import (
+    Array,
+    Number,
+    Pointer,
+    Reference,
+    Type,
+    decayed,
+    innermost,
+    is_scalar,
+    without_reference,
+)
 from resync.syntax.lexing import without_word
 
 _ATTRIBUTE = re.compile(r"\s*[\w\[]")
@@ -168,11 +178,17 @@ class Lifter:
         if written.lstrip().startswith("="):
             return written
         inside = written.strip()[1:-1]
-        return (
-            f" = {inside if inside.strip() else '{}'}"
-            if self.meaning.is_always(variable, is_scalar)
-            else f" = {type_}{written.strip()}"
-        )
+        if not self.meaning.is_always(variable, is_scalar):
+            return f" = {type_}{written.strip()}"
+        if not inside.strip():
+            return " = {}"
+        return f" = {inside}" if self.converts_implicitly(variable) else f" = ({type_})({inside})"
+
+    def converts_implicitly(self, variable: Variable) -> bool:
+        """`T x(a)` and `T x{a}` allow conversions that `x = a` does not."""
+        items = variable.value.items if isinstance(variable.value, Braces) else [variable.value]
+        given = (type_ for each in items if each for type_ in self.meaning.types(each))
+        return all(isinstance(decayed(each), (Number, Pointer)) for each in (*given, *self.meaning.types(variable)))
 
     def elements(self, variable: Variable, name: str, value: Expr) -> list[str]:
         types = self.meaning.types(variable)

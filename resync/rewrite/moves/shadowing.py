@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-from resync.model.nodes import Declare, Name, Node, Variable
+from resync.model.nodes import Declare, Expr, Loop, Name, Node, Variable, variables_named
 from resync.rewrite.text.draft import Obstacle
 from resync.semantics.meaning import Meaning
 from resync.syntax.lexing import words_in
@@ -75,6 +75,23 @@ class Namesakes:
         words = words_in(self.function.expansion.text[scope.start : scope.end]) if directives else ()
         opened = (word for word in words if any(self.meaning.is_brought_in(word, each) for each in directives))
         return sorted({*(each.name for each in own if each.name), *opened})
+
+
+def check_can_end_body(meaning: Meaning, loop: Loop, clause: Expr) -> None:
+    """A step or a test that moves to the end of a loop's body comes into the scope of its locals, before they end."""
+    function, body, effects = meaning.function, loop.body, meaning.effects(clause)
+    for word in filter(None, _WORD.findall(function.text(clause))):
+        if any(body.start <= each.start < body.end for each in function.names.get(word, ())):
+            raise Obstacle(f"the loop's body declares a `{word}` that would hide the one in its head", "rename it")
+    is_exposed = (
+        effects.reads_memory or effects.writes_memory or any(map(meaning.is_pointed_at, variables_named(clause)))
+    )
+    for variable in body.find(Variable) if is_exposed else ():
+        if scope_of(variable) is body and meaning.ends_with_effects(variable):
+            raise Obstacle(
+                f"`{variable.name}` may have a destructor, which would run at a different time",
+                "give it a block of its own, or add the header of its type with `-I`",
+            )
 
 
 def scope_of(variable: Variable) -> Node | None:
