@@ -172,3 +172,8 @@ def test_a_function_that_includes_statements_is_skipped(project):
     assert "includes" in api.check(["k.cu"]).skipped[0].reason and not fixed("k.cu")
     project(part_inc="#undef LANES\n")
     assert fixed("k.cu")
+
+
+def test_a_macro_that_is_not_in_view_stays_under_its_guard():
+    rewrite = rewritten(kernel("if (threadIdx.x < n) {\nc = 1;\nCOUNT_VISIT\n__syncthreads();\n}"))
+    assert re.search(r"COUNT_VISIT\s*}\s*__syncthreads", rewrite)

@@ -207,3 +207,18 @@ __global__ void kernel(const int* in, int* out, int n) {
     const int t = threadIdx.x;
     if (t < n) { H h{in[t]}; int x(h); E e{in[t]}; __syncthreads(); out[t] = x + (int)e; }
 }
+
+// a result names a local type
+__device__ int f(int x, int n) {
+    if (x > n) { using T = short; return (T)70000; }
+    __syncthreads();
+    return x;
+}
+__global__ void kernel(const int* in, int* out, int n) { out[threadIdx.x] = f(in[threadIdx.x], n); }
+
+// a local type hides the guard's
+typedef int T;
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if ((T)(t * 100) < n) { out[t] = 1; for (int i = 0; i < 2; i++) { typedef char T; __syncthreads(); out[t] += (T)in[t]; } }
+}

@@ -427,3 +427,11 @@ __global__ void kernel(const int* in, int* out, int n) {
         Log c{out + t, k};
     }
 }
+
+// a goto leads into the guard
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (in[t] > 5) goto inner;
+    if (t < n) { out[t] = 1;
+inner:  out[t] += 2; __syncthreads(); }
+}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from resync.model.nodes import Statement
+from resync.model.nodes import Declare, Loop, Statement
 from resync.rewrite.text.draft import DEFINITION, Draft, Obstacle
 from resync.rewrite.text.guards import Guard
 from resync.rewrite.text.layout import CONDITIONAL, Item
@@ -73,9 +73,12 @@ def take_directives(item: Item, guard: Guard) -> list[Item]:
 
 
 def take_vanished(draft: Draft, item: Item, guard: Guard) -> list[Item]:
-    """Make an item of the macros above a statement that stand for statements of their own in other builds."""
+    """Make an item of the macros above a statement that are empty or not in view, and may stand for statements."""
+    if not guard or not item.lead or type(item.statement) is Statement:
+        return []
     lines = _code(item.lead).split("\n")
-    if type(item.statement) is Statement or draft.meaning.unsettled.vanished.isdisjoint(words_in(" ".join(lines))):
+    may_be_prefix = isinstance(item.statement, (Loop, Declare)) or "[[" in "".join(lines)  # a pragma or an attribute
+    if may_be_prefix and draft.meaning.unsettled.vanished.isdisjoint(words_in(" ".join(lines))):
         return []
     end = max((at + 1 for at, line in enumerate(lines) if _has_statements([line])), default=0)
     code, item.lead = item.lead[:end], item.lead[end:]

@@ -79,6 +79,7 @@ def pass_label(state: State, item: Item, label: Label, guard: Guard) -> Guard:
     guard = tuple(test for test in guard if test not in ended)
     if not state.captured.issuperset(jumps):
         if guard or ended:
-            state.captured.update(jump for jump in jumps if jump.start < label.start)
+            for jump in (each for each in jumps if each.start < label.start):
+                state.capture_jump(jump)
         item.lines = [FIXED + state.draft.indent(label) + state.draft.text(label)]
     return guard

@@ -99,12 +99,13 @@ class State:
         for jump in escaping(statement):
             is_partial = guard or self.is_divergent(jump) or jump.kind == "goto"
             if is_partial and jump not in self.dropped and jump not in self.staying and self.skips_barrier(jump):
-                self.captured.add(jump)
-                if jump.kind == "goto" and not _leaves_forwards(jump):
-                    with blaming(self.function, jump):
-                        raise Obstacle(
-                            "a `goto` repeats the barrier, or jumps into a block", "write it as a loop or a branch"
-                        )
+                self.capture_jump(jump)
+
+    def capture_jump(self, jump: Jump) -> None:
+        self.captured.add(jump)
+        if jump.kind == "goto" and not _leaves_forwards(jump):
+            with blaming(self.function, jump):
+                raise Obstacle("a `goto` repeats the barrier, or jumps into a block", "write it as a loop or a branch")
 
     def check_holds_no_barrier(self, statement: Statement) -> None:
         """Idle threads would pair their next barrier with one inside a call that the analysis could not follow."""

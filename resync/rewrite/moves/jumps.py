@@ -13,7 +13,6 @@ from resync.model.nodes import (
     Node,
     Statement,
     Switch,
-    Variable,
     enclosing_lambda,
     variables_named,
 )
@@ -90,8 +89,7 @@ def needs_result(draft: Draft, jumps: list[Jump]) -> bool:
     effects = [draft.meaning.effects(value) for value in values]
     is_fixed = all(each.is_pure and not each.reads_memory and not each.may_fault for each in effects)
     texts = {draft.text(value) for value in values}
-    declared = {each.name for each in draft.function.body.find(Variable)} if values else set()
-    is_hidden = any(not declared.isdisjoint(words_in(text)) for text in texts)
+    is_hidden = any(word in draft.function.names for each in values for word in words_in(draft.function.text(each)))
     return not is_fixed or any(map(variables_named, values)) or is_hidden or len(texts) > 1
 
 
