@@ -19,15 +19,14 @@ from resync.model.nodes import (
     Node,
     Statement,
     Unary,
-    Variable,
     variables_named,
 )
+from resync.rewrite.moves.shadowing import hiding
 from resync.rewrite.text.draft import Draft, Obstacle
 from resync.rewrite.text.guards import Guard, Test, one_line
 from resync.semantics import operations as op
 from resync.semantics.code import walk
 from resync.semantics.types import INT, Enumerated, Pointer, Type, as_number, decayed, is_integer, is_scalar
-from resync.syntax.lexing import words_in
 
 SHORT = 40
 _OPPOSITES = {"<": ">=", ">=": "<", ">": "<=", "<=": ">", "==": "!=", "!=": "=="}
@@ -150,10 +149,7 @@ def is_repeatable(draft: Draft, node: Expr, over: Sequence[Node] = ()) -> bool:
 
 
 def _is_unchanged(draft: Draft, node: Expr, over: Sequence[Node]) -> bool:
-    read, function = variables_named(node), draft.function
-    namesakes = (each for word in words_in(function.text(node)) for each in function.names.get(word, ()))
-    hiding = [each.start for each in namesakes if not (isinstance(each.declared, Variable) and each.declared in read)]
-    is_shadowed = any(part.start <= at <= part.end for part in over for at in hiding)
+    read, is_shadowed = variables_named(node), any(hiding(draft.function, node, part) for part in over)
     is_written = any(not read.isdisjoint(draft.meaning.effects(part).writes) for part in over)
     spans = [draft.function.span(each) for each in (node, *over)]
     first, last = min(each.start for each in spans), max(each.end for each in spans)

@@ -17,13 +17,13 @@ from resync.model.nodes import (
     variables_named,
 )
 from resync.rewrite.moves.folding import with_guard
+from resync.rewrite.moves.shadowing import hiding
 from resync.rewrite.text.blocks import blank_items, extend_block, fill
 from resync.rewrite.text.draft import Draft, Obstacle
 from resync.rewrite.text.guards import Test
 from resync.rewrite.text.layout import Item, render
 from resync.semantics.lifetimes import can_be_set_later
 from resync.semantics.types import VOID, Number, Pointer, Reference
-from resync.syntax.lexing import words_in
 
 _NAMES = {
     "return": ("active", "alive"),
@@ -89,7 +89,7 @@ def needs_result(draft: Draft, jumps: list[Jump]) -> bool:
     effects = [draft.meaning.effects(value) for value in values]
     is_fixed = all(each.is_pure and not each.reads_memory and not each.may_fault for each in effects)
     texts = {draft.text(value) for value in values}
-    is_hidden = any(word in draft.function.names for each in values for word in words_in(draft.function.text(each)))
+    is_hidden = any(hiding(draft.function, each, draft.function.body) for each in values)
     return not is_fixed or any(map(variables_named, values)) or is_hidden or len(texts) > 1
 
 

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
+from resync.model.functions import Function
 from resync.model.nodes import Declare, Expr, Loop, Name, Node, Variable, variables_named
 from resync.rewrite.text.draft import Obstacle
 from resync.semantics.meaning import Meaning
@@ -77,12 +78,20 @@ class Namesakes:
         return sorted({*(each.name for each in own if each.name), *opened})
 
 
+def hiding(function: Function, node: Expr, part: Node) -> list[str]:
+    """The names in an expression that a part of its function declares anew."""
+    words, read = filter(None, _WORD.findall(function.text(node))), variables_named(node)
+    namesakes = (
+        each for word in words for each in function.names.get(word, ()) if part.start <= each.start <= part.end
+    )
+    return [each.name for _, _, each in namesakes if not (isinstance(each, Variable) and each in read)]
+
+
 def check_can_end_body(meaning: Meaning, loop: Loop, clause: Expr) -> None:
     """A step or a test that moves to the end of a loop's body comes into the scope of its locals, before they end."""
-    function, body, effects = meaning.function, loop.body, meaning.effects(clause)
-    for word in filter(None, _WORD.findall(function.text(clause))):
-        if any(body.start <= each.start < body.end for each in function.names.get(word, ())):
-            raise Obstacle(f"the loop's body declares a `{word}` that would hide the one in its head", "rename it")
+    body, effects = loop.body, meaning.effects(clause)
+    for name in hiding(meaning.function, clause, body)[:1]:
+        raise Obstacle(f"the loop's body declares a `{name}` that would hide the one in its head", "rename it")
     is_exposed = (
         effects.reads_memory or effects.writes_memory or any(map(meaning.is_pointed_at, variables_named(clause)))
     )
