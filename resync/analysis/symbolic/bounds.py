@@ -11,9 +11,12 @@ from resync.analysis.symbolic.terms import (
     GridValue,
     Maximum,
     Minimum,
+    Quotient,
+    Remainder,
     RoundCount,
     Select,
     Setting,
+    ShiftRight,
     Sum,
     Term,
     Test,
@@ -43,6 +46,8 @@ def _least(term: Term, data: float) -> float:
             return sum(_least_product([least(atom, data) for atom in atoms], f) for atoms, f in term.monomials)
         case Select(operands=(_, *choices)) | Minimum(operands=(*choices,)):
             return min(least(each, data) for each in choices)
+        case Quotient() | Remainder() | ShiftRight() if all(least(each, data) >= 0 for each in term.operands):
+            return 0
         case Maximum():
             return max(least(each, data) for each in term.operands)
     is_made_of_naturals = isinstance(term, Load) or all(least(each, data) >= 0 for each in term.operands)
