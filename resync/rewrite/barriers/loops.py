@@ -63,15 +63,30 @@ class Loops:
         is_uniform = not condition or not state.is_divergent(condition)
         if is_uniform and not inside and not must_hoist(state, condition, ()):
             return walk.kept(loop, [loop.body], ())
-        if state.holders.isdisjoint((loop.setup, condition, loop.step)) and self.is_counted(loop, inside):
-            if is_uniform:
-                return walk.nest(loop, [loop.body], inside) if guard else walk.kept(loop, [loop.body], inside)
-            if rounded := self.rounded_up(loop, inside):
-                return rounded
-        return self.voted(loop, guard)
+        is_counted = state.holders.isdisjoint((loop.setup, condition, loop.step)) and self.is_counted(loop)
+        return (is_counted and self.counted(loop, guard, inside, is_uniform)) or self.voted(loop, guard)
 
-    def is_counted(self, loop: Loop, guard: Guard) -> bool:
-        """Idle threads can run its head: that is safe, ends by itself, and changes nothing that they read later."""
+    def counted(self, loop: Loop, guard: Guard, inside: Guard, is_uniform: bool) -> list[Item] | None:
+        """`inside` also has the flags of the jumps that leave it."""
+        walk, condition = self.walk, loop.condition
+        assert condition
+        if inside and not loop.element:
+            frames = [each.frame for each in self.state.proof.outcomes.get(condition, ())]
+            if not Ending(self.state.meaning, frames, _starts(loop), _updates(loop.step)).comes_to_fail(condition):
+                return self.if_anyone(loop, condition, guard) if is_uniform and inside == guard else None
+        if not is_uniform:
+            return self.rounded_up(loop, inside)
+        return walk.nest(loop, [loop.body], inside) if guard else walk.kept(loop, [loop.body], inside)
+
+    def if_anyone(self, loop: Loop, condition: Expr, guard: Guard) -> list[Item]:
+        """It ends as it did, in a block where some thread used to run it."""
+        name, vote = self.draft.fresh("any_active", "anyone"), joined(guard) if guard[1:] else guard[0].vote
+        self.draft.replace(condition, f"{name} && {self.state.test(condition)}")
+        first = Item(f"const bool {name} = __syncthreads_or({vote});".split("\n"), role="collective")
+        return [first, *self.walk.kept(loop, [loop.body], guard)]
+
+    def is_counted(self, loop: Loop) -> bool:
+        """Idle threads can run its head: that is safe, and changes nothing that they read later."""
         condition = loop.condition
         if loop.element:
             return self.is_over_array(loop, loop.element)
@@ -82,9 +97,6 @@ class Loops:
             (loop.contains(each) or _is_dead_after(loop, each)) and not meaning.has_alias(each) for each in starts
         )
         if not is_own or not meaning.effects(loop.body).writes.isdisjoint(starts):
-            return False
-        frames = [each.frame for each in self.state.proof.outcomes.get(condition, ())]
-        if guard and not Ending(meaning, frames, starts, steps).comes_to_fail(condition):
             return False
         return self.can_count(starts, condition, loop.step)
 
