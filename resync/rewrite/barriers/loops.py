@@ -25,11 +25,13 @@ from resync.model.nodes import (
     variables_named,
 )
 from resync.rewrite.barriers.collectives import BarrierItem
+from resync.rewrite.barriers.ending import Ending
 from resync.rewrite.barriers.hoisting import hoist, must_hoist
 from resync.rewrite.barriers.state import State, Walk
 from resync.rewrite.moves.conditions import is_repeatable
 from resync.rewrite.moves.desugaring import with_iterators
 from resync.rewrite.moves.jumps import escaping
+from resync.rewrite.moves.shadowing import check_can_end_body
 from resync.rewrite.moves.speculation import is_harmless
 from resync.rewrite.text.blocks import fill, inner_range, stray_comments
 from resync.rewrite.text.draft import Draft, Obstacle
@@ -39,7 +41,6 @@ from resync.rewrite.text.style import FIXED
 from resync.semantics.counters import counters
 from resync.semantics.types import INT, Array, Number, as_number, is_scalar
 from resync.semantics.values import computed_in
-from resync.syntax.lexing import words_in
 
 
 class Loops:
@@ -62,15 +63,30 @@ class Loops:
         is_uniform = not condition or not state.is_divergent(condition)
         if is_uniform and not inside and not must_hoist(state, condition, ()):
             return walk.kept(loop, [loop.body], ())
-        if state.holders.isdisjoint((loop.setup, condition, loop.step)) and self.is_counted(loop, inside):
-            if is_uniform:
-                return walk.nest(loop, [loop.body], inside) if guard else walk.kept(loop, [loop.body], inside)
-            if rounded := self.rounded_up(loop, inside):
-                return rounded
-        return self.voted(loop, guard)
+        is_counted = state.holders.isdisjoint((loop.setup, condition, loop.step)) and self.is_counted(loop)
+        return (is_counted and self.counted(loop, guard, inside, is_uniform)) or self.voted(loop, guard)
 
-    def is_counted(self, loop: Loop, guard: Guard) -> bool:
-        """Idle threads can run its head: that is safe, ends by itself, and changes nothing that they read later."""
+    def counted(self, loop: Loop, guard: Guard, inside: Guard, is_uniform: bool) -> list[Item] | None:
+        """`inside` also has the flags of the jumps that leave it."""
+        walk, condition = self.walk, loop.condition
+        assert condition
+        if inside and not loop.element:
+            frames = [each.frame for each in self.state.proof.outcomes.get(condition, ())]
+            if not Ending(self.state.meaning, frames, _starts(loop), _updates(loop.step)).comes_to_fail(condition):
+                return self.if_anyone(loop, condition, guard) if is_uniform and inside == guard else None
+        if not is_uniform:
+            return self.rounded_up(loop, inside)
+        return walk.nest(loop, [loop.body], inside) if guard else walk.kept(loop, [loop.body], inside)
+
+    def if_anyone(self, loop: Loop, condition: Expr, guard: Guard) -> list[Item]:
+        """It ends as it did, in a block where some thread used to run it."""
+        name, vote = self.draft.fresh("any_active", "anyone"), joined(guard) if guard[1:] else guard[0].vote
+        self.draft.replace(condition, f"{name} && {self.state.test(condition)}")
+        first = Item(f"const bool {name} = __syncthreads_or({vote});".split("\n"), role="collective")
+        return [first, *self.walk.kept(loop, [loop.body], guard)]
+
+    def is_counted(self, loop: Loop) -> bool:
+        """Idle threads can run its head: that is safe, and changes nothing that they read later."""
         condition = loop.condition
         if loop.element:
             return self.is_over_array(loop, loop.element)
@@ -78,18 +94,17 @@ class Loops:
         if not (condition and loop.setup and loop.step and starts and steps) or not steps.keys() <= starts.keys():
             return False
         is_own = all(
-            (loop.contains(each) or _is_reset_before_each_use(each)) and not meaning.has_alias(each) for each in starts
+            (loop.contains(each) or _is_dead_after(loop, each)) and not meaning.has_alias(each) for each in starts
         )
-        if not is_own or not meaning.effects(loop.body).writes.isdisjoint(starts) or not _ends(condition, steps):
+        if not is_own or not meaning.effects(loop.body).writes.isdisjoint(starts):
             return False
-        if not words_in(joined(guard)).isdisjoint(variable.name for variable in _paces(starts, steps)):
-            return False  # only the guard may have seen to it that the loop moves at all
         return self.can_count(starts, condition, loop.step)
 
     def can_count(self, starts: dict[Variable, Expr], condition: Expr, step: Expr) -> bool:
         idle, meaning = self.idle, self.state.meaning
         with idle.having(starts):
             is_safe = idle.is_safe(condition) and idle.can_run(meaning.effects(step), starts)
+            is_safe &= not meaning.may_differ(step)
         if (
             is_safe := is_safe
             and all(map(idle.is_safe, starts.values()))
@@ -161,6 +176,8 @@ class Loops:
         going = (running, *state.with_flags((), loop))
         plain_test = None if breaks or going[1:] else self.plain_test(loop, guard)
         items, head, steps = self.voting_head(loop, guard)
+        for clause in filter(None, (*steps, loop.condition if loop.kind == "do" else None)):
+            check_can_end_body(state.meaning, loop, clause)
         body = self.walk.scoped(loop.body, going, loop)
         if not any(_touches_memory(self.draft, clause) for clause in (loop.condition, loop.step) if clause):
             _drop_last_barrier(body)
@@ -274,26 +291,12 @@ def _starts(loop: Loop) -> dict[Variable, Expr]:
     return starts if len(starts) == len(values) else {}
 
 
-def _ends(condition: Expr, steps: dict[Variable, Assign]) -> bool:
-    """The loop ends whatever its bounds are. With `i != n`, only the guard may have seen to that."""
-    if variables_named(condition).isdisjoint(steps):
-        return False
-    is_ordering = not isinstance(condition, Binary) or condition.operator in ("<", ">", "<=", ">=", "&&")
-    return is_ordering or all(step.operator in (">>", "/") for step in steps.values())
+def _is_dead_after(loop: Loop, variable: Variable) -> bool:
+    """A counter declared apart from its loops, in the style of C, which each of them sets before it is read."""
 
+    def resets(node: Node, use: Node) -> bool:
+        starts = _starts(node) if isinstance(node, Loop) else {}
+        return variable in starts and not any(each.contains(use) for each in starts.values())
 
-def _paces(starts: dict[Variable, Expr], steps: dict[Variable, Assign]) -> set[Variable]:
-    """The variables that would bring a loop to a standstill by being 0."""
-    amounts = [step.value for step in steps.values() if step.value]
-    amounts += [starts[counter] for counter, step in steps.items() if step.operator in ("*", "<<")]
-    read = {variable for amount in amounts for variable in variables_named(amount)}
-    return {v for v in read if v not in starts and not (v.type.const and isinstance(v.value, Constant))}
-
-
-def _is_reset_before_each_use(variable: Variable) -> bool:
-    """A counter declared apart from its loops, in the style of C."""
-
-    def resets(node: Node) -> bool:
-        return isinstance(node, Loop) and variable in _starts(node)
-
-    return all(any(map(resets, use.ancestors())) for use in variable.uses)
+    is_nested = any(resets(node, loop) for node in loop.ancestors())
+    return not is_nested and all(any(resets(node, use) for node in use.ancestors()) for use in variable.uses)

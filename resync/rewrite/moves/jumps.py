@@ -17,6 +17,7 @@ from resync.model.nodes import (
     variables_named,
 )
 from resync.rewrite.moves.folding import with_guard
+from resync.rewrite.moves.shadowing import hiding
 from resync.rewrite.text.blocks import blank_items, extend_block, fill
 from resync.rewrite.text.draft import Draft, Obstacle
 from resync.rewrite.text.guards import Test
@@ -87,7 +88,9 @@ def needs_result(draft: Draft, jumps: list[Jump]) -> bool:
     values = [jump.value for jump in jumps if jump.value]
     effects = [draft.meaning.effects(value) for value in values]
     is_fixed = all(each.is_pure and not each.reads_memory and not each.may_fault for each in effects)
-    return not is_fixed or any(map(variables_named, values)) or len({draft.text(value) for value in values}) > 1
+    texts = {draft.text(value) for value in values}
+    is_hidden = any(hiding(draft.function, each, draft.function.body) for each in values)
+    return not is_fixed or any(map(variables_named, values)) or is_hidden or len(texts) > 1
 
 
 def result_declaration(draft: Draft, flag: Flag) -> list[str]:

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from resync.model.functions import Function
-from resync.model.nodes import Block, Case, If, Jump, Label, Loop, Node, Statement
-from resync.rewrite.text.style import Style, relative, shifted
+from resync.model.nodes import Binary, Block, Case, Declare, Evaluate, If, Jump, Label, Loop, Node, Statement
+from resync.rewrite.text.style import FIXED, Style, relative, shifted
 from resync.semantics.meaning import Meaning
 from resync.source import Edit, Span
 from resync.syntax.arms import Arm, is_statements
@@ -21,6 +21,7 @@ from resync.syntax.vocabulary import PENDING_MASK
 _REST_OF_LINE = re.compile(r"(?:[ \t]*(?://[^\r\n]*|/\*(?s:.*?)\*/))*(?=[ \t]*\r?\n)")
 _DECLARATION = re.compile(r"(?!return |goto |else )(?:const )?(?P<type>[\w:<> ]+[ *&]+)(?P<name>\w+)(?P<rest> = .*|;)")
 _PRAGMA = re.compile(r"\s*(#\s*pragma\b|[A-Z_]*(UNROLL|PRAGMA)\w*\s*$)")
+DEFINITION = re.compile(r"(?m)^[ \t]*(#)[ \t]*(?:define|undef|pragma[ \t]+pop_macro)\b")
 TRAILING_SPACE = re.compile(r"[ \t]*(?=\r?\n)")
 _WIDEST_ROW = 120  # less its indentation
 _LAST = 1 << 60  # orders a change after all others at its offset
@@ -67,6 +68,15 @@ def declares(lines: Iterable[str]) -> bool:
     return any(map(_DECLARATION.match, lines))
 
 
+def check_is_closed(case: Case) -> None:
+    """Braces can go around its statements."""
+    for variable in (v for each in case.statements if isinstance(each, Declare) for v in each.variables):
+        if any(use.start >= case.end for use in variable.uses):
+            raise Obstacle(
+                f"one case declares `{variable.name}`, and another uses it", "declare it ahead of the `switch`"
+            )
+
+
 class Draft:
     def __init__(self, meaning: Meaning) -> None:
         self.function, self.meaning, self.unit = meaning.function, meaning, meaning.function.declaration.unit
@@ -90,12 +100,21 @@ class Draft:
         return {
             *IDENTIFIER.findall(self.source, declaration.start, declaration.end),
             *IDENTIFIER.findall(self.function.expansion.text),
+            *(word for each in self.meaning.unsettled.unread for word in each.words),
+            *(word for _, each in self.meaning.unsettled.uses for word in each.words),
         }
 
     @cached_property
     def has_conditionals(self) -> bool:
         declaration = self.function.declaration
         return bool(re.search(r"#\s*if", self.source[declaration.start : declaration.end]))
+
+    @cached_property
+    def definitions(self) -> list[int]:
+        """Where directives may change what a name means, so that text cannot move past them."""
+        declaration = self.function.declaration
+        found = DEFINITION.finditer(self.unit.file.uncommented, declaration.start, declaration.end)
+        return [each.start(1) for each in found]
 
     @cached_property
     def open_arms(self) -> list[Arm]:
@@ -207,7 +226,11 @@ class Draft:
         return "".join([*pieces, self.source[position:end]]).replace("\r\n", "\n")
 
     def text(self, node: Node) -> str:
-        return self.text_of(*self.range(node))
+        """Wherever a value is put, a comma in it has to stay an operator."""
+        text, holder = self.text_of(*self.range(node)), node.parent
+        is_list = isinstance(node, Binary) and node.operator == ","
+        is_discarded = isinstance(holder, Evaluate) or (isinstance(holder, Loop) and node is holder.step)
+        return f"({text})" if is_list and not is_discarded else text
 
     def lines(self, node: Node) -> list[str]:
         """A node's lines, indented relative to its first."""
@@ -238,7 +261,9 @@ class Draft:
         (start, end), parent, style = self.range(statement), statement.parent, self.style
         assert parent
         indent = self.indent(parent)
-        opening = start
+        opening, line_start = start, self.source.rfind("\n", 0, start) + 1
+        if self.starts_line(start) and (above := self.above_pragmas(line_start)) < line_start:
+            opening, lines = above, _with_pragmas(lines, self.source[above:line_start])
         while self.source[opening - 1] in " \t\r\n":
             opening -= 1
         stop = self.line_end(end)
@@ -299,6 +324,7 @@ class Draft:
         """A later label may not jump past a declaration."""
         if case not in self.braced:
             self.braced.add(case)
+            check_is_closed(case)
             colon = self.range_of(case.labels_end - 1, case.labels_end)[1]
             end = self.line_end(self.range(case.statements[-1])[1])
             self.replace_range(colon, colon, " {")
@@ -346,6 +372,12 @@ class Draft:
             merged.append((start, end, texts))
         own = [Edit(self.unit.path, start, end, "".join(texts).encode("latin-1")) for start, end, texts in merged]
         return own + self.elsewhere
+
+
+def _with_pragmas(lines: list[str], pragmas: str) -> list[str]:
+    """They stay on top of their loop."""
+    at = next((at for at, line in enumerate(lines) if re.match(r"(?:for|while|do)\b", line)), 0)
+    return [*lines[:at], *(FIXED + line for line in pragmas.splitlines()), *lines[at:]]
 
 
 def _initialized_apart(line: str) -> list[str]:
