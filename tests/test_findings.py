@@ -103,6 +103,38 @@ def test_no_full_mask_is_guessed_for_a_helper_that_some_lanes_reach_without_nami
     assert finding.fix is None and "parameter" in finding.obstacle
 
 
+def test_a_repair_does_not_count_on_an_unknown_call_to_wait():
+    source = """__global__ void k(int* p) {
+        __shared__ volatile int s[64];
+        const int t = threadIdx.x;
+        s[t] = p[t];
+        __syncthreads();
+        if (t < 32) {
+            s[t] += s[t + 16];
+            trace(t);
+            s[t] += s[t + 8];
+        }
+        __syncthreads();
+        p[t] = s[t];
+    }"""
+    assert rewritten(source).count("__syncwarp") == 3
+
+
+@pytest.mark.parametrize(("first", "is_rounded_up"), [("int", False), ("unsigned", True)])
+def test_an_unsigned_loop_is_rounded_up_only_if_its_start_cannot_be_negative(first, is_rounded_up):
+    source = f"""__global__ void k(int* out, int n, {first} first) {{
+        for (unsigned i = first + threadIdx.x; i < n; i += blockDim.x) {{ out[i] = 1; __syncthreads(); }}
+    }}"""
+    assert ("i - threadIdx.x < n" in rewritten(source)) == is_rounded_up
+
+
+@pytest.mark.parametrize(("outside", "inside"), [("__shared__ int s[64];", ""), ("", "__shared__ int s[64];")])
+def test_a_statement_on_shared_memory_that_does_not_parse_is_a_skip(outside, inside):
+    source = f"{outside} __global__ void k(int* p) {{ {inside} s[threadIdx.x] = @ s[1]; __syncthreads(); }}"
+    (skipped,) = api.check(options=api.Options(isolated=True), sources={"k.cu": source.encode()}).skipped
+    assert "does not parse" in skipped.reason
+
+
 def test_a_helper_that_a_call_only_may_mean_gets_its_mask():
     source = """struct Plain { template <class T> static __device__ T step(T x) { return x + __any(x); } };
         struct Other { template <class T> static __device__ T step(T x) { return x; } };

@@ -74,7 +74,7 @@ class Progress:
         for skipped, home in (*skipped_in(analysis), *skipped_in(analysis.proof)):
             step.count((home, "skipped"), skipped.reason)
         for function in (analysis.project.function(each) for each in batch if each not in analysis.unread):
-            for flaw in flaws_in(function):
+            for flaw in flaws_in(analysis.project, function):
                 step.count((identity(function.declaration), "form"), flaw)
             for name in outside_names(analysis.project, function):
                 step.count((identity(function.declaration), f"`{name}`"), f"some builds would not declare `{name}`")

@@ -7,9 +7,23 @@ from collections.abc import Iterator
 
 from resync.analysis.program import Analysis
 from resync.model.functions import Function
-from resync.model.nodes import Block, Declare, Jump, Label, Lambda, Loop, Node, Switch, Variable, is_called
+from resync.model.nodes import (
+    Block,
+    Call,
+    Declare,
+    Evaluate,
+    Jump,
+    Label,
+    Lambda,
+    Loop,
+    Node,
+    Switch,
+    Variable,
+    is_called,
+)
 from resync.model.project import Identity, Project
 from resync.syntax.outline import Declaration
+from resync.syntax.primitives import FUNCTIONS
 from resync.syntax.vocabulary import PENDING_MASK, THREAD_VECTORS
 
 Callees = dict[str, Counter[Identity]]  # by name, how many places call each function
@@ -38,9 +52,27 @@ def redirected_calls(definition: Declaration, before: Callees, after: Callees) -
             yield name
 
 
-def flaws_in(function: Function) -> Iterator[str]:
+def flaws_in(project: Project, function: Function) -> Iterator[str]:
+    for call, name in _stranded_names(project, function):
+        yield f"`{call}` is not in view, and may be a macro that declares `{name}`; add its header with `-I`"
     yield from (f"a `goto` would pass the initialization of `{name}`" for name in _bypassed_initializers(function))
     yield from (f"`{name}` would be declared twice" for name in _redeclared_names(function))
+
+
+def _stranded_names(project: Project, function: Function) -> Iterator[tuple[str, str]]:
+    """Those that first appear as an argument of an unknown statement, and are used again outside its block."""
+
+    def is_unknown(name: str) -> bool:
+        tables = (project.functions_by_name, project.members_by_word, project.classes_by_name)
+        return name in function.outside_names and ("", name) not in FUNCTIONS and not any(name in t for t in tables)
+
+    for name, mentions in function.outside_names.items():
+        first = min(mentions, key=lambda each: each.start)
+        call = first.parent
+        if isinstance(call, Call) and first in call.arguments and isinstance(call.parent, Evaluate):
+            scope = call.parent.parent
+            if scope and is_unknown(name) and is_unknown(call.name) and not all(map(scope.contains, mentions)):
+                yield call.name, name
 
 
 def _bypassed_initializers(function: Function) -> Iterator[str]:

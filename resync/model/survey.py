@@ -274,7 +274,10 @@ class Survey:
         hiding = [
             span for span in (*function.damage, *function.unmodelled) if self._synchronizes_within(function, *span)
         ]
-        for start, _ in sorted(jumping + hiding)[:1]:
+        sharing = [
+            span for span in function.damage if self._names_shared(function, words_in(expansion.text[slice(*span)]))
+        ]
+        for start, _ in sorted(jumping + hiding + sharing)[:1]:
             line = self.project.source(declaration.unit.path).line(expansion.outer(start, start + 1).start)
             raise Unreadable(f"line {line} does not parse")
         for start in self._included_code(declaration)[:1]:
@@ -288,6 +291,18 @@ class Survey:
         includes = [each for each in unit.file.within(function.start, function.end) if each.keyword == "include"]
         headers = {each.start: path for each, path in unit.followed if path} if includes else {}
         return [each.start for each in includes if each.start not in headers or units[headers[each.start]].code.strip()]
+
+    def _names_shared(self, function: Function, words: frozenset[str]) -> bool:
+        if any(each.storage == "shared" and each.name in words for each in function.body.find(Variable)):
+            return True
+        visible = self.project.visible_from(function.declaration.unit)
+        members = (each for word in words for each in self.project.members_by_word.get(word, ()))
+        return any(
+            isinstance(each, Variable) and each.storage == "shared" and each.name in words
+            for member in members
+            if member.unit in visible and member.shows(SHARES)
+            for each in self.project.members(member).declared
+        )
 
     def launchers(self, kernel: Declaration) -> list[Declaration]:
         """The functions that mention a kernel, and not a namesake of their own."""

@@ -435,3 +435,10 @@ __global__ void kernel(const int* in, int* out, int n) {
     if (t < n) { out[t] = 1;
 inner:  out[t] += 2; __syncthreads(); }
 }
+
+// a macro that is not in view may declare what is used after the barrier
+#include "missing.h"
+__global__ void k(int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { DECLARE_COORDS(x, y); out[t] = x; __syncthreads(); out[t] += y; }
+}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from resync.analysis.events import Barrier, Event, Fence
+from resync.analysis.events import Barrier, Event, Fence, Gap
 from resync.analysis.partners import groups_of
 from resync.analysis.races.cells import Footprint, uniform_only
 from resync.analysis.symbolic.algebra import conjuncts
@@ -40,7 +40,7 @@ def between(terms: Terms, events: list[Event], first: Footprint, second: Footpri
             continue
         if isinstance(event, Fence):
             found.has_fence = True
-        elif conditions:
+        elif conditions or isinstance(event, Gap):
             found.may_be_ordered = True
         elif isinstance(event, Barrier):
             return None

@@ -103,7 +103,9 @@ class _Search:
         self.holds_lock = (
             barrier.takes_lock if isinstance(barrier, Poll) else self.holds_lock and isinstance(barrier, Gap)
         )
-        if isinstance(barrier, Gap) or not conditions_of(barrier):
+        if type(barrier) is Gap and self.keeps_doubts and not isinstance(barrier.node, Loop):
+            self.pass_by(barrier, _WINDOW)  # a repair cannot count on unseen code to wait
+        elif isinstance(barrier, Gap) or not conditions_of(barrier):
             self.pending.clear()
         else:
             self.pass_by(barrier, 2)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from math import inf
 
 from resync.analysis.events import Frame
+from resync.analysis.symbolic.bounds import least
 from resync.analysis.symbolic.polynomials import subtract
 from resync.analysis.symbolic.terms import BLOCK
 from resync.model.nodes import (
@@ -125,7 +127,7 @@ class Loops:
 
     def rising_counter(self, loop: Loop, condition: Binary) -> Number | None:
         """The type of `i` in `i < n`, if it is the thread's index plus something uniform, and only that moves."""
-        state, meaning = self.state, self.state.meaning
+        meaning = self.state.meaning
         counter = condition.left.variable if isinstance(condition.left, Name) and condition.operator == "<" else None
         if (
             not counter
@@ -138,15 +140,22 @@ class Loops:
         number = numbers.pop()
         if numbers or not number or number.size < INT.size or not all(step and step.operator == "+" for step in steps):
             return None
-        is_signed = all(
-            (common := computed_in("<", number, each)) and common.is_signed for each in meaning.types(condition.right)
-        )
-        outcomes = state.proof.outcomes.get(condition, ())
-        return (
-            number
-            if outcomes and all(_starts_with_block(each.frame, condition, is_signed) for each in outcomes)
-            else None
-        )
+        return number if self.first_thread_stays_longest(counter, number, condition) else None
+
+    def first_thread_stays_longest(self, counter: Variable, number: Number, condition: Binary) -> bool:
+        commons = (computed_in("<", number, each) for each in self.state.meaning.types(condition.right))
+        is_signed = all(each and each.is_signed for each in commons)
+        frames = [each.frame for each in self.state.proof.outcomes.get(condition, ())]
+        is_even = bool(frames) and all(_starts_with_block(each, condition, is_signed) for each in frames)
+        return is_even and (is_signed or self.starts_natural(counter, frames))
+
+    def starts_natural(self, counter: Variable, frames: list[Frame]) -> bool:
+        """A signed argument may be negative, and so make the first thread's index wrap round."""
+        if not (start := counter.value):
+            return False
+        types = (as_number(type_) for each in variables_named(start) for type_ in self.state.meaning.types(each))
+        data = 0 if all(each and not each.is_signed for each in types) else -inf
+        return all(start in each.seen and least(each.seen[start], data) >= 0 for each in frames)
 
     def rounded_up(self, loop: Loop, guard: Guard) -> list[Item] | None:
         """`for (i = base + threadIdx.x; i < n; i += stride)` runs for as long as the block's first thread does."""
