@@ -27,8 +27,8 @@ GuardKind = Literal["branch", "loop", "return", "break", "continue", "goto"]
 class LoopMemory:
     """What earlier passes over a loop have learnt."""
 
-    # For each variable that it changes, and each part of that, the proven and the likely spread of the change.
-    drifts: dict[Key, dict[Path, tuple[int, int]]] = field(default_factory=dict)
+    # For each variable that it changes, and each part of that: the change's two spreads, and whether warps differ.
+    drifts: dict[Key, dict[Path, tuple[int, int, bool]]] = field(default_factory=dict)
     leavers: dict[Node, Guard] = field(default_factory=dict)  # the ways in which only some threads leave it
     stale_masks: set[Key] = field(default_factory=set)  # they start as the lanes that run it, and do not stay so
 

@@ -23,7 +23,7 @@ class Butterflies:
             return value
         distance = last.call.operands[1].value
         bits = WARP - 1 if distance is None or is_repeated else self._folded.get(old, old.likely - 1) | distance
-        total = value.home.symbol(value.proven, min(WARP, (bits + 1) & ~bits))
+        total = value.home.symbol(value.proven, min(WARP, (bits + 1) & ~bits), value.by_warp)
         self._folded[total] = bits
         self.totals.append(place)
         return total

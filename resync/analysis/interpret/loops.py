@@ -28,7 +28,8 @@ from resync.model.nodes import Loop, Node, Variable
 from resync.semantics.counters import written_by_name
 from resync.semantics.types import UNSIGNED
 
-Drifts = dict[Path, tuple[int, int]]
+Drifts = dict[Path, tuple[int, int, bool]]
+_STILL = (BLOCK, BLOCK, False)
 _NO_NUMBERS = (Undefined, Address)
 
 
@@ -88,7 +89,7 @@ class _FixedPoint:
         def widen(value: Term, _: Term, at: Path) -> Term:
             if at and at not in drifts:
                 return value
-            drift = terms.symbol(*drifts.get(at, (BLOCK, BLOCK)))
+            drift = terms.symbol(*drifts.get(at, _STILL))
             if isinstance(value, Address) and not self.run.is_strict:  # as when two buffers swap
                 return function(terms, self.loop, value, drift)
             return terms.blend([value, drift]) if isinstance(value, _NO_NUMBERS) else add(value, drift)
@@ -248,7 +249,7 @@ class _FixedPoint:
         is_total = end.likely == WARP and is_same_in_all_warps(
             self.variables.get(key)
         )  # each warp folds the same cells
-        return self.run.terms.symbol(value.proven, BLOCK if is_total else end.likely)
+        return self.run.terms.symbol(value.proven, BLOCK if is_total else end.likely, end.by_warp)
 
 
 def _lower(drifts: Drifts, start: Term, end: Term) -> bool:
@@ -260,8 +261,12 @@ def _lower(drifts: Drifts, start: Term, end: Term) -> bool:
         if last is not first and (
             at or drift.proven < BLOCK or not is_number or isinstance(start, Record) or isinstance(end, Record)
         ):
-            proven, likely = drifts.get(at, (BLOCK, BLOCK))
-            drifts[at] = min(proven, drift.proven), min(likely, drift.likely)
+            proven, likely, by_warp = drifts.get(at, _STILL)
+            drifts[at] = (
+                min(proven, drift.proven),
+                min(likely, drift.likely),
+                by_warp or not is_same_in_all_warps(drift),
+            )
         return first
 
     combine(start, end, compare)

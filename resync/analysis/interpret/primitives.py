@@ -329,10 +329,12 @@ def _warp_call(run: Run, call: op.PrimitiveCall, operands: list[Term]) -> Term:
 
 def warp_result(run: Run, call: WarpCall) -> Term:
     terms, operands, (proven, likely) = run.terms, call.operands, _agreement(call.mask)
+    is_alike = bool(operands) and all(map(is_same_in_all_warps, operands))
     match call.primitive.result:
         case Result.ACTIVE_LANES:
             return ActiveLanes(terms, 1, BLOCK, (), call)
         case Result.BALLOT:
+            likely = BLOCK if is_alike and likely == WARP else likely
             return Ballot(terms, proven, likely, (), (call, _voters(call) if run.is_strict and operands else None))
         case Result.FROM_LANE if len(operands) > 1:
             width = operands[2].value if operands[2:] else WARP
@@ -343,9 +345,10 @@ def warp_result(run: Run, call: WarpCall) -> Term:
         if operands[0].proven >= WARP:
             return operands[0]
         likely = max(likely, operands[0].likely)
-    if likely == WARP and operands and all(map(is_same_in_all_warps, operands)):
+    if likely == WARP and is_alike:
         return terms.symbol(proven, BLOCK)
     result = CallResult(terms, proven, likely, (), call)
+    result.by_warp &= not is_alike
     if call.primitive.result is Result.FROM_PARTNER:
         run.butterflies.last = result
     return result

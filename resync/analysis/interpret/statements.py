@@ -114,7 +114,7 @@ def _learn_from_check(run: Run, branch: If, term: Term) -> None:
 def _presume_total(run: Run, place: Local) -> None:
     """Constants that are not in view say which steps of a butterfly run, so nothing shows that one is missing."""
     if place.key[1] == run.frame.depth and (value := run.memory.read(place)).likely < WARP:
-        run.memory.write(place, run.terms.symbol(value.proven, WARP))
+        run.memory.write(place, run.terms.symbol(value.proven, WARP, value.by_warp))
 
 
 def _loop(run: Run, loop: Loop) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from resync.analysis.symbolic.algebra import binary, conjuncts, negate
 from resync.analysis.symbolic.geometry import WARP
-from resync.analysis.symbolic.places import Load, pointer_in
+from resync.analysis.symbolic.places import Load
 from resync.analysis.symbolic.polynomials import multiply, split, subtract, values_of
 from resync.analysis.symbolic.terms import (
     BLOCK,
@@ -144,12 +144,7 @@ def is_prefix(term: Term) -> bool:
 
 def is_same_in_all_warps(term: Term) -> bool:
     """It depends on the lane alone, as `totals[tid % 32]` does."""
-    if term.likely == BLOCK:
-        return True
-    if term.known:
-        return values_of(term)[WARP:] == values_of(term)[:-WARP]
-    inputs = pointer.offsets if (pointer := pointer_in(term)) else term.operands
-    return bool(inputs) and term.depth < 8 and all(map(is_same_in_all_warps, inputs))
+    return term.likely == BLOCK or not term.by_warp
 
 
 def is_implied(test: Term, by: Term) -> bool:

@@ -5,7 +5,18 @@ from __future__ import annotations
 from operator import attrgetter
 
 from resync.analysis.symbolic.geometry import WARP
-from resync.analysis.symbolic.terms import BLOCK, Function, Monomial, Operation, Polynomial, Sum, Term, Terms, spread_of
+from resync.analysis.symbolic.terms import (
+    BLOCK,
+    Function,
+    Monomial,
+    Operation,
+    Polynomial,
+    Sum,
+    Term,
+    Terms,
+    differs_by_warp,
+    spread_of,
+)
 
 _MAX_DEPTH = 40
 _MAX_MONOMIALS = 16
@@ -44,7 +55,7 @@ def operation(kind: type[Operation], *operands: Term, may_blur: bool = True) -> 
     if term.depth > _MAX_DEPTH and may_blur:
         return home.interned.setdefault((Term, term), home.blend([term]))  # type: ignore[no-any-return]
     if not earlier and term.known:
-        spread = spread_of(values_of(term))
+        spread, term.by_warp = spread_of(values_of(term)), differs_by_warp(values_of(term))
         if term.exact and spread == BLOCK:
             term = home.interned[kind, operands, None] = home.constant(values_of(term)[0])
         elif term.exact:

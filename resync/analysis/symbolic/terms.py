@@ -29,6 +29,7 @@ class Term:
 
     __slots__ = (
         "about",
+        "by_warp",
         "depth",
         "exact",
         "home",
@@ -46,6 +47,7 @@ class Term:
         self, home: Terms, proven: int, likely: int, operands: tuple[Term, ...] = (), about: Any = None
     ) -> None:
         self.home, self.serial, self.proven, self.likely = home, next(home.serials), proven, likely
+        self.by_warp = likely < BLOCK  # it likely differs between the threads that have one lane's number
         self.operands: tuple[Term, ...] = operands
         self.about = about  # what else sets it apart; each kind gives that a name
         self.value: int | None = None  # of a constant
@@ -264,7 +266,7 @@ class Terms:
         ]
         self.thread_idx = [self._coordinate(axis) for axis in range(3)]
         self.lane = Lane(self, 1, 1)
-        self.lane.known, self.lane.values = True, cycle(1, WARP, geometry.threads)
+        self.lane.known, self.lane.by_warp, self.lane.values = True, False, cycle(1, WARP, geometry.threads)
 
     def _coordinate(self, axis: int) -> Term:
         if self.geometry.extents[axis] == 1:
@@ -273,6 +275,7 @@ class Terms:
         spread = min(spread_of(values), BLOCK // 2)
         term = Coordinate(self, spread if self.geometry.is_trusted else 1, spread, (), axis)
         term.known, term.exact, term.values = True, self.geometry.is_trusted, values
+        term.by_warp = differs_by_warp(values)
         return term
 
     def constant(self, value: int) -> Term:
@@ -282,17 +285,22 @@ class Terms:
             term.value, term.known = int(value), True
         return term
 
-    def symbol(self, proven: int, likely: int) -> Term:
-        return Term(self, proven, likely)
+    def symbol(self, proven: int, likely: int, by_warp: bool = True) -> Term:
+        """What each warp agrees on, and all warps work out alike, is likely the same across the block."""
+        term = Term(self, proven, likely if by_warp or likely < WARP else BLOCK)
+        term.by_warp &= by_warp
+        return term
 
     def blend(self, terms: Iterable[Term], proven: int = BLOCK, likely: int = BLOCK) -> Term:
         """Some unknown function of these terms."""
+        by_warp = likely < BLOCK
         for term in terms:
+            by_warp |= term.by_warp and term.likely < BLOCK
             if term.proven < proven:
                 proven = term.proven
             if term.likely < likely:
                 likely = term.likely
-        return Term(self, proven, likely)
+        return self.symbol(proven, likely, by_warp)
 
     def make(
         self, kind: type[T], operands: tuple[Term, ...] = (), about: object = None, inputs: Iterable[Term] | None = None
@@ -308,6 +316,8 @@ class Terms:
                 term.proven = each.proven
             if each.likely < term.likely:
                 term.likely = each.likely
+            if each.by_warp and each.likely < BLOCK:
+                term.by_warp = True
             if each.depth >= term.depth:
                 term.depth = each.depth + 1
             if not each.known:
@@ -315,6 +325,10 @@ class Terms:
             if not each.exact:
                 term.exact = False
         return term
+
+
+def differs_by_warp(values: list[int]) -> bool:
+    return values[WARP:] != values[:-WARP]
 
 
 def spread_of(values: list[int]) -> int:

@@ -181,3 +181,34 @@ __global__ void k(int* p) {
     if (threadIdx.x < 32) p[threadIdx.x + 64] = Chain::Sum(p, threadIdx.x);
     p[threadIdx.x + 128] = Tile::Sum(p);
 }
+
+// every warp scans the same table
+__global__ void k(const int* sizes, int* out, int n) {
+    int lane = threadIdx.x % 32, end = 0;
+    for (int first = 0; __shfl_sync(~0u, end, 31) < n; first += 32) {
+        int total = __shfl_sync(~0u, end, 31);
+        end = sizes[first + lane];
+        for (int step = 1; step < 32; step *= 2) {
+            int below = __shfl_up_sync(~0u, end, step);
+            if (lane >= step) end += below;
+        }
+        end += total;
+        if (__popc(__ballot_sync(~0u, end < n)) > 3) __syncthreads();
+    }
+}
+
+// each warp scans its own table
+// finds: divergent-loop-barrier
+__global__ void k(const int* sizes, int* out, int n) {
+    int lane = threadIdx.x % 32, end = 0;
+    for (int first = 0; __shfl_sync(~0u, end, 31) < n; first += 32) {
+        int total = __shfl_sync(~0u, end, 31);
+        end = sizes[first + threadIdx.x];
+        for (int step = 1; step < 32; step *= 2) {
+            int below = __shfl_up_sync(~0u, end, step);
+            if (lane >= step) end += below;
+        }
+        end += total;
+        if (__popc(__ballot_sync(~0u, end < n)) > 3) __syncthreads();
+    }
+}
