@@ -7,7 +7,7 @@ from math import gcd
 from resync.analysis.events import Access
 from resync.analysis.races.cells import Footprint, has_own_slice, own_row
 from resync.analysis.symbolic.geometry import WARP
-from resync.analysis.symbolic.lanes import is_data
+from resync.analysis.symbolic.lanes import is_data, is_same_in_all_warps
 from resync.analysis.symbolic.multiples import alignment
 from resync.analysis.symbolic.polynomials import subtract
 from resync.analysis.symbolic.terms import BLOCK, Parameter, Setting, Term
@@ -20,6 +20,21 @@ def is_lookup(first: Footprint, second: Footprint) -> bool:
     return (
         is_by_data and sum(map(bool, first.pointer.offset.home.geometry.warps(first.lanes.may | second.lanes.may))) > 1
     )
+
+
+def is_for_one_warp(first: Footprint, second: Footprint) -> bool:
+    """Their cells go by the lane alone, so warps could not share them whatever barriers there were.
+
+    That is evidence of one warp where an unknown picks the warps that come, or where a caller hands in the memory.
+    """
+    offsets = [offset for each in (first, second) for offset in each.pointer.offsets]
+    by_lane = [offset for offset in offsets if is_same_in_all_warps(offset)]
+    if all(offset.likely >= WARP for offset in by_lane) or not all(o in by_lane or is_data(o) for o in offsets):
+        return False
+    if not all(map(is_same_in_all_warps, first.tests ^ second.tests)):
+        return False
+    is_picked = any(not test.known and WARP <= test.likely < BLOCK for test in first.tests)
+    return is_picked or first.pointer.region.space == "unknown"
 
 
 def looks_exchanged(first: Footprint, second: Footprint) -> bool:

@@ -25,7 +25,7 @@ from resync.analysis.races.cells import (
     reach,
     reach_of_unknowns,
 )
-from resync.analysis.races.forms import is_lookup, looks_exchanged, may_read_early
+from resync.analysis.races.forms import is_for_one_warp, is_lookup, looks_exchanged, may_read_early
 from resync.analysis.races.hazards import Hazard, Kind
 from resync.analysis.races.ordering import Between, between, conditions_of
 from resync.analysis.races.sampling import Sampler
@@ -165,7 +165,7 @@ class _Search:
             return
         if reaches == {WARP}:
             self.add(first.access, load.access, "lanes", None)
-        elif reaches == {BLOCK} and self.crosses_warps(first.access, load.access):
+        elif reaches == {BLOCK} and self.crosses_warps(first, load):
             self.add(first.access, load.access, "warps", None)
 
     def add(self, first: Access, second: Access, kind: Kind, witness: Witness | None) -> None:
@@ -207,7 +207,7 @@ class _Search:
             is_plain
             or _both_write(first, second)
             or not self.sampler.may_look(first, second)
-            or not self.crosses_warps(*pair)
+            or not self.crosses_warps(first, second)
             or (_sites(*pair), "warps") in self.found
         ):
             return
@@ -226,7 +226,11 @@ class _Search:
             return
         is_sure = _is_sure(first, second, found) and not self.is_loose_look(*pair)
         is_exchange = is_sure and not _both_write(first, second)
-        if meeting.across_warps and (is_exchange or _undoes(first, second, found)) and self.crosses_warps(*pair):
+        if (
+            meeting.across_warps
+            and (is_exchange or _undoes(first, second, found))
+            and self.crosses_warps(first, second)
+        ):
             self.add(*pair, "warps", meeting.across_warps)
         elif meeting.within_warp:
             is_sure &= not self.is_split_by_barrier(*pair) and not _waits_for_loads(first, second, found)
@@ -249,19 +253,19 @@ class _Search:
     def judge_by_form(self, first: Footprint, second: Footprint, found: Between, is_meant: bool) -> None:
         pair, is_shown = (first.access, second.access), is_meant and looks_exchanged(first, second)
         if (is_shown or self.keeps_doubts) and (meeting := self.possible_meeting(first, second, found)):
-            is_table = is_shown and self.crosses_warps(*pair) and is_lookup(first, second)
+            is_table = is_shown and self.crosses_warps(first, second) and is_lookup(first, second)
             self.add(
                 *pair,
                 "warps" if is_table else "lanes" if is_shown else "doubt",
                 None if is_shown else meeting.within_warp,
             )
 
-    def crosses_warps(self, first: Access, second: Access) -> bool:
-        is_unsettled = any(guard.node in self.unsettled for guard in (*first.guards, *second.guards))
+    def crosses_warps(self, first: Footprint, second: Footprint) -> bool:
+        is_unsettled = any(guard.node in self.unsettled for guard in (*first.access.guards, *second.access.guards))
         region = first.pointer.region
         if not self.spans_warps or not (region.space == "shared" or region.name in self.handed_on) or is_unsettled:
             return False
-        return (first if first.stored is None else second).pointer not in self.tree_loads
+        return (second if first.writes else first).pointer not in self.tree_loads and not is_for_one_warp(first, second)
 
     @cached_property
     def tree_loads(self) -> set[Pointer]:

@@ -212,3 +212,37 @@ __global__ void k(const int* sizes, int* out, int n) {
         if (__popc(__ballot_sync(~0u, end < n)) > 3) __syncthreads();
     }
 }
+
+// warps take turns at one warp's cells
+// finds: implicit-warp-sync
+template <int WARPS> __global__ void k(int* out) {
+    __shared__ volatile int cells[32];
+    int lane = threadIdx.x % 32, warp = WARPS == 1 ? 0 : threadIdx.x / 32;
+    for (int turn = 0; turn < WARPS; ++turn) {
+        __syncthreads();
+        if (warp == turn) {
+            cells[lane] = out[threadIdx.x];
+            out[threadIdx.x] = cells[31 - lane];
+        }
+    }
+}
+
+// a warp that an unknown picks fills cells for the others
+template <int OWNER> __global__ void k(int* out) {
+    __shared__ int cells[32];
+    if (threadIdx.x / 32 == OWNER) cells[threadIdx.x % 32] = out[threadIdx.x];
+    __syncthreads();  // needed
+    out[threadIdx.x] = cells[31 - threadIdx.x % 32];
+}
+
+// storage that is handed in, and indexed by the lane alone
+// finds: implicit-warp-sync
+__device__ int total(volatile int* cells, int v) {
+    int lane = threadIdx.x % 32;
+    cells[lane] = v;
+    __syncthreads();
+    v += cells[lane ^ 1];
+    __syncthreads();
+    cells[lane] = v;
+    return cells[31];
+}
