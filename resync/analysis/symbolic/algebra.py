@@ -22,6 +22,7 @@ from resync.analysis.symbolic.terms import (
     BitAnd,
     BitOr,
     BitXor,
+    Constant,
     IsZero,
     Negative,
     Not,
@@ -82,11 +83,11 @@ def _work_out(operator: str, a: Term, b: Term) -> Term:
         case "<" | ">" | "<=" | ">=":
             is_less = _less(a, b) if operator in ("<", ">=") else _less(b, a)
             return is_less if operator in ("<", ">") else negate(is_less)
-        case "&" if b.value and b.value > 0 and isinstance(a, (Select, BitOr, BitXor, BitAnd)):
-            return _masked(a, b)
-        case "&" if b.value and b.value.bit_count() == 1 and (flags := _flags_in(a)):
+        case "&" if b.value and b.value > 0 and isinstance(word := _unblurred(a), (Select, BitOr, BitXor, BitAnd)):
+            return _masked(word, b)
+        case "&" if b.value and b.value.bit_count() == 1 and (words := _flags_in(_unblurred(a))):
             result = _coarsened("&", a, b)
-            result.likely = max(result.likely, binary("&", flags, b).likely)
+            result.likely = max(result.likely, min(binary("&", each, b).likely for each in words))
             return result
         case "/" if b.value == 1:
             return a
@@ -104,6 +105,11 @@ def _coarsened(operator: str, a: Term, b: Term) -> Term:
     return result
 
 
+def _unblurred(term: Term) -> Term:
+    """Some bits of a word may have a short history, though the whole was blurred for its length."""
+    return term.about if type(term) is Term and isinstance(term.about, Term) and not term.home.is_strict else term
+
+
 def _masked(flags: Select | BitOr | BitXor | BitAnd, mask: Term) -> Term:
     whole, bits = _coarsened("&", flags, mask), _some_bits(flags, mask)
     if isinstance(flags, BitOr) and bits in (binary("&", each, mask) for each in flags.operands):
@@ -111,12 +117,20 @@ def _masked(flags: Select | BitOr | BitXor | BitAnd, mask: Term) -> Term:
     return max(whole, bits, key=lambda term: (term.value is not None, term.likely))
 
 
-def _flags_in(term: Term) -> Term | None:
-    """A word of flags that a loop has changed. Nothing says that it changed the bit that is tested."""
+def _flags_in(term: Term) -> list[Term]:
+    """The words of flags in what loops have changed. Nothing says that they changed the bit that is tested."""
     if not isinstance(term, Sum) or term.known or any(len(m) != 1 or factor != 1 for m, factor in term.monomials):
-        return None
-    words = [each for each in term.operands if type(each) is not Term]
-    return words[0] if len(words) == 1 and any(isinstance(part, BitOr) for part in parts(words[0])) else None
+        return []
+    kinds = {each: set(map(type, parts(each, _shares))) for each in term.operands}
+    words = [each for each in kinds if not kinds[each] <= {Term, Constant, Select, Sum}]
+    return words if all(BitOr in kinds[each] for each in words) else []
+
+
+def _shares(term: Term) -> tuple[Term, ...]:
+    """What its value is picked from or added up from."""
+    if (whole := _unblurred(term)) is not term:
+        return (whole,)
+    return term.operands[1:] if isinstance(term, Select) else term.operands if isinstance(term, Sum) else ()
 
 
 def _some_bits(flags: Select | BitOr | BitXor | BitAnd, mask: Term) -> Term:

@@ -53,7 +53,9 @@ def operation(kind: type[Operation], *operands: Term, may_blur: bool = True) -> 
     earlier: Term | None = home.interned.get((kind, operands, None))
     term = earlier or home.make(kind, operands)
     if term.depth > _MAX_DEPTH and may_blur:
-        return home.interned.setdefault((Term, term), home.blend([term]))  # type: ignore[no-any-return]
+        blurred: Term = home.interned.setdefault((Term, term), home.blend([term]))
+        blurred.about = term
+        return blurred
     if not earlier and term.known:
         spread, term.by_warp = spread_of(values_of(term)), differs_by_warp(values_of(term))
         if term.exact and spread == BLOCK:

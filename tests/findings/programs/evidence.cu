@@ -246,3 +246,33 @@ __device__ int total(volatile int* cells, int v) {
     cells[lane] = v;
     return cells[31];
 }
+
+// a common bit in flags with a long history
+#define STEP(bit) if (flags & bit) flags |= in[bit] ? 2 * bit : 1;
+#define STEPS STEP(1) STEP(2) STEP(4) STEP(8) STEP(1) STEP(2) STEP(4) STEP(8)
+__global__ void k(const int* in, int mode) {
+    int flags = mode ? 256 : 0;
+    if (threadIdx.x < 5) flags |= 1;
+    STEPS STEPS STEPS
+    if (flags & 256) __syncwarp();
+}
+
+// a thread's own bit in flags with a long history
+// finds: wrong-mask
+#define STEP(bit) if (flags & bit) flags |= in[bit] ? 2 * bit : 1;
+#define STEPS STEP(1) STEP(2) STEP(4) STEP(8) STEP(1) STEP(2) STEP(4) STEP(8)
+__global__ void k(const int* in, int mode) {
+    int flags = mode ? 256 : 0;
+    if (threadIdx.x < 5) flags |= 1;
+    STEPS STEPS STEPS
+    if (flags & 2) __syncwarp();
+}
+
+// a common bit in flags that loops change in several arms
+__global__ void k(const int* in, int mode) {
+    int flags = mode ? 256 : 0;
+    if (threadIdx.x < 5) flags |= 1;
+    for (int i = 0; i < in[0]; ++i) if (in[threadIdx.x + i]) flags |= 2;
+    if (in[1]) for (int i = 0; i < in[2]; ++i) if (in[threadIdx.x + i]) flags |= 4;
+    if (flags & 256) __syncwarp();
+}
