@@ -40,6 +40,8 @@ def invoke(
 ) -> Term:
     this = run.evaluate(call.receiver) if call.receiver else this
     arguments, callee = [run.evaluate(each) for each in call.arguments], call.callee
+    if not may_follow and not run.is_strict:
+        return _pass_over(run, call, arguments)
     if not may_follow or not _is_worth_following(run, call, [this or run.terms.zero, *arguments]):
         return skip(run, call, this, arguments)
     if _is_repeat(run, call, arguments):
@@ -225,7 +227,7 @@ def choice(run: Run, call: op.Choice, this: Term | None = None) -> Term:
     if not synchronizes and not run.is_strict:
         return _one_for_all(run, options, this)
     may_follow = synchronizes and not _has_visited(run, call)
-    if synchronizes and not may_follow:
+    if synchronizes and not may_follow and run.is_strict:
         run.flow.emit(Gap(call.node, run.frame))
     if run.is_strict and not may_follow and len(options) > _FEW_OPTIONS and not run.frame.closure:
         return skip_any(run, call, this)

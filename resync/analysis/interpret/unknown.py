@@ -11,7 +11,7 @@ from resync.analysis.interpret.run import Run
 from resync.analysis.symbolic.algebra import truth
 from resync.analysis.symbolic.places import Address, Load, Local, address_of, pointer_in
 from resync.analysis.symbolic.polynomials import function, split
-from resync.analysis.symbolic.records import doubted
+from resync.analysis.symbolic.records import Record, doubted
 from resync.analysis.symbolic.terms import BLOCK, Function, Term, Undefined
 from resync.model.nodes import Assign, Call, Evaluate, Member, Node, Variable
 from resync.semantics import operations as op
@@ -61,7 +61,16 @@ def _inputs(run: Run, node: Node, given: Sequence[op.Operation], values: Sequenc
             value,
             run.memory.load(cell, operation.node, run.frame) if cell else run.memory.behind(value) or value,
         ]
-    return found
+    return found if run.is_strict else list(map(_most_uniform_part, found))
+
+
+def _most_uniform_part(value: Term) -> Term:
+    """Nothing says which of an object's fields the code reads."""
+    if not isinstance(value, Record) or value.likely == BLOCK:
+        return value
+    fields = [_most_uniform_part(each) for each in value.fields.values() if each.value is None]
+    likely = max((each.likely for each in fields), default=value.likely)
+    return value if likely <= value.likely else value.home.symbol(value.proven, likely, value.by_warp)
 
 
 def _result(run: Run, inputs: list[Term], proven: int) -> Term:

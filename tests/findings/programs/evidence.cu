@@ -276,3 +276,27 @@ __global__ void k(const int* in, int mode) {
     if (in[1]) for (int i = 0; i < in[2]; ++i) if (in[threadIdx.x + i]) flags |= 4;
     if (flags & 256) __syncwarp();
 }
+
+// unseen code is given an object with one field for each thread
+struct Walk { int tile, own; };
+__global__ void k(int* out) {
+    Walk walk = {(int)blockIdx.x, out[threadIdx.x]};
+    if (is_wanted(walk)) __syncthreads();
+}
+
+// unseen code is given an object that is all the thread's own
+// finds: conditional-barrier
+struct Point { int x, y, z; };
+__global__ void k(int* out) {
+    Point point = {out[threadIdx.x], out[threadIdx.x + 1], 0};
+    if (is_wanted(point)) __syncthreads();
+}
+
+// an ambiguous call that gives a total is met a second time
+struct A { static __device__ int count(int v) { return __syncthreads_count(v); } };
+struct B { static __device__ int count(int v) { return __syncthreads_or(v); } };
+template <class T> __device__ int count_with(int v) { return T::count(v); }
+template <class T> __global__ void k(int* out) {
+    if (count_with<T>(out[threadIdx.x]) > 1) out[0] = 1;
+    if (count_with<T>(out[threadIdx.x + 1]) > 1) __syncthreads();
+}
