@@ -44,6 +44,10 @@ class _Pass:
     exits: list[Exit] = field(default_factory=list)
     lost_masks: set[Key] = field(default_factory=set)
 
+    @property
+    def is_endless(self) -> bool:
+        return not self.test or bool(self.test.term.value)
+
 
 class _FixedPoint:
     def __init__(self, run: Run, loop: Loop) -> None:
@@ -80,8 +84,7 @@ class _FixedPoint:
         flow.rounds = rounds
         self.finish(last)
         flow.exits = outer_exits + [exit_ for exit_ in last.exits if exit_.jump.target is not loop]
-        is_endless = not last.test or bool(last.test.term.value)
-        flow.alive = not is_endless or any(exit_.jump.target is loop for exit_ in last.exits)
+        flow.alive = not last.is_endless or any(exit_.jump.target is loop for exit_ in last.exits)
 
     def widened(self, key: Key) -> Term:
         terms, drifts, start = self.run.terms, self.memory.drifts[key], self.variables.get(key)
@@ -233,6 +236,8 @@ class _FixedPoint:
 
     def on_leaving(self, key: Key, last: _Pass, breaks: list[Exit], when: Term, is_moving: bool) -> Term:
         value = head = last.heads.get(key) or self.variables.get(key)
+        if breaks and last.is_endless and not self.run.is_strict:  # no thread leaves it at its head
+            value = breaks[0].changes.get(key, head)
         for exit_ in breaks:
             value = choose(truth(when), exit_.changes.get(key, head), value)
         return (

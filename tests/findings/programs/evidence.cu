@@ -300,3 +300,28 @@ template <class T> __global__ void k(int* out) {
     if (count_with<T>(out[threadIdx.x]) > 1) out[0] = 1;
     if (count_with<T>(out[threadIdx.x + 1]) > 1) __syncthreads();
 }
+
+// a search whose only way out agrees on the place
+__global__ void k(const int* in, int n) {
+    int at = threadIdx.x % 32;
+    for (int round = 0; ; ++round, at += 32) {
+        if (unsigned found = __ballot_sync(~0u, in[at])) {
+            at = __shfl_sync(~0u, at, __ffs(found) - 1);
+            break;
+        }
+    }
+    if (at < n) __syncwarp();
+}
+
+// a search that may also give up
+// finds: wrong-mask
+__global__ void k(const int* in, int n) {
+    int at = threadIdx.x % 32;
+    for (int round = 0; round < n; ++round, at += 32) {
+        if (unsigned found = __ballot_sync(~0u, in[at])) {
+            at = __shfl_sync(~0u, at, __ffs(found) - 1);
+            break;
+        }
+    }
+    if (at < n) __syncwarp();
+}
