@@ -10,22 +10,24 @@ from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.lanes import is_data, is_same_in_all_warps
 from resync.analysis.symbolic.multiples import alignment
 from resync.analysis.symbolic.polynomials import subtract
-from resync.analysis.symbolic.terms import BLOCK, Parameter, Setting, Term
+from resync.analysis.symbolic.terms import BLOCK, IsZero, Parameter, Setting, Term, parts
 
 
 def is_lookup(first: Footprint, second: Footprint) -> bool:
     """Several warps touch the array, and one side picks its cell by data alone, so it may be any warp's."""
     sides = (f for f in (first, second) if all(k.value is not None for k in f.known))
     is_by_data = any(is_data(f.rests[-1]) and not has_own_slice(f.rests[-1]) for f in sides)
+    is_by_data &= all(offset.likely == BLOCK for offset in first.pointer.offsets[:-1])  # not in a warp's own object
     return (
         is_by_data and sum(map(bool, first.pointer.offset.home.geometry.warps(first.lanes.may | second.lanes.may))) > 1
     )
 
 
-def is_for_one_warp(first: Footprint, second: Footprint) -> bool:
+def is_for_one_warp(first: Footprint, second: Footprint, is_guessed: bool) -> bool:
     """Their cells go by the lane alone, so warps could not share them whatever barriers there were.
 
-    That is evidence of one warp where an unknown picks the warps that come, or where a caller hands in the memory.
+    That is evidence of one warp where an unknown picks the warps that come, where a caller hands in the memory, or
+    where the block is a guess and an unknown constant may keep the code to narrower ones.
     """
     offsets = [offset for each in (first, second) for offset in each.pointer.offsets]
     by_lane = [offset for offset in offsets if is_same_in_all_warps(offset)]
@@ -34,7 +36,16 @@ def is_for_one_warp(first: Footprint, second: Footprint) -> bool:
     if not all(map(is_same_in_all_warps, first.tests ^ second.tests)):
         return False
     is_picked = any(not test.known and WARP <= test.likely < BLOCK for test in first.tests)
-    return is_picked or first.pointer.region.space == "unknown"
+    is_special = is_guessed and len(by_lane) == len(offsets) and any(map(_is_switch, first.conditions))
+    return is_picked or is_special or first.pointer.region.space == "unknown"
+
+
+def _is_switch(test: Term) -> bool:
+    """It asks which value a constant has that is not in view."""
+    leaves = (part for part in parts(test) if not part.operands and part.value is None)
+    return any(isinstance(each, IsZero) for each in (test, *test.operands)) and all(
+        type(leaf) in (Setting, Term) for leaf in leaves
+    )
 
 
 def looks_exchanged(first: Footprint, second: Footprint) -> bool:

@@ -67,7 +67,7 @@ class _Search:
     def __init__(
         self, general: Trace, trace: Trace, cells: Cells, names: set[str], spans_warps: bool, keeps_doubts: bool
     ) -> None:
-        self.general = general
+        self.general, self.is_guessed = general, None in general.terms.geometry.extents
         self.terms, self.spans_warps, self.keeps_doubts = trace.terms, spans_warps, keeps_doubts
         self.trace, self.names, self.cells = trace, names, cells
         self.sampler = Sampler(cells)
@@ -138,8 +138,10 @@ class _Search:
                 self.compare(earlier, footprint)
         if not footprint.writes or access.is_atomic:
             self.find_only_source(footprint)
-        if footprint.writes and not access.is_atomic and (found := clash(self.cells, footprint, self.spans_warps)):
-            self.add(access, access, "update", found.witness)
+        if footprint.writes and not access.is_atomic:
+            spans_warps = self.spans_warps and not is_for_one_warp(footprint, footprint, self.is_guessed)
+            if found := clash(self.cells, footprint, spans_warps):
+                self.add(access, access, "update", found.witness)
         # Whatever orders this access against a later one orders an earlier one just like it too.
         queue, key = self.pending[region, footprint.writes], (footprint.pointer, access.guards)
         queue.pop(key, None)
@@ -163,9 +165,10 @@ class _Search:
             or self.is_split_by_barrier(first.access, load.access)
         ):
             return
-        if reaches == {WARP}:
+        sharers = min((offset.likely for offset in load.pointer.offsets[:-1]), default=BLOCK)  # of the array's owner
+        if reaches == {WARP} or (reaches == {BLOCK} and sharers == WARP):
             self.add(first.access, load.access, "lanes", None)
-        elif reaches == {BLOCK} and self.crosses_warps(first, load):
+        elif reaches == {BLOCK} and sharers > WARP and self.crosses_warps(first, load):
             self.add(first.access, load.access, "warps", None)
 
     def add(self, first: Access, second: Access, kind: Kind, witness: Witness | None) -> None:
@@ -265,7 +268,9 @@ class _Search:
         region = first.pointer.region
         if not self.spans_warps or not (region.space == "shared" or region.name in self.handed_on) or is_unsettled:
             return False
-        return (second if first.writes else first).pointer not in self.tree_loads and not is_for_one_warp(first, second)
+        if is_for_one_warp(first, second, self.is_guessed):
+            return False
+        return (second if first.writes else first).pointer not in self.tree_loads
 
     @cached_property
     def tree_loads(self) -> set[Pointer]:

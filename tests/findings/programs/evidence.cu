@@ -325,3 +325,36 @@ __global__ void k(const int* in, int n) {
     }
     if (at < n) __syncwarp();
 }
+
+// a path for blocks of one warp, in a block of unknown size
+// finds: implicit-warp-sync
+template <int THREADS> __global__ void k(int* out) {
+    __shared__ volatile int cells[32];
+    if (THREADS == 32) {
+        cells[threadIdx.x % 32] = out[threadIdx.x];
+        out[threadIdx.x] = cells[31];
+    }
+}
+
+// each warp scatters into a structure of its own
+// finds: implicit-warp-sync
+struct Row { int cells[32]; };
+__global__ void k(int* out, const int* ranks) {
+    __shared__ Row rows[8];
+    Row& row = rows[threadIdx.x / 32];
+    row.cells[ranks[threadIdx.x]] = out[threadIdx.x];
+    out[threadIdx.x] = row.cells[threadIdx.x % 32];
+}
+
+// each warp scatters into a structure of its own, with a fence
+// finds: implicit-warp-sync
+struct Row { int cells[32]; };
+template <int WARPS, bool PADDED> __global__ void k(int* out, const int* ranks) {
+    __shared__ Row rows[WARPS];
+    Row& row = rows[WARPS == 1 ? 0 : threadIdx.x / 32];
+    int lane = threadIdx.x % 32;
+    __syncthreads();
+    row.cells[ranks[threadIdx.x]] = out[threadIdx.x];
+    __threadfence_block();
+    out[threadIdx.x] = row.cells[PADDED ? lane + lane / 8 : lane];
+}
