@@ -16,7 +16,8 @@ EXPLANATION = """
 Warps of a block run in no fixed order, and never did. One that reads what another writes needs a barrier between.
 Most often a buffer is reused too early: in a loop's next round, by a helper's second call, or as the `TempStorage` of
 CUB's next collective. An asynchronous copy counts as a store until it is awaited. Memory behind a lock, a polled flag,
-a counted barrier, an `mbarrier` or a `cuda::pipeline` of more than one thread is not reported.
+a counted barrier, an `mbarrier` or a `cuda::pipeline` of more than one thread is not reported. Nor are cells that go by
+the lane alone, where a caller or a constant that is not in view may keep them to one warp.
 
 The unsafe fix adds `__syncthreads()` before the second access. Review it: the author may have meant another order, or
 a launch that resync cannot see may use a single warp.

@@ -127,10 +127,10 @@ def _flags_in(term: Term) -> list[Term]:
 
 
 def _shares(term: Term) -> tuple[Term, ...]:
-    """What its value is picked from or added up from."""
+    """What its value is picked, masked or added up from."""
     if (whole := _unblurred(term)) is not term:
         return (whole,)
-    return term.operands[1:] if isinstance(term, Select) else term.operands if isinstance(term, Sum) else ()
+    return term.operands[1:] if isinstance(term, Select) else term.operands if isinstance(term, (Sum, BitAnd)) else ()
 
 
 def _some_bits(flags: Select | BitOr | BitXor | BitAnd, mask: Term) -> Term:

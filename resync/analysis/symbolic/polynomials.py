@@ -64,6 +64,7 @@ def operation(kind: type[Operation], *operands: Term, may_blur: bool = True) -> 
             term.proven = term.likely = spread
         else:
             term.likely = max(term.likely, min(spread, WARP))
+            term.by_warp |= spread == BLOCK  # it may vary in a wider block than the sample
     return term
 
 

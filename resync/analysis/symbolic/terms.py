@@ -287,6 +287,7 @@ class Terms:
 
     def symbol(self, proven: int, likely: int, by_warp: bool = True) -> Term:
         """What each warp agrees on, and all warps work out alike, is likely the same across the block."""
+        by_warp |= self.is_strict
         term = Term(self, proven, likely if by_warp or likely < WARP else BLOCK)
         term.by_warp &= by_warp
         return term
