@@ -28,7 +28,8 @@ from resync.model.nodes import Loop, Node, Variable
 from resync.semantics.counters import written_by_name
 from resync.semantics.types import UNSIGNED
 
-Drifts = dict[Path, tuple[int, int]]
+Drifts = dict[Path, tuple[int, int, bool]]
+_STILL = (BLOCK, BLOCK, False)
 _NO_NUMBERS = (Undefined, Address)
 
 
@@ -42,6 +43,10 @@ class _Pass:
     test: Guard | None = None
     exits: list[Exit] = field(default_factory=list)
     lost_masks: set[Key] = field(default_factory=set)
+
+    @property
+    def is_endless(self) -> bool:
+        return not self.test or bool(self.test.term.value)
 
 
 class _FixedPoint:
@@ -79,8 +84,7 @@ class _FixedPoint:
         flow.rounds = rounds
         self.finish(last)
         flow.exits = outer_exits + [exit_ for exit_ in last.exits if exit_.jump.target is not loop]
-        is_endless = not last.test or bool(last.test.term.value)
-        flow.alive = not is_endless or any(exit_.jump.target is loop for exit_ in last.exits)
+        flow.alive = not last.is_endless or any(exit_.jump.target is loop for exit_ in last.exits)
 
     def widened(self, key: Key) -> Term:
         terms, drifts, start = self.run.terms, self.memory.drifts[key], self.variables.get(key)
@@ -88,7 +92,7 @@ class _FixedPoint:
         def widen(value: Term, _: Term, at: Path) -> Term:
             if at and at not in drifts:
                 return value
-            drift = terms.symbol(*drifts.get(at, (BLOCK, BLOCK)))
+            drift = terms.symbol(*drifts.get(at, _STILL))
             if isinstance(value, Address) and not self.run.is_strict:  # as when two buffers swap
                 return function(terms, self.loop, value, drift)
             return terms.blend([value, drift]) if isinstance(value, _NO_NUMBERS) else add(value, drift)
@@ -232,6 +236,8 @@ class _FixedPoint:
 
     def on_leaving(self, key: Key, last: _Pass, breaks: list[Exit], when: Term, is_moving: bool) -> Term:
         value = head = last.heads.get(key) or self.variables.get(key)
+        if breaks and last.is_endless and not self.run.is_strict:  # no thread leaves it at its head
+            value = breaks[0].changes.get(key, head)
         for exit_ in breaks:
             value = choose(truth(when), exit_.changes.get(key, head), value)
         return (
@@ -248,7 +254,7 @@ class _FixedPoint:
         is_total = end.likely == WARP and is_same_in_all_warps(
             self.variables.get(key)
         )  # each warp folds the same cells
-        return self.run.terms.symbol(value.proven, BLOCK if is_total else end.likely)
+        return self.run.terms.symbol(value.proven, BLOCK if is_total else end.likely, end.by_warp)
 
 
 def _lower(drifts: Drifts, start: Term, end: Term) -> bool:
@@ -260,8 +266,12 @@ def _lower(drifts: Drifts, start: Term, end: Term) -> bool:
         if last is not first and (
             at or drift.proven < BLOCK or not is_number or isinstance(start, Record) or isinstance(end, Record)
         ):
-            proven, likely = drifts.get(at, (BLOCK, BLOCK))
-            drifts[at] = min(proven, drift.proven), min(likely, drift.likely)
+            proven, likely, by_warp = drifts.get(at, _STILL)
+            drifts[at] = (
+                min(proven, drift.proven),
+                min(likely, drift.likely),
+                by_warp or not is_same_in_all_warps(drift),
+            )
         return first
 
     combine(start, end, compare)

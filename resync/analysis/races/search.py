@@ -25,7 +25,7 @@ from resync.analysis.races.cells import (
     reach,
     reach_of_unknowns,
 )
-from resync.analysis.races.forms import is_lookup, looks_exchanged, may_read_early
+from resync.analysis.races.forms import is_for_one_warp, is_lookup, looks_exchanged, may_read_early
 from resync.analysis.races.hazards import Hazard, Kind
 from resync.analysis.races.ordering import Between, between, conditions_of
 from resync.analysis.races.sampling import Sampler
@@ -67,7 +67,7 @@ class _Search:
     def __init__(
         self, general: Trace, trace: Trace, cells: Cells, names: set[str], spans_warps: bool, keeps_doubts: bool
     ) -> None:
-        self.general = general
+        self.general, self.is_guessed = general, None in general.terms.geometry.extents
         self.terms, self.spans_warps, self.keeps_doubts = trace.terms, spans_warps, keeps_doubts
         self.trace, self.names, self.cells = trace, names, cells
         self.sampler = Sampler(cells)
@@ -140,8 +140,10 @@ class _Search:
                 self.compare(earlier, footprint)
         if not footprint.writes or access.is_atomic:
             self.find_only_source(footprint)
-        if footprint.writes and not access.is_atomic and (found := clash(self.cells, footprint, self.spans_warps)):
-            self.add(access, access, "update", found.witness)
+        if footprint.writes and not access.is_atomic:
+            spans_warps = self.spans_warps and not is_for_one_warp(footprint, footprint, self.is_guessed)
+            if found := clash(self.cells, footprint, spans_warps):
+                self.add(access, access, "update", found.witness)
         # Whatever orders this access against a later one orders an earlier one just like it too.
         queue, key = self.pending[region, footprint.writes], (footprint.pointer, access.guards)
         queue.pop(key, None)
@@ -165,9 +167,10 @@ class _Search:
             or self.is_split_by_barrier(first.access, load.access)
         ):
             return
-        if reaches == {WARP}:
+        sharers = min((offset.likely for offset in load.pointer.offsets[:-1]), default=BLOCK)  # of the array's owner
+        if reaches == {WARP} or (reaches == {BLOCK} and sharers == WARP):
             self.add(first.access, load.access, "lanes", None)
-        elif reaches == {BLOCK} and self.crosses_warps(first.access, load.access):
+        elif reaches == {BLOCK} and sharers > WARP and self.crosses_warps(first, load):
             self.add(first.access, load.access, "warps", None)
 
     def add(self, first: Access, second: Access, kind: Kind, witness: Witness | None) -> None:
@@ -209,7 +212,7 @@ class _Search:
             is_plain
             or _both_write(first, second)
             or not self.sampler.may_look(first, second)
-            or not self.crosses_warps(*pair)
+            or not self.crosses_warps(first, second)
             or (_sites(*pair), "warps") in self.found
         ):
             return
@@ -228,7 +231,11 @@ class _Search:
             return
         is_sure = _is_sure(first, second, found) and not self.is_loose_look(*pair)
         is_exchange = is_sure and not _both_write(first, second)
-        if meeting.across_warps and (is_exchange or _undoes(first, second, found)) and self.crosses_warps(*pair):
+        if (
+            meeting.across_warps
+            and (is_exchange or _undoes(first, second, found))
+            and self.crosses_warps(first, second)
+        ):
             self.add(*pair, "warps", meeting.across_warps)
         elif meeting.within_warp:
             is_sure &= not self.is_split_by_barrier(*pair) and not _waits_for_loads(first, second, found)
@@ -251,19 +258,21 @@ class _Search:
     def judge_by_form(self, first: Footprint, second: Footprint, found: Between, is_meant: bool) -> None:
         pair, is_shown = (first.access, second.access), is_meant and looks_exchanged(first, second)
         if (is_shown or self.keeps_doubts) and (meeting := self.possible_meeting(first, second, found)):
-            is_table = is_shown and self.crosses_warps(*pair) and is_lookup(first, second)
+            is_table = is_shown and self.crosses_warps(first, second) and is_lookup(first, second)
             self.add(
                 *pair,
                 "warps" if is_table else "lanes" if is_shown else "doubt",
                 None if is_shown else meeting.within_warp,
             )
 
-    def crosses_warps(self, first: Access, second: Access) -> bool:
-        is_unsettled = any(guard.node in self.unsettled for guard in (*first.guards, *second.guards))
+    def crosses_warps(self, first: Footprint, second: Footprint) -> bool:
+        is_unsettled = any(guard.node in self.unsettled for guard in (*first.access.guards, *second.access.guards))
         region = first.pointer.region
         if not self.spans_warps or not (region.space == "shared" or region.name in self.handed_on) or is_unsettled:
             return False
-        return (first if first.stored is None else second).pointer not in self.tree_loads
+        if is_for_one_warp(first, second, self.is_guessed):
+            return False
+        return (second if first.writes else first).pointer not in self.tree_loads
 
     @cached_property
     def tree_loads(self) -> set[Pointer]:

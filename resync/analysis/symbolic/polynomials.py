@@ -5,7 +5,18 @@ from __future__ import annotations
 from operator import attrgetter
 
 from resync.analysis.symbolic.geometry import WARP
-from resync.analysis.symbolic.terms import BLOCK, Function, Monomial, Operation, Polynomial, Sum, Term, Terms, spread_of
+from resync.analysis.symbolic.terms import (
+    BLOCK,
+    Function,
+    Monomial,
+    Operation,
+    Polynomial,
+    Sum,
+    Term,
+    Terms,
+    differs_by_warp,
+    spread_of,
+)
 
 _MAX_DEPTH = 40
 _MAX_MONOMIALS = 16
@@ -42,15 +53,18 @@ def operation(kind: type[Operation], *operands: Term, may_blur: bool = True) -> 
     earlier: Term | None = home.interned.get((kind, operands, None))
     term = earlier or home.make(kind, operands)
     if term.depth > _MAX_DEPTH and may_blur:
-        return home.interned.setdefault((Term, term), home.blend([term]))  # type: ignore[no-any-return]
+        blurred: Term = home.interned.setdefault((Term, term), home.blend([term]))
+        blurred.about = term
+        return blurred
     if not earlier and term.known:
-        spread = spread_of(values_of(term))
+        spread, term.by_warp = spread_of(values_of(term)), differs_by_warp(values_of(term))
         if term.exact and spread == BLOCK:
             term = home.interned[kind, operands, None] = home.constant(values_of(term)[0])
         elif term.exact:
             term.proven = term.likely = spread
         else:
             term.likely = max(term.likely, min(spread, WARP))
+            term.by_warp |= spread == BLOCK  # it may vary in a wider block than the sample
     return term
 
 

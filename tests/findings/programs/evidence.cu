@@ -181,3 +181,180 @@ __global__ void k(int* p) {
     if (threadIdx.x < 32) p[threadIdx.x + 64] = Chain::Sum(p, threadIdx.x);
     p[threadIdx.x + 128] = Tile::Sum(p);
 }
+
+// every warp scans the same table
+__global__ void k(const int* sizes, int* out, int n) {
+    int lane = threadIdx.x % 32, end = 0;
+    for (int first = 0; __shfl_sync(~0u, end, 31) < n; first += 32) {
+        int total = __shfl_sync(~0u, end, 31);
+        end = sizes[first + lane];
+        for (int step = 1; step < 32; step *= 2) {
+            int below = __shfl_up_sync(~0u, end, step);
+            if (lane >= step) end += below;
+        }
+        end += total;
+        if (__popc(__ballot_sync(~0u, end < n)) > 3) __syncthreads();
+    }
+}
+
+// each warp scans its own table
+// finds: divergent-loop-barrier
+__global__ void k(const int* sizes, int* out, int n) {
+    int lane = threadIdx.x % 32, end = 0;
+    for (int first = 0; __shfl_sync(~0u, end, 31) < n; first += 32) {
+        int total = __shfl_sync(~0u, end, 31);
+        end = sizes[first + threadIdx.x];
+        for (int step = 1; step < 32; step *= 2) {
+            int below = __shfl_up_sync(~0u, end, step);
+            if (lane >= step) end += below;
+        }
+        end += total;
+        if (__popc(__ballot_sync(~0u, end < n)) > 3) __syncthreads();
+    }
+}
+
+// warps take turns at one warp's cells
+// finds: implicit-warp-sync
+template <int WARPS> __global__ void k(int* out) {
+    __shared__ volatile int cells[32];
+    int lane = threadIdx.x % 32, warp = WARPS == 1 ? 0 : threadIdx.x / 32;
+    for (int turn = 0; turn < WARPS; ++turn) {
+        __syncthreads();
+        if (warp == turn) {
+            cells[lane] = out[threadIdx.x];
+            out[threadIdx.x] = cells[31 - lane];
+        }
+    }
+}
+
+// a warp that an unknown picks fills cells for the others
+template <int OWNER> __global__ void k(int* out) {
+    __shared__ int cells[32];
+    if (threadIdx.x / 32 == OWNER) cells[threadIdx.x % 32] = out[threadIdx.x];
+    __syncthreads();  // needed
+    out[threadIdx.x] = cells[31 - threadIdx.x % 32];
+}
+
+// storage that is handed in, and indexed by the lane alone
+// finds: implicit-warp-sync
+__device__ int total(volatile int* cells, int v) {
+    int lane = threadIdx.x % 32;
+    cells[lane] = v;
+    __syncthreads();
+    v += cells[lane ^ 1];
+    __syncthreads();
+    cells[lane] = v;
+    return cells[31];
+}
+
+// a common bit in flags with a long history
+#define STEP(bit) if (flags & bit) flags |= in[bit] ? 2 * bit : 1;
+#define STEPS STEP(1) STEP(2) STEP(4) STEP(8) STEP(1) STEP(2) STEP(4) STEP(8)
+__global__ void k(const int* in, int mode) {
+    int flags = mode ? 256 : 0;
+    if (threadIdx.x < 5) flags |= 1;
+    STEPS STEPS STEPS
+    if (flags & 256) __syncwarp();
+}
+
+// a thread's own bit in flags with a long history
+// finds: wrong-mask
+#define STEP(bit) if (flags & bit) flags |= in[bit] ? 2 * bit : 1;
+#define STEPS STEP(1) STEP(2) STEP(4) STEP(8) STEP(1) STEP(2) STEP(4) STEP(8)
+__global__ void k(const int* in, int mode) {
+    int flags = mode ? 256 : 0;
+    if (threadIdx.x < 5) flags |= 1;
+    STEPS STEPS STEPS
+    if (flags & 2) __syncwarp();
+}
+
+// a common bit in flags that loops change in several arms
+__global__ void k(const int* in, int mode) {
+    int flags = mode ? 256 : 0;
+    if (threadIdx.x < 5) flags |= 1;
+    for (int i = 0; i < in[0]; ++i) if (in[threadIdx.x + i]) flags |= 2;
+    if (in[1]) for (int i = 0; i < in[2]; ++i) if (in[threadIdx.x + i]) flags |= 4;
+    if (flags & 256) __syncwarp();
+}
+
+// unseen code is given an object with one field for each thread
+struct Walk { int tile, own; };
+__global__ void k(int* out) {
+    Walk walk = {(int)blockIdx.x, out[threadIdx.x]};
+    if (is_wanted(walk)) __syncthreads();
+}
+
+// unseen code is given an object that is all the thread's own
+// finds: conditional-barrier
+struct Point { int x, y, z; };
+__global__ void k(int* out) {
+    Point point = {out[threadIdx.x], out[threadIdx.x + 1], 0};
+    if (is_wanted(point)) __syncthreads();
+}
+
+// an ambiguous call that gives a total is met a second time
+struct A { static __device__ int count(int v) { return __syncthreads_count(v); } };
+struct B { static __device__ int count(int v) { return __syncthreads_or(v); } };
+template <class T> __device__ int count_with(int v) { return T::count(v); }
+template <class T> __global__ void k(int* out) {
+    if (count_with<T>(out[threadIdx.x]) > 1) out[0] = 1;
+    if (count_with<T>(out[threadIdx.x + 1]) > 1) __syncthreads();
+}
+
+// a search whose only way out agrees on the place
+__global__ void k(const int* in, int n) {
+    int at = threadIdx.x % 32;
+    for (int round = 0; ; ++round, at += 32) {
+        if (unsigned found = __ballot_sync(~0u, in[at])) {
+            at = __shfl_sync(~0u, at, __ffs(found) - 1);
+            break;
+        }
+    }
+    if (at < n) __syncwarp();
+}
+
+// a search that may also give up
+// finds: wrong-mask
+__global__ void k(const int* in, int n) {
+    int at = threadIdx.x % 32;
+    for (int round = 0; round < n; ++round, at += 32) {
+        if (unsigned found = __ballot_sync(~0u, in[at])) {
+            at = __shfl_sync(~0u, at, __ffs(found) - 1);
+            break;
+        }
+    }
+    if (at < n) __syncwarp();
+}
+
+// a path for blocks of one warp, in a block of unknown size
+// finds: implicit-warp-sync
+template <int THREADS> __global__ void k(int* out) {
+    __shared__ volatile int cells[32];
+    if (THREADS == 32) {
+        cells[threadIdx.x % 32] = out[threadIdx.x];
+        out[threadIdx.x] = cells[31];
+    }
+}
+
+// each warp scatters into a structure of its own
+// finds: implicit-warp-sync
+struct Row { int cells[32]; };
+__global__ void k(int* out, const int* ranks) {
+    __shared__ Row rows[8];
+    Row& row = rows[threadIdx.x / 32];
+    row.cells[ranks[threadIdx.x]] = out[threadIdx.x];
+    out[threadIdx.x] = row.cells[threadIdx.x % 32];
+}
+
+// each warp scatters into a structure of its own, with a fence
+// finds: implicit-warp-sync
+struct Row { int cells[32]; };
+template <int WARPS, bool PADDED> __global__ void k(int* out, const int* ranks) {
+    __shared__ Row rows[WARPS];
+    Row& row = rows[WARPS == 1 ? 0 : threadIdx.x / 32];
+    int lane = threadIdx.x % 32;
+    __syncthreads();
+    row.cells[ranks[threadIdx.x]] = out[threadIdx.x];
+    __threadfence_block();
+    out[threadIdx.x] = row.cells[PADDED ? lane + lane / 8 : lane];
+}
