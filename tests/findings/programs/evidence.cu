@@ -358,3 +358,19 @@ template <int WARPS, bool PADDED> __global__ void k(int* out, const int* ranks) 
     __threadfence_block();
     out[threadIdx.x] = row.cells[PADDED ? lane + lane / 8 : lane];
 }
+
+// a block's scan through volatile cells
+__global__ void k(unsigned* out, unsigned size) {
+    __shared__ volatile unsigned cells[512];
+    unsigned at = 2 * threadIdx.x - (threadIdx.x & (size - 1));
+    cells[at] = 0;
+    at += size;
+    cells[at] = out[threadIdx.x];
+    for (unsigned step = 1; step < size; step <<= 1) {
+        __syncthreads();
+        unsigned sum = cells[at] + cells[at - step];
+        __syncthreads();  // needed
+        cells[at] = sum;
+    }
+    out[threadIdx.x] = cells[at];
+}
