@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from resync.model.nodes import Braces, Constant, Expr
+from resync.model.nodes import Braces, Expr
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.signatures import Default
 from resync.rewrite.moves.speculation import is_harmless
@@ -29,13 +29,20 @@ from resync.semantics.types import (
     without_reference,
 )
 
+_EXACT_IN_FLOAT = 2**24
+
 
 class Kind(NamedTuple):
     """What is known of an argument's type."""
 
     given: object = None  # equal for arguments of one type, or None
     common: str | None = None  # a cast that makes any two arguments alike, "" if none is needed, None if none would
-    is_count: bool = False  # a literal that keeps its value in any arithmetic type
+    is_count: bool = False  # a literal that keeps its value beside any number, and lets that keep its own
+
+
+def _is_count(text: str) -> bool:
+    """An `int` that a `float` can hold. A suffix could make the other side unsigned."""
+    return text in ("true", "false") or (text.isdecimal() and int(text) <= _EXACT_IN_FLOAT)
 
 
 def can_choose(first: Kind, second: Kind) -> bool:
@@ -93,8 +100,7 @@ class Argument:
             return Kind(tuple(types))
         key = tuple(("*", each.to.bare) if isinstance(each, Pointer) else each for each in types)
         number = spelling(one) if isinstance(one := wanted.pop(), Number) and all(map(is_scalar, types)) else None
-        is_count = isinstance(self.node, Constant) and self.node.value is not None and self.node.value >= 0
-        return Kind(key, number and f"({number})", bool(number) and is_count)
+        return Kind(key, number and f"({number})", bool(number) and _is_count(self.state.function.text(self.node)))
 
     def stand_in(self) -> str | None:
         """What idle threads pass, unless they can evaluate the argument itself."""
@@ -152,6 +158,11 @@ class Argument:
         if isinstance(type_, Number):
             return type_.size >= INT.size or not (type_.is_floating or self.picks_callee)
         return isinstance(type_, Pointer)
+
+
+def default_kind(default: Default) -> Kind:
+    number = spelling(default.type.bare) if isinstance(default.type, Number) else None
+    return Kind(common=f"({number})" if number else "", is_count=bool(number) and _is_count(default.text))
 
 
 def default_stand_in(default: Default) -> str | None:

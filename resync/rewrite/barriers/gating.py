@@ -9,7 +9,7 @@ import re
 
 from resync.model.functions import Function
 from resync.model.nodes import Call, Lambda, Member, Name, PackExpansion
-from resync.rewrite.barriers.arguments import Argument, Kind, blank_of, default_stand_in
+from resync.rewrite.barriers.arguments import Argument, blank_of, default_kind, default_stand_in
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.overloads import would_clash
 from resync.rewrite.moves.signatures import add_lambda_parameter, add_parameter, default_arguments
@@ -99,7 +99,7 @@ class HelperCall:
         ]
         defaults = default_arguments(planner, state.draft, call, self.instances[0])[: max(0, own - len(call.arguments))]
         self.texts = [argument.text for argument in given] + [default.text for default in defaults]
-        self.kinds = [argument.kind for argument in given] + [Kind(common="")] * len(defaults)
+        self.kinds = [argument.kind for argument in given] + [*map(default_kind, defaults)]
         self.stand_ins = [*(argument.stand_in() for argument in given), *map(default_stand_in, defaults)]
 
     def resolve(self) -> list[Instance]:
