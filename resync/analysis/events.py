@@ -193,6 +193,13 @@ class Access(Event):
 
 
 @dataclass(eq=False, repr=False, slots=True)
+class GlobalAtomic(Event):
+    """An atomic outside shared memory. No race is sought there, but it may end another thread's wait."""
+
+    pointer: Pointer | None
+
+
+@dataclass(eq=False, repr=False, slots=True)
 class Subscript(Event):
     """An index into a shared array."""
 

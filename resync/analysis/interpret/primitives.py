@@ -14,6 +14,7 @@ from resync.analysis.events import (
     CountedBarrier,
     Fence,
     Gap,
+    GlobalAtomic,
     PendingMask,
     WarpCall,
 )
@@ -195,6 +196,8 @@ def _atomic(run: Run, call: op.PrimitiveCall, arguments: list[Term]) -> None:
     if cell and cell.region.space == "shared":
         stored = arguments[-1] if kind is Memory.FLAG and arguments[-1].value is not None else run.terms.symbol(1, 1)
         run.flow.emit(Access(call.node, run.frame, cell, stored, run.flow.rounds, is_atomic=True))
+    elif not (run.is_strict or run.is_unrolled):
+        run.flow.emit(GlobalAtomic(call.node, run.frame, cell))
     is_flag = arguments[-1].likely == BLOCK  # as opposed to a share of a sum, or an update that is retried
     if is_flag and not isinstance(call.node.parent, Evaluate) and (call.primitive.may_lock or memory.is_polling):
         memory.watch(cell.region if cell else None, call.primitive.may_lock)

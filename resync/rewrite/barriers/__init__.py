@@ -19,6 +19,7 @@ from resync.rewrite.barriers.arms import Exchanges
 from resync.rewrite.barriers.extent import Sites, spared_tests
 from resync.rewrite.barriers.flattening import Flattener
 from resync.rewrite.barriers.gating import gate, gate_lambda
+from resync.rewrite.barriers.handshakes import check_handshakes
 from resync.rewrite.barriers.other_builds import check_unread_barriers
 from resync.rewrite.barriers.state import State
 from resync.rewrite.barriers.stayers import check_collectives, check_destructors
@@ -90,6 +91,7 @@ class _Round:
         self.flattened.add(function)
         check_destructors(state)
         check_unread_barriers(state)
+        check_handshakes(state)
         planner.news.spared.update((planner.identity(function), function.text(node)) for node in spared)
         if not state.unaligned or any(site not in state.unaligned for site in self.asked if site in state.barriers):
             planner.news.flattened.add(planner.identity(function))

@@ -32,7 +32,7 @@ class Exchanges:
             if self.has_untraced_accesses(one) and any(each.reads_memory or each.writes_memory for each in effects):
                 return True
         pairs = product(self.touched(first), self.touched(second))
-        return any(mine[0] is theirs[0] and _may_meet(*mine[1:], *theirs[1:]) for mine, theirs in pairs)
+        return any(mine[0] is theirs[0] and may_meet(*mine[1:], *theirs[1:]) for mine, theirs in pairs)
 
     def may_be_among_lanes(self, loop: Statement) -> bool:
         """It loads from an array that it stores to, or its function relies on lock step somewhere."""
@@ -57,7 +57,7 @@ class Exchanges:
         )
 
 
-def _may_meet(first: Pointer, writes: bool, second: Pointer, other_writes: bool) -> bool:
+def may_meet(first: Pointer, writes: bool, second: Pointer, other_writes: bool) -> bool:
     if first.region is not second.region:
         bases = (each.region.base for each in (first, second))
         return (writes or other_writes) and any(base and not is_given(base) for base in bases)
