@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resync.engine.batches import Tiling
+from resync.engine.host_code import calls_the_host_lacks
 from resync.engine.steps import Goal, Step
 from resync.engine.tracks import Texts, Track
 from resync.model.partition import Partition
@@ -130,6 +131,9 @@ class Attempt:
                 for path in broken
                 for _, home in by_path[path]
             }
+            return False
+        if lacking := dict(calls_the_host_lacks(project, after, {home for step in steps for home in step.edits})):
+            self.failures |= lacking
             return False
         self.texts = texts
         return True

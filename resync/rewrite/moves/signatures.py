@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from resync.model.functions import Function
+from resync.model.host_pass import HostPass
 from resync.model.nodes import Call, Expr, Lambda, Variable
-from resync.model.project import Project
+from resync.model.project import Project, is_exported
 from resync.model.survey import is_called_unnamed, is_template
 from resync.rewrite.plan import Planner
-from resync.rewrite.text.dead_arms import twins_of
+from resync.rewrite.text.dead_arms import defines, twins_of
 from resync.rewrite.text.draft import Draft, Obstacle
 from resync.semantics.code import walk
 from resync.semantics.declarations import default_argument
@@ -68,7 +69,17 @@ def kin_of(planner: Planner, function: Function) -> list[Function]:
         if own is general or own in special:
             found |= dict.fromkeys((general, *special))
     found |= dict.fromkeys(each for each in _siblings(planner, own) if each in alike)
-    return [planner.project.function(each) for each in found]
+    return [*map(planner.project.function, found), *_alternatives(planner, function)]
+
+
+def _alternatives(planner: Planner, function: Function) -> list[Function]:
+    """The definitions in other files that answer to one of its prototypes, and may be linked in its place."""
+    project, own = planner.project, function.declaration
+    namesakes = project.functions_by_name[function.name] if is_exported(own) else ()
+    others = [each for each in namesakes if each.has_body and each.unit is not own.unit and is_exported(each)]
+    prototypes = set(declarations(planner, function)[:-1]) if others else set()
+    rivals = map(project.function, others if prototypes else ())
+    return [each for each in rivals if not prototypes.isdisjoint(declarations(planner, each))]
 
 
 def _siblings(planner: Planner, member: Declaration) -> Iterator[Declaration]:
@@ -90,19 +101,83 @@ def _inherits_defaults(function: Function) -> bool:
     return head.specializes is not None or is_of_one_class
 
 
+def _leading(project: Project, declared: list[Declaration]) -> set[Declaration]:
+    """Those that come first in a translation unit, which has to see each default argument exactly once."""
+    if not declared[1:]:
+        return set(declared)
+    homes = {each.unit for each in declared}
+    tops = (unit for unit in project.units.values() if unit.includer == unit.path)
+    orders = [
+        list(_in_order(project, top, declared, set())) for top in tops if not homes.isdisjoint(project.closure(top))
+    ]
+    leading = {each for order in orders for each in order[:1]}
+    if any(not leading.isdisjoint(order[1:]) for order in orders):
+        raise Obstacle(
+            f"files see the declarations of `{declared[0].name}` in different orders, so none can take a default",
+            "declare it in one header, and include that first",
+        )
+    return leading or {declared[0]}
+
+
+def _in_order(project: Project, unit: Unit, declared: list[Declaration], seen: set[Unit]) -> Iterator[Declaration]:
+    """As the compiler comes to them, through the includes."""
+    seen.add(unit)
+    own = sorted((each for each in declared if each.unit is unit), key=lambda each: each.span.start)
+    for directive, path in unit.followed:
+        if path and (included := project.units.get(path)) and included not in seen:
+            while own and own[0].span.start < directive.start:
+                yield own.pop(0)
+            yield from _in_order(project, included, declared, seen)
+    yield from own
+
+
 def add_parameter(planner: Planner, function: Function, parameter: str, default: str) -> None:
     check_signature_is_free(planner, function)
     all_declarations = declarations(planner, function)
-    for index, declared in enumerate(all_declarations):
+    leading = _leading(planner.project, [each.declaration for each in all_declarations])
+    for declared in all_declarations:
         spelling = declared.expansion.spelling(declared.parameters_end, declared.parameters_end + 1)
         if not spelling or spelling.macro:
             raise Obstacle(f"a macro writes the parameters of `{function.name}`", "write them out")
-        text = parameter if index or _inherits_defaults(declared) else f"{parameter} = {default}"
+        has_default = declared.declaration in leading and not _inherits_defaults(declared)
+        text = f"{parameter} = {default}" if has_default else parameter
         _append(planner.draft(declared), spelling.span.start, text, is_first=not declared.parameters)
-    draft = planner.draft(function)
-    for twin in twins_of(function):
-        text = parameter if twin.body is not None and all_declarations[1:] else f"{parameter} = {default}"
-        _append(draft, twin.close, text, is_first=not function.parameters)
+    homes = {each.declaration.unit: each for each in all_declarations}
+    twins = [(declared, twin) for declared in homes.values() for twin in twins_of(declared)]
+    for declared, twin in twins:
+        follows = twin.body is not None and all_declarations[1:]
+        has_default = not follows and any(each.unit is declared.declaration.unit for each in leading)
+        text = f"{parameter} = {default}" if has_default else parameter
+        _append(planner.draft(declared), twin.close, text, is_first=not function.parameters)
+    if not twins:
+        _check_host_sees_it(planner, all_declarations)
+    _check_no_other_definition(planner.project, all_declarations)
+
+
+def _check_no_other_definition(project: Project, all_declarations: list[Function]) -> None:
+    """A file that does not synchronize is not read, yet it may be linked in place of the one that does."""
+    *prototypes, own = (each.declaration for each in all_declarations)
+    homes = {each.unit for each in prototypes} - {own.unit}
+    for unit in project.units.values() if homes and is_exported(own) else ():
+        is_unread = unit.includer == unit.path and unit not in project.outlines
+        if is_unread and defines(unit, own.name) and not homes.isdisjoint(project.closure(unit)):
+            raise Obstacle(
+                f"{unit.path.name} defines a `{own.name}` too, which would no longer fit the prototype",
+                "give both the parameter by hand",
+            )
+
+
+def _check_host_sees_it(planner: Planner, all_declarations: list[Function]) -> None:
+    """Where the host's pass reads a call and not the function, the name means something that would stay as it is."""
+    project, function, host = planner.project, all_declarations[-1], HostPass(planner.project)
+    if not all(host.skips(each.declaration.span) for each in all_declarations):
+        return
+    for caller in map(project.function, planner.survey.callers(function.declaration)):
+        if any(call.name == function.name and host.reads(caller, call) for call in caller.body.find(Call)):
+            raise Obstacle(
+                f"in the pass over the host code, `{function.name}` means something that cannot take another parameter",
+                "move the `#if` into the function's body",
+            )
 
 
 def check_signature_is_free(planner: Planner, function: Function) -> None:
@@ -201,13 +276,23 @@ class Default(NamedTuple):
     is_harmless: bool  # any thread can evaluate it
 
 
+def _nearest_first(planner: Planner, draft: Draft, function: Function) -> list[Function]:
+    """Each translation unit may give a function defaults of its own."""
+    project, unit = planner.project, draft.unit
+    own, around = project.closure(unit), project.closure(project.units[unit.includer or unit.path])
+    return sorted(
+        declarations(planner, function),
+        key=lambda each: (each.declaration.unit not in own, each.declaration.unit not in around),
+    )
+
+
 def default_arguments(planner: Planner, draft: Draft, call: Call, callee: Instance) -> list[Default]:
     """The defaults that a call relies on, which it has to spell out before another argument can follow."""
     code, function, defaults = planner.analysis.semantics.code(callee), callee.function, []
     lists = (
         [(function, callee.closure.node.parameters)]
         if callee.closure
-        else [(each, each.parameters) for each in declarations(planner, function)]
+        else [(each, each.parameters) for each in _nearest_first(planner, draft, function)]
     )
     for index in range(len(call.arguments), len(lists[-1][1])):
         holder, value = next(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from resync.model.functions import Function
 from resync.syntax.lexing import blank_comments, closing, split_commas
+from resync.syntax.preprocessor import Unit
 
 _BODY_OR_END = re.compile(r"[\s\w]*([{;])")
 _NOT_A_TYPE = {"return", "else", "define", "do"}
@@ -16,6 +17,13 @@ _NOT_A_TYPE = {"return", "else", "define", "do"}
 class Twin(NamedTuple):
     close: int  # the offset of the parenthesis that ends its parameters
     body: str | None  # None for a prototype
+
+
+def defines(unit: Unit, name: str) -> bool:
+    """By its text alone, for a file that has no outline."""
+    heads = re.finditer(rf"\w>?[\s*&]+{re.escape(name)}\s*\(", unit.code) if name in unit.text else ()
+    ends = (_BODY_OR_END.match(unit.code, closing(unit.code, head.end() - 1) + 1) for head in heads)
+    return any(end and end[1] == "{" for end in ends)
 
 
 def twins_of(function: Function) -> Iterator[Twin]:
