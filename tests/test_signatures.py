@@ -60,6 +60,29 @@ def test_code_that_the_host_skips_may_get_new_calls():
 
 
 PLAIN = "__device__ int vote(int v) { return v; }\n"
+
+
+def by_pass(device, host):
+    return f"#if __CUDA_ARCH__ >= 300\n{device}#else\n{host}#endif\n"
+
+
+@pytest.mark.parametrize(("device", "host"), [(PROTOTYPE + VOTE, PLAIN), (VOTE, PROTOTYPE + PLAIN)])
+def test_each_pass_sees_the_default_once(device, host):
+    texts, _ = fixed(a=by_pass(device, host) + GUARDED)
+    assert [arm.count(WITH_DEFAULT) for arm in texts["a"].split("#else")] == [1, 1]
+
+
+def test_a_member_that_is_defined_again_for_the_host_gets_the_parameter():
+    arms = by_pass(VOTE, PLAIN).replace(" vote(", " Warp::vote(")
+    texts, _ = fixed(a=f"struct Warp {{ {PROTOTYPE}}};\n{arms}" + GUARDED.replace("vote(", "Warp().vote("))
+    assert texts["a"].count("Warp::vote(int v, unsigned mask) {") == 2
+
+
+def test_a_function_in_place_of_a_macro_is_no_use_of_it():
+    texts, obstacles = fixed(a=by_pass("#define vote(v) __ballot(v)\n", PLAIN) + GUARDED)
+    assert not obstacles and PLAIN in texts["a"]
+
+
 WAIT = "#ifdef __CUDA_ARCH__\n    __syncthreads();\n#endif\n"
 REFUSED = {
     "declared in two orders": (
@@ -85,6 +108,22 @@ REFUSED = {
             "h1": VOTE,
             "h2": PLAIN,
             "a": f'#if __CUDA_ARCH__ >= 300\n#include "h1.cuh"\n#else\n#include "h2.cuh"\n#endif\n{GUARDED}',
+        },
+    ),
+    "another callee on the host": (
+        "would fit no function",
+        {
+            "a": (VOTE.replace("vote", "fast") + PLAIN.replace("vote", "slow"))
+            + by_pass("#define vote fast\n", "#define vote slow\n")
+            + GUARDED
+        },
+    ),
+    "a mask that only the device declares": (
+        "would not be declared",
+        {
+            "a": "__global__ void k(int* out) {\n"
+            + by_pass("if (out[threadIdx.x])\n", "if (*out)\n")
+            + "*out = __ballot(1);\n}\n"
         },
     ),
     "a ballot on the host": (

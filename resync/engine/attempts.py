@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resync.engine.batches import Tiling
-from resync.engine.host_code import calls_the_host_lacks
+from resync.engine.host_code import calls_the_host_lacks, names_the_host_loses
 from resync.engine.steps import Goal, Step
 from resync.engine.tracks import Texts, Track
 from resync.model.partition import Partition
@@ -153,6 +153,9 @@ class Attempt:
                     flaw = _flaw(before.decode("latin-1"), after.decode("latin-1"))
                     if flaw and self.together.find(tile) not in spoilt:
                         self.failures[tile] = flaw
+        if finished := {each for each in self.progress.touched if self.together.find(each) not in spoilt}:
+            first = self.tracks[0]
+            self.failures |= dict(names_the_host_loses(first.original, first.reading(self.texts), self.texts, finished))
         return found
 
     def spoilt(self) -> set[Identity]:

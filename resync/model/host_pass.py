@@ -8,10 +8,21 @@ from pathlib import Path
 from resync.model.functions import Function
 from resync.model.nodes import Call
 from resync.model.project import Project
-from resync.source import Span
+from resync.source import Flags, Span
 from resync.syntax.arms import Decided, arm_taken
 
 DEVICE_PASS = "__CUDA_ARCH__"
+
+
+def read_for_host(project: Project) -> Project | None:
+    """None if nothing in it asks which pass it is in."""
+    if not any(DEVICE_PASS in group.macros for group, _ in project.decided):
+        return None
+
+    def builds(path: Path) -> list[Flags]:
+        return [each._replace(undefines=(*each.undefines, DEVICE_PASS)) for each in project.sources.builds(path)]
+
+    return Project(project.sources._replace(builds=builds), project.build, project)
 
 
 class HostPass:

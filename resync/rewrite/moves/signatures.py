@@ -11,7 +11,7 @@ from resync.model.nodes import Call, Expr, Lambda, Variable
 from resync.model.project import Project, is_exported
 from resync.model.survey import is_called_unnamed, is_template
 from resync.rewrite.plan import Planner
-from resync.rewrite.text.dead_arms import defines, twins_of
+from resync.rewrite.text.dead_arms import Twin, defines, twins_of
 from resync.rewrite.text.draft import Draft, Obstacle
 from resync.semantics.code import walk
 from resync.semantics.declarations import default_argument
@@ -107,8 +107,9 @@ def _leading(project: Project, declared: list[Declaration]) -> set[Declaration]:
         return set(declared)
     homes = {each.unit for each in declared}
     tops = (unit for unit in project.units.values() if unit.includer == unit.path)
+    users = (top for top in tops if not homes.isdisjoint(project.closure(top)))
     orders = [
-        list(_in_order(project, top, declared, set())) for top in tops if not homes.isdisjoint(project.closure(top))
+        list(_in_order(project, top, declared, set())) for top in users if not _only_defines(project, top, declared[-1])
     ]
     leading = {each for order in orders for each in order[:1]}
     if any(not leading.isdisjoint(order[1:]) for order in orders):
@@ -117,6 +118,11 @@ def _leading(project: Project, declared: list[Declaration]) -> set[Declaration]:
             "declare it in one header, and include that first",
         )
     return leading or {declared[0]}
+
+
+def _only_defines(project: Project, top: Unit, definition: Declaration) -> bool:
+    """Nothing there could use a default."""
+    return top is definition.unit and sum(each.text.count(definition.name) for each in project.closure(top)) == 1
 
 
 def _in_order(project: Project, unit: Unit, declared: list[Declaration], seen: set[Unit]) -> Iterator[Declaration]:
@@ -145,13 +151,23 @@ def add_parameter(planner: Planner, function: Function, parameter: str, default:
     homes = {each.declaration.unit: each for each in all_declarations}
     twins = [(declared, twin) for declared in homes.values() for twin in twins_of(declared)]
     for declared, twin in twins:
-        follows = twin.body is not None and all_declarations[1:]
-        has_default = not follows and any(each.unit is declared.declaration.unit for each in leading)
-        text = f"{parameter} = {default}" if has_default else parameter
+        is_first = _comes_first(planner.project, twin, declared.declaration.unit, leading)
+        text = f"{parameter} = {default}" if is_first and not _inherits_defaults(declared) else parameter
         _append(planner.draft(declared), twin.close, text, is_first=not function.parameters)
     if not twins:
         _check_host_sees_it(planner, all_declarations)
     _check_no_other_definition(planner.project, all_declarations)
+
+
+def _comes_first(project: Project, twin: Twin, unit: Unit, leading: set[Declaration]) -> bool:
+    """In the builds that take its arm, which leave out the other arms of the same `#if`."""
+    first = next((each for each in leading if each.unit is unit), None)
+    if not first or twin.has_prototype:
+        return False
+    groups = HostPass(project).groups_around(first.span)
+    return twin.close < first.start or any(
+        each.directives[each.taken + 1].start < twin.close < each.directives[-1].start for each in groups
+    )
 
 
 def _check_no_other_definition(project: Project, all_declarations: list[Function]) -> None:
