@@ -98,6 +98,10 @@ REFUSED = {
         {"h": PROTOTYPE}
         | {name: '#include "h.cuh"\n' + text for name, text in zip("abc", (GUARDED, VOTE, PLAIN), strict=True)},
     ),
+    "a pointer in another build": (
+        "takes the address",
+        {"a": VOTE + GUARDED + "__global__ void other() {\n#ifdef TABLE\nint (*kept)(int) = vote;\n#endif\n}\n"},
+    ),
     "a macro on the host": (
         "pass over the host code",
         {"a": f"#ifdef __CUDA_ARCH__\n{VOTE}#else\n#define vote(v) (v)\n#endif\n{GUARDED}"},

@@ -22,6 +22,7 @@ from resync.engine.tracks import Texts, Track
 from resync.model.partition import Partition
 from resync.model.project import Identity, Project
 from resync.rewrite.text.draft import Reason
+from resync.semantics.escape import is_only_called
 from resync.source import Edit, Span, apply_edits
 from resync.syntax.lexing import comments
 from resync.syntax.vocabulary import PENDING_MASK
@@ -156,7 +157,21 @@ class Attempt:
         if finished := {each for each in self.progress.touched if self.together.find(each) not in spoilt}:
             first = self.tracks[0]
             self.failures |= dict(names_the_host_loses(first.original, first.reading(self.texts), self.texts, finished))
+            self.failures |= dict(self.pointed_at(finished))
         return found
+
+    def pointed_at(self, finished: set[Identity]) -> Iterator[tuple[Identity, str]]:
+        """The helpers with a new parameter whose address another build takes."""
+        edited = self.tracks[0].reading(self.texts).project
+        longer = {
+            home
+            for each, home in edited.identities.items()
+            if home in finished and each.head and edited.is_added(each, each.head.accepted - 1)
+        }
+        for other in (track.original for track in self.tracks[1:] if longer):
+            for each, home in other.project.identities.items():
+                if home in longer and not is_only_called(other.survey, each):
+                    yield home, f"another build takes the address of `{each.name}`; give it the parameter by hand"
 
     def spoilt(self) -> set[Identity]:
         """The leaders of the batches that have to start over."""
