@@ -84,6 +84,10 @@ def test_a_function_in_place_of_a_macro_is_no_use_of_it():
 
 
 WAIT = "#ifdef __CUDA_ARCH__\n    __syncthreads();\n#endif\n"
+EACH = """template <class F> __device__ void each(int n, F f) { if (threadIdx.x < n) f(threadIdx.x); }
+__global__ void k(int* out, int n) { each(n, [&](int i) { BODY }); }
+__global__ void plain(int* out, int n) { each(n, [&](int i) { out[i] = 0; }); }
+"""
 REFUSED = {
     "declared in two orders": (
         "different orders",
@@ -101,6 +105,14 @@ REFUSED = {
     "a pointer in another build": (
         "takes the address",
         {"a": VOTE + GUARDED + "__global__ void other() {\n#ifdef TABLE\nint (*kept)(int) = vote;\n#endif\n}\n"},
+    ),
+    "another functor for a vote": (
+        "another functor",
+        {"a": EACH.replace("BODY", "out[i] = __ballot(i);")},
+    ),
+    "another functor for a barrier": (
+        "another functor",
+        {"a": EACH.replace("BODY", "__syncthreads();")},
     ),
     "a macro on the host": (
         "pass over the host code",
