@@ -107,12 +107,19 @@ REFUSED = {
         {"a": VOTE + GUARDED + "__global__ void other() {\n#ifdef TABLE\nint (*kept)(int) = vote;\n#endif\n}\n"},
     ),
     "another functor for a vote": (
-        "another functor",
+        "other code to run",
         {"a": EACH.replace("BODY", "out[i] = __ballot(i);")},
     ),
     "another functor for a barrier": (
-        "another functor",
+        "other code to run",
         {"a": EACH.replace("BODY", "__syncthreads();")},
+    ),
+    "a functor that is passed on": (
+        "other code to run",
+        {
+            "a": "template <class F> __device__ void call(F f) { f(threadIdx.x); }\n"
+            + EACH.replace("f(threadIdx.x)", "call(f)").replace("BODY", "__syncthreads();")
+        },
     ),
     "a macro on the host": (
         "pass over the host code",

@@ -14,7 +14,7 @@ from typing import ClassVar, Self
 from resync.analysis.events import Access, Barrier
 from resync.analysis.symbolic.terms import BLOCK
 from resync.model.functions import Function
-from resync.model.nodes import Block, Call, Jump, Lambda, Node
+from resync.model.nodes import Block, Jump, Lambda, Node
 from resync.rewrite.barriers.arms import Exchanges
 from resync.rewrite.barriers.extent import Sites, spared_tests
 from resync.rewrite.barriers.flattening import Flattener
@@ -23,7 +23,7 @@ from resync.rewrite.barriers.handshakes import check_handshakes
 from resync.rewrite.barriers.other_builds import check_unread_barriers
 from resync.rewrite.barriers.state import State
 from resync.rewrite.barriers.stayers import check_collectives, check_destructors
-from resync.rewrite.moves.signatures import check_functors_are_known, kin_of
+from resync.rewrite.moves.signatures import check_instances_are_known, kin_of
 from resync.rewrite.plan import Intent, Phase, Planner
 from resync.rewrite.text.draft import Obstacle
 
@@ -92,7 +92,7 @@ class _Round:
         check_destructors(state)
         check_unread_barriers(state)
         check_handshakes(state)
-        _check_functors(state)
+        check_instances_are_known(planner, function)
         planner.news.spared.update((planner.identity(function), function.text(node)) for node in spared)
         if not state.unaligned or any(site not in state.unaligned for site in self.asked if site in state.barriers):
             planner.news.flattened.add(planner.identity(function))
@@ -120,9 +120,3 @@ class _Round:
     def is_uniform(self, helper: Function) -> bool:
         guards = (guard for barriers in self.sites[helper.body].values() for each in barriers for guard in each.guards)
         return all(guard.term.proven == BLOCK for guard in guards if guard.frame.function is helper)
-
-
-def _check_functors(state: State) -> None:
-    for call in (site for site in state.barriers if isinstance(site, Call)):
-        for callee in state.meaning.callees(call) or ():
-            check_functors_are_known(state.planner, state.function, call, callee)

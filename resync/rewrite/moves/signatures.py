@@ -18,7 +18,7 @@ from resync.semantics.declarations import default_argument
 from resync.semantics.effects import of_operation
 from resync.semantics.escape import is_only_called
 from resync.semantics.instances import code_at
-from resync.semantics.operations import Choice, Invoke
+from resync.semantics.operations import Choice
 from resync.semantics.scopes import Closure, Instance
 from resync.semantics.signatures import generic_candidate, head_of, parameter_types, prototypes_of, specializations
 from resync.semantics.types import Type
@@ -292,28 +292,27 @@ class Default(NamedTuple):
     is_harmless: bool  # any thread can evaluate it
 
 
-def check_functors_are_known(planner: Planner, function: Function, call: Call, callee: Instance) -> None:
-    """A change to this call holds for every functor, also in callers that do not synchronize and are never run."""
-    is_functor = callee.closure or is_called_unnamed(callee.declaration)
-    if not is_functor or not is_template(function.declaration) or (callee.closure and callee.function is function):
-        return
-    if isinstance(code_at(planner.analysis.semantics.generic(function.declaration), call).meaning(call), Invoke):
-        return
-    templates = [function.declaration]
+def check_instances_are_known(planner: Planner, function: Function) -> None:
+    """A template may synchronize only through what one caller gives it. The others are then never run."""
+    own = function.declaration
+    templates = [own] if is_template(own) and own not in planner.survey.synchronizing else []
     for template in (each for each in templates if not head_of(each).is_kernel):  # each launch has been run
         for caller in planner.survey.callers(template):
-            own = planner.project.function(caller)
-            meaning = planner.analysis.meaning(own)
-            for site in (each for each in own.body.find(Call) if each.name == template.name):
-                meant = meaning.callees(site)
-                if meant is not None and all(each.declaration is not template for each in meant):
-                    continue
-                if site not in planner.proof.calls:
-                    raise Obstacle(
-                        f"`{caller.name}` may give `{template.name}` another functor, which the change would not suit",
-                        "write the template out where it synchronizes",
-                    )
-                templates += [caller] if is_template(caller) and caller not in templates else []
+            if not _was_followed(planner, caller, template):
+                raise Obstacle(
+                    f"`{caller.name}` may give `{function.name}` other code to run, which the change would not suit",
+                    "write the template out where it synchronizes",
+                )
+            templates += [caller] if is_template(caller) and caller not in templates else []
+
+
+def _was_followed(planner: Planner, caller: Declaration, callee: Declaration) -> bool:
+    if is_called_unnamed(callee):
+        return caller in planner.proof.entered
+    function = planner.project.function(caller)
+    sites = (each for each in function.body.find(Call) if each.name == callee.name and each not in planner.proof.calls)
+    meant = map(planner.analysis.meaning(function).callees, sites)
+    return all(own is not None and all(each.declaration is not callee for each in own) for own in meant)
 
 
 def _nearest_first(planner: Planner, draft: Draft, function: Function) -> list[Function]:
@@ -328,7 +327,7 @@ def _nearest_first(planner: Planner, draft: Draft, function: Function) -> list[F
 
 def default_arguments(planner: Planner, draft: Draft, call: Call, callee: Instance) -> list[Default]:
     """The defaults that a call relies on, which it has to spell out before another argument can follow."""
-    check_functors_are_known(planner, draft.function, call, callee)
+    check_instances_are_known(planner, draft.function)
     code, function, defaults = planner.analysis.semantics.code(callee), callee.function, []
     lists = (
         [(function, callee.closure.node.parameters)]
