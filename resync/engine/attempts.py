@@ -16,11 +16,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resync.engine.batches import Tiling
+from resync.engine.host_code import calls_the_host_lacks, names_the_host_loses
 from resync.engine.steps import Goal, Step
 from resync.engine.tracks import Texts, Track
 from resync.model.partition import Partition
 from resync.model.project import Identity, Project
 from resync.rewrite.text.draft import Reason
+from resync.semantics.escape import is_only_called
 from resync.source import Edit, Span, apply_edits
 from resync.syntax.lexing import comments
 from resync.syntax.vocabulary import PENDING_MASK
@@ -131,6 +133,9 @@ class Attempt:
                 for _, home in by_path[path]
             }
             return False
+        if lacking := dict(calls_the_host_lacks(project, after, {home for step in steps for home in step.edits})):
+            self.failures |= lacking
+            return False
         self.texts = texts
         return True
 
@@ -149,7 +154,24 @@ class Attempt:
                     flaw = _flaw(before.decode("latin-1"), after.decode("latin-1"))
                     if flaw and self.together.find(tile) not in spoilt:
                         self.failures[tile] = flaw
+        if finished := {each for each in self.progress.touched if self.together.find(each) not in spoilt}:
+            first = self.tracks[0]
+            self.failures |= dict(names_the_host_loses(first.original, first.reading(self.texts), self.texts, finished))
+            self.failures |= dict(self.pointed_at(finished))
         return found
+
+    def pointed_at(self, finished: set[Identity]) -> Iterator[tuple[Identity, str]]:
+        """The helpers with a new parameter whose address another build takes."""
+        edited = self.tracks[0].reading(self.texts).project
+        longer = {
+            home
+            for each, home in edited.identities.items()
+            if home in finished and each.head and edited.is_added(each, each.head.accepted - 1)
+        }
+        for other in (track.original for track in self.tracks[1:] if longer):
+            for each, home in other.project.identities.items():
+                if home in longer and not is_only_called(other.survey, each):
+                    yield home, f"another build takes the address of `{each.name}`; give it the parameter by hand"
 
     def spoilt(self) -> set[Identity]:
         """The leaders of the batches that have to start over."""
