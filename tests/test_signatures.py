@@ -1,6 +1,7 @@
 """A rewrite has to compile in every file that declares a helper, and in nvcc's pass over the host code."""
 
 import pytest
+from kernel_cases import rewritten
 
 from resync import api
 
@@ -171,3 +172,10 @@ REFUSED = {
 def test_what_would_not_build_is_left_alone(obstacle, files):
     texts, obstacles = fixed(**files)
     assert obstacle in obstacles and texts == files
+
+
+def test_a_mask_is_boxed_where_host_code_calls_a_longer_overload():
+    source = """struct S { __device__ int f(int v) { return __ballot(v); } int f(int v, int w) { return v; } };
+        __global__ void k(int* o, int n) { S s; if (threadIdx.x < n) o[threadIdx.x] = s.f(n); }
+        int h() { return S().f(1, 2u); }"""
+    assert "uint1 mask" in rewritten(source)

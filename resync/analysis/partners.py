@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from resync.analysis.events import Event, Guard, Trace, WarpCall
 from resync.analysis.symbolic.algebra import negate
@@ -10,6 +11,7 @@ from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.lanes import is_implied
 from resync.analysis.symbolic.polynomials import values_of
 from resync.analysis.symbolic.terms import Doubted, Setting, Term, Terms, parts
+from resync.model.nodes import Node
 
 
 def splitting_guards(call: WarpCall, group: int = WARP) -> list[Guard]:
@@ -28,9 +30,16 @@ def is_matched_in_other_arm(trace: Trace, call: WarpCall, guards: list[Guard]) -
     if is_matched_in_other_arm not in trace.derived:
         split = ((other, splitting_guards(other)) for other in trace.events if isinstance(other, WarpCall))
         arms = {(other.name, other.mask, own[0].node, own[0].term) for other, own in split if len(own) == 1}
-        trace.derived[is_matched_in_other_arm] = arms
+        trace.derived[is_matched_in_other_arm] = arms | set(_arms_behind_returns(trace))
     opposite = (call.name, call.mask, guards[0].node, negate(guards[-1].term))
     return len(guards) == 1 and opposite in trace.derived[is_matched_in_other_arm]
+
+
+def _arms_behind_returns(trace: Trace) -> Iterator[tuple[str, Term | None, Node, Term]]:
+    """What follows an arm that leaves the kernel is the other arm."""
+    for call in (each for each in trace.events if isinstance(each, WarpCall) and not splitting_guards(each)):
+        for guard in (each for each in call.guards if each.exits_kernel and each.tests):
+            yield call.name, call.mask, guard.tests[-1].node, guard.term
 
 
 def groups_of(terms: Terms, call: Event) -> list[int]:

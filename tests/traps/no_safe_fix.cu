@@ -362,7 +362,8 @@ __global__ void kernel(const int* in, int* out, int n) {
     s[t] = in[t];
     __syncthreads();
     int x;
-    if (t < 31) { s[t] = x = s[t + 1] + 300; s[t] = (x += s[t + 1], x * 2); char c; s[t] = c = s[t + 1]; }
+    volatile int* p = s;
+    if (t < 31) { s[t] = x = s[t + 1] + 300; p[t] = (x += p[t + 1], x * 2); char c; s[t] = c = s[t + 1]; }
     __syncthreads();
     out[t] = s[t];
 }
@@ -442,3 +443,20 @@ __global__ void k(int* out, int n) {
     const int t = threadIdx.x;
     if (t < n) { DECLARE_COORDS(x, y); out[t] = x; __syncthreads(); out[t] += y; }
 }
+
+// lanes that return vote together with those that go on
+__global__ void k(int* o, int n) {
+    __shared__ int s[256];
+    const int t = threadIdx.x;
+    if (t >= n) { o[t] = __ballot_sync(~0u, 0); return; }
+    s[t] = __ballot_sync(~0u, o[t]);
+    __syncthreads();
+    o[t] = s[0];
+}
+
+// a template for both sides is also given a class for the host alone
+struct Y { __device__ int f(int v) { return __any(v); } };
+struct Z { int f(int v) { return v; } };
+template <class T> __host__ __device__ int run(T t, int v) { return t.f(v); }
+__global__ void k(int* o, int n) { if (threadIdx.x < n) o[threadIdx.x] = run(Y(), o[threadIdx.x]); }
+int h() { return run(Z(), 1); }

@@ -23,6 +23,7 @@ from resync.analysis.events import (
 )
 from resync.analysis.partners import is_matched_in_other_arm, splitting_guards
 from resync.analysis.symbolic.algebra import negate
+from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.places import Pointer
 from resync.analysis.symbolic.terms import BLOCK, Term
 from resync.model.nodes import Asm, Call
@@ -41,6 +42,7 @@ def check_handshakes(state: State) -> None:
             for guard in barrier.guards
             if guard.frame.body is state.body and guard.term.proven < BLOCK
         ]
+        _check_calls_before_returns(state, events, {guard for _, guard in parting if guard.exits_kernel})
         for wait, answer in _handshakes(trace, events) if parting else ():
             for at, guard in parting:
                 is_caught = wait < at < answer and _is_caught(events[wait], events[answer], guard)
@@ -50,6 +52,19 @@ def check_handshakes(state: State) -> None:
                             "some threads wait ahead of the barrier for what others would do only behind it",
                             "have the whole block reach the barrier, after both",
                         )
+
+
+def _check_calls_before_returns(state: State, events: Sequence[Event], returns: set[Guard]) -> None:
+    """Once the lanes that leave are kept alive, each of the two calls would get a mask of its own arm."""
+    calls = [each for each in events if isinstance(each, WarpCall) and each.mask]
+    for guard in (each for each in returns if each.term.proven < WARP):
+        behind = {(each.name, each.mask) for each in calls if guard in each.guards}
+        if any((each.name, each.mask) in behind and _is_under(each, negate(guard.term)) for each in calls):
+            with blaming(state.function, guard.node):
+                raise Obstacle(
+                    "lanes that return make a warp call together with those that go on",
+                    "make that call once, ahead of the branch",
+                )
 
 
 def _handshakes(trace: Trace, events: Sequence[Event]) -> Iterator[tuple[int, int]]:

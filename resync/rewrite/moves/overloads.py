@@ -51,8 +51,10 @@ def _keeps_apart(planner: Planner, function: Function, rival: Type, added: Numbe
     if isinstance(without_reference(rival), Unknown):  # a result may well be of a mask's type, but hardly of a flag's
         return added is BOOL and isinstance(rival, Reference) and not rival.to.const
     wanted, survey = without_reference(rival).bare, planner.survey
-    users = (user for user in survey.users(function.name, function.declaration.unit) if user in survey.relevant)
-    return wanted is not added and all(
+    users = survey.users(function.name, function.declaration.unit)
+    if wanted is added or not survey.relevant.issuperset(users):  # the calls that host code makes are not analysed
+        return False
+    return all(
         planner.analysis.meaning(user).is_always(call.arguments[-1], lambda given: given.bare is wanted)
         for user in map(planner.project.function, users)
         for call in user.body.find(Call)

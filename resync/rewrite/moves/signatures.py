@@ -9,7 +9,7 @@ from resync.model.functions import Function
 from resync.model.host_pass import HostPass
 from resync.model.nodes import Call, Expr, Lambda, Variable
 from resync.model.project import Project, is_exported
-from resync.model.survey import is_called_unnamed, is_template
+from resync.model.survey import is_called_unnamed, is_template, may_run_on_device
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.dead_arms import Twin, defines, twins_of
 from resync.rewrite.text.draft import Draft, Obstacle
@@ -220,11 +220,25 @@ def check_signature_is_free(planner: Planner, function: Function) -> None:
         )
     if any(user in planner.proof.unread for user in survey.users(name, definition.unit)):
         raise Obstacle(f"a caller of `{name}` could not be analysed", "define what it lacks with `-D` or `-I`")
+    if _has_host_sibling(planner, function):
+        raise Obstacle(
+            f"a `__host__` template calls `{name}`, and may be given a class whose own is for the host alone",
+            "mark that one `__device__` too",
+        )
     if not is_only_called(survey, definition):
         raise Obstacle(
             f"the address of `{name}` is taken, so it cannot take another parameter",
             "have all threads call it, or move what synchronizes out of it",
         )
+
+
+def _has_host_sibling(planner: Planner, function: Function) -> bool:
+    """The instances that host code makes are not analysed, and would pass the new argument too."""
+    survey, own = planner.survey, function.declaration
+    others = (each for each in survey.namesakes(function.name, own.unit) if not may_run_on_device(each))
+    return any(each.takes(len(function.parameters)) and each.scope is not own.scope for each in others) and any(
+        is_template(each) and "__host__" in head_of(each).specifiers for each in survey.callers(own)
+    )
 
 
 def _append(draft: Draft, close: int, text: str, is_first: bool) -> None:
