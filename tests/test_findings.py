@@ -135,6 +135,20 @@ def test_a_statement_on_shared_memory_that_does_not_parse_is_a_skip(outside, ins
     assert "does not parse" in skipped.reason
 
 
+def test_barriers_of_a_producer_and_a_consumer_are_renamed_across_their_handshake():
+    source = """__device__ void store(int* p) { start(p); __syncthreads(); finish(p); }
+    __global__ void k(int* p, int n) {
+        __shared__ int s[128];
+        if (threadIdx.x / 128 == 0) {
+            for (int i = 0; i < n; ++i) { __syncthreads(); p[threadIdx.x] += s[threadIdx.x]; signal(1); }
+        } else {
+            for (int i = n; i > 0; --i) { s[threadIdx.x - 128] = i; __syncthreads(); await(1); }
+        }
+        if (is_split(n)) { store(p); } else { store(p + n); }
+    }"""
+    assert rewritten(source).count("__barrier_sync(0)") == 2
+
+
 def test_a_helper_that_a_call_only_may_mean_gets_its_mask():
     source = """struct Plain { template <class T> static __device__ T step(T x) { return x + __any(x); } };
         struct Other { template <class T> static __device__ T step(T x) { return x; } };

@@ -91,10 +91,10 @@ class _Round:
         self.flattened.add(function)
         check_destructors(state)
         check_unread_barriers(state)
-        check_handshakes(state)
         check_instances_are_known(planner, function)
         planner.news.spared.update((planner.identity(function), function.text(node)) for node in spared)
         if not state.unaligned or any(site not in state.unaligned for site in self.asked if site in state.barriers):
+            check_handshakes(state)  # a barrier that is only renamed holds up nobody new
             planner.news.flattened.add(planner.identity(function))
         returns = [jump for jump in captured if isinstance(jump, Jump) and jump.kind == "return"]
         if returns and function.head.is_kernel and body is function.body:
