@@ -222,7 +222,12 @@ class TestProjects:
             return found
 
         command = [*COMMAND, "validate", "--backend", "cpu", *arguments, "--timeout", "100"]
-        with subprocess.Popen(command, env={**os.environ, "TMPDIR": str(scratch)}, stderr=subprocess.PIPE) as process:
+        environment = {**os.environ, "TMPDIR": str(scratch)}
+
+        def heed_interrupts():  # a shell's background job starts with them ignored
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+        with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, preexec_fn=heed_interrupts) as process:
             while not kernels():
                 assert process.poll() is None
                 time.sleep(0.1)
