@@ -33,8 +33,8 @@ def names_the_host_loses(
     if not (host := read_for_host(before.project)):
         return
     readings = (before, after, Semantics(Survey(host)), Semantics(Survey(host.with_texts(texts))))
-    found = [{home: each for each, home in one.project.identities.items() if home in edited} for one in readings]
-    for home in (each for each in found[0] if all(each in own for own in found)):
+    found = [one.project.by_identity for one in readings]
+    for home in (each for each in found[0] if each in edited and all(each in own for own in found)):
         with suppress(Unreadable):  # as it was, or else a round has reported it
             old, new, host_old, host_new = (
                 Meaning(one, one.project.function(own[home]), lambda body: [])
@@ -57,9 +57,8 @@ def _lost(old: Meaning, new: Meaning, host_old: Meaning, host_new: Meaning) -> s
 
 def calls_the_host_lacks(before: Project, after: Project, edited: set[Identity]) -> Iterator[tuple[Identity, str]]:
     """A new call is sound wherever an old one shows that the host does not compile the code."""
-    olds, news = ({home: each for each, home in p.identities.items() if home in edited} for p in (before, after))
-    for home, new in news.items():
-        if (old := olds.get(home)) and "__host__" in new.all_words:
+    for home, new in after.by_identity.items():
+        if home in edited and (old := before.by_identity.get(home)) and "__host__" in new.all_words:
             with suppress(Unreadable):  # the next round reports that
                 known = [conditions for _, conditions in _exposed_calls(before, old)]
                 calls = _exposed_calls(after, new)

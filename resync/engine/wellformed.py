@@ -9,7 +9,6 @@ from resync.analysis.program import Analysis
 from resync.model.functions import Function
 from resync.model.nodes import (
     Block,
-    Call,
     Declare,
     Evaluate,
     Jump,
@@ -22,6 +21,8 @@ from resync.model.nodes import (
     is_called,
 )
 from resync.model.project import Identity, Project
+from resync.semantics.library import VALUES
+from resync.semantics.types import BUILT_IN
 from resync.syntax.outline import Declaration
 from resync.syntax.primitives import FUNCTIONS
 from resync.syntax.vocabulary import PENDING_MASK, THREAD_VECTORS
@@ -60,19 +61,21 @@ def flaws_in(project: Project, function: Function) -> Iterator[str]:
 
 
 def _stranded_names(project: Project, function: Function) -> Iterator[tuple[str, str]]:
-    """Those that first appear as an argument of an unknown statement, and are used again outside its block."""
+    """Those that first appear in or after an unknown statement, and are used outside its block."""
 
     def is_unknown(name: str) -> bool:
         tables = (project.functions_by_name, project.members_by_word, project.classes_by_name)
-        return name in function.outside_names and ("", name) not in FUNCTIONS and not any(name in t for t in tables)
+        is_built_in = name in VALUES or name in BUILT_IN or ("", name) in FUNCTIONS
+        is_outside = name in function.outside_names and name.isidentifier()
+        return is_outside and not is_built_in and not any(name in table for table in tables)
 
-    for name, mentions in function.outside_names.items():
-        first = min(mentions, key=lambda each: each.start)
-        call = first.parent
-        if isinstance(call, Call) and first in call.arguments and isinstance(call.parent, Evaluate):
-            scope = call.parent.parent
-            if scope and is_unknown(name) and is_unknown(call.name) and not all(map(scope.contains, mentions)):
-                yield call.name, name
+    unknown = {name: mentions for name, mentions in function.outside_names.items() if is_unknown(name)}
+    for word in (each for mentions in unknown.values() for each in mentions):
+        statement = (word.parent if word.parent and is_called(word) else word).parent
+        if isinstance(statement, Evaluate) and (scope := statement.parent):
+            for name, mentions in unknown.items():
+                if all(each.start >= word.end for each in mentions) and not all(map(scope.contains, mentions)):
+                    yield word.text, name
 
 
 def _bypassed_initializers(function: Function) -> Iterator[str]:

@@ -115,7 +115,7 @@ class Project:
     def is_added(self, function: Declaration, parameter: int) -> bool:
         """An edit appended this parameter, so only the calls that were edited too pass it."""
         identity = self.identities.get(function) if self._unedited else None
-        before = self._unedited._by_identity.get(identity) if self._unedited and identity else None
+        before = self._unedited.by_identity.get(identity) if self._unedited and identity else None
         return bool(before and before.head and before.name == function.name and parameter >= before.head.accepted)
 
     @cached_property
@@ -124,7 +124,7 @@ class Project:
         return any(MASK_BOX in unit.text for unit in (self._unedited or self).all_units.values())
 
     @cached_property
-    def _by_identity(self) -> dict[Identity, Declaration]:
+    def by_identity(self) -> dict[Identity, Declaration]:
         return {identity: function for function, identity in self.identities.items()}
 
     def open_arms(self, span: Span) -> list[Arm]:

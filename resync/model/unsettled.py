@@ -8,15 +8,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from resync.model.functions import Function
-from resync.model.nodes import Node
+from resync.model.nodes import Binary, Call, Declare, Expr, Index, Name, Node, Variable, is_called
 from resync.model.project import Project
 from resync.syntax.arms import Arm
 from resync.syntax.lexing import words_in
 from resync.syntax.macros import Invocation, Macro
+from resync.syntax.mentions import declarators_of, only_computes
 from resync.syntax.outline import Declaration
 from resync.syntax.preprocessor import Unit
-
-_ACTS = re.compile(r";|(?<![=!<>])=(?!=)|<<=|>>=|\+\+|--")
 
 
 class Unread(NamedTuple):
@@ -61,9 +60,12 @@ class Unsettled:
             unit is declaration.unit and arms[0].start < declaration.start < arms[-1].end for unit, arms in self._groups
         )
 
+    def _is_declared_elsewhere(self, name: str) -> bool:
+        return name in self._dead_words and any(declarators_of(self._dead_text, name))
+
     @cached_property
     def definitions(self) -> dict[str, list[Macro]]:
-        """Of each macro that has several, this build's among them."""
+        """Of each macro that has several, this build's among them. A function of its name counts as one."""
         found = defaultdict(list)
         for unit, arms in self._groups:
             for directive in unit.file.within(arms[0].start, arms[-1].end):
@@ -71,6 +73,9 @@ class Unsettled:
                     found[directive.macro.name].append(directive.macro)
         for name, macros in found.items():
             macros += filter(None, [self.unit.macro(name, self.function.declaration.start)])
+            is_used = name in self.function.declaration.all_words
+            if is_used and (name in self.project.functions_by_name or self._is_declared_elsewhere(name)):
+                macros.append(Macro(name, "...", f"({name})(__VA_ARGS__)", None))
         return {name: macros for name, macros in found.items() if len({each.body.strip() for each in macros}) > 1}
 
     @cached_property
@@ -83,23 +88,54 @@ class Unsettled:
                 around = [call for call, _ in use.name.trail] if use.name.macro or use.last.macro else []
                 outer = (*around, use)[0]
                 start, end = outer.name.offset, outer.last.offset + len(outer.last.text)
-                bodies = (each.words for each in (*others, *(call.macro for call in around)))
+                bodies = map(self._words_of, (*others, *(call.macro for call in around)))
                 found.append((use, Unread(start, end, words_in(self.unit.code[start:end]).union(*bodies))))
         return found
 
-    @cached_property
-    def in_macros(self) -> list[Unread]:
-        """The uses that may do something with a variable which this build does not show."""
-        return [text for use, text in self.uses if self._hides(use.macro)]
+    def _macros_under(self, macro: Macro) -> set[Macro]:
+        """It and those that it may expand, in any build."""
+        found = [macro]
+        for each in found:
+            used = self.unit.macros_used(self.function.declaration.start, each.words)
+            others = (other for word in each.words for other in self.definitions.get(word, ()))
+            found += {*used, *others}.difference(found)
+        return set(found)
 
-    def _hides(self, macro: Macro) -> bool:
-        drops = not words_in(macro.body).issuperset(macro.parameters or ())
-        return drops or any(_ACTS.search(each.body) for each in self.definitions[macro.name])
+    def _words_of(self, macro: Macro) -> frozenset[str]:
+        return frozenset().union(*(each.words for each in self._macros_under(macro)))
+
+    @cached_property
+    def _opaque(self) -> list[tuple[Invocation, Unread]]:
+        """The uses that may do something with a variable which this build does not show."""
+
+        def is_understood(macro: Macro) -> bool:
+            under = {each for other in self.definitions[macro.name] for each in self._macros_under(other)}
+            names = {each.name for each in under}
+            shows_arguments = words_in(macro.body).issuperset(macro.parameters or ())
+            return shows_arguments and all(only_computes(each, names) for each in under)
+
+        opaque = {macro for macro in {use.macro for use, _ in self.uses} if not is_understood(macro)}
+        return [(use, text) for use, text in self.uses if use.macro in opaque]
+
+    @cached_property
+    def exposed(self) -> set[str]:
+        """The names of the locals that another build may write, or keep the address of, where this one does not."""
+        body, found = self.function.body, set[str]()
+        for use, text in self._opaque:
+            found |= text.words
+            # It may stand for a callee, a type or an operator, and so decide what becomes of the operands beside it.
+            around = [each for each in body.walk() if each.start <= use.start and use.end <= each.end]
+            for inner in (each for each in around[-1:] if isinstance(each, (Expr, Declare, Variable))):
+                found |= _places_in(inner.parent or inner if isinstance(inner, Name) and is_called(inner) else inner)
+        for call in body.find(Call) if self._groups else ():
+            if call.name in self.definitions or self._is_declared_elsewhere(call.name):
+                found = found.union(_places_in(call), *map(self._words_of, self.definitions.get(call.name, ())))
+        return found
 
     @cached_property
     def unread(self) -> list[Unread]:
         text, arms = self.unit.file.uncommented, self.project.open_arms(self.function.declaration.span)
-        found = list(self.in_macros)
+        found = [text for _, text in self._opaque]
         for start, end, _ in (arm for arm in arms if not arm.is_live):
             words = words_in(text[start:end])
             found.append(Unread(start, end, words.union(*(each.words for each in self.unit.macros_used(start, words)))))
@@ -113,12 +149,13 @@ class Unsettled:
             name for name in names if any(each.body.rstrip().endswith((";", "}")) for each in self.definitions[name])
         }
 
-    def touches(self, node: Node) -> bool:
-        """Another build may compute something else in it."""
+    def macros_in(self, node: Node) -> list[Macro]:
+        """Every definition of those that make another build compute something else in it."""
         if not self.uses:
-            return False
+            return []
         _, start, end = self.function.span(node)
-        return any(start < text.end and text.start < end for _, text in self.uses)
+        names = (use.macro.name for use, text in self.uses if start < text.end and text.start < end)
+        return [macro for name in names for macro in self.definitions[name]]
 
     @cached_property
     def types(self) -> dict[str, str]:
@@ -134,3 +171,15 @@ class Unsettled:
             if (macro := self.unit.macro(name, self.function.declaration.start)) and macro.parameters is None:
                 found[name] = macro.body.strip()
         return {name: text for name, text in found.items() if name and text[:1].isidentifier()}
+
+
+def _places_in(node: Node) -> set[str]:
+    """The locals that it names, unless only as an operand of arithmetic or a subscript."""
+    names = (each for each in node.find(Name) if each.variable)
+    return {each.text for each in names if each.parent is node or not _is_only_read(each)}
+
+
+def _is_only_read(name: Name) -> bool:
+    holder = name.parent
+    is_subscript = isinstance(holder, Index) and holder.start < name.start
+    return is_subscript or (isinstance(holder, Binary) and holder.operator != ",")

@@ -96,16 +96,13 @@ class Meaning:
     def has_alias(self, variable: Variable) -> bool:
         """Its value may change through a pointer, a reference or a lambda."""
         codes = self.codes_at(variable)
-        if self._is_in_other_macro(variable) and not all(is_constant(code, variable) for code in codes):
+        if variable.name in self.unsettled.exposed and not all(is_constant(code, variable) for code in codes):
             return True
         return any(may_change_unseen(code, variable) for code in codes)
 
     def is_pointed_at(self, variable: Variable) -> bool:
         codes = self.codes_at(variable)
-        return self._is_in_other_macro(variable) or any(is_pointed_at(code, variable) for code in codes)
-
-    def _is_in_other_macro(self, variable: Variable) -> bool:
-        return any(variable.name in each.words for each in self.unsettled.in_macros)
+        return variable.name in self.unsettled.exposed or any(is_pointed_at(code, variable) for code in codes)
 
     def may_vary(self, code: Code, type_: Type) -> bool:
         """Another build may have another type here, since it may have come through an alias under an `#if`."""
@@ -137,7 +134,7 @@ class Meaning:
         if not self.semantics.project.open_groups:
             return False
         callees = self.reached_from(node)
-        return callees is None or any(map(self._is_unsettled, callees)) or self.unsettled.touches(node)
+        return callees is None or any(map(self._is_unsettled, callees)) or bool(self.unsettled.macros_in(node))
 
     def reached_from(self, node: Node) -> set[Instance] | None:
         """The functions that it calls, directly or not, unless they are too many to follow."""

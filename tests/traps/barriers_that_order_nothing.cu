@@ -222,3 +222,61 @@ __global__ void kernel(const int* in, int* out, int n) {
     const int t = threadIdx.x;
     if ((T)(t * 100) < n) { out[t] = 1; for (int i = 0; i < 2; i++) { typedef char T; __syncthreads(); out[t] += (T)in[t]; } }
 }
+
+// another build's macro passes the guard's variable to a function
+__device__ void bump(int& v) { v += 64; }
+#ifdef OTHER
+#define NOTE(x) bump(x)
+#else
+#define NOTE(x) (void)(x)
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < n) { out[t] = 1; NOTE(t); __syncthreads(); out[t] += 2; }
+}
+
+// a macro chooses the callee
+__device__ void bump(int& v) { v += 64; }
+__device__ void peek(int v) {}
+#ifdef OTHER
+#define HOOK bump
+#else
+#define HOOK peek
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < n) { out[t] = 1; HOOK(t); __syncthreads(); out[t] += 2; }
+}
+
+// a macro chooses the variable, through another macro
+#define INDEX t
+#ifdef OTHER
+#define CURSOR INDEX
+#else
+#define CURSOR u
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, u = 0;
+    if (t < n) { out[t] = 1; CURSOR += 64; __syncthreads(); out[t] += 2 + u; }
+}
+
+// another build's function takes a reference
+#ifdef OTHER
+__device__ void note(int& v) { v += 64; }
+#else
+__device__ void note(int v) {}
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < n) { out[t] = 1; note(t); __syncthreads(); out[t] += 2; }
+}
+
+// a macro hides a function in this build alone
+__device__ void note(int& v) { v += 64; }
+#ifndef OTHER
+#define note(x) (void)(x)
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < n) { out[t] = 1; note(t); __syncthreads(); out[t] += 2; }
+}

@@ -460,3 +460,31 @@ struct Z { int f(int v) { return v; } };
 template <class T> __host__ __device__ int run(T t, int v) { return t.f(v); }
 __global__ void k(int* o, int n) { if (threadIdx.x < n) o[threadIdx.x] = run(Y(), o[threadIdx.x]); }
 int h() { return run(Z(), 1); }
+
+// an unknown statement may declare a name that is first used behind the barrier
+#include "missing.h"
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { DECLARE_COORDS(t); out[t] = 1; __syncthreads(); out[t] += py; }
+}
+
+// another build's barrier has an argument with effects
+#ifdef FAST
+#define SYNC() __syncthreads_count(out[t]++)
+#else
+#define SYNC() __syncthreads()
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { out[t] = 1; SYNC(); out[t] += 2; }
+}
+
+// another build has a function in the place of a macro that needs a mask
+#ifdef FAST
+__device__ auto VOTE(int p) -> int { return p; }
+#else
+#define VOTE(p) __any(p)
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    if (in[threadIdx.x] < n) out[threadIdx.x] = VOTE(in[threadIdx.x] > 3);
+}

@@ -15,17 +15,15 @@ from resync.analysis.symbolic.terms import (
     Remainder,
     RoundCount,
     Select,
-    Setting,
     ShiftRight,
     Sum,
     Term,
     Test,
-    parts,
 )
 
 
 def least(term: Term, data: float = -inf) -> float:
-    """Short of overflow, if arguments and loads are at least `data`. A constant that is not in view is a size."""
+    """Short of overflow, if arguments, loads and constants that are not in view are at least `data`."""
     if (least, term, data) not in term.home.derived:
         term.home.derived[least, term, data] = _least(term, data)
     found: float = term.home.derived[least, term, data]
@@ -35,8 +33,6 @@ def least(term: Term, data: float = -inf) -> float:
 def _least(term: Term, data: float) -> float:
     if term.known:
         return min(values_of(term))
-    if all(each.operands or each.value is not None or isinstance(each, Setting) for each in parts(term)):
-        return 1
     match term:
         case Extent() | GridValue(about=("gridDim", _)):
             return 1

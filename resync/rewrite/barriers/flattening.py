@@ -167,7 +167,7 @@ class Flattener:
     def directives(self, item: Item, guard: Guard) -> list[Item]:
         if guard and self.draft.definitions:
             check_definitions(self.draft, item)
-        if guard and self.draft.meaning.unsettled.in_macros:
+        if guard and self.draft.meaning.unsettled.exposed:
             self.state.idle.missing.add(Elsewhere.MEMORY)  # and with it the locals that those name
         return [*self.arms_above(item, guard), *take_vanished(self.draft, item, guard)]
 
@@ -262,7 +262,7 @@ class Flattener:
         start, end = draft.range(statement)
         item.keeps_line &= draft.source.startswith(item.lines[0], start, end)
         if guard:
-            item.needs_braces = item.ends_lead or state.meaning.unsettled.touches(statement)
+            item.needs_braces = item.ends_lead or bool(state.meaning.unsettled.macros_in(statement))
             item.folded = with_guard(draft, statement, guard) if may_fold else None
             item.reach, item.is_harmless = self.crossings.reach(statement), self.crossings.is_harmless(statement)
         return [item]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -31,11 +30,10 @@ from resync.rewrite.text.layout import Item
 from resync.semantics import operations as op
 from resync.semantics.lifetimes import ends_quietly
 from resync.semantics.types import VOID, Number, Type, is_scalar, spelling
+from resync.syntax.mentions import is_bare_barrier
 from resync.syntax.primitives import Arrival
-from resync.syntax.vocabulary import WAITS_FOR_BLOCK
 
 _VOTE_RESULTS = {"__syncthreads_count": "count", "__syncthreads_and": "all_agree", "__syncthreads_or": "any_set"}
-_ONE_CALL = re.compile(r"[\s\\]*[\w:.]+\s*\([^();]*\)[\s;]*")
 _OBSTACLES = {
     "recursive": "threads recurse to different depths",
     "library": "the barrier is inside library code, which idle threads cannot enter",
@@ -104,10 +102,9 @@ def _hoist_site(state: State, node: Node, guard: Guard, items: list[Item]) -> bo
 
 def _check_only_waits_elsewhere(state: State, barrier: Evaluate) -> None:
     """A macro that stands for it has to be one call of a barrier, or nothing, in each other build."""
-    unsettled, (_, start, end) = state.meaning.unsettled, state.function.span(barrier)
-    names = (use.macro.name for use, text in unsettled.uses if start < text.end and text.start < end)
-    for macro in (macro for name in names for macro in unsettled.definitions[name] if macro.body.strip()):
-        if not (_ONE_CALL.fullmatch(macro.body) and macro.shows(WAITS_FOR_BLOCK)):
+    for macro in state.meaning.unsettled.macros_in(barrier):
+        is_own = any(use.macro is macro for use in state.function.expansion.invocations)
+        if not is_own and not is_bare_barrier(macro):
             raise Obstacle(f"in another build `{macro.name}` may do more than wait", "make it a function")
 
 
@@ -138,7 +135,7 @@ def _only_waits(state: State, call: Node, barriers: list[Barrier]) -> bool:
         for barrier, caller in zip(barriers, callers, strict=True)
     )
     only_waits = all(row.orders and row.arrives in (Arrival.BLOCK, Arrival.GROUP) for row in effects.primitives)
-    is_settled = not state.meaning.may_differ(call) or state.meaning.unsettled.touches(call)
+    is_settled = not state.meaning.may_differ(call) or bool(state.meaning.unsettled.macros_in(call))
     return is_once and only_waits and is_settled and state.idle.can_run(replace(effects, primitives=set()))
 
 

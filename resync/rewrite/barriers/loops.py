@@ -43,6 +43,7 @@ from resync.rewrite.text.style import FIXED
 from resync.semantics.counters import counters
 from resync.semantics.types import INT, Array, Number, as_number, is_scalar
 from resync.semantics.values import computed_in
+from resync.syntax.vocabulary import THREAD_VECTORS
 
 
 class Loops:
@@ -153,7 +154,8 @@ class Loops:
         """A signed argument may be negative, and so make the first thread's index wrap round."""
         if not (start := counter.value):
             return False
-        types = (as_number(type_) for each in variables_named(start) for type_ in self.state.meaning.types(each))
+        names = (each for each in start.find(Name) if each.text not in THREAD_VECTORS)
+        types = (as_number(type_) for each in names for type_ in self.state.meaning.types(each))
         data = 0 if all(each and not each.is_signed for each in types) else -inf
         return all(start in each.seen and least(each.seen[start], data) >= 0 for each in frames)
 

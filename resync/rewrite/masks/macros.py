@@ -21,12 +21,11 @@ from resync.rewrite.text.draft import Draft, InsideMacro, Obstacle
 from resync.source import Span
 from resync.syntax.lexing import LITERAL, blank_comments, closing
 from resync.syntax.macros import BODY, Invocation, Macro
+from resync.syntax.mentions import may_be_declarator
 from resync.syntax.preprocessor import Unit
 from resync.syntax.primitives import LEGACY, MASKED
-from resync.syntax.vocabulary import CONTROL_WORDS
 
 _DEFINITION = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)(?:[^\n\\]++|\\\r?\n|\\)*+")
-_LAST_WORD = re.compile(r"(\w+)[\s*&>]+$")
 _NAMING_DIRECTIVE = re.compile(r"[ \t]*#[ \t]*(?:if|el|undef|pragma)")
 
 
@@ -151,8 +150,9 @@ class _Parameter(NamedTuple):
             definitions = {match.start(1): match[0] for match in _DEFINITION.finditer(code) if match[1] == macro.name}
             words.update(re.findall(r"\w+", " ".join(definitions.values())))
             for start, close in _mentions(code, macro.name):
-                is_foreign = start in definitions and unit is not home
-                if close is None or is_foreign or unit.path not in project.files or _heads_function(code, start, close):
+                # Another `#if` arm may have a function in the macro's place.
+                is_foreign = unit is not home if start in definitions else may_be_declarator(code, start)
+                if close is None or is_foreign or unit.path not in project.files:
                     return None
                 lists.append((unit, close, start in definitions))
         name = next(name for name in ("mask", "lanes", "lane_mask", f"{macro.name}_mask") if name not in words)
@@ -164,13 +164,6 @@ class _Parameter(NamedTuple):
             added = self.name if is_definition else arguments.get(span, FULL)
             is_first = unit.text[max(close - 80, 0) : close].rstrip().endswith("(")
             yield span, f"{'' if is_first else ', '}{added})"
-
-
-def _heads_function(code: str, start: int, close: int) -> bool:
-    """Another `#if` arm may have a function in the macro's place."""
-    before = _LAST_WORD.search(code[max(start - 80, 0) : start])
-    is_typed = before is not None and before[1] not in (*CONTROL_WORDS, "define")
-    return is_typed and code[close + 1 : close + 80].lstrip().startswith("{")
 
 
 def _in_programs_with(project: Project, home: Unit, word: str) -> dict[Unit, None]:

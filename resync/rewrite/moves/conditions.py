@@ -143,7 +143,7 @@ def is_repeatable(draft: Draft, node: Expr, over: Sequence[Node] = ()) -> bool:
         return False
     text = draft.text(node)
     has_call = any(isinstance(part, _CALLS) for _, each in meaning.as_used(node) for part in walk(each))
-    if has_call or meaning.unsettled.touches(node) or len(text) > SHORT or "/*" in text or "\n" in text:
+    if has_call or meaning.unsettled.macros_in(node) or len(text) > SHORT or "/*" in text or "\n" in text:
         return False
     return not over or _is_unchanged(draft, node, over)
 

@@ -11,7 +11,7 @@ from resync.model.nodes import Call, Expr, Lambda, Variable
 from resync.model.project import Project, is_exported
 from resync.model.survey import is_called_unnamed, is_template, may_run_on_device
 from resync.rewrite.plan import Planner
-from resync.rewrite.text.dead_arms import Twin, defines, twins_of
+from resync.rewrite.text.dead_arms import Twin, may_define, twins_of
 from resync.rewrite.text.draft import Draft, Obstacle
 from resync.semantics.code import walk
 from resync.semantics.declarations import default_argument
@@ -176,7 +176,7 @@ def _check_no_other_definition(project: Project, all_declarations: list[Function
     homes = {each.unit for each in prototypes} - {own.unit}
     for unit in project.units.values() if homes and is_exported(own) else ():
         is_unread = unit.includer == unit.path and unit not in project.outlines
-        if is_unread and defines(unit, own.name) and not homes.isdisjoint(project.closure(unit)):
+        if is_unread and may_define(unit, own.name) and not homes.isdisjoint(project.closure(unit)):
             raise Obstacle(
                 f"{unit.path.name} defines a `{own.name}` too, which would no longer fit the prototype",
                 "give both the parameter by hand",

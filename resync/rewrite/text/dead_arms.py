@@ -9,6 +9,7 @@ from typing import NamedTuple
 from resync.model.functions import Function
 from resync.model.survey import owner_name
 from resync.syntax.lexing import blank_comments, closing, split_commas
+from resync.syntax.mentions import declarators_of
 from resync.syntax.preprocessor import Unit
 
 _BODY_OR_END = re.compile(r"[\s\w]*([{;])")
@@ -22,11 +23,10 @@ class Twin(NamedTuple):
     has_prototype: bool = False  # in a dead arm before it
 
 
-def defines(unit: Unit, name: str) -> bool:
-    """By its text alone, for a file that has no outline."""
-    heads = re.finditer(rf"\w>?[\s*&]+{re.escape(name)}\s*\(", unit.code) if name in unit.text else ()
-    ends = (_BODY_OR_END.match(unit.code, closing(unit.code, head.end() - 1) + 1) for head in heads)
-    return any(end and end[1] == "{" for end in ends)
+def may_define(unit: Unit, name: str) -> bool:
+    """For a file that has no outline. Only a call and a plain prototype are understood not to."""
+    ends = (closing(unit.code, at) + 1 for at in declarators_of(unit.code, name))
+    return any(not unit.code[end : end + 80].lstrip().startswith(";") for end in ends)
 
 
 def twins_of(function: Function) -> Iterator[Twin]:
