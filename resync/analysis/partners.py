@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from resync.analysis.events import Event, Guard, Trace, WarpCall
-from resync.analysis.symbolic.algebra import negate
+from resync.analysis.symbolic.algebra import conjuncts, negate
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.lanes import is_implied
 from resync.analysis.symbolic.polynomials import values_of
 from resync.analysis.symbolic.terms import Doubted, Setting, Term, Terms, parts
 from resync.model.nodes import Node
+
+_Way = tuple[tuple[Node, Term], ...]  # each branch that parts the lanes, with what holds in those that go on
 
 
 def splitting_guards(call: WarpCall, group: int = WARP) -> list[Guard]:
@@ -26,20 +27,30 @@ def parting_guards(event: Event) -> list[Guard]:
 
 
 def is_matched_in_other_arm(trace: Trace, call: WarpCall, guards: list[Guard]) -> bool:
-    """Two calls in two arms under one mask are legal."""
+    """Calls in all the arms of a branch, under one mask, are legal."""
     if is_matched_in_other_arm not in trace.derived:
-        split = ((other, splitting_guards(other)) for other in trace.events if isinstance(other, WarpCall))
-        arms = {(other.name, other.mask, own[0].node, own[0].term) for other, own in split if len(own) == 1}
-        trace.derived[is_matched_in_other_arm] = arms | set(_arms_behind_returns(trace))
-    opposite = (call.name, call.mask, guards[0].node, negate(guards[-1].term))
-    return len(guards) == 1 and opposite in trace.derived[is_matched_in_other_arm]
+        ways = trace.derived[is_matched_in_other_arm] = defaultdict(set)
+        for other in (each for each in trace.events if isinstance(each, WarpCall)):
+            exits = [[each] for each in other.guards if each.exits_kernel]
+            for way in map(_way, [split] if (split := splitting_guards(other)) else exits):
+                ways[other.name, other.mask, way[0][0]].add(way)
+    own = _way(guards)
+    known = trace.derived[is_matched_in_other_arm][call.name, call.mask, own[0][0]] | {own}
+    return all(_all_arrive(own[:at], branch, known) for at, (branch, _) in enumerate(own))
 
 
-def _arms_behind_returns(trace: Trace) -> Iterator[tuple[str, Term | None, Node, Term]]:
-    """What follows an arm that leaves the kernel is the other arm."""
-    for call in (each for each in trace.events if isinstance(each, WarpCall) and not splitting_guards(each)):
-        for guard in (each for each in call.guards if each.exits_kernel and each.tests):
-            yield call.name, call.mask, guard.tests[-1].node, guard.term
+def _way(guards: list[Guard]) -> _Way:
+    """What follows an arm that jumps away is the other arm."""
+    return tuple((each.tests[-1].node if each.tests else each.node, each.term) for each in guards)
+
+
+def _all_arrive(start: _Way, branch: Node, ways: set[_Way]) -> bool:
+    """Each lane that comes to a branch by this start goes on along one of the ways."""
+    at = len(start)
+    rests = {way[at : at + 2] for way in ways if way[:at] == start and way[at:] and way[at][0] is branch}
+    arms = {arm[1] for arm, *inner in rests if not inner or _all_arrive((*start, arm), inner[0][0], ways)}
+    others = set(map(negate, arms))
+    return any(others.issuperset(conjuncts(each)) for each in arms)
 
 
 def groups_of(terms: Terms, call: Event) -> list[int]:
