@@ -91,6 +91,23 @@ def test_a_mask_holds_for_any_value_of_a_default():
     assert "threadIdx.x < LANES);" not in rewritten(kernel(VOTE, "#define LANES 32\n"))
 
 
+def test_a_mask_holds_for_any_shape_of_block():
+    source = """__global__ void k(int* out) { if (threadIdx.y == 0) out[threadIdx.x] = __ballot(out[1]); }
+        void run(int* out) { k<<<1, dim3(16, 16)>>>(out); }"""
+    assert "threadIdx.y == 0);" in rewritten(source)
+
+
+def test_a_loop_ends_for_any_argument_of_its_template():
+    source = """template <int STEP> __global__ void k(int* out, int n) {
+        if (threadIdx.x < n * STEP) for (int i = 0; i < 64; i += STEP) { out[threadIdx.x] += i; __syncthreads(); } }"""
+    assert "__syncthreads_or(" in rewritten(source)
+
+
+def test_builds_share_the_ballot_of_one_guard():
+    body = "if (in[threadIdx.x]) {\n#ifdef ANY\nc = __any(n);\n#else\nc = __all(n);\n#endif\n}"
+    assert rewritten(kernel(body)).count("__ballot_sync") == 1
+
+
 def test_a_guard_that_an_arm_may_change_is_not_tested_again():
     body = "int i = threadIdx.x;\nif (i < n) {\n#ifdef SHIFT\n i += n;\n#endif\n__syncthreads();\nc = i;\n}"
     assert rewritten(kernel(body)).count("i < n") == 1

@@ -10,7 +10,18 @@ from typing import NamedTuple
 from resync.analysis.program import Analysis, Outcome
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.lanes import lanes_of
-from resync.model.nodes import Block, Constant, Expr, Name, Statement, enclosing_lambda, is_called, variables_named
+from resync.model.nodes import (
+    Block,
+    Constant,
+    Declare,
+    Expr,
+    Loop,
+    Name,
+    Statement,
+    enclosing_lambda,
+    is_called,
+    variables_named,
+)
 from resync.rewrite.moves.conditions import is_repeatable, test_of, wishes
 from resync.rewrite.text.draft import Draft
 from resync.rewrite.text.guards import Test
@@ -61,11 +72,27 @@ class Prelude:
         earlier = self.taken.get(call)
         if earlier and value_of(outer) is not None and self.still_holds(earlier, condition):
             return earlier.name
+        if adjacent := self.just_taken(call, condition):
+            return adjacent
         subjects = [name.text for name in condition.find(Name) if name.variable and name.text.isidentifier()]
         own = [f"{test}_lanes"] if test.isidentifier() else []
         name = self.keep(call, *own, "mask", "branch_mask", *(f"{each}_lanes" for each in subjects), "inner_mask")
         self.taken[call] = Taken(name, self.statement, condition)
         return name
+
+    def just_taken(self, call: str, condition: Expr) -> str | None:
+        """An earlier round, or the author, may have kept it in the line above."""
+        draft, function, block = self.draft, self.draft.function, self.statement.parent
+        earlier = block.statements[: block.statements.index(self.statement)] if type(block) is Block else []
+        last = earlier[-1] if earlier and not self.lines and not isinstance(self.statement, Loop) else None
+        if not isinstance(last, Declare) or not last.variables or not is_repeatable(draft, condition):
+            return None
+        name, text = (
+            last.variables[0].name,
+            draft.source[function.span(last).start : function.span(self.statement).start],
+        )
+        is_alone = len(function.names.get(name, ())) == 1 and not draft.changes[draft.within(*function.span(last)[1:])]
+        return name if is_alone and text.rstrip() == f"const unsigned {name} = {call};" else None
 
     def still_holds(self, earlier: Taken, condition: Expr) -> bool:
         draft, block = self.draft, earlier.statement.parent
@@ -129,7 +156,10 @@ class Split:
         for context in self.prelude.proof.outcomes.get(self.condition, ()):
             if not (context.term.known and context.term.exact):
                 return None
-            found |= set(context.term.home.geometry.warps(lanes_of(context.term, outcome).may))
+            geometry = context.term.home.geometry
+            if geometry.sample[0] % WARP and geometry.threads > geometry.sample[0]:
+                return None  # a warp spans rows, so the number would follow from the block's shape
+            found |= set(geometry.warps(lanes_of(context.term, outcome).may))
         found.discard(0)
         return found.pop() if len(found) == 1 else None
 
