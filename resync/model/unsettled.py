@@ -19,7 +19,7 @@ from resync.syntax.preprocessor import Unit
 
 
 class Unread(NamedTuple):
-    """A range of the source in which another build may name these words."""
+    """A range of the source in which another build, or a pragma, may name these words."""
 
     start: int
     end: int
@@ -118,9 +118,15 @@ class Unsettled:
         return [(use, text) for use, text in self.uses if use.macro in opaque]
 
     @cached_property
+    def _pragmas(self) -> list[tuple[int, int]]:
+        _, start, end = self.function.declaration.span
+        return [(each.start, each.end) for each in self.unit.file.within(start, end) if each.keyword == "pragma"]
+
+    @cached_property
     def exposed(self) -> set[str]:
-        """The names of the locals that another build may write, or keep the address of, where this one does not."""
-        body, found = self.function.body, set[str]()
+        """The locals that a pragma names, or that another build may write or keep where this one does not."""
+        body = self.function.body
+        found = {word for start, end in self._pragmas for word in words_in(self.unit.file.uncommented[start:end])}
         for use, text in self._opaque:
             found |= text.words
             # It may stand for a callee, a type or an operator, and so decide what becomes of the operands beside it.
@@ -130,13 +136,13 @@ class Unsettled:
         for call in body.find(Call) if self._groups else ():
             if call.name in self.definitions or self._is_declared_elsewhere(call.name):
                 found = found.union(_places_in(call), *map(self._words_of, self.definitions.get(call.name, ())))
-        return found
+        return found and found & {each.name for each in (*self.function.parameters, *body.find(Variable))}
 
     @cached_property
     def unread(self) -> list[Unread]:
         text, arms = self.unit.file.uncommented, self.project.open_arms(self.function.declaration.span)
         found = [text for _, text in self._opaque]
-        for start, end, _ in (arm for arm in arms if not arm.is_live):
+        for start, end in (*self._pragmas, *((arm.start, arm.end) for arm in arms if not arm.is_live)):
             words = words_in(text[start:end])
             found.append(Unread(start, end, words.union(*(each.words for each in self.unit.macros_used(start, words)))))
         return found

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from resync.model.functions import Function
-from resync.model.nodes import Block, Call, Expr, Lambda, Node, Variable, enclosing_lambda
+from resync.model.nodes import Block, Call, Expr, Lambda, Name, Node, Variable, enclosing_lambda
 from resync.model.survey import owner_name
 from resync.model.unsettled import Unsettled
 from resync.semantics import operations as op
@@ -16,6 +16,7 @@ from resync.semantics.declarations import body_of, is_discarded
 from resync.semantics.effects import Effects, is_constant, of_function, of_node, of_operation, operations_in
 from resync.semantics.escape import full_expression, is_pointed_at, may_change_unseen
 from resync.semantics.instances import code_at, code_of_lambda
+from resync.semantics.library import declares
 from resync.semantics.lifetimes import ends_with_effects
 from resync.semantics.lookup import namespace_named, qualified
 from resync.semantics.names import resolve, text_type
@@ -176,6 +177,14 @@ class Meaning:
             if _is_written_call(each)
         }
         return Counter(callee for _, callee in calls)
+
+    def may_be_macro(self, call: Node) -> bool:
+        """Nothing in view declares it, so it may evaluate its arguments in some lanes only, or not at all."""
+        if not isinstance(call, Call) or not isinstance(call.callee, Name) or call.callee.variable or call.callee.path:
+            return False
+        found = (resolve(code.context, (Segment(call.name),), call.start) for code in self.codes_at(call))
+        is_reserved = call.name.startswith("__")  # for the toolkit
+        return not is_reserved and any(isinstance(each, Missing) and not declares(each) for each in found)
 
     def primitive(self, call: Node) -> Primitive | None:
         """The one that it is certain to call."""

@@ -280,3 +280,39 @@ __global__ void kernel(const int* in, int* out, int n) {
     int t = threadIdx.x;
     if (t < n) { out[t] = 1; note(t); __syncthreads(); out[t] += 2; }
 }
+
+// a constant is declared beside a load
+template <int N> __device__ int times(int v) { return N * v; }
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { const int width = 4, v = in[t]; __syncthreads(); out[t] = times<width>(v); }
+}
+
+// a case says that it falls through
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    switch (t % 4) {
+    case 0: out[t] = 1; [[fallthrough]];
+    case 1: { out[t] += 2; [[fallthrough]]; }
+    case 2: out[t] += 4; __syncthreads(); out[t] *= 3;
+    }
+}
+
+// only a pragma names a constant behind the barrier
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) {
+        out[t] = 1;
+        const int depth = 4;
+        __syncthreads();
+#pragma unroll depth
+        for (int i = 0; i < n; ++i) out[t] += in[i];
+    }
+}
+
+// a negative start reaches the counter through an unsigned local
+__global__ void kernel(const int* in, int* out, int n) {
+    const int ahead = in[0] / 1000 - 3;
+    const unsigned first = ahead;
+    for (unsigned i = first + threadIdx.x; i < 200; i += blockDim.x) { out[i] = 1; __syncthreads(); out[i] += 2; }
+}

@@ -488,3 +488,80 @@ __device__ auto VOTE(int p) -> int { return p; }
 __global__ void kernel(const int* in, int* out, int n) {
     if (in[threadIdx.x] < n) out[threadIdx.x] = VOTE(in[threadIdx.x] > 3);
 }
+
+// a condition stands for one test for each element of a pack
+template <class... T> __device__ int count(int t, T... v) { return (0 + ... + (v > t && __any(v & 1))); }
+__global__ void kernel(const int* in, int* out) { out[threadIdx.x] = count(threadIdx.x, in[0], in[1]); }
+
+// a pack fills an array that would have to cross the barrier
+template <class... T> __device__ void add(int* out, int n, T... v) {
+    const int t = threadIdx.x;
+    if (t < n) { int a[] = {out[v]...}; __syncthreads(); out[t] = a[0] + a[1]; }
+}
+__global__ void kernel(int* out, int n) { add(out, n, 1, 2); }
+
+// a constant under an `#if` sizes an array behind the barrier
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) {
+#ifdef WIDE
+        const int width = 8;
+#else
+        const int width = 4;
+#endif
+        __syncthreads();
+        int a[width] = {in[t]};
+        out[t] = a[t % 4];
+    }
+}
+
+// an `extern` under another name would be another variable
+__global__ void kernel(int* out, int n) {
+    const int t = threadIdx.x, table = 3;
+    if (t < n) { extern __device__ int table[4]; out[t] = 1; __syncthreads(); out[t] += table[0]; }
+    out[t] += table;
+}
+
+// an expiring value has no address to take
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { int&& cell = static_cast<int&&>(out[in[t]]); __syncthreads(); cell = 3; }
+}
+
+// a constructor that is not in view may wait for lanes that used to return
+#include "missing.h"
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t >= n) return;
+    { WarpSum sum(in[t]); out[t] = sum.total; }
+    __syncthreads();
+}
+
+// so may an instruction that is not known
+__global__ void kernel(int* out, int n) {
+    if (threadIdx.x >= n) return;
+    asm volatile("wgmma.fence.sync.aligned;");
+    __syncthreads();
+}
+
+// a macro that is not in view may evaluate its argument in only some lanes
+#include "missing.h"
+__global__ void kernel(const int* in, int* out) { out[threadIdx.x] = SELECT(in[threadIdx.x], __ballot(1), 0); }
+
+// a build may drop an assertion, with its effects
+__global__ void kernel(int* out) { assert(out[threadIdx.x]++ > 0 && __any(threadIdx.x & 1)); }
+
+// a helper's result points to a temporary of its statement
+__device__ const int* wait_for(const int& v) { __syncthreads(); return &v; }
+__global__ void kernel(int* out, int n) { if (threadIdx.x < n) out[threadIdx.x] = *wait_for(n + 1); }
+
+// a helper's result is taken as an rvalue
+template <class T> __device__ T twice(T&& v) { return v += v; }
+__device__ int wait_for(int v) { __syncthreads(); return v; }
+__global__ void kernel(int* out, int n) { if (threadIdx.x < n) out[threadIdx.x] = twice(wait_for(n)); }
+
+// a helper's result cannot be copied
+struct Only { int v; __device__ Only(int x = 0) : v(x) {} Only(const Only&) = delete; Only(Only&&) = default; };
+__device__ Only wait_for(int v) { __syncthreads(); return Only(v); }
+__device__ int take(Only only) { return only.v; }
+__global__ void kernel(int* out, int n) { if (threadIdx.x < n) out[threadIdx.x] = take(wait_for(n)); }

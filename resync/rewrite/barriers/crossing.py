@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from math import inf
 
-from resync.model.nodes import Declare, Label, Node, Statement, Variable, variables_named
+from resync.model.nodes import Block, Declare, Label, Node, Statement, Variable, variables_named
 from resync.rewrite.barriers.directives import DeadCode
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.desugaring import with_references
 from resync.rewrite.moves.masking import mask_operands
+from resync.rewrite.moves.setups import one_by_one
 from resync.rewrite.text.blocks import MacroRun
 from resync.rewrite.text.draft import Obstacle
 from resync.rewrite.text.layout import Item
@@ -127,6 +128,12 @@ class Crossings:
         lifter, variables, missing = self.lifter, declaration.variables, self.state.idle.missing
         if not variables or any(variable.storage != "local" for variable in variables):
             raise Obstacle("a declaration under an `#if` has to cross the barrier", "declare it ahead of the `#if`")
+        if (
+            variables[1:]
+            and isinstance(declaration.parent, Block)
+            and any(map(lifter.is_needed_as_constant, variables))
+        ):
+            raise one_by_one(declaration)
         if not variables[0].name:
             raise with_references(self.draft, declaration)
         remarks = [comment[0] for comment in comments(self.draft.text(declaration))]

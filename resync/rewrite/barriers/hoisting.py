@@ -8,7 +8,7 @@ from functools import partial
 from itertools import pairwise
 
 from resync.analysis.events import Barrier
-from resync.model.nodes import Block, Call, Declare, Evaluate, Name, Node, Variable
+from resync.model.nodes import Assign, Block, Call, Declare, Evaluate, Member, Name, Node, Variable
 from resync.rewrite.barriers.arguments import Kind
 from resync.rewrite.barriers.collectives import BarrierItem, CallItem, Takers
 from resync.rewrite.barriers.gating import HelperCall
@@ -28,8 +28,13 @@ from resync.rewrite.text.draft import Draft, Obstacle
 from resync.rewrite.text.guards import Guard
 from resync.rewrite.text.layout import Item
 from resync.semantics import operations as op
+from resync.semantics.classes import Special, is_trivial
+from resync.semantics.code import Code, walk
+from resync.semantics.effects import Through, summary
+from resync.semantics.escape import full_expression
 from resync.semantics.lifetimes import ends_quietly
-from resync.semantics.types import VOID, Number, Type, is_scalar, spelling
+from resync.semantics.signatures import parameter_types
+from resync.semantics.types import VOID, Number, Reference, Type, is_scalar, spelling
 from resync.syntax.mentions import is_bare_barrier
 from resync.syntax.primitives import Arrival
 
@@ -142,9 +147,7 @@ def _only_waits(state: State, call: Node, barriers: list[Barrier]) -> bool:
 def _keep_result(draft: Draft, call: Call, item: CallItem, wish: str) -> bool:
     """Say which variable gets the call's result, and whether that is all that its statement did."""
     variable, meaning, types = call.parent, draft.meaning, draft.meaning.types(call)
-    is_value = not any(isinstance(each, op.Pointee) or each.type is VOID for each in meaning.operations(call))
-    if not is_value or not all(ends_quietly(code, code.meaning(call).type, call) for code in meaning.codes_at(call)):
-        raise Obstacle(f"what `{call.name}` returns cannot be kept in a variable", "return a plain value")
+    _check_result(draft, call, _is_quiet_value)
     if isinstance(variable, Variable) and not variable.type.layers and _takes_as_it_is(meaning.types(variable), types):
         declaration, end = variable.parent, variable.declarator_end
         if isinstance(declaration, Declare) and len(declaration.variables) == 1:
@@ -153,12 +156,38 @@ def _keep_result(draft: Draft, call: Call, item: CallItem, wish: str) -> bool:
             if not is_same or not meaning.is_settled(call):
                 item.unconverted = lambda: f"const auto {draft.fresh(wish)}"
             return True
+    _check_result(draft, call, _may_be_named)
     name = draft.fresh(wish, *(f"{each}_{wish}" for each in _subjects(call)))
     written = {each.signature.returns for each in meaning.callees(call) or ()}
     type_ = spelling(types[0].bare) if isinstance(types[0], Number) and written <= {spelling(types[0].bare)} else "auto"
     item.results = [f"const {type_} {name}"]
     draft.replace(call, name)
     return False
+
+
+def _check_result(draft: Draft, call: Call, suits: Callable[[Code, Call], bool]) -> None:
+    if not all(suits(code, call) for code in draft.meaning.codes_at(call)):
+        raise Obstacle(f"what `{call.name}` returns cannot be kept in a variable", "return a plain value")
+
+
+def _is_quiet_value(code: Code, call: Call) -> bool:
+    made = code.meaning(call)
+    return not isinstance(made, op.Pointee) and made.type is not VOID and ends_quietly(code, made.type, call)
+
+
+def _may_be_named(code: Code, call: Call) -> bool:
+    """A constant that is set in a statement of its own does for the call's result."""
+    made, whole = code.meaning(call), [*walk(full_expression(code, call) or code.meaning(call))]
+    for taker in (each for each in whole if isinstance(each, op.Invoke)):
+        given = zip(taker.arguments, parameter_types(taker.callee), strict=False)
+        if any(each.node is call and isinstance(wanted, Reference) and wanted.is_rvalue for each, wanted in given):
+            return False
+    if isinstance(made, op.Invoke) and any(isinstance(each, op.Temporary) for each in walk(made)):
+        inside = summary(code.of(made.callee))
+        if any(isinstance(each, Through) for each in inside.returns | inside.keeps):
+            return False  # the temporary would end before the rest of the statement runs
+    is_bound = any(isinstance(each, op.Address) and each.place.node is call for each in whole)
+    return is_bound or isinstance(call.parent, (Member, Assign)) or is_trivial(made.type, Special.COPY) is not False
 
 
 def _subjects(call: Call) -> list[str]:

@@ -154,8 +154,11 @@ class Loops:
         """A signed argument may be negative, and so make the first thread's index wrap round."""
         if not (start := counter.value):
             return False
-        names = (each for each in start.find(Name) if each.text not in THREAD_VECTORS)
-        types = (as_number(type_) for each in names for type_ in self.state.meaning.types(each))
+        names = start.find(Name)
+        for value in (each.variable.value for each in names if each.variable):
+            names += [each for each in value.find(Name) if each not in names] if value else []
+        sources = (each for each in names if each.text not in THREAD_VECTORS)
+        types = (as_number(type_) for each in sources for type_ in self.state.meaning.types(each))
         data = 0 if all(each and not each.is_signed for each in types) else -inf
         return all(start in each.seen and least(each.seen[start], data) >= 0 for each in frames)
 

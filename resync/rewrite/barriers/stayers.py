@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from resync.analysis.events import Gap, WarpCall
 from resync.analysis.symbolic.geometry import WARP
-from resync.model.nodes import Call, Jump, Loop, Node, Variable, enclosing_lambda
+from resync.model.nodes import Asm, Braces, Call, Jump, Loop, Node, Variable, enclosing_lambda
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.shadowing import scope_of
 from resync.rewrite.text.draft import Obstacle, blaming
+from resync.semantics.types import Doubt, Unknown
 from resync.syntax.primitives import Arrival
 
 
@@ -38,6 +39,12 @@ def _leaves(jump: Jump, scope: Node) -> bool:
     return scope.contains(jump) and (not scope.contains(target) if jump.kind == "goto" else target.contains(scope))
 
 
+def _may_run_unseen_code(state: State, node: Node) -> bool:
+    if isinstance(node, Variable) and isinstance(node.value, Braces):  # a constructor's arguments
+        return any(isinstance(each, Unknown) and each.doubt is Doubt.UNSEEN for each in state.meaning.types(node))
+    return isinstance(node, (Call, Asm)) and bool(state.meaning.effects(node).unknown_call)
+
+
 def check_collectives(state: State, first_return: int) -> None:
     """Threads that have left a kernel are excused from every collective. Those that stay are waited for."""
     last_barrier = max(site.start for site in state.barriers)
@@ -46,13 +53,13 @@ def check_collectives(state: State, first_return: int) -> None:
         around = [site, *(node for node in site.ancestors() if isinstance(node, Loop))]
         return any(first_return < node.end and node.start < last_barrier for node in around)
 
-    for call in filter(is_between, state.body.find(Call)):
-        if state.meaning.effects(call).unknown_call:
-            with blaming(state.function, call):
-                raise Obstacle(
-                    f"`{call.name}` runs code that is not in view, which may wait for the threads that would stay",
-                    "add its header with `-I`",
-                )
+    for site in (each for each in state.body.walk() if _may_run_unseen_code(state, each) and is_between(each)):
+        name = site.name if isinstance(site, Call) else site.type.base if isinstance(site, Variable) else "asm"
+        with blaming(state.function, site):
+            raise Obstacle(
+                f"`{name}` runs code that is not in view, which may wait for the threads that would stay",
+                "add its header with `-I`",
+            )
     events = (event for trace in state.proof.traces if trace.root.function is state.function for event in trace.events)
     for event in events:
         is_out_of_reach = isinstance(event, WarpCall) and event.primitive.arrives in (Arrival.WARP, Arrival.GROUP)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from functools import partial
 
-from resync.model.nodes import Binary, Case, Jump, Switch
+from resync.model.nodes import Binary, Case, Jump, Statement, Switch
 from resync.rewrite.barriers.branches import combine
 from resync.rewrite.barriers.collectives import collectives_of
 from resync.rewrite.barriers.hoisting import hoist, must_hoist
@@ -12,9 +14,11 @@ from resync.rewrite.barriers.state import State, Walk
 from resync.rewrite.moves.conditions import is_repeatable, operand, saved_subject
 from resync.rewrite.moves.jumps import always_jumps
 from resync.rewrite.text.blocks import inner_range, stray_comments
-from resync.rewrite.text.draft import Draft, Obstacle, check_is_closed
+from resync.rewrite.text.draft import Draft, Obstacle, Unprepared, check_is_closed
 from resync.rewrite.text.guards import Guard, Test, both, either, one_line
 from resync.rewrite.text.layout import Item
+
+_FALLTHROUGH = re.compile(r"(?:\[\[|__attribute__\s*\(\()[\s\w:]*fallthrough[\s_\])]+;")
 
 
 def split_switch(state: State, walk: Walk, switch: Switch, guard: Guard) -> list[Item]:
@@ -27,6 +31,8 @@ def split_switch(state: State, walk: Walk, switch: Switch, guard: Guard) -> list
     ):
         state.closers |= closers
         return walk.kept(switch, switch.cases, guard)
+    if marks := list(_FALLTHROUGH.finditer(state.function.expansion.text, switch.start, switch.end)):
+        raise Unprepared(partial(_remove, marks))  # outside a `switch`, the attribute is an error
     items: list[Item] = []
     if must_hoist(state, switch.condition, guard):
         hoist(state, switch.condition, guard, items)
@@ -38,6 +44,11 @@ def split_switch(state: State, walk: Walk, switch: Switch, guard: Guard) -> list
     if breaks:
         items.append(Item([f"bool {state.flag_of(breaks[0]).test} = true;"]))
     return [*items, *_cases(state, walk, switch, subject, guard)]
+
+
+def _remove(marks: list[re.Match[str]], draft: Draft) -> None:
+    for mark in marks:
+        draft.remove(Statement(*mark.span()))
 
 
 def _subject(draft: Draft, switch: Switch, guard: Guard, items: list[Item]) -> str:

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from resync.model.nodes import (
     Block,
+    Call,
     Declare,
     Expr,
     If,
@@ -222,6 +223,11 @@ class Statements:
                 raise Obstacle(
                     "the condition cannot be evaluated ahead of its statement", "keep it in a variable first"
                 )
+        elif isinstance(node, Call) and node not in self.exits.calls and self.draft.meaning.may_be_macro(node):
+            raise Obstacle(
+                f"`{node.name}` is not in view, and may be a macro that evaluates its arguments in only some lanes",
+                "add its header with `-I`",
+            )
         else:
             for child in node.children():
                 self.expression(child, prelude, mask, reach)

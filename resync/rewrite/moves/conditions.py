@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
 
 from resync.model.nodes import (
     Assign,
@@ -13,12 +15,15 @@ from resync.model.nodes import (
     Constant,
     Declare,
     Expr,
+    Fold,
     Index,
     Member,
     Name,
     Node,
+    PackExpansion,
     Statement,
     Unary,
+    statement_of,
     variables_named,
 )
 from resync.rewrite.moves.shadowing import hiding
@@ -26,7 +31,9 @@ from resync.rewrite.text.draft import Draft, Obstacle
 from resync.rewrite.text.guards import Guard, Test, one_line
 from resync.semantics import operations as op
 from resync.semantics.code import walk
+from resync.semantics.effects import Effects
 from resync.semantics.types import INT, Enumerated, Pointer, Type, as_number, decayed, is_integer, is_scalar
+from resync.syntax.primitives import Result
 
 SHORT = 40
 _OPPOSITES = {"<": ">=", ">=": "<", ">": "<=", "<=": ">", "==": "!=", "!=": "=="}
@@ -160,13 +167,23 @@ def _is_unchanged(draft: Draft, node: Expr, over: Sequence[Node]) -> bool:
 
 def can_go_first(draft: Draft, node: Expr, done: set[Node]) -> bool:
     """Nothing in its statement has to be evaluated before it, but for what is `done`."""
-    own = draft.meaning.effects(node)
+    own, statement = draft.meaning.effects(node), statement_of(node)
+    if not all(_evaluates_once(draft, each, own) for each in takewhile(statement.contains, node.ancestors())):
+        return False
     for earlier in _sequenced_before(node):
         effects = draft.meaning.effects(earlier)
         is_read = effects.reads & own.writes or (effects.reads_memory and not own.is_pure)
         if earlier not in done and (is_read or not effects.is_pure):
             return False
     return True
+
+
+def _evaluates_once(draft: Draft, holder: Node, part: Effects) -> bool:
+    """Or else it is no matter how often, as for a test with no effects in an `assert` that a build may drop."""
+    row = draft.meaning.primitive(holder) if isinstance(holder, Call) else None
+    if row and row.result is Result.CLAIM:
+        return replace(part, primitives=set()).is_pure
+    return not isinstance(holder, (Fold, PackExpansion)) and not draft.meaning.may_be_macro(holder)
 
 
 def _sequenced_before(node: Node) -> Iterator[Node]:

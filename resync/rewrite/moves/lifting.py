@@ -4,7 +4,30 @@ from __future__ import annotations
 
 import re
 
-from resync.model.nodes import Braces, Constant, Declare, Expr, Lambda, Node, Variable
+from resync.model.nodes import (
+    Assign,
+    Binary,
+    Braces,
+    Call,
+    Cast,
+    Conditional,
+    Constant,
+    Declare,
+    Evaluate,
+    Expr,
+    If,
+    Index,
+    Jump,
+    Lambda,
+    Loop,
+    Member,
+    Name,
+    Node,
+    PackExpansion,
+    Unary,
+    Variable,
+    enclosing_lambda,
+)
 from resync.rewrite.moves.conditions import operand
 from resync.rewrite.moves.shadowing import Namesakes, scope_of
 from resync.rewrite.moves.speculation import IdleThreads, is_harmless
@@ -13,7 +36,7 @@ from resync.rewrite.text.style import relative
 from resync.semantics import operations as op
 from resync.semantics.code import Code
 from resync.semantics.declarations import is_deduced
-from resync.semantics.effects import keeps_itself
+from resync.semantics.effects import Cell, Through, keeps_itself
 from resync.semantics.lifetimes import can_be_set_later, has_blank
 from resync.semantics.names import written_type
 from resync.semantics.types import (
@@ -27,7 +50,7 @@ from resync.semantics.types import (
     is_scalar,
     without_reference,
 )
-from resync.syntax.lexing import without_word
+from resync.syntax.lexing import without_word, words_in
 
 _ATTRIBUTE = re.compile(r"\s*[\w\[]")
 _QUALIFIER = re.compile(r"\bconst\b|&")
@@ -59,6 +82,8 @@ class Lifter:
         """Rename a variable if its name would clash in the scope that it moves to."""
         is_taken = scope_of(variable) is not scope and variable.name in self.lifted_names
         if is_taken or self.namesakes.clash_with(variable, scope):
+            if variable.storage == "static" and "extern" in words_in(self.function.text(variable.parent or variable)):
+                raise Obstacle(f"outside its braces, `extern` `{variable.name}` would hide another", "rename that one")
             name = self.renamed[variable] = self.draft.fresh(variable.name)
             self.respell(variable, name)
             declared = self.draft.range_of(variable.name_start, variable.name_start + len(variable.name))
@@ -68,7 +93,7 @@ class Lifter:
     def respell(self, variable: Variable, text: str) -> None:
         if self.namesakes.unread_uses(variable.name, scope_of(variable) or self.function.body):
             raise Obstacle(
-                f"`{variable.name}` has to be spelled in another way, and code for another build names it",
+                f"`{variable.name}` has to be spelled in another way, and a pragma or code for another build names it",
                 "declare it ahead of the guard, under a name of its own",
             )
         for use in variable.uses:
@@ -91,6 +116,8 @@ class Lifter:
             return f"the reference `{name}` cannot be declared first and bound later"
         if is_pointer and self.is_copied_by_lambda(variable):
             return f"the reference `{name}` cannot become a pointer, since a lambda copies what it refers to"
+        if self.is_needed_as_constant(variable):
+            return f"`{name}` may be needed as a constant, and cannot be declared first and assigned later"
         if self.has_attribute(variable):
             return f"`{name}` has an attribute, and cannot be declared first and assigned later"
         if not is_pointer and not all(_can_split(code, variable) for code in codes):
@@ -98,6 +125,25 @@ class Lifter:
         if is_deduced(variable.type) and not self.deduced(variable):
             return f"the type of `{name}` is `auto`, and cannot be spelled out"
         return None
+
+    def is_constant(self, variable: Variable) -> bool:
+        """C++ may let it size an array, or be a template's argument."""
+        if not variable.value or not self.meaning.is_always(variable, lambda type_: type_.const):
+            return False
+        effects = self.meaning.effects(variable.value)
+        read = (each for each in effects.reads if isinstance(each, Variable) and each is not variable)
+        is_fixed = not (effects.names_thread or effects.primitives or any(map(_is_pointee, effects.reads)))
+        return is_fixed and all(each.storage != "parameter" and self.is_constant(each) for each in read)
+
+    def is_needed_as_constant(self, variable: Variable) -> bool:
+        """Unless each mention, in any build, declares it or is understood to read it as the program runs."""
+        if not self.is_constant(variable):
+            return False
+        _, start, end = self.function.span(scope_of(variable) or self.function.body)
+        mention = re.compile(rf"\b{variable.name}\b(?!\s*=[^=])")
+        written = {each.start() for each in mention.finditer(self.draft.unit.file.uncommented, start, end)}
+        plain = [each for each in variable.uses if _is_read_at_run_time(each)]
+        return plain != variable.uses or not written <= {self.function.span(each).start for each in plain}
 
     def is_copied_by_lambda(self, variable: Variable) -> bool:
         return not all(each.by_reference.get(variable, True) for each in self.function.body.find(Lambda))
@@ -117,7 +163,7 @@ class Lifter:
         """In every instance to a place that `&` can take the address of, or in every one to a temporary."""
         bindings, written = self.bindings(variable), variable.type
         is_plain = written.is_reference and not written.extents and not isinstance(variable.value, Braces)
-        is_understood = all(isinstance(each, op.Address) for each in bindings)
+        is_understood = all(isinstance(each, op.Address) and not _is_expiring(each.place) for each in bindings)
         return is_plain and is_understood and len(set(map(_is_of_temporary, bindings))) == 1
 
     def deduced(self, variable: Variable) -> str | None:
@@ -196,9 +242,8 @@ class Lifter:
         def fills(item: Expr) -> bool:
             """With braces left out, an item may set only the first field of an element."""
             pairs = zip(map(innermost, types), self.meaning.types(item), strict=True)
-            return isinstance(item, Braces) or all(
-                is_scalar(wanted) or wanted.bare is given.bare for wanted, given in pairs
-            )
+            is_alike = all(is_scalar(wanted) or wanted.bare is given.bare for wanted, given in pairs)
+            return isinstance(item, Braces) or (is_alike and not isinstance(item, PackExpansion))
 
         def assignments(target: str, node: Expr, depth: int) -> list[str]:
             if depth == 0 and fills(node):
@@ -216,6 +261,27 @@ class Lifter:
 
         is_zeroed = all(isinstance(n, Braces) or (isinstance(n, Constant) and n.value == 0) for n in value.walk())
         return [] if is_zeroed else assignments(name, value, sum(layer.kind == "[]" for layer in variable.type.layers))
+
+
+def _is_pointee(cell: Cell) -> bool:
+    return isinstance(cell, Through)
+
+
+def _is_read_at_run_time(use: Name) -> bool:
+    inner: Node = use
+    while isinstance(holder := inner.parent, (Assign, Binary, Call, Cast, Conditional, Index, Member, Unary)):
+        inner = holder
+    if enclosing_lambda(use) is not enclosing_lambda(use.variable or use):
+        return False
+    if isinstance(holder, Variable):
+        return inner is holder.value and holder.storage == "local" and not holder.type.const
+    return isinstance(holder, (Evaluate, Jump, Loop)) or (isinstance(holder, If) and not holder.is_constexpr)
+
+
+def _is_expiring(place: op.Operation) -> bool:
+    while isinstance(place, op.Field):
+        place = place.holder
+    return isinstance(place, op.Pointee) and place.is_expiring
 
 
 def _is_of_temporary(binding: op.Operation) -> bool:
