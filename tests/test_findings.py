@@ -180,6 +180,15 @@ def test_a_fault_whose_obvious_rewrite_is_wrong_names_its_obstacle(source):
     assert not any("internal error" in finding.obstacle for finding in findings)
 
 
+def test_a_carry_is_not_read_ahead_of_the_sum_that_sets_it():
+    source = """__device__ int low(int a) { asm volatile("add.cc.s32 %0, %0, 1;" : "+r"(a)); return a; }
+        __device__ int high(int a) { asm volatile("addc.s32 %0, %0, 0;" : "+r"(a)); return a; }
+        __global__ void k(int* out, int n) {
+            if (threadIdx.x < n) { int x = low(out[0]); int y = high(n); __syncthreads(); out[1] = x + y; } }"""
+    rewrite = rewritten(source)
+    assert rewrite != source and rewrite.index("low(out[0])") < rewrite.index("high(n)")
+
+
 def test_no_full_mask_is_guessed_under_a_caller_that_cannot_be_read():
     source = b"""__device__ int vote(int x) { return __ballot(x); }
         __global__ void k(int* out) { FOR_EACH(i) { if (out[i]) return; out[i] = vote(i); } }"""

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from resync.analysis.program import Analysis
 from resync.model.functions import Function
+from resync.model.lowering import Scoped
 from resync.model.nodes import (
     Block,
     Declare,
@@ -21,6 +22,7 @@ from resync.model.nodes import (
     is_called,
 )
 from resync.model.project import Identity, Project
+from resync.rewrite.moves.shadowing import UNQUALIFIED
 from resync.semantics.library import VALUES
 from resync.semantics.types import BUILT_IN
 from resync.syntax.outline import Declaration
@@ -57,6 +59,7 @@ def flaws_in(project: Project, function: Function) -> Iterator[str]:
     for call, name in _stranded_names(project, function):
         yield f"`{call}` is not in view, and may be a macro that declares `{name}`; add its header with `-I`"
     yield from (f"a `goto` would pass the initialization of `{name}`" for name in _bypassed_initializers(function))
+    yield from (f"`{name}` would be named outside its scope" for name in _names_out_of_scope(function))
     yield from (f"`{name}` would be declared twice" for name in _redeclared_names(function))
 
 
@@ -76,6 +79,17 @@ def _stranded_names(project: Project, function: Function) -> Iterator[tuple[str,
             for name, mentions in unknown.items():
                 if all(each.start >= word.end for each in mentions) and not all(map(scope.contains, mentions)):
                     yield word.text, name
+
+
+def _names_out_of_scope(function: Function) -> set[str]:
+    """By their words, since types and template arguments are kept as text."""
+
+    def covers(scoped: Scoped, at: int) -> bool:
+        return not isinstance(scoped.declared, Variable) or scoped.declared.name_start <= at < scoped.end
+
+    words = UNQUALIFIED.finditer(function.expansion.text, function.body.start)
+    mentions = ((word, function.names[word[1]]) for word in words if word[1] in function.names)
+    return {word[1] for word, scopes in mentions if not any(covers(each, word.start()) for each in scopes)}
 
 
 def _bypassed_initializers(function: Function) -> Iterator[str]:

@@ -7,6 +7,7 @@ nothing here lists the ways in which C++ can alias.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -20,6 +21,7 @@ from resync.model.nodes import (
     Expr,
     If,
     Index,
+    Jump,
     Label,
     Lambda,
     Loop,
@@ -48,7 +50,7 @@ from resync.semantics.lookup import bodies_of
 from resync.semantics.operations import Operation
 from resync.semantics.scopes import Closure, Instance
 from resync.semantics.signatures import doubt_about, generic_instance, head_of, is_member, parameter_types, stand_in
-from resync.semantics.types import INT, Array, Doubt, Pointer, Reference, Type, Unknown, as_number
+from resync.semantics.types import INT, VOID, Array, Doubt, Pointer, Reference, Type, Unknown, as_number
 from resync.semantics.values import integer_in
 from resync.syntax.lexing import words_in
 from resync.syntax.limits import Unreadable
@@ -57,6 +59,7 @@ from resync.syntax.primitives import Memory, Primitive, Result
 from resync.syntax.vocabulary import USES_THREAD
 
 _MAX_DEPTH = 40  # of calls
+_CARRY = re.compile(r"\.cc\b|^(?:add|sub|mad)c\b")
 
 
 class Through(NamedTuple):
@@ -333,6 +336,8 @@ class _Walk:
             self.found.names_thread |= bool(instruction.registers)
             if instruction.primitive:
                 self.primitive(instruction.primitive, [])
+            if _CARRY.search(instruction.opcode):  # a flag that lasts from one statement to the next
+                self.found.writes.add(Elsewhere.MEMORY)
 
     def presumed(self, presumed: op.Presumed) -> set[Cell]:
         cells = self.pointer(presumed.guess)
@@ -591,9 +596,19 @@ def of_function(code: Code) -> Effects:
         for operation in (*prologue(code), *epilogue(code)):
             found.add(of_operation(code, operation))
         found.may_fault |= any(isinstance(each, (Loop, Label)) for each in body_of(code).walk())  # or never end
+        found.may_fault |= code.returns is not VOID and not _always_returns(body_of(code))
         code.known[of_function] = found.add(_of_unread_arms(code))
     effects: Effects = code.known[of_function]
     return effects
+
+
+def _always_returns(statement: Node | None) -> bool:
+    """To run off the end of a function that has a result is undefined."""
+    if isinstance(statement, If):
+        return _always_returns(statement.then) and _always_returns(statement.otherwise)
+    if isinstance(statement, Block):
+        return any(map(_always_returns, statement.statements))
+    return isinstance(statement, Jump) and statement.kind == "return"
 
 
 def _of_unread_arms(code: Code) -> Effects:

@@ -113,20 +113,20 @@ def _undeclared(code: Code, node: Name, missing: Missing) -> Operation:
     if isinstance(value, (int, Symbol)):
         return op.Constant(node, BOOL, value)
     symbol = Symbol((missing.within, missing.path), missing.doubt)
-    if node.text.startswith(ANY_NUMBER) or node.text in _demanded_constants(code):
+    if node.text.startswith(ANY_NUMBER) or node.text in demanded_constants(code):
         return op.Constant(node, INT, symbol)
     constant = op.Constant(node, code.view.unknown(missing.doubt, symbol), symbol)
     # A macro that is not in view may stand for anything. What a qualifier names is one object for all threads.
     return presumed(constant, "", [], Doubt.UNSEEN) if not node.path[1:] else constant
 
 
-def _demanded_constants(code: Code) -> set[str]:
+def demanded_constants(code: Code) -> set[str]:
     """The names that the function uses where C++ demands a constant."""
-    if _demanded_constants not in code.known:
+    if demanded_constants not in code.known:
         function = code.instance.signature if code.instance else None
         nodes = [*function.parameters, *function.body.walk()] if function else []
-        code.known[_demanded_constants] = {name for node in nodes for name in _constants_in(node)}
-    found: set[str] = code.known[_demanded_constants]
+        code.known[demanded_constants] = {name for node in nodes for name in _constants_in(node)}
+    found: set[str] = code.known[demanded_constants]
     return found
 
 

@@ -316,3 +316,52 @@ __global__ void kernel(const int* in, int* out, int n) {
     const unsigned first = ahead;
     for (unsigned i = first + threadIdx.x; i < 200; i += blockDim.x) { out[i] = 1; __syncthreads(); out[i] += 2; }
 }
+
+// types and template arguments that cross the barrier name locals
+template <int N> struct Row { int cells[N]; };
+template <int N> __device__ int times(int v) { return N * v; }
+__host__ __device__ constexpr int ceil_div(int a, int b) { return (a + b - 1) / b; }
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) {
+        out[t] = 1;
+        const int width = ceil_div(9, 2);
+        const int factor = 3;
+        const int first = in[t];
+        typedef Row<width> Wide;
+        using Sum = decltype(first + 1);
+        const int scaled = times<factor>(t);
+        __syncthreads();
+        Wide row;
+        row.cells[4] = Sum(scaled);
+        out[t] += row.cells[4];
+    }
+}
+
+// a declaration that stays in place parts a local from its use
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) {
+        int first = in[t];
+        int second = in[t + 1];
+        auto get = [second] { return second; };
+        out[t] = first;
+        __syncthreads();
+        out[t] += get();
+    }
+}
+
+// a template sees the `const` of a local
+struct Cell { int v; __device__ int get() { return -v; } __device__ int get() const { return v; } };
+template <class T> __device__ int value_of(T& cell) { return cell.get(); }
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { const Cell cell = {in[t]}; __syncthreads(); out[t] = value_of(cell); }
+}
+
+// idle threads would run off the end of a function
+__device__ int pick(int v) { switch (v) { case 0: return 4; case 1: return 7; } }
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < 2) { const int v = pick(t); __syncthreads(); out[t] = v; }
+}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from math import inf
 
-from resync.model.nodes import Block, Declare, Label, Node, Statement, Variable, variables_named
+from resync.model.nodes import Block, Declare, Label, Node, Statement, Variable
 from resync.rewrite.barriers.directives import DeadCode
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.desugaring import with_references
@@ -15,7 +15,7 @@ from resync.rewrite.text.blocks import MacroRun
 from resync.rewrite.text.draft import Obstacle
 from resync.rewrite.text.layout import Item
 from resync.rewrite.text.style import FIXED
-from resync.syntax.lexing import comments
+from resync.syntax.lexing import IDENTIFIER, comments
 
 
 class Crossings:
@@ -35,6 +35,7 @@ class Crossings:
                 if isinstance(part, Declare) and cut is not None and self.outlives(part, cut, needed):
                     found.add(statement)
                     needed |= self.needs(part)
+                    cut = statement.start if self.may_be_left_in_place(part) else cut
             if statement in state.holders or isinstance(statement, Label) or state.captured_in(statement):
                 cut = statement.start
         return found
@@ -73,9 +74,21 @@ class Crossings:
     def needs(self, declaration: Declare) -> set[Variable]:
         """The variables that have to move with a declaration."""
         is_whole = self.lifter.is_free(declaration) or any(map(self.lifter.obstacle_to_split, declaration.variables))
-        parts: list[Node] = [declaration] if is_whole else []
-        parts += [extent for variable in declaration.variables for extent in variable.type.extents if extent]
-        return {variable for part in parts for variable in variables_named(part)}
+        function, start = self.state.function, declaration.start
+        values = [] if is_whole else [each.value for each in declaration.variables if each.value]
+        # Types and template arguments are kept as text, so what they name has no node.
+        words = (
+            word[0]
+            for word in IDENTIFIER.finditer(function.expansion.text, start, declaration.end)
+            if not any(each.start <= word.start() < each.end for each in values)
+        )
+        visible = (each for word in words for each in function.names.get(word, ()) if each.start <= start < each.end)
+        return {each.declared for each in visible if isinstance(each.declared, Variable)}
+
+    def may_be_left_in_place(self, declaration: Declare) -> bool:
+        """Outside the guard, where it parts the guarded statements before it from those after."""
+        is_free = self.lifter.is_free(declaration) and not self.draft.meaning.effects(declaration).reads
+        return not is_free and any(map(self.lifter.obstacle_to_split, declaration.variables))
 
     def stays(self, declaration: Declare) -> bool:
         """It cannot be split, but all threads can run it."""
@@ -115,9 +128,9 @@ class Crossings:
     def mask(self, item: Item, declaration: Declare) -> bool:
         """If it cannot be split, idle threads may yet run it on zeros."""
         idle, variables = self.state.idle, declaration.variables
-        if not any(map(self.lifter.obstacle_to_split, variables)) or not mask_operands(
-            self.draft, idle, declaration, item.guard
-        ):
+        is_whole = any(map(self.lifter.obstacle_to_split, variables))
+        is_constant = any(map(self.lifter.is_needed_as_constant, variables))
+        if not is_whole or is_constant or not mask_operands(self.draft, idle, declaration, item.guard):
             return False
         idle.skip(declaration)
         idle.missing.update(variables)

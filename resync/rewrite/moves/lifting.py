@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from resync.model.nodes import (
     Assign,
@@ -34,22 +35,27 @@ from resync.rewrite.moves.speculation import IdleThreads, is_harmless
 from resync.rewrite.text.draft import Draft, InsideMacro, Obstacle
 from resync.rewrite.text.style import relative
 from resync.semantics import operations as op
-from resync.semantics.code import Code
+from resync.semantics.code import Code, walk
 from resync.semantics.declarations import is_deduced
-from resync.semantics.effects import Cell, Through, keeps_itself
+from resync.semantics.effects import keeps_itself
+from resync.semantics.escape import full_expression
 from resync.semantics.lifetimes import can_be_set_later, has_blank
 from resync.semantics.names import written_type
 from resync.semantics.types import (
     Array,
+    Enumerated,
     Number,
     Pointer,
     Reference,
     Type,
+    Unknown,
     decayed,
     innermost,
+    is_integer,
     is_scalar,
     without_reference,
 )
+from resync.semantics.variables import demanded_constants
 from resync.syntax.lexing import without_word, words_in
 
 _ATTRIBUTE = re.compile(r"\s*[\w\[]")
@@ -67,7 +73,15 @@ class Lifter:
     def is_free(self, declaration: Declare) -> bool:
         """It can leave its guard as it is, and move above the guarded statements before it."""
         can_run = self.idle.can_run(self.meaning.effects(declaration), declaration.variables)
-        return can_run and self.is_settled(declaration)
+        is_folded = bool(declaration.variables) and all(map(self.is_worked_out_by_compiler, declaration.variables))
+        return is_folded or (can_run and self.is_settled(declaration))
+
+    def is_worked_out_by_compiler(self, variable: Variable) -> bool:
+        """So it cannot fault, whatever it divides by or calls."""
+        if not all(variable.name in demanded_constants(code) for code in self.meaning.codes_at(variable)):
+            return False
+        effects = replace(self.meaning.effects(variable), may_fault=False)
+        return self.is_constant(variable) and self.idle.can_run(effects, [variable])
 
     def can_stay(self, declaration: Declare) -> bool:
         """It can leave its guard where it stands, though idle threads get garbage from it."""
@@ -118,6 +132,8 @@ class Lifter:
             return f"the reference `{name}` cannot become a pointer, since a lambda copies what it refers to"
         if self.is_needed_as_constant(variable):
             return f"`{name}` may be needed as a constant, and cannot be declared first and assigned later"
+        if any(_lends_its_const(code, variable) for code in codes):
+            return f"without its `const`, `{name}` would choose another instance of a template"
         if self.has_attribute(variable):
             return f"`{name}` has an attribute, and cannot be declared first and assigned later"
         if not is_pointer and not all(_can_split(code, variable) for code in codes):
@@ -128,11 +144,11 @@ class Lifter:
 
     def is_constant(self, variable: Variable) -> bool:
         """C++ may let it size an array, or be a template's argument."""
-        if not variable.value or not self.meaning.is_always(variable, lambda type_: type_.const):
+        if not variable.value or not self.meaning.is_always(variable, _may_be_constant):
             return False
         effects = self.meaning.effects(variable.value)
         read = (each for each in effects.reads if isinstance(each, Variable) and each is not variable)
-        is_fixed = not (effects.names_thread or effects.primitives or any(map(_is_pointee, effects.reads)))
+        is_fixed = not (effects.names_thread or effects.primitives or (effects.reads_memory and not effects.unknown))
         return is_fixed and all(each.storage != "parameter" and self.is_constant(each) for each in read)
 
     def is_needed_as_constant(self, variable: Variable) -> bool:
@@ -163,7 +179,7 @@ class Lifter:
         """In every instance to a place that `&` can take the address of, or in every one to a temporary."""
         bindings, written = self.bindings(variable), variable.type
         is_plain = written.is_reference and not written.extents and not isinstance(variable.value, Braces)
-        is_understood = all(isinstance(each, op.Address) and not _is_expiring(each.place) for each in bindings)
+        is_understood = all(isinstance(each, op.Address) and not _is_expiring(each) for each in bindings)
         return is_plain and is_understood and len(set(map(_is_of_temporary, bindings))) == 1
 
     def deduced(self, variable: Variable) -> str | None:
@@ -263,8 +279,8 @@ class Lifter:
         return [] if is_zeroed else assignments(name, value, sum(layer.kind == "[]" for layer in variable.type.layers))
 
 
-def _is_pointee(cell: Cell) -> bool:
-    return isinstance(cell, Through)
+def _may_be_constant(type_: Type) -> bool:
+    return type_.const and (is_integer(type_) or isinstance(type_, (Enumerated, Unknown)))
 
 
 def _is_read_at_run_time(use: Name) -> bool:
@@ -278,17 +294,31 @@ def _is_read_at_run_time(use: Name) -> bool:
     return isinstance(holder, (Evaluate, Jump, Loop)) or (isinstance(holder, If) and not holder.is_constexpr)
 
 
-def _is_expiring(place: op.Operation) -> bool:
-    while isinstance(place, op.Field):
-        place = place.holder
-    return isinstance(place, op.Pointee) and place.is_expiring
+def _lends_its_const(code: Code, variable: Variable) -> bool:
+    """To a parameter that has it only by deduction, as `T&` may."""
+    wholes = (full_expression(code, each) for each in variable.uses) if code.variable_type(variable).const else ()
+    for call in (each for whole in wholes if whole for each in walk(whole) if isinstance(each, op.Invoke)):
+        for given, parameter in zip(call.arguments, call.callee.signature.parameters, strict=False):
+            place = _object_bound(given)
+            if isinstance(place, op.Local) and place.variable is variable and not parameter.type.const:
+                return True
+    return False
 
 
-def _is_of_temporary(binding: op.Operation) -> bool:
+def _object_bound(binding: op.Operation) -> op.Operation | None:
+    """The whole of it, where that is to one of its fields."""
     place = binding.place if isinstance(binding, op.Address) else None
     while isinstance(place, op.Field):
         place = place.holder
-    return isinstance(place, op.Temporary)
+    return place
+
+
+def _is_expiring(binding: op.Operation) -> bool:
+    return isinstance(place := _object_bound(binding), op.Pointee) and place.is_expiring
+
+
+def _is_of_temporary(binding: op.Operation) -> bool:
+    return isinstance(_object_bound(binding), op.Temporary)
 
 
 def _can_split(code: Code, variable: Variable) -> bool:

@@ -13,7 +13,7 @@ from resync.semantics.meaning import Meaning
 from resync.syntax.lexing import words_in
 from resync.syntax.spellings import Using
 
-_WORD = re.compile(r"(?:\.|->|::)\s*\w+|([A-Za-z_]\w*)")  # the group is set unless it is a member's name
+UNQUALIFIED = re.compile(r"(?:\.|->|::)\s*\w+|([A-Za-z_]\w*)")  # the group is set unless it is a member's name
 
 
 class Namesakes:
@@ -28,7 +28,7 @@ class Namesakes:
     def offsets(self) -> dict[str, list[int]]:
         """Where each word stands. Types and template arguments are kept as text, so what they name has no node."""
         found = defaultdict(list)
-        for word in _WORD.finditer(self.function.expansion.text):
+        for word in UNQUALIFIED.finditer(self.function.expansion.text):
             found[word[1]].append(word.start())
         return found
 
@@ -80,7 +80,7 @@ class Namesakes:
 
 def hiding(function: Function, node: Expr, part: Node) -> list[str]:
     """The names in an expression that a part of its function declares anew."""
-    words, read = filter(None, _WORD.findall(function.text(node))), variables_named(node)
+    words, read = filter(None, UNQUALIFIED.findall(function.text(node))), variables_named(node)
     namesakes = (
         each for word in words for each in function.names.get(word, ()) if part.start <= each.start <= part.end
     )
