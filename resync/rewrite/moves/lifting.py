@@ -36,6 +36,7 @@ from resync.rewrite.text.draft import Draft, InsideMacro, Obstacle
 from resync.rewrite.text.style import relative
 from resync.semantics import operations as op
 from resync.semantics.code import Code, walk
+from resync.semantics.constants import evaluated
 from resync.semantics.declarations import is_deduced
 from resync.semantics.effects import keeps_itself
 from resync.semantics.escape import full_expression
@@ -78,7 +79,7 @@ class Lifter:
 
     def is_worked_out_by_compiler(self, variable: Variable) -> bool:
         """So it cannot fault, whatever it divides by or calls."""
-        if not all(variable.name in demanded_constants(code) for code in self.meaning.codes_at(variable)):
+        if not all(_is_folded(code, variable) for code in self.meaning.codes_at(variable)):
             return False
         effects = replace(self.meaning.effects(variable), may_fault=False)
         return self.is_constant(variable) and self.idle.can_run(effects, [variable])
@@ -277,6 +278,12 @@ class Lifter:
 
         is_zeroed = all(isinstance(n, Braces) or (isinstance(n, Constant) and n.value == 0) for n in value.walk())
         return [] if is_zeroed else assignments(name, value, sum(layer.kind == "[]" for layer in variable.type.layers))
+
+
+def _is_folded(code: Code, variable: Variable) -> bool:
+    made = code.meaning(variable)
+    is_known = isinstance(made, op.Initialize) and evaluated(code, made.value) is not None
+    return is_known or variable.name in demanded_constants(code)
 
 
 def _may_be_constant(type_: Type) -> bool:
