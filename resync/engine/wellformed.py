@@ -22,6 +22,7 @@ from resync.model.nodes import (
     is_called,
 )
 from resync.model.project import Identity, Project
+from resync.rewrite.barriers.switches import FALLTHROUGH
 from resync.rewrite.moves.shadowing import UNQUALIFIED
 from resync.semantics.library import VALUES
 from resync.semantics.types import BUILT_IN
@@ -60,6 +61,9 @@ def flaws_in(project: Project, function: Function) -> Iterator[str]:
         yield f"`{call}` is not in view, and may be a macro that declares `{name}`; add its header with `-I`"
     yield from (f"a `goto` would pass the initialization of `{name}`" for name in _bypassed_initializers(function))
     yield from (f"`{name}` would be named outside its scope" for name in _names_out_of_scope(function))
+    for mark in FALLTHROUGH.finditer(function.expansion.text):
+        if not any(each.start < mark.start() < each.end for each in function.body.find(Switch)):
+            yield "a `fallthrough` attribute would stand outside its `switch`"
     yield from (f"`{name}` would be declared twice" for name in _redeclared_names(function))
 
 

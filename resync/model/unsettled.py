@@ -13,7 +13,7 @@ from resync.model.project import Project
 from resync.syntax.arms import Arm
 from resync.syntax.lexing import words_in
 from resync.syntax.macros import Invocation, Macro
-from resync.syntax.mentions import declarators_of, only_computes
+from resync.syntax.mentions import declarators_of, is_one_operand, only_computes
 from resync.syntax.outline import Declaration
 from resync.syntax.preprocessor import Unit
 
@@ -162,6 +162,10 @@ class Unsettled:
         _, start, end = self.function.span(node)
         names = (use.macro.name for use, text in self.uses if start < text.end and text.start < end)
         return [macro for name in names for macro in self.definitions[name]]
+
+    def may_regroup(self, node: Node) -> bool:
+        """In another build it may need parentheses to stand beside an operator."""
+        return not all(is_one_operand(each) for macro in self.macros_in(node) for each in self._macros_under(macro))
 
     @cached_property
     def types(self) -> dict[str, str]:

@@ -48,6 +48,16 @@ def only_computes(macro: Macro, harmless: Container[str] = ()) -> bool:
     return all(map(is_understood, texts, texts[1:], texts[2:], texts[3:]))
 
 
+def is_one_operand(macro: Macro) -> bool:
+    """No operator beside it can regroup it: it is a word, a call, or all in parentheses."""
+    outside, depth = [], 0
+    for text, _ in macro.tokens:
+        depth += (text == "(") - (text == ")")
+        outside += [text] if not depth and text != ")" else []
+    is_word = all(text[0].isalnum() or text[0] == "_" for text in outside)
+    return len(outside) < 2 and is_word and set(outside).isdisjoint(macro.parameters or ())
+
+
 def is_bare_barrier(macro: Macro) -> bool:
     """It is nothing, or one call of CUDA's own barrier for the block."""
     match [text for text, _ in macro.tokens if text != ";"]:

@@ -365,3 +365,14 @@ __global__ void kernel(const int* in, int* out, int n) {
     const int t = threadIdx.x;
     if (t < 2) { const int v = pick(t); __syncthreads(); out[t] = v; }
 }
+
+// another build's macro has no parentheses
+#ifdef OTHER
+#define WANTED(x) x > 900 || x < 300
+#else
+#define WANTED(x) x > 900
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { if (WANTED(in[t])) { out[t] = 1; __syncthreads(); } }
+}

@@ -565,3 +565,29 @@ struct Only { int v; __device__ Only(int x = 0) : v(x) {} Only(const Only&) = de
 __device__ Only wait_for(int v) { __syncthreads(); return Only(v); }
 __device__ int take(Only only) { return only.v; }
 __global__ void kernel(int* out, int n) { if (threadIdx.x < n) out[threadIdx.x] = take(wait_for(n)); }
+
+// only another build says that a case falls through
+#ifdef MODERN
+#define FALL [[fallthrough]]
+#else
+#define FALL
+#endif
+__global__ void kernel(int* out) {
+    switch (threadIdx.x % 3) {
+    case 0: out[0] = 1; FALL;
+    case 1: out[1] = 2; __syncthreads();
+    }
+}
+
+// the value of an update moves its target
+__device__ int bump(int* index) { return ++*index; }
+__global__ void kernel(const int* in, int* out) {
+    __shared__ volatile int s[96];
+    const int t = threadIdx.x;
+    int index[1] = {t}, *cursor = index;
+    s[t] = in[t];
+    __syncthreads();
+    if (t < 32) s[index[0]] += s[t + 2] + bump(cursor);
+    __syncthreads();
+    out[t] = s[t];
+}

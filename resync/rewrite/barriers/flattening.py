@@ -36,9 +36,10 @@ from resync.rewrite.text.blocks import (
     stray_comments,
     written_statements,
 )
-from resync.rewrite.text.draft import InsideMacro, blaming
+from resync.rewrite.text.draft import PRAGMA, InsideMacro, blaming
 from resync.rewrite.text.guards import Guard
 from resync.rewrite.text.layout import CONDITIONAL, LONG, Item, is_blank, render
+from resync.rewrite.text.style import FIXED
 from resync.semantics.effects import Elsewhere
 
 
@@ -290,7 +291,7 @@ def _hand_over_comments(item: Item, parts: list[Item], guard: Guard) -> None:
     """Give the comments around a statement to the items that it has become."""
     statement = item.statement
     # A pragma has to stay on top of its loop.
-    pragmas = [line for line in item.lead if isinstance(statement, Loop) and "#pragma" in line.replace(" ", "")]
+    pragmas = [line for line in item.lead if isinstance(statement, Loop) and PRAGMA.match(line.lstrip(FIXED))]
     lead = [line for line in item.lead if line not in pragmas]
     if pragmas:
         (collectives_of(parts) or parts)[-1].lead += pragmas

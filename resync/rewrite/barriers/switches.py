@@ -18,7 +18,7 @@ from resync.rewrite.text.draft import Draft, Obstacle, Unprepared, check_is_clos
 from resync.rewrite.text.guards import Guard, Test, both, either, one_line
 from resync.rewrite.text.layout import Item
 
-_FALLTHROUGH = re.compile(r"(?:\[\[|__attribute__\s*\(\()[\s\w:]*fallthrough[\s_\])]+;")
+FALLTHROUGH = re.compile(r"(?:\[\s*\[|__attribute__[\s(]+)[\s\w:]*fallthrough[\s_\])]+;")
 
 
 def split_switch(state: State, walk: Walk, switch: Switch, guard: Guard) -> list[Item]:
@@ -31,7 +31,7 @@ def split_switch(state: State, walk: Walk, switch: Switch, guard: Guard) -> list
     ):
         state.closers |= closers
         return walk.kept(switch, switch.cases, guard)
-    if marks := list(_FALLTHROUGH.finditer(state.function.expansion.text, switch.start, switch.end)):
+    if marks := list(FALLTHROUGH.finditer(state.function.expansion.text, switch.start, switch.end)):
         raise Unprepared(partial(_remove, marks))  # outside a `switch`, the attribute is an error
     items: list[Item] = []
     if must_hoist(state, switch.condition, guard):

@@ -23,11 +23,13 @@ from resync.model.nodes import (
     Switch,
     statement_of,
     statements_in,
+    variables_named,
 )
 from resync.rewrite.moves.conditions import is_comma, tests_above
 from resync.rewrite.moves.jumps import escaping
 from resync.rewrite.moves.setups import one_by_one
 from resync.rewrite.text.draft import Obstacle, blaming
+from resync.semantics.effects import Effects
 
 
 class Placement:
@@ -99,7 +101,11 @@ class Placement:
         """Its target can be worked out twice, before and after its value."""
         meaning = self.analysis.meaning(hazard.frame.function)
         finding = meaning.effects_of_finding(store.target)
-        return finding.is_pure and not (store.value and meaning.effects(store.value).writes & finding.reads)
+        value = meaning.effects(store.value) if store.value else Effects()
+        is_exposed = finding.reads_memory or any(map(meaning.has_alias, variables_named(store.target)))
+        # `+=` finds and loads its cell after its value, where `+` has no order.
+        may_disturb = store.operator and value.writes_memory and (is_exposed or not value.unknown)
+        return finding.is_pure and not value.writes & finding.reads and not may_disturb
 
     def on_entry(self, hazard: Hazard) -> None:
         """No statement can go between two parts of an expression, but one can go at the start of a helper."""

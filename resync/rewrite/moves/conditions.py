@@ -78,12 +78,14 @@ def operand(draft: Draft, node: Expr) -> str:
     """A node's text, safe under any operator."""
     text = one_line(draft.text(node))
     is_name = text.isidentifier() and not draft.function.expansion.trail(node.start)
-    return f"({text})" if isinstance(node, (Binary, Conditional, Assign)) and not is_name else text
+    is_compound = isinstance(node, (Binary, Conditional, Assign)) and not is_name
+    return f"({text})" if is_compound or draft.meaning.unsettled.may_regroup(node) else text
 
 
 def test_of(draft: Draft, node: Expr) -> Test:
     text = one_line(draft.text(node))
-    if not draft.meaning.is_always(node, _is_builtin):  # its class may give `!` and `&&` any meaning
+    # A class may give `!` and `&&` any meaning.
+    if not draft.meaning.is_always(node, _is_builtin) or draft.meaning.unsettled.may_regroup(node):
         return Test.flag(f"bool({text})")
     if isinstance(node, Unary) and text.startswith("!") and draft.meaning.is_always(node.operand, _is_builtin):
         test = Test.pair(text, one_line(draft.text(node.operand)), wrap_negated=binds_loosely(node.operand))
@@ -109,7 +111,7 @@ def _as_vote(draft: Draft, node: Expr, text: str) -> str:
 def fits_int(draft: Draft, node: Expr) -> bool:
     numbers = map(as_number, draft.meaning.types(node))
     fits = all(number and not number.is_floating and number.size <= INT.size for number in numbers)
-    return fits and draft.meaning.is_settled(node)
+    return fits and draft.meaning.is_settled(node) and not draft.meaning.unsettled.may_regroup(node)
 
 
 def _opposite(draft: Draft, node: Expr) -> str | None:

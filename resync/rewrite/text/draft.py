@@ -20,7 +20,7 @@ from resync.syntax.vocabulary import PENDING_MASK
 
 _REST_OF_LINE = re.compile(r"(?:[ \t]*(?://[^\r\n]*|/\*(?s:.*?)\*/))*(?=[ \t]*\r?\n)")
 _DECLARATION = re.compile(r"(?!return |goto |else )(?:const )?(?P<type>[\w:<> ]+[ *&]+)(?P<name>\w+)(?P<rest> = .*|;)")
-_PRAGMA = re.compile(r"\s*(#\s*pragma\b|[A-Z_]*(UNROLL|PRAGMA)\w*\s*$)")
+PRAGMA = re.compile(r'\s*(#\s*pragma\b|_Pragma\s*\("[^"]*"\)\s*$|[A-Z_]*(UNROLL|PRAGMA)\w*\s*$)')
 DEFINITION = re.compile(r"(?m)^[ \t]*(#)[ \t]*(?:define|undef|pragma[ \t]+pop_macro)\b")
 TRAILING_SPACE = re.compile(r"[ \t]*(?=\r?\n)")
 _WIDEST_ROW = 120  # less its indentation
@@ -334,7 +334,7 @@ class Draft:
         """A pragma belongs to the loop below it."""
         while line_start:
             previous = self.source.rfind("\n", 0, line_start - 1) + 1
-            if not _PRAGMA.match(self.source[previous:line_start]):
+            if not PRAGMA.match(self.source[previous:line_start]):
                 break
             line_start = previous
         return line_start
