@@ -189,6 +189,13 @@ def test_a_carry_is_not_read_ahead_of_the_sum_that_sets_it():
     assert rewrite != source and rewrite.index("low(out[0])") < rewrite.index("high(n)")
 
 
+def test_a_function_with_a_declarator_that_is_not_understood_is_left_alone():
+    source = b"""struct S { int a; };
+        __global__ void k(S* s) { if (threadIdx.x) { int S::* const m = &S::a; __syncthreads(); s[0].*m = 1; } }"""
+    result = api.check(options=api.Options(isolated=True), sources={"kernel.cu": source})
+    assert (result.skipped or result.findings) and not any(finding.fix for finding in result.findings)
+
+
 def test_no_full_mask_is_guessed_under_a_caller_that_cannot_be_read():
     source = b"""__device__ int vote(int x) { return __ballot(x); }
         __global__ void k(int* out) { FOR_EACH(i) { if (out[i]) return; out[i] = vote(i); } }"""

@@ -76,6 +76,8 @@ def _variables(
     if type_.layers and type_.layers[-1].kind == "()":
         _reread_as_object(lowering, declaration, declarator)
         return []
+    if not name:  # as for a pointer to a member
+        lowering.note_damage(declaration)
     if "constexpr" in specifiers or "__constant__" in specifiers:
         type_ = type_._replace(const=type_.const or all(layer.kind == "[]" for layer in type_.layers))
     is_binding = name is not None and name.type == "structured_binding_declarator"
