@@ -21,14 +21,15 @@ from resync.syntax.primitives import PTX, Primitive
 BarrierKind = Literal["plain", "vote", "unaligned", "library", "recursive"]
 Unfollowed = tuple[str, int | None]  # what may have been called, unknown to a run, and with how many arguments
 GuardKind = Literal["branch", "loop", "return", "break", "continue", "goto"]
+Drifts = dict[Path, tuple[int, int, bool]]  # for each part of a value: its change's spreads, and whether warps differ
 
 
 @dataclass(eq=False, repr=False, slots=True)
 class LoopMemory:
     """What earlier passes over a loop have learnt."""
 
-    # For each variable that it changes, and each part of that: the change's two spreads, and whether warps differ.
-    drifts: dict[Key, dict[Path, tuple[int, int, bool]]] = field(default_factory=dict)
+    drifts: dict[Key, Drifts] = field(default_factory=dict)  # of each variable that it changes
+    lost: dict[Key, Term] = field(default_factory=dict)  # the variables that may hold anything at its head
     leavers: dict[Node, Guard] = field(default_factory=dict)  # the ways in which only some threads leave it
     stale_masks: set[Key] = field(default_factory=set)  # they start as the lanes that run it, and do not stay so
 

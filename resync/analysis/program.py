@@ -101,13 +101,7 @@ class Analysis:
         return list(ordered)
 
     def launches(self, kernel: Instance) -> list[Launch]:
-        generic = self.semantics.generic(kernel.declaration).context
-        if launches_of not in generic.known:
-            generic.known[launches_of] = (
-                launches_of(self.semantics, kernel.declaration) if kernel.head.is_kernel else []
-            )
-        found: list[Launch] = generic.known[launches_of]
-        return found
+        return launches_of(self.semantics, kernel.declaration) if kernel.head.is_kernel else []
 
     def _run(
         self, entry: Instance, geometry: Geometry, mode: Mode, until: int | None = None, watched: Collection[str] = ()
@@ -158,8 +152,11 @@ class Analysis:
 
     def hazards_in(self, traces: Iterable[Trace], keeps_doubts: bool) -> list[Hazard]:
         """Doubts are always kept for a trace that shows an exchange between lanes."""
-        found: list[Hazard] = []
-        for trace in traces:
+        return [hazard for trace in traces for hazard in self._hazards_of(trace, keeps_doubts)]
+
+    def _hazards_of(self, trace: Trace, keeps_doubts: bool) -> list[Hazard]:
+        if (Hazard, keeps_doubts) not in trace.derived:
+            found = trace.derived[Hazard, keeps_doubts] = list[Hazard]()
             with self._skipping(trace.entry.declaration):
                 found += unordered_turns(trace)
                 if suspects := suspect_accesses(trace):
@@ -167,7 +164,8 @@ class Analysis:
                     regions = {access.pointer.region for access in suspects}
                     names = {each.name for region in regions for each in (region, *region.may_be)}
                     found += find_hazards(trace, unrolled, names, keeps_doubts)
-        return found
+        hazards: list[Hazard] = trace.derived[Hazard, keeps_doubts]
+        return hazards
 
     @cached_property
     def outcomes(self) -> dict[Node, list[Outcome]]:

@@ -52,7 +52,7 @@ class Part:
     @cached_property
     @collecting_by_hand()
     def other_builds(self) -> OtherBuilds:
-        return OtherBuilds(self.survey.project)
+        return OtherBuilds(self.semantics)
 
     @cached_property
     def semantics(self) -> Semantics:

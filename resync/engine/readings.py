@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from resync.analysis.launch.launches import launches_of
 from resync.model.builds import BuildSearch
 from resync.model.project import Identity, Project
 from resync.model.survey import Survey
-from resync.model.variation import Reading, affected_by, differences
+from resync.model.variation import Reading, affected_by, differences, launched_by
 from resync.semantics.program import Semantics
+from resync.semantics.scopes import Argument
+from resync.semantics.types import Doubt, Symbol, Unknown
 from resync.source import Span
 from resync.syntax.outline import Declaration
 
@@ -16,8 +19,8 @@ from resync.syntax.outline import Declaration
 class OtherBuild:
     """One that is not the first."""
 
-    def __init__(self, first: Project, project: Project) -> None:
-        self.project, self.differences = project, differences(first, project)
+    def __init__(self, first: Semantics, project: Project) -> None:
+        self._first, self.project, self.differences = first, project, differences(first.project, project)
 
     @cached_property
     def semantics(self) -> Semantics:
@@ -26,7 +29,18 @@ class OtherBuild:
     @cached_property
     def affected(self) -> set[Identity]:
         """The functions that may behave differently than in the first build."""
-        return set(map(self.project.identity, affected_by(self.semantics.survey, list(self.differences.values()))))
+        return set(map(self.project.identity, self._affected_by(list(self.differences.values()))))
+
+    def _affected_by(self, changed: list[Declaration]) -> set[Declaration]:
+        """Host code differs wherever a macro checks for errors in one build only, yet launches just the same."""
+        found = affected_by(self.semantics.survey, changed)
+        launched = launched_by(self.semantics.survey, changed) - found
+        return found.union(each for each in launched if not self._is_launched_alike(each))
+
+    def _is_launched_alike(self, kernel: Declaration) -> bool:
+        first, identity = self._first.project, self.project.identity(kernel)
+        twins = [each for each in first.functions_by_name.get(kernel.name, ()) if first.identity(each) == identity]
+        return bool(twins) and _launches(self._first, twins[0]) == _launches(self.semantics, kernel)
 
     def new_groups(self, seen: set[Reading]) -> list[list[Declaration]]:
         """Those to check for the differences that no earlier build had. It adds its own to `seen`."""
@@ -35,15 +49,29 @@ class OtherBuild:
             return []
         seen.update(self.differences)
         survey = self.semantics.survey
-        affected = affected_by(survey, new)
+        affected = self._affected_by(new)
         return [own for group in survey.groups() if (own := [each for each in group if each in affected])]
+
+
+def _launches(semantics: Semantics, kernel: Declaration) -> list[object]:
+    """A class belongs to its build, so launches with one among their template arguments never compare equal."""
+    launches = launches_of(semantics, kernel)
+    found = [
+        (each._replace(kernel=None), each.kernel and list(map(_plain, each.kernel.arguments))) for each in launches
+    ]
+    return [semantics.survey.is_uninstantiated(kernel), *found]
+
+
+def _plain(argument: Argument) -> object:
+    is_open = isinstance(argument, (Symbol, Unknown)) and argument.doubt is Doubt.OPEN
+    return Doubt.OPEN if is_open and not getattr(argument, "options", ()) else argument
 
 
 class OtherBuilds:
     """Less those that read like another."""
 
-    def __init__(self, first: Project) -> None:
-        self._first, self._search = first, BuildSearch(first)
+    def __init__(self, first: Semantics) -> None:
+        self._first, self._search = first, BuildSearch(first.project)
         self.all: list[OtherBuild] = []
         self._add(self._search.for_each_arm())
         self.unread, self.are_too_dear = self._search.unread(), self._search.is_too_dear

@@ -48,6 +48,7 @@ class Survey:
         self.derived: dict[object, Any] = {}  # what others have worked out from it
         self.is_tangled = project.is_vast
         self._carriers: dict[tuple[str, bool], list[str]] = {}
+        self._readable: set[Function] = set()
         self._synchronizing_spans: dict[Function, list[tuple[int, int]]] = {}
 
     def showing(self, cue: Cue) -> set[Declaration]:
@@ -269,7 +270,13 @@ class Survey:
     def readable(self, declaration: Declaration) -> Function:
         """A function, unless a part of it that matters does not parse or is not modelled."""
         function = self.project.function(declaration)
-        expansion = function.expansion
+        if function not in self._readable:
+            self._check_readable(function)
+            self._readable.add(function)
+        return function
+
+    def _check_readable(self, function: Function) -> None:
+        declaration, expansion = function.declaration, function.expansion
         jumping = [(start, end) for start, end in function.damage if words_in(expansion.text[start:end]) & _JUMPS]
         hiding = [
             span for span in (*function.damage, *function.unmodelled) if self._synchronizes_within(function, *span)
@@ -283,7 +290,6 @@ class Survey:
         for start in self._included_code(declaration)[:1]:
             line = self.project.source(declaration.unit.path).line(start)
             raise Unreadable(f"the code that line {line} includes is not read as part of it")
-        return function
 
     def _included_code(self, function: Declaration) -> list[int]:
         """Where its body includes a file that may hold more than directives."""

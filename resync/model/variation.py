@@ -6,7 +6,7 @@ import re
 
 from resync.model.nodes import Variable
 from resync.model.project import Project
-from resync.model.survey import Survey, may_run_on_device
+from resync.model.survey import Survey, is_template, may_run_on_device
 from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration
 from resync.syntax.preprocessor import Unit
@@ -52,11 +52,22 @@ def _declarations(project: Project, unit: Unit) -> list[Declaration]:
 
 
 def affected_by(survey: Survey, changed: list[Declaration]) -> set[Declaration]:
-    """The functions that may behave differently for these. With each come all of its callers."""
-    seeds = {each for each in changed if each.head}.union(*(_users(survey, each) for each in changed if not each.head))
-    named = set[str]().union(*(each.all_words for each in seeds))
-    launched = {each for each in survey.relevant if each.head and each.head.is_kernel and each.name in named}
-    return (survey.with_callers(set(filter(may_run_on_device, seeds))) | launched) & survey.relevant
+    """The device functions that may behave differently for these. With each come all of its callers."""
+    return survey.with_callers(set(filter(may_run_on_device, _functions(survey, changed)))) & survey.relevant
+
+
+def launched_by(survey: Survey, changed: list[Declaration]) -> set[Declaration]:
+    """The kernels whose launches these may bear on, themselves or through the templates that they use."""
+    hosts, named = _functions(survey, changed), set[str]()
+    while words := set[str]().union(*(each.all_words for each in hosts)) - named:
+        named |= words
+        called = (each for word in words for each in survey.project.functions_by_name.get(word, ()))
+        hosts = {each for each in called if each.has_body and is_template(each) and not may_run_on_device(each)}
+    return {each for each in survey.relevant if each.head and each.head.is_kernel and each.name in named}
+
+
+def _functions(survey: Survey, changed: list[Declaration]) -> set[Declaration]:
+    return {each for each in changed if each.head}.union(*(_users(survey, each) for each in changed if not each.head))
 
 
 def _users(survey: Survey, member: Declaration) -> list[Declaration]:

@@ -25,7 +25,7 @@ from resync.semantics.scopes import (
     Space,
     View,
 )
-from resync.semantics.types import Doubt, Type, Unknown
+from resync.semantics.types import Array, Doubt, Number, Pointer, Reference, Symbol, Type, Unknown
 from resync.syntax.heads import ClassHead, Parameters, class_head
 from resync.syntax.lexing import words_in
 from resync.syntax.outline import Declaration, Scope
@@ -135,17 +135,23 @@ def joined(options: list[Entity], doubt: Doubt) -> Entity:
 
 def doubt_in(argument: object) -> Doubt | None:
     """The worst doubt about any part of a type or a template argument."""
-    parts: Iterable[object] = argument if isinstance(argument, tuple) else ()
+    if argument is None or isinstance(argument, (int, Number)):
+        return None
+    if isinstance(argument, (Symbol, Unknown)):
+        return argument.doubt
     if isinstance(argument, Object):
         if doubt_in not in argument.facts:
             owner = argument.family.context.owner
             argument.facts[doubt_in] = doubt_in((*argument.arguments, owner.type if owner else None))
         known: Doubt | None = argument.facts[doubt_in]
         return known
-    if isinstance(argument, Type):
-        parts = (getattr(argument, name, None) for name in ("to", "of", "extent"))
-    own = getattr(argument, "doubt", None)
-    return own or max(filter(None, map(doubt_in, parts)), key=lambda doubt: doubt.value, default=None)
+    if isinstance(argument, (Pointer, Reference)):
+        return doubt_in(argument.to)
+    if isinstance(argument, Array):
+        return doubt_in((argument.of, argument.extent))
+    if isinstance(argument, tuple):
+        return max(filter(None, map(doubt_in, argument)), key=lambda doubt: doubt.value, default=None)
+    return getattr(argument, "doubt", None)
 
 
 def _in_body(body: ClassBody, name: str, types_only: bool, skips_dependent: bool = False) -> Entity | Borrowed | None:

@@ -6,7 +6,6 @@ destructors, conversions and overloaded operators are `Invoke`s like any call.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, TypeVar, dataclass_transform
 
@@ -35,7 +34,10 @@ class Operation:
         found: list[Operation] = []
         for name in self.parts:
             part = getattr(self, name)
-            found += part if isinstance(part, Sequence) else [part] if part else []
+            if isinstance(part, Operation):
+                found.append(part)
+            elif part:
+                found += part
         return found
 
 

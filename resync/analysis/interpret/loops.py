@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from resync.analysis.events import Ballot, Guard, LoopMemory, Round
+from resync.analysis.events import Ballot, Drifts, Guard, LoopMemory, Round
 from resync.analysis.interpret.flow import Exit, conjunction
 from resync.analysis.interpret.lane_sets import is_current
 from resync.analysis.interpret.rounds import blurred, one_round, skip_rounds, strides, test
@@ -23,12 +23,11 @@ from resync.analysis.symbolic.lanes import is_same_in_all_warps
 from resync.analysis.symbolic.places import Address, Key
 from resync.analysis.symbolic.polynomials import add, function, subtract
 from resync.analysis.symbolic.records import Path, Record, at_path, choose, combine, record, with_field
-from resync.analysis.symbolic.terms import BLOCK, RoundCount, Term, Undefined
+from resync.analysis.symbolic.terms import BLOCK, Lost, RoundCount, Term, Undefined
 from resync.model.nodes import Loop, Node, Variable
 from resync.semantics.counters import written_by_name
 from resync.semantics.types import UNSIGNED
 
-Drifts = dict[Path, tuple[int, int, bool]]
 _STILL = (BLOCK, BLOCK, False)
 _NO_NUMBERS = (Undefined, Address)
 
@@ -60,7 +59,7 @@ class _FixedPoint:
             if (v, run.frame.depth) not in self.strides
         ]
         self.masks = {key for key in assigned if run.is_strict and self.is_mask(key)}
-        for key in assigned:
+        for key in (each for each in assigned if each not in self.memory.lost):
             self.memory.drifts.setdefault(key, {})
 
     def is_mask(self, key: Key) -> bool:
@@ -78,6 +77,7 @@ class _FixedPoint:
             flow.exits, flow.alive = list(outer_exits), True
             self.run.memory.version += 1
             last = _Pass({key: self.widened(key) for key in self.memory.drifts}, len(self.run.memory.array_reads))
+            last.heads |= self.memory.lost
             last.ends = self.variables.rolled_back(lambda: self.one_pass(last))  # noqa: B023
             if not self.learn_drifts(last) | self.learn_leavers(last):
                 break
@@ -110,6 +110,7 @@ class _FixedPoint:
     def one_pass(self, this: _Pass) -> None:
         run, loop, flow = self.run, self.loop, self.flow
         depth, first, masks = len(flow.branches), len(flow.exits), self.masks - self.memory.stale_masks
+        masks.difference_update(self.memory.lost)
         # Threads that left in an earlier round are missing from the whole of this one.
         missing = [
             Guard(truth(run.terms.blend([g.term])), g.kind, g.node, run.frame, g.condition, g.tests)
@@ -144,7 +145,14 @@ class _FixedPoint:
         news, drifts = bool(last.lost_masks), self.memory.drifts
         self.memory.stale_masks |= last.lost_masks
         for key, end in last.ends.items():
-            if key not in self.strides and end is not self.variables.get(key) and self.is_carried(key):
+            if key in self.memory.lost or key in self.strides or not self.is_carried(key):
+                continue
+            start = self.variables.values.get(key)
+            if self.run.is_strict and Lost in (type(start), type(end)):
+                news |= type(start) is not Lost
+                last.heads[key] = self.memory.lost[key] = start if start and type(start) is Lost else end
+                drifts.pop(key, None)
+            elif end is not self.variables.get(key):
                 is_new = key not in drifts
                 if _lower(drifts.setdefault(key, {}), self.variables.get(key), end) or is_new:
                     news |= self.was_overrated(key, last)
@@ -220,6 +228,9 @@ class _FixedPoint:
         keys = self.changed_keys(last, breaks)
         moving = {key for key in keys if self.moves(key, last)}
         for key in keys:
+            if key in self.memory.lost:
+                self.variables.set(key, self.memory.lost[key])
+                continue
             value = self.on_leaving(key, last, breaks, when, key in moving)
             if cause and key in moving and isinstance(key[0], Variable):
                 self.run.frame.causes.setdefault(key[0], []).append((loop, terms.zero, (cause,)))
@@ -230,7 +241,8 @@ class _FixedPoint:
 
     def leave_in_any_round(self, exit_: Exit, moving: set[Key], when: Term) -> None:
         for key in exit_.changes.keys() & moving:
-            exit_.changes[key] = blurred(exit_.changes[key], when)
+            if type(value := exit_.changes[key]) is not Lost:
+                exit_.changes[key] = blurred(value, when)
         if exit_.value and exit_.value.value is None and self.run.is_strict and when.proven < BLOCK:
             exit_.value = blurred(exit_.value, when)
 

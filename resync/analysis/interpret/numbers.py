@@ -33,6 +33,8 @@ def exactly(run: Run, value: Term, number: Number) -> Term:
 
 def convert(run: Run, value: Term, given: Type, wanted: Type) -> Term:
     source, target = as_number(given), as_number(wanted)
+    if source is target and source and source.size >= INT.size:
+        return value
     if isinstance(wanted, Pointer) and not source:
         return cast(run, value, given.to if isinstance(given, Pointer) else given, wanted.to)
     if target is BOOL:
@@ -75,7 +77,7 @@ def calculate(
         return _on_pointer(run, operator, left, right, types)
     if not common or common.is_floating:
         return _on_others(run, operator, left, right, types)
-    left, right = (convert(run, value, type_, common) for value, type_ in zip((left, right), types, strict=True))
+    left, right = convert(run, left, types[0], common), convert(run, right, types[1], common)
     if operator == "&":  # in one form, whichever sign its constant was written with
         left, right = (fitted(each, 8 * common.size, True) if each.value else each for each in (left, right))
     if operator in _KEEP_LOW_BITS:

@@ -55,6 +55,13 @@ class Launch(NamedTuple):
 
 def launches_of(semantics: Semantics, kernel: Declaration) -> list[Launch]:
     """One for each mention of the kernel. A mention that is no plain launch, such as its address, says nothing."""
+    if (Launch, kernel) not in semantics.derived:
+        semantics.derived[Launch, kernel] = _mentions_of(semantics, kernel)
+    found: list[Launch] = semantics.derived[Launch, kernel]
+    return found
+
+
+def _mentions_of(semantics: Semantics, kernel: Declaration) -> list[Launch]:
     survey = semantics.survey
     found = [Launch(kernel.span)] if survey.is_named_outside_functions(kernel) else []
     has_namesake = survey.has_namesake(kernel)
