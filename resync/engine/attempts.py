@@ -40,6 +40,8 @@ class Attempt:
     def __init__(self, tracks: list[Track], together: Partition[Identity]) -> None:
         """The tracks share one history, and one set of touched functions."""
         self.tracks, self.progress = tracks, tracks[0].progress
+        for track in tracks:
+            track.siblings = [each for each in tracks if each is not track]
         self.together = together  # analysed as one, and started over as one
         self.linked = Partition[Identity]()  # changed for each other's sake
         self.texts: dict[Path, bytes] = {}

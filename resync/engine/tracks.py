@@ -26,6 +26,7 @@ class Track:
         """`affected` has the functions that differ from those of the first build. Only these can show anything new."""
         self.original, self.progress, self.affected = original, progress, affected
         self.pending = {home for home, _ in progress.goals}
+        self.siblings: list[Track] = []
         self._seen: set[Identity] = set()  # the functions whose original text has been analysed in all their contexts
         self._read: tuple[Texts, Semantics] = {}, original
 
@@ -45,8 +46,14 @@ class Track:
             self._learn([batch for batch in unseen if not self._seen.issuperset(map(identity, batch))])
         self._seen.update(identity(each) for batch in unseen for each in batch)
         semantics = self.reading(texts)
+        semantics.other_builds = partial(self._read_elsewhere, texts)
         chosen = self._chosen(semantics, together, failed) if texts else unseen
         return list(map_in_order(partial(self.progress.step, semantics), chosen, size_of, self.progress.inputs))
+
+    def _read_elsewhere(self, texts: Texts, functions: set[Identity]) -> list[Semantics]:
+        is_affected = not functions.isdisjoint(self.affected or ())
+        differing = (each for each in self.siblings if is_affected or not functions.isdisjoint(each.affected or ()))
+        return [each.reading(texts) for each in differing]
 
     def _chosen(
         self, semantics: Semantics, together: Partition[Identity], failed: set[Identity]

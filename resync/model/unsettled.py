@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from resync.model.functions import Function
-from resync.model.nodes import Binary, Call, Declare, Expr, Index, Name, Node, Variable, is_called
+from resync.model.nodes import Node
 from resync.model.project import Project
 from resync.syntax.arms import Arm
 from resync.syntax.lexing import words_in
 from resync.syntax.macros import Invocation, Macro
-from resync.syntax.mentions import declarators_of, is_one_operand, only_computes
+from resync.syntax.mentions import declarators_of, is_one_operand
 from resync.syntax.outline import Declaration
 from resync.syntax.preprocessor import Unit
 
@@ -105,44 +105,27 @@ class Unsettled:
         return frozenset().union(*(each.words for each in self._macros_under(macro)))
 
     @cached_property
-    def _opaque(self) -> list[tuple[Invocation, Unread]]:
-        """The uses that may do something with a variable which this build does not show."""
-
-        def is_understood(macro: Macro) -> bool:
-            under = {each for other in self.definitions[macro.name] for each in self._macros_under(other)}
-            names = {each.name for each in under}
-            shows_arguments = words_in(macro.body).issuperset(macro.parameters or ())
-            return shows_arguments and all(only_computes(each, names) for each in under)
-
-        opaque = {macro for macro in {use.macro for use, _ in self.uses} if not is_understood(macro)}
-        return [(use, text) for use, text in self.uses if use.macro in opaque]
-
-    @cached_property
-    def _pragmas(self) -> list[tuple[int, int]]:
+    def _unshown(self) -> list[Unread]:
+        """The words of pragmas and of other builds' macros, with the arguments that this build drops."""
         _, start, end = self.function.declaration.span
-        return [(each.start, each.end) for each in self.unit.file.within(start, end) if each.keyword == "pragma"]
+        pragmas = (each for each in self.unit.file.within(start, end) if each.keyword == "pragma")
+        found = [Unread(each.start, each.end, words_in(each.rest)) for each in pragmas]
+        for use, text in self.uses:
+            drops = not words_in(use.macro.body).issuperset(use.macro.parameters or ())
+            own = frozenset().union(*map(self._words_of, self.definitions[use.macro.name]))
+            found.append(text if drops else text._replace(words=own))
+        return found
 
     @cached_property
-    def exposed(self) -> set[str]:
-        """The locals that a pragma names, or that another build may write or keep where this one does not."""
-        body = self.function.body
-        found = {word for start, end in self._pragmas for word in words_in(self.unit.file.uncommented[start:end])}
-        for use, text in self._opaque:
-            found |= text.words
-            # It may stand for a callee, a type or an operator, and so decide what becomes of the operands beside it.
-            around = [each for each in body.walk() if each.start <= use.start and use.end <= each.end]
-            for inner in (each for each in around[-1:] if isinstance(each, (Expr, Declare, Variable))):
-                found |= _places_in(inner.parent or inner if isinstance(inner, Name) and is_called(inner) else inner)
-        for call in body.find(Call) if self._groups else ():
-            if call.name in self.definitions or self._is_declared_elsewhere(call.name):
-                found = found.union(_places_in(call), *map(self._words_of, self.definitions.get(call.name, ())))
-        return found and found & {each.name for each in (*self.function.parameters, *body.find(Variable))}
+    def named_unseen(self) -> set[str]:
+        """The locals that are named where this build has no node for it."""
+        return {word for each in self._unshown for word in each.words if word in self.function.names}
 
     @cached_property
     def unread(self) -> list[Unread]:
         text, arms = self.unit.file.uncommented, self.project.open_arms(self.function.declaration.span)
-        found = [text for _, text in self._opaque]
-        for start, end in (*self._pragmas, *((arm.start, arm.end) for arm in arms if not arm.is_live)):
+        found = list(self._unshown)
+        for start, end, _ in (arm for arm in arms if not arm.is_live):
             words = words_in(text[start:end])
             found.append(Unread(start, end, words.union(*(each.words for each in self.unit.macros_used(start, words)))))
         return found
@@ -181,15 +164,3 @@ class Unsettled:
             if (macro := self.unit.macro(name, self.function.declaration.start)) and macro.parameters is None:
                 found[name] = macro.body.strip()
         return {name: text for name, text in found.items() if name and text[:1].isidentifier()}
-
-
-def _places_in(node: Node) -> set[str]:
-    """The locals that it names, unless only as an operand of arithmetic or a subscript."""
-    names = (each for each in node.find(Name) if each.variable)
-    return {each.text for each in names if each.parent is node or not _is_only_read(each)}
-
-
-def _is_only_read(name: Name) -> bool:
-    holder = name.parent
-    is_subscript = isinstance(holder, Index) and holder.start < name.start
-    return is_subscript or (isinstance(holder, Binary) and holder.operator != ",")

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from resync.model.functions import Function
-from resync.model.nodes import Block, Call, Expr, Lambda, Name, Node, Variable, enclosing_lambda
+from resync.model.nodes import Block, Call, Expr, Jump, Lambda, Name, Node, Variable, enclosing_lambda
 from resync.model.survey import owner_name
 from resync.model.unsettled import Unsettled
 from resync.semantics import operations as op
@@ -24,6 +25,8 @@ from resync.semantics.program import Semantics
 from resync.semantics.scopes import Context, Instance, Missing, Object
 from resync.semantics.types import Enumerated, Pointer, Reference, Type, innermost, spelling, without_reference
 from resync.semantics.values import place_of, read
+from resync.source import Span
+from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
 from resync.syntax.primitives import Primitive
 from resync.syntax.spellings import Segment, Using
@@ -35,6 +38,7 @@ class Meaning:
     def __init__(self, semantics: Semantics, function: Function, instances: Callable[[Block], list[Instance]]) -> None:
         self.semantics, self.function, self._instances = semantics, function, instances
         self._effects: dict[Node, Effects] = {}
+        self._twins: dict[object, list[Meaning]] = {}  # for each set of other builds
         self.unsettled = Unsettled(semantics.project, function)
 
     def codes_of(self, closure: Lambda | None = None) -> list[Code]:
@@ -97,13 +101,48 @@ class Meaning:
     def has_alias(self, variable: Variable) -> bool:
         """Its value may change through a pointer, a reference or a lambda."""
         codes = self.codes_at(variable)
-        if variable.name in self.unsettled.exposed and not all(is_constant(code, variable) for code in codes):
+        if variable.name in self.exposed() and not all(is_constant(code, variable) for code in codes):
             return True
         return any(may_change_unseen(code, variable) for code in codes)
 
     def is_pointed_at(self, variable: Variable) -> bool:
         codes = self.codes_at(variable)
-        return variable.name in self.unsettled.exposed or any(is_pointed_at(code, variable) for code in codes)
+        return variable.name in self.exposed() or any(is_pointed_at(code, variable) for code in codes)
+
+    def twins(self) -> list[Meaning]:
+        """The function, with any template arguments, in each other build that may read it differently."""
+        semantics, declaration = self.semantics, self.function.declaration
+        if semantics.other_builds not in self._twins:
+            found = self._twins[semantics.other_builds] = []
+            is_instance = self.codes_of() != [semantics.generic(declaration)]  # its callers choose what it does
+            bearing = semantics.survey.with_callers({declaration}) if is_instance else {declaration}
+            for other in semantics.other_builds(set(map(semantics.project.identity, bearing))):
+                with suppress(Unreadable):  # a round in that build reports it
+                    if twin := other.project.by_identity.get(semantics.project.identity(declaration)):
+                        found.append(Meaning(other, other.project.function(twin), lambda body: []))
+        return self._twins[semantics.other_builds]
+
+    def exposed(self) -> set[str]:
+        """The locals that another build may name, write or keep in a place where this one does not."""
+        return self.unsettled.named_unseen | {
+            name for each in self.twins() for name, _ in each._changes - self._changes
+        }
+
+    @cached_property
+    def _changes(self) -> set[tuple[str, Span | None]]:
+        """Each local with a place that may write it, or with None if its address is kept."""
+        found = set[tuple[str, Span | None]]()
+        for code, whole in self._full_expressions():
+            effects, place = of_operation(code, whole), self.function.span(whole.node)
+            for cells, where in ((effects.writes, place), (effects.keeps | effects.shows, None)):
+                locals_ = (each for each in cells if isinstance(each, Variable) and each is not whole.node)
+                found.update((each.name, where) for each in locals_)
+        return found
+
+    def _full_expressions(self) -> Iterator[tuple[Code, op.Operation]]:
+        for closure in (None, *self.function.body.find(Lambda)):
+            for code in self.codes_of(closure):
+                yield from ((code, each) for each in operations_in(code, (closure or self.function).body))
 
     def may_vary(self, code: Code, type_: Type) -> bool:
         """Another build may have another type here, since it may have come through an alias under an `#if`."""
@@ -122,7 +161,8 @@ class Meaning:
 
     def is_settled(self, node: Expr) -> bool:
         """It has the same type in every build."""
-        return not any(self.may_vary(code, code.meaning(node).type) for code in self.codes_at(node))
+        may_vary = any(self.may_vary(code, code.meaning(node).type) for code in self.codes_at(node))
+        return not may_vary and not self._is_retyped(node)
 
     def ends_with_effects(self, variable: Variable) -> bool:
         objects = (each for each in map(innermost, self.types(variable)) if isinstance(each, Object))
@@ -131,11 +171,32 @@ class Meaning:
         )
 
     def may_differ(self, node: Node) -> bool:
-        """Another build may run other code for it, through a macro or a function that has several definitions."""
+        """Another build may run other code for it, with other effects or from another definition."""
+        if any(not _marks(each.effects(other)) <= _marks(self.effects(node)) for each, other in self._elsewhere(node)):
+            return True
         if not self.semantics.project.open_groups:
             return False
         callees = self.reached_from(node)
         return callees is None or any(map(self._is_unsettled, callees)) or bool(self.unsettled.macros_in(node))
+
+    def _elsewhere(self, node: Node) -> Iterator[tuple[Meaning, Expr | Variable]]:
+        """What is written in the same place, in each other build."""
+        for twin in self.twins():
+            if other := twin._by_place.get(self.function.span(node)):
+                yield twin, other
+
+    @cached_property
+    def _by_place(self) -> dict[Span, Expr | Variable]:
+        nodes = (each for each in reversed(self.function.body.walk()) if isinstance(each, (Expr, Variable)))
+        return {self.function.span(each): each for each in nodes}
+
+    def _is_retyped(self, node: Node) -> bool:
+        """Another build gives it a type that it never has in this one."""
+        value = node.value if isinstance(node, Jump) else node
+        if not isinstance(value, (Expr, Variable)):
+            return False
+        others = {_label(type_) for twin, other in self._elsewhere(value) for type_ in twin.types(other)}
+        return bool(others and others.difference(map(_label, self.types(value))))
 
     def reached_from(self, node: Node) -> set[Instance] | None:
         """The functions that it calls, directly or not, unless they are too many to follow."""
@@ -170,9 +231,7 @@ class Meaning:
         """How many places may call each function, constructors and destructors aside. None is for unknown calls."""
         calls = {
             (each.node, each.callee.declaration if isinstance(each, op.Invoke) else None)
-            for closure in (None, *self.function.body.find(Lambda))
-            for code in self.codes_of(closure)
-            for whole in operations_in(code, (closure or self.function).body)
+            for _, whole in self._full_expressions()
             for each in walk(whole)
             if _is_written_call(each)
         }
@@ -215,15 +274,39 @@ class Meaning:
     def spelled(self, node: Node, type_in: Callable[[Code], Type], *wishes: str) -> str | None:
         """One way to write, at a node, what a type is in every instance. It is one of the wishes if that will do."""
 
+        is_retyped = self._is_retyped(node)
+
         def ways(code: Code) -> list[str]:
             type_ = type_in(code)
-            texts = (*wishes, *_spellings(code, type_, is_settled=not self.may_vary(code, type_)))
+            is_settled = not self.may_vary(code, type_) and not is_retyped
+            texts = (*wishes, *_spellings(code, type_, is_settled))
             return [text for text in texts if text != "auto" and text_type(code.context, text, node.start) is type_]
 
         options = [ways(code) for code in self.codes_at(node)]
         common = [each for each in options[0] if all(each in others for others in options)]
-        lasting = ways(code_at(self.semantics.generic(self.function.declaration), node)) if common[1:] else []
-        return next((each for each in lasting if each in common), common[0] if common else None)
+        if not common[1:] and not is_retyped:
+            return common[0] if common else None
+        lasting = ways(code_at(self.semantics.generic(self.function.declaration), node))
+        return next((each for each in lasting if each in common), None if is_retyped else common[0])
+
+
+def _label(type_: Type) -> object:
+    """Equal for two types that are the same in their builds."""
+    type_ = innermost(without_reference(type_)).bare
+    if isinstance(type_, Pointer):
+        return Pointer, _label(type_.to)
+    if isinstance(type_, Object):
+        return type_.family.name, *(_label(each) for each in type_.arguments if isinstance(each, Type))
+    return spelling(type_) or type(type_)
+
+
+def _marks(effects: Effects) -> set[object]:
+    """In terms that are the same in every build."""
+    risks = {"faults": effects.may_fault, "loads": effects.reads_memory, "stores": effects.writes_memory}
+    cells = {
+        (each.name, each in effects.writes) for each in effects.reads | effects.writes if isinstance(each, Variable)
+    }
+    return {*filter(risks.get, risks), *cells, *effects.primitives}
 
 
 def _options_of(call: op.Operation) -> list[op.Invoke] | None:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from resync.model.nodes import Expr
+from resync.model.project import Identity
 from resync.model.survey import Survey
 from resync.semantics import declarations, expressions
 from resync.semantics import operations as op
@@ -27,6 +29,8 @@ class Semantics:
         nodes = expressions.RULES | declarations.RULES
         self._rules = Rules(nodes, declarations.variable_type, declarations.returns, self.clang)
         self.derived: dict[object, Any] = {}  # what others have worked out from it
+        # While a repair is planned: the same text in each other build that may read one of some functions differently.
+        self.other_builds: Callable[[set[Identity]], list[Semantics]] = lambda functions: []
         self._views: dict[Unit, View] = {}
 
     def view(self, unit: Unit) -> View:

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from resync.syntax.lexing import words_in
 from resync.syntax.macros import Macro
 from resync.syntax.primitives import FUNCTIONS, Arrival
-from resync.syntax.vocabulary import CONTROL_WORDS, THREAD_VECTORS
+from resync.syntax.vocabulary import CONTROL_WORDS
 
 _REACH = 400  # characters within which a statement's start is looked for
 _BEFORE_STATEMENT = re.compile(r"[;{}]|#\s*define\s+\w+(?:\([^()]*\))?|#(?!\s*define\b).*")
-_PLAIN = {"void", "bool", "char", "short", "int", "long", "unsigned", "float", "double", "size_t", "half", "const"}
-_PLAIN |= {"true", "false", "warpSize", "__restrict__", "__restrict", *THREAD_VECTORS}
-_ARITHMETIC = {"(", ")", ",", "+", "-", "*", "/", "%", "."}
 
 
 def declarators_of(code: str, name: str) -> Iterator[int]:
@@ -30,22 +27,6 @@ def may_be_declarator(code: str, start: int) -> bool:
     words = words_in(before)
     is_operand = "=" in before or before.count("(") != before.count(")") or not words.isdisjoint(CONTROL_WORDS)
     return bool(re.search(r"[\w*&>:)\]]$", before)) and ("template" in words or not is_operand)
-
-
-def only_computes(macro: Macro, harmless: Container[str] = ()) -> bool:
-    """It is a built-in type, or arithmetic and CUDA's own functions on its arguments and some `harmless` names."""
-    texts = ["", "", *(text for text, _ in macro.tokens), ""]
-
-    def is_understood(earlier: str, last: str, text: str, following: str) -> bool:
-        if text == "(" and last == ")":
-            return earlier in _PLAIN  # a cast
-        if not text.isidentifier():
-            return text in _ARITHMETIC or text[0].isdigit()
-        if text in (macro.parameters or ()) or last == ".":
-            return following != "("
-        return text in _PLAIN or text in harmless or ("", text) in FUNCTIONS
-
-    return all(map(is_understood, texts, texts[1:], texts[2:], texts[3:]))
 
 
 def is_one_operand(macro: Macro) -> bool:

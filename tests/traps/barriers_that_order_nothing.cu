@@ -376,3 +376,52 @@ __global__ void kernel(const int* in, int* out, int n) {
     const int t = threadIdx.x;
     if (t < n) { if (WANTED(in[t])) { out[t] = 1; __syncthreads(); } }
 }
+
+// another build's alias chooses a function that writes the guard's variable
+struct Quiet { __device__ static void note(int) {} };
+struct Loud { __device__ static void note(int& v) { v += 64; } };
+#ifdef OTHER
+using Policy = Loud;
+#else
+using Policy = Quiet;
+#endif
+__device__ void visit(int& v) { Policy::note(v); }
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < n) { out[t] = 1; visit(t); __syncthreads(); out[t] += 2; }
+}
+
+// this build discards the statement that writes the guard's variable
+#ifdef OTHER
+constexpr bool shifts = true;
+#else
+constexpr bool shifts = false;
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < n) { out[t] = 1; if constexpr (shifts) t += 64; __syncthreads(); out[t] += 2; }
+}
+
+// only another build's initializer has effects
+struct Quiet { __device__ static int get(int*, int i) { return i; } };
+struct Loud { __device__ static int get(int* cells, int i) { return cells[i] += 5; } };
+#ifdef OTHER
+using Policy = Loud;
+#else
+using Policy = Quiet;
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { out[t] = 1; const int v = Policy::get(out, t); __syncthreads(); out[t] += v; }
+}
+
+// another build's function gives `auto` another type
+#ifdef OTHER
+__device__ float scaled(int v) { return v * 0.5f; }
+#else
+__device__ int scaled(int v) { return v; }
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { auto v = scaled(in[t]); __syncthreads(); out[t] = v * 2; }
+}

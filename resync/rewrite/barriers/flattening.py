@@ -168,7 +168,7 @@ class Flattener:
     def directives(self, item: Item, guard: Guard) -> list[Item]:
         if guard and self.draft.definitions:
             check_definitions(self.draft, item)
-        if guard and self.draft.meaning.unsettled.exposed:
+        if guard and self.draft.meaning.exposed():
             self.state.idle.missing.add(Elsewhere.MEMORY)  # and with it the locals that those name
         return [*self.arms_above(item, guard), *take_vanished(self.draft, item, guard)]
 
