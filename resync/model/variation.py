@@ -21,8 +21,19 @@ Reading = tuple[object, ...]  # equal for two declarations that a compiler would
 
 def differences(first: Project, other: Project) -> dict[Reading, Declaration]:
     """What the other build has, and the first has not or reads differently."""
-    old = _readings(first, other)
-    return {reading: each for reading, each in _readings(other, first).items() if reading not in old}
+    old, new = _readings(first, other), _readings(other, first)
+    # Code that reads the same in both can name a field or a variable only if both have it.
+    replaced = {name for reading, each in old.items() if reading not in new for name in _names(first, each)}
+    added = ((reading, each) for reading, each in new.items() if reading not in old)
+    return {key: each for key, each in added if _bears(each) or not replaced.isdisjoint(_names(other, each))}
+
+
+def _bears(declaration: Declaration) -> bool:
+    return bool(declaration.head or declaration.head_words & _BEARING)
+
+
+def _names(project: Project, member: Declaration) -> list[str]:
+    return [] if member.head else [each.name for each in project.members(member).declared]
 
 
 def _readings(project: Project, other: Project) -> dict[Reading, Declaration]:
@@ -42,12 +53,12 @@ def _is_hint(macro: Macro) -> bool:
 
 
 def _declarations(project: Project, unit: Unit) -> list[Declaration]:
-    """Functions, constants and aliases. A class differs only by those in it."""
+    """Functions, variables and aliases. A class differs only by those in it."""
     outline = project.outlines[unit]
     members = (member for scope in (outline.scope, *outline.classes) for member in scope.members)
     return [
         *(each for each in outline.functions if each.has_body),
-        *(each for each in members if each.head_words & _BEARING and not each.head_words & _CLASS_KEYS),
+        *(each for each in members if not each.head and not each.head_words & _CLASS_KEYS),
     ]
 
 

@@ -425,3 +425,17 @@ __global__ void kernel(const int* in, int* out, int n) {
     const int t = threadIdx.x;
     if (t < n) { auto v = scaled(in[t]); __syncthreads(); out[t] = v * 2; }
 }
+
+// a field has another type in another build
+struct Sample {
+#ifdef OTHER
+    float value;
+#else
+    int value;
+#endif
+};
+__device__ Sample halved(int v) { Sample sample; sample.value = v * 0.5f; return sample; }
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { auto v = halved(in[t]).value; __syncthreads(); out[t] = v * 2; }
+}
