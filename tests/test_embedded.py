@@ -92,7 +92,7 @@ def test_a_hole_in_a_guard_may_admit_any_lanes():
     "body, obstacle",
     [
         ("${early}\n    v = __ballot(v);", "`${early}` may stand for any statements"),
-        ("if (v) {\n ${load};\n __syncthreads();\n v = loaded;\n }", "`${load}` may stand for any statements"),
+        ("if (v) {\n ${load};\n __syncthreads();\n v = 1;\n }", "`${load}` may stand for any statements"),
         ("{% for i in x %}\n if (v) v = __ballot(v);\n {% endfor %}", "may repeat or drop"),
         ("{% if a %}\n ${early}\n {% endif %}\n v = __ballot(v);", "`${early}` may stand for any statements"),
         ("v = __ballot(v);\n    ${store}\n", None),
