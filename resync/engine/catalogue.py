@@ -12,7 +12,7 @@ from pathlib import Path
 from resync.engine.cache import digest
 from resync.engine.inputs import Inputs, Policy
 from resync.syntax.files import Namesakes, header_name, included_names, namesakes_among
-from resync.syntax.lexing import words_in
+from resync.syntax.lexing import blank_comments, words_in
 
 _FEW_SEARCHES = 40  # after so many, an index costs less than going through the text again
 
@@ -20,7 +20,7 @@ Question = tuple[str, str]  # its kind, and what it is about
 
 
 class Catalogue:
-    """No file is preprocessed for it, so comments and dead arms count."""
+    """No file is preprocessed for it, so dead arms count."""
 
     def __init__(self, inputs: Inputs) -> None:
         self.inputs, self.named = inputs, frozenset(inputs.files)
@@ -29,6 +29,7 @@ class Catalogue:
         self._searches = 0
         self._answers: dict[Question, object] = {}
         self._includes: dict[str, list[str]] = {}
+        self._code_words: dict[str, frozenset[str]] = {}
         self._policies: dict[Policy, str] = {}
 
     @cached_property
@@ -54,9 +55,15 @@ class Catalogue:
     def mentioning(self, names: Sequence[str]) -> list[str]:
         self._searches += len(names)
         if self._searches > _FEW_SEARCHES:
-            return [file for file, words in self._words.items() if not words.isdisjoint(names)]
-        likely = (file for file, data in self.texts.items() if any(name.encode() in data for name in names))
-        return [file for file in likely if not words_in(self.texts[file].decode("latin-1")).isdisjoint(names)]
+            likely = (file for file, words in self._words.items() if not words.isdisjoint(names))
+        else:
+            likely = (file for file, data in self.texts.items() if any(name.encode() in data for name in names))
+        return [file for file in likely if not self._words_of_code(file).isdisjoint(names)]
+
+    def _words_of_code(self, file: str) -> frozenset[str]:
+        if file not in self._code_words:
+            self._code_words[file] = words_in(blank_comments(self.texts[file].decode("latin-1")))
+        return self._code_words[file]
 
     def answer(self, question: Question) -> object:
         """It changes whenever the real answer does."""

@@ -10,6 +10,7 @@ from resync.engine.splitting import Share
 from resync.model.project import Build, Project, Sources
 from resync.model.survey import Survey, is_called_unnamed, is_template, owner_name
 from resync.syntax.outline import Declaration
+from resync.syntax.vocabulary import LAUNCHES
 
 _TOPS = (".cu", ".cpp", ".cc", ".cxx", ".c")
 
@@ -34,7 +35,7 @@ def _names(survey: Survey) -> set[str]:
     files = survey.project.files
     callers = survey.with_callers({each for each in survey.relevant if each.unit.path in files}) & survey.relevant
     launchers = {host for each in callers if each.head and each.head.is_kernel for host in survey.launchers(each)}
-    templates = {each for each in launchers if each.head and each.head.template_parameters}
+    templates = {each for each in launchers if each.head and each.head.template_parameters and each.shows(LAUNCHES)}
     exposed = (each for each in callers | templates if each.unit.path not in files or _is_linked(each))
     return {owner_name(each) if is_called_unnamed(each) else each.name for each in exposed} - {""}
 

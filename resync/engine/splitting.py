@@ -14,11 +14,11 @@ from typing import NamedTuple
 from resync.engine.catalogue import Catalogue
 from resync.model.partition import Partition
 from resync.syntax.files import header_name, nearest
-from resync.syntax.lexing import blank_comments, words_in
+from resync.syntax.lexing import words_in
 from resync.syntax.primitives import PRIMITIVES
 from resync.syntax.vocabulary import SYNCHRONIZES
 
-_DEVICE_WORDS = (b"__device__", b"__global__", b"__shared__", b"threadIdx", b"<<<")
+_BINDING_WORDS = (b"__global__", b"__shared__", b"threadIdx", b"<<<")
 _BUILT_IN = re.compile("|".join(row.name for row in PRIMITIVES if row.synchronizes and not row.library).encode())
 _DEFINITION = re.compile(r"#[ \t]*+define[ \t]++(\w++)((?:[^\n\\]++|\\\r?\n|\\)*+)")
 
@@ -27,7 +27,7 @@ class Share(NamedTuple):
     """The named files of one part."""
 
     files: tuple[Path, ...]
-    is_host_code: bool = False  # they show no CUDA, so a named file that includes them is left to its own part
+    is_host_code: bool = False  # they show no kernel or barrier, so a named file that includes them is left to its own part
 
 
 def split(catalogue: Catalogue) -> list[Share]:
@@ -36,7 +36,7 @@ def split(catalogue: Catalogue) -> list[Share]:
         return [Share(tuple(catalogue.named))]
     includers = _includers(catalogue, named)
     joined = Partition[str]()
-    bound = [file for file in includers if _shows(catalogue, file, _DEVICE_WORDS) or _synchronizes(catalogue, file)]
+    bound = [file for file in includers if _binds(catalogue, file)]
     is_bound = set(bound)
     for header in bound:
         joined.join(header, includers[header])
@@ -70,8 +70,10 @@ def _synchronizes(catalogue: Catalogue, file: str) -> bool:
     return _BUILT_IN.search(catalogue.texts[file]) is not None
 
 
-def _shows(catalogue: Catalogue, file: str, words: tuple[bytes, ...]) -> bool:
-    return file.endswith((".cu", ".cuh")) or any(word in catalogue.texts[file] for word in words)
+def _binds(catalogue: Catalogue, file: str) -> bool:
+    """A header of plain arithmetic is included by programs that have nothing else in common."""
+    has_word = any(word in catalogue.texts[file] for word in _BINDING_WORDS)
+    return file.endswith((".cu", ".cuh")) or has_word or _synchronizes(catalogue, file)
 
 
 def _includers(catalogue: Catalogue, named: list[str]) -> dict[str, set[str]]:
@@ -104,11 +106,7 @@ def _join_fragments(catalogue: Catalogue, files: list[str], joined: Partition[st
     found = set()
     for name, own in homes.items():
         for user in catalogue.mentioning([name]):
-            if joined.find(user) not in map(joined.find, own) and name in _words_of_code(catalogue, user):
+            if joined.find(user) not in map(joined.find, own):
                 joined.join(max(own, key=lambda home: len(os.path.commonpath([home, user]))), [user])
                 found.add(user)
     return found
-
-
-def _words_of_code(catalogue: Catalogue, file: str) -> frozenset[str]:
-    return words_in(blank_comments(catalogue.texts[file].decode("latin-1")))
