@@ -23,6 +23,10 @@ from resync.syntax.primitives import (
 from resync.syntax.vocabulary import PENDING_MASK, THREAD_VECTORS, WARP_SIZE
 
 VALUES = {*THREAD_VECTORS, "warpSize", "NULL", PENDING_MASK}
+LIMITS = {  # the macros that a minimum or a maximum starts from, with their types
+    **dict.fromkeys(("FLT_MAX", "FLT_MIN", "INFINITY", "HUGE_VALF", "CUDART_INF_F"), "float"),
+    **dict.fromkeys(("DBL_MAX", "DBL_MIN", "HUGE_VAL", "CUDART_INF"), "double"),
+}
 _STANDARD = {"", "std"}
 Read = Callable[[str, str], Argument]  # a template argument, from its text and its kind
 

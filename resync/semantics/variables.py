@@ -10,7 +10,7 @@ from resync.semantics.classes import bases_of, fields, held_type
 from resync.semantics.code import Code
 from resync.semantics.constants import evaluated
 from resync.semantics.conversions import initializer, materialized
-from resync.semantics.library import trait
+from resync.semantics.library import LIMITS, trait
 from resync.semantics.lookup import bodies_of, doubt_in
 from resync.semantics.names import as_type, complete, member_of, resolve, template_argument, text_type
 from resync.semantics.operations import Operation, Place
@@ -25,6 +25,7 @@ from resync.semantics.types import (
     INT,
     LONG,
     NULL,
+    NUMBERS,
     UNSIGNED,
     Doubt,
     Reference,
@@ -112,6 +113,8 @@ def _undeclared(code: Code, node: Name, missing: Missing) -> Operation:
     value = trait(missing, "value", lambda text, kind: template_argument(code.context, text, kind, code.at(node)))
     if isinstance(value, (int, Symbol)):
         return op.Constant(node, BOOL, value)
+    if is_plain and node.text in LIMITS:
+        return op.Constant(node, NUMBERS[LIMITS[node.text]], Symbol(node.text))
     symbol = Symbol((missing.within, missing.path), missing.doubt)
     if node.text.startswith(ANY_NUMBER) or node.text in _demanded_constants(code):
         return op.Constant(node, INT, symbol)
