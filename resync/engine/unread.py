@@ -98,6 +98,8 @@ def _undefined_aliases(project: Project, unit: Unit) -> Iterator[Skipped]:
         use = rf"[;{{}})]\s*({name})\s*[;(]" if macro.parameters is None else rf"(?<![\w.>:])({name})\s*\("
         if macro.span and name not in own and (match := re.search(use, code)):
             home = macro.span.path.name
-            reason = f"`{name}` synchronizes as {home} defines it, but is not defined here; try `-- -include {home}`"
+            is_foreign = macro.span.path.suffix == ".hip" != unit.path.suffix
+            advice = "define it with `-D`" if is_foreign else f"try `-- -include {home}`"
+            reason = f"`{name}` synchronizes as {home} defines it, but is not defined here; {advice}"
             yield Skipped(Span(unit.path, *match.span(1)), reason)
             return

@@ -325,6 +325,7 @@ class Survey:
             [[each in own for own in sets] for each in functions],
             [self.is_untraced(each) or self.has_namesake(each) for each in functions],
             sorted(words & self._synchronizing_names),
+            sorted(words & project.aliases.synchronizing.keys()),
             sorted(word for word in words if project.is_base(word)),
             sorted(word for word in words if word in project.classes_by_name),
             sorted(word for word in words if len(project.members_by_word.get(word, ())) > 1),

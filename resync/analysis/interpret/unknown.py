@@ -199,6 +199,8 @@ def _evidence(run: Run, operation: op.Unknown, inputs: list[Term]) -> list[Term]
     """The inputs that its result most likely depends on."""
     if run.is_strict or not isinstance(operation.node, Call):
         return inputs
+    if operation.node.name in run.survey.project.aliases.synchronizing:
+        return []  # elsewhere in the project, a macro of this name may be a vote
     pairs = zip(operation.given, inputs[::2], inputs[1::2], strict=True)
     return [part for each, value, held in pairs if not _is_opaque(each, held) for part in (value, held)]
 
