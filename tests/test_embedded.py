@@ -83,6 +83,10 @@ def test_what_cannot_be_read_is_skipped(name, text, reason):
     assert [reason in each.reason for each in checked.skipped] == [True] and not checked.findings
 
 
+def test_a_name_that_a_host_puts_together_is_no_call():
+    assert not review("k.py", "name = '__shfl_' + way + '_sync'\n").skipped
+
+
 def test_a_hole_in_a_guard_may_admit_any_lanes():
     new = fixed("k.py", f"S = Template('''{kernel('if ($guard) v = __ballot(v);')}''')\n")
     assert re.search(r"(\w+) = __ballot_sync\(0xffffffffu, .*__ballot_sync\(\1, v\)", new, re.S) and "$guard" in new
@@ -95,6 +99,7 @@ def test_a_hole_in_a_guard_may_admit_any_lanes():
         ("if (v) {\n ${load};\n __syncthreads();\n v = loaded;\n }", "`${load}` may stand for any statements"),
         ("{% for i in x %}\n if (v) v = __ballot(v);\n {% endfor %}", "may repeat or drop"),
         ("{% if a %}\n ${early}\n {% endif %}\n v = __ballot(v);", "`${early}` may stand for any statements"),
+        ("__shared__ int s[256];\n s[threadIdx.x] ${op}= __ballot(v);", "`${op}` may stand for any operator"),
         ("v = __ballot(v);\n    ${store}\n", None),
         ("{% for i in x %}\n v += __shfl_xor(v, {{ i }});\n {% endfor %}", None),
         ("${T} w = (${T}) ${zero};\n    v = __ballot(w);", None),

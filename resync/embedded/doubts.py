@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from resync.embedded.layers import HOLE, TAG
+from resync.embedded.layers import HOLE, OPERATOR, TAG
 from resync.embedded.snippets import Snippet
 from resync.model.survey import Survey
 from resync.source import Edit
@@ -40,6 +40,8 @@ def doubts(
             is_epilogue = offset >= last and ahead.count("{") - ahead.count("}") == 1 and len(edited) == 1
             if reshapes or not is_epilogue:
                 yield snippet.as_written(f"`{name}` may stand for any statements")
+        if operator := OPERATOR.search(snippet.text):
+            yield snippet.as_written(f"`{operator[1]}` may stand for any operator")
         if reshapes and (tag := TAG.search(snippet.text, function.start, function.end)):
             yield snippet.as_written(f"`{tag[0].strip('/*')}` may repeat or drop a part of the new code")
 

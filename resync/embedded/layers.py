@@ -13,6 +13,7 @@ from zlib import crc32
 
 HOLE = re.compile(r"HOLE_[0-9A-F]{8}")
 TAG = re.compile(rf"/\*{HOLE.pattern}\*/")  # stands for a template's tag that may repeat or drop code
+OPERATOR = re.compile(rf"/\*({HOLE.pattern})=\*/")  # marks a `+=` whose operator is a hole
 
 
 class Unspellable(Exception):

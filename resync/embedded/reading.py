@@ -99,7 +99,8 @@ class _Reader:
         if candidate.is_whole or (candidate.functions and candidate.hidden_calls()):
             self.add(layers)
             return True
-        if call := candidate.first_call or next(iter(candidate.hidden_calls()), None):
+        hidden = candidate.hidden_calls() if "(" in candidate.code else []  # a mere name calls nothing
+        if call := candidate.first_call or next(iter(hidden), None):
             reason = "this text synchronizes, but is only a part of a function"
             self.host.skipped.append(Skipped(Snippet(self.path, layers).in_host(*call), reason))
         return False

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from resync.embedded.layers import HoleNames, Layer, Piece
+from resync.embedded.layers import HOLE, HoleNames, Layer, Piece
 from resync.syntax.lexing import IDENTIFIER, LITERAL, blank_comments
 from resync.syntax.vocabulary import SYNCHRONIZES
 
@@ -19,6 +19,7 @@ _PLACEHOLDER = re.compile(
     r"|(?P<tag>\{%[-+]?\s*+(?P<keyword>\w++)(?:[^%]|%(?![}])){0,2000}+%\}|\{#(?=[\s-])(?:[^#]|#(?![}])){0,5000}+#\}"
     r"|(?m:^[ \t]*+%[ \t]*+(?P<mako>if|elif|else|for|end(?:if|for))\b[^\r\n]*+))"
 )
+_UPDATE = re.compile(rf"(?<=\] ){HOLE.pattern}(?==[^=])")  # `cells[i] ${op}= value`
 _DIRECTIVES = {"if": "#if {}", "elif": "#elif {}", "else": "#else // {}", "endif": "#endif // {}"}
 
 
@@ -40,7 +41,10 @@ def unfilled(text: str, is_string: bool, is_percent_format: bool = False) -> Ite
         yield (layer := _layer(text, _CONVERSION, Doubling("%"), _conversion))
         text = layer.text
     if _PLACEHOLDER.search(text):
-        yield _layer(text, _PLACEHOLDER, Doubling(), _placeholders(text))
+        yield (layer := _layer(text, _PLACEHOLDER, Doubling(), _placeholders(text)))
+        text = layer.text
+    if _UPDATE.search(text):
+        yield _layer(text, _UPDATE, Doubling(), lambda match, _: f"/*{match[0]}=*/+")
 
 
 def excerpt(text: str, start: int, prefix: str = "") -> Layer:
