@@ -46,3 +46,8 @@ def test_a_random_fold_keeps_its_meaning(random_seed, tmp_path):
         assert verdict(case, tmp_path) == "same"
     else:
         assert all(finding.obstacle for finding in review(case.source).findings)
+
+
+def test_folds_in_different_blocks_use_the_same_names():
+    (case,) = (each for each in cases_in("folds/shuffles") if "maximum_then_sum" in str(each))
+    assert rewritten(case.source).count("float partial =") == 2

@@ -64,16 +64,28 @@ class _Writer:
         self.draft, self.fold, self.lanes, self.register = draft, fold, lanes, register
         self.cell = self.text(fold.own)
         self.array = next((each.text for each in fold.own.find(Name) if each.text.isidentifier()), "cell")
+        self.declared: dict[str, Statement] = {}  # the latest declaration of each temporary
+        self.temporaries: list[str] = []
         # A helper that makes a single step has no use for a variable.
         self.is_alone = fold.statements == fold.steps and len(fold.steps) == 1 and not register.mirror
         self.name = register.mirror.name if register.mirror else self.cell if self.is_alone else self.new_name()
-        self.declared: dict[str, Statement] = {}  # the latest declaration of each temporary
-        self.temporaries: list[str] = []
 
     def new_name(self) -> str:
         is_scan = all(each.direction is Direction.UP for each in self.lanes.shuffles.values())
         wishes = ("prefix", "scanned") if is_scan else ("partial", "reduced")
-        return self.draft.fresh_before(self.fold.statements[0], *wishes, f"own_{self.array}")
+        return self.as_before(wishes[0]) or self.draft.fresh_before(
+            self.fold.statements[0], *wishes, f"own_{self.array}"
+        )
+
+    def as_before(self, name: str) -> str | None:
+        """Like folds read alike, so a name that the function has only for locals of other blocks will do again."""
+        function, home = self.fold.function, self.fold.statements[0].parent or self.fold.function.body
+        scopes = function.names.get(name, ())
+        is_apart = all(each.end <= home.start or home.end <= each.start for each in scopes)
+        is_free = (
+            name not in function.outside_names and name not in self.temporaries and not self.draft.has_conditionals
+        )
+        return name if scopes and is_apart and is_free else None
 
     def text(self, node: Node) -> str:
         """As it is written, in a macro's argument too."""
@@ -174,7 +186,7 @@ class _Writer:
     def temporary(self, index: int, shuffle: Shuffle) -> str:
         if index == len(self.temporaries):
             wish = {Direction.UP: "below", Direction.DOWN: "above", Direction.ACROSS: "partner"}[shuffle.direction]
-            self.temporaries.append(self.draft.fresh(wish, "neighbour", f"{self.array}_{wish}"))
+            self.temporaries.append(self.as_before(wish) or self.draft.fresh(wish, "neighbour", f"{self.array}_{wish}"))
         return self.temporaries[index]
 
     def assignment(self, step: Statement, name: str, value: str) -> str:
