@@ -15,8 +15,9 @@ from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.lanes import lanes_of
 from resync.analysis.symbolic.multiples import alignment, is_tunable
 from resync.analysis.symbolic.polynomials import rank, split
-from resync.analysis.symbolic.terms import BLOCK, Negative
+from resync.analysis.symbolic.terms import BLOCK, Coordinate, Extent, Negative, parts
 from resync.model.nodes import Block, If, Jump, Loop, Node, Switch
+from resync.model.survey import is_called_unnamed
 
 
 @dataclass(eq=False, repr=False)
@@ -96,7 +97,7 @@ def _divergences_of(trace: Trace, barrier: Barrier, arms: Arms) -> Iterator[Dive
 
 
 def _parts_the_block(trace: Trace, guard: Guard) -> bool:
-    if guard.term.likely == BLOCK or _may_span_the_block(guard):
+    if guard.term.likely == BLOCK or _may_span_the_block(guard) or _may_be_one_row(trace, guard):
         return False
     geometry = trace.terms.geometry
     most = launch_bound(trace.entry) if guard.term.known and geometry.is_trusted else None
@@ -113,6 +114,16 @@ def _may_span_the_block(guard: Guard) -> bool:
         return False
     index, bound = split(test.operands[0])
     return index in (terms.thread_idx[0], rank(terms)) and is_tunable(bound) and alignment(bound) % WARP == 0
+
+
+def _may_be_one_row(trace: Trace, guard: Guard) -> bool:
+    """A functor's launch was not followed, and its test would suit a block of any height, one row included."""
+    if trace.entry.head.is_kernel or not is_called_unnamed(trace.entry.declaration):
+        return False
+    found = list(parts(guard.term))
+    sources = [each for each in found if each.likely < BLOCK and not each.operands]
+    sized = {each.axis for each in found if isinstance(each, Extent)} - {0}
+    return bool(sources) and all(isinstance(each, Coordinate) and each.axis in sized for each in sources)
 
 
 def _meets_in_other_arm(barrier: Barrier, partners: list[list[Barrier]]) -> bool:
