@@ -313,3 +313,23 @@ def test_an_obstacle_has_advice_and_a_note_at_the_line_that_the_user_wrote():
     place = finding.notes[-1].span
     assert "; end its scope before the barrier" in finding.obstacle
     assert source[place.start : place.end] == "Tag tag;"
+
+
+def test_a_macro_that_votes_in_another_file_is_no_evidence_of_divergence():
+    kernel = b"__global__ void k(int* p) { if (VOTE(p[threadIdx.x])) __syncwarp(); }"
+    sources = {"k.cu": kernel, "votes.hip": b"#define VOTE(x) __ballot(x)\n__device__ int other;"}
+    result = api.check(options=api.Options(isolated=True), sources=sources)
+    assert not result.findings and ["with `-D`" in each.reason for each in result.skipped] == [True]
+
+
+def test_a_maximum_that_starts_from_a_limit_gets_shuffles_in_a_block_of_unknown_size():
+    assert "__shfl_down_sync" in rewritten("""__global__ void k(float* p, int n) {
+        __shared__ float best[64];
+        const int t = threadIdx.x;
+        best[t] = t < n ? p[t] : -FLT_MAX;
+        __syncthreads();
+        if (t < 32) {
+            for (int step = 32; step > 0; step /= 2) best[t] = fmaxf(best[t], best[t + step]);
+        }
+        if (t == 0) p[0] = best[0];
+    }""")

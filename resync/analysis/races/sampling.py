@@ -2,14 +2,14 @@
 
 An unknown width is given several values, and a meeting counts only if it is there for each. So `tile[y * w + x]` meets
 `tile[x * w + y]`, while `cells[tid]` does not meet `cells[y * w + x]`, which is the same cell if `w` is the block's
-width. An index that data picks is tried at 0 and 1. Two accesses that start from different unknown offsets may be in
-different buffers, and never meet.
+width. A shift's unknown count is the logarithm of a width, and an index that data picks is tried at 0 and 1. Two
+accesses that start from different unknown offsets may be in different buffers, and never meet.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
@@ -20,10 +20,23 @@ from resync.analysis.symbolic.algebra import binary
 from resync.analysis.symbolic.geometry import MAX_THREADS, WARP
 from resync.analysis.symbolic.places import Address, Load, Pointer
 from resync.analysis.symbolic.polynomials import add, from_polynomial, multiply, operation, subtract
-from resync.analysis.symbolic.terms import BLOCK, IsZero, Monomial, Operation, Quotient, Remainder, Sum, Term, parts
+from resync.analysis.symbolic.terms import (
+    BLOCK,
+    IsZero,
+    Monomial,
+    Operation,
+    Parameter,
+    Quotient,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    Sum,
+    Term,
+    parts,
+)
 
 _COMPONENTS = ("x", "y", "z", "w")
-_WIDTHS = (32, 8, 128)
+_WIDTHS, _WIDE = (32, 8, 128), 256
 _BUDGET, _COST_OF_SAMPLING = 120, 9  # for one pair of places in the source, where a mere look costs 1
 
 
@@ -42,24 +55,26 @@ class Sampler:
         self._spent[places := _places(first, second)] += 1
         return self._spent[places] <= _BUDGET
 
-    def witness(self, first: Footprint, second: Footprint, is_vouched: bool) -> Witness | None:
-        """Two threads of different warps. If a barrier vouches that warps exchange here, two lanes will do as well."""
+    def witness(self, first: Footprint, second: Footprint, is_refill: bool, is_in_step: bool) -> Witness | None:
+        """Two threads of different warps. Where a barrier vouches for that, two lanes will do in the narrow samples.
+
+        One vouches for a store that `is_refill`, and in a loop that `is_in_step`, for wide values of the arguments.
+        """
         first, second = self._as_whole(first, second), self._as_whole(second, first)
-        if first.pointer.path[1::2] != second.pointer.path[1::2] or not (scales := _scales(first, second)):
-            return None
-        rows = _rows(first, second)
-        starts = [[_start(offset, rows) for offset in each.pointer.offsets] for each in (first, second)]
-        is_one_buffer = starts[0] == starts[1] and all(start.proven == BLOCK for start in starts[0])
-        if not is_one_buffer or (_is_pick(first) and _is_pick(second)) or (first.is_fixed and second.is_fixed):
+        rows, scales = _rows(first, second), _scales(first, second)
+        if not scales or not _can_be_compared(first, second, rows):
             return None
         self._spent[_places(first, second)] += _COST_OF_SAMPLING
-        found = None
-        for sample in self._samples(first, second, rows):
+        offsets = (offset for each in (first, second) for offset in each.pointer.offsets)
+        found, unknowns = None, _widths(subtract(offset, _start(offset, rows)) for offset in offsets)
+        may_be_wide = is_in_step and set(map(type, unknowns)) == {Parameter}
+        for sample in (*self._samples(unknowns), *[_Sample(_WIDE, 0)] * may_be_wide):
             mine, theirs = self._at(first, scales[0], sample, rows), self._at(second, scales[1], sample, rows)
             meeting = self._cells.meeting(mine, theirs, (), on_doubt=False) if mine and theirs else Meeting()
-            if not (meeting.across_warps or (is_vouched and meeting.within_warp)):
+            if not (meeting.across_warps or ((is_refill or may_be_wide) and meeting.within_warp)):
                 return None
-            found = found or meeting.across_warps
+            if not found and sample.width >= WARP:  # narrower rows may overlap only because no warp fits in one
+                found = meeting.across_warps
         return found
 
     def _as_whole(self, part: Footprint, other: Footprint) -> Footprint:
@@ -72,14 +87,10 @@ class Sampler:
         access.guards = part.access.guards
         return Footprint(self._cells, access)
 
-    def _samples(self, first: Footprint, second: Footprint, rows: set[Monomial]) -> Iterator[_Sample]:
+    def _samples(self, unknowns: set[Term]) -> Iterator[_Sample]:
         row_width, *others = self._terms.geometry.sample
         for turn, width in enumerate(dict.fromkeys((*_WIDTHS, *[row_width] * (max(others) > 1)))):
             yield _Sample(width, turn % 2)
-        offsets = (
-            subtract(offset, _start(offset, rows)) for each in (first, second) for offset in each.pointer.offsets
-        )
-        unknowns = {part for offset in offsets for part in parts(offset) if _is_width(part)}
         # One may be a multiple of another, as the length of a row is of the number of threads that fill it.
         yield from (_Sample(_WIDTHS[1], 0, each) for each in unknowns if len(unknowns) > 1)
 
@@ -93,6 +104,14 @@ class Sampler:
         access = replace(footprint.access, pointer=pointer.at(binary("/", pointer.offset, self._terms.constant(scale))))
         access.guards = tuple(_sampled_guard(guard, sample) for guard in footprint.access.guards)
         return Footprint(self._cells, access)
+
+
+def _can_be_compared(first: Footprint, second: Footprint, rows: set[Monomial]) -> bool:
+    if first.pointer.path[1::2] != second.pointer.path[1::2]:
+        return False
+    starts = [[_start(offset, rows) for offset in each.pointer.offsets] for each in (first, second)]
+    is_one_buffer = starts[0] == starts[1] and all(start.proven == BLOCK for start in starts[0])
+    return is_one_buffer and not (_is_pick(first) and _is_pick(second)) and not (first.is_fixed and second.is_fixed)
 
 
 def _places(first: Footprint, second: Footprint) -> object:
@@ -118,17 +137,23 @@ def _scales(first: Footprint, second: Footprint) -> tuple[int, int] | None:
 
 
 def _rows(first: Footprint, second: Footprint) -> set[Monomial]:
-    """The unknown lengths that a thread's coordinate is multiplied by. A multiple of one starts no other buffer."""
-    monomials = (m for each in (first, second) for offset in each.pointer.offsets for m in offset.polynomial())
-    return {tuple(atom for atom in m if not atom.known) for m in monomials if any(atom.known for atom in m)}
+    """The unknown lengths that a thread's index is multiplied, divided or masked by. None starts another buffer."""
+    monomials = [m for each in (first, second) for offset in each.pointer.offsets for m in offset.polynomial()]
+    lone = [m[0] for m in monomials if len(m) == 1 and not _is_datum(m[0])]
+    moduli = _widths(atom for atom in lone if atom.likely < BLOCK)
+    rows = {tuple(atom for atom in m if not atom.known) for m in monomials if any(atom.known for atom in m)}
+    return rows | {(atom,) for atom in lone if moduli and _widths([atom]) <= moduli}
 
 
 def _start(offset: Term, rows: set[Monomial]) -> Term:
     """The unknown part that is the same in all threads, unless data picks the cell."""
-    moduli = {atom.operands[1] for atom in offset.operands if isinstance(atom, Remainder) and atom.likely < BLOCK}
-    monomials = [(m, factor) for m, factor in offset.polynomial().items() if moduli.isdisjoint(m) and m not in rows]
+    monomials = [(m, factor) for m, factor in offset.polynomial().items() if m not in rows]
     unknown = {m: f for m, f in monomials if m and all(atom.likely == BLOCK for atom in m) and not _is_datum(m[0])}
     return from_polynomial(offset.home, unknown)
+
+
+def _widths(terms: Iterable[Term]) -> set[Term]:
+    return {part for term in terms for part in parts(term) if _is_width(part)}
 
 
 def _is_width(term: Term) -> bool:
@@ -143,9 +168,12 @@ def _is_datum(atom: Term) -> bool:
 
 
 def _is_pick(footprint: Footprint) -> bool:
-    """Data alone picks its cell within a row, and no guard narrows the choice."""
+    """Data picks its row, or alone picks its cell within a row, and no guard narrows the choice."""
     data = [m for m in footprint.pointer.offset.polynomial() if any(map(_is_datum, m))]
-    if len(data) != 1 or len(data[0]) != 1 or subtract(footprint.pointer.offset, data[0][0]).likely < WARP:
+    if len(data) != 1 or len(data[0]) != 1:
+        return False
+    picks_row = footprint.pointer.offset.polynomial()[data[0]] >= WARP
+    if not picks_row and subtract(footprint.pointer.offset, data[0][0]).likely < WARP:
         return False
     return not any(data[0][0] in parts(test) for test in footprint.tests if not test.known)
 
@@ -170,6 +198,8 @@ def _with_samples(term: Term, sample: _Sample) -> Term | None:
     values = {each: value for each in term.operands if (value := _sampled(each, sample))}
     if not values.keys() >= set(term.operands):
         return None
+    if isinstance(term, (ShiftLeft, ShiftRight)) and _is_width(count := term.operands[1]):
+        values[count] = home.constant((values[count].value or 1).bit_length() - 1)  # the logarithm of a width
     if isinstance(term, Operation):
         return operation(type(term), *(values[each] for each in term.operands))
     products = (reduce(multiply, map(values.__getitem__, m), home.constant(factor)) for m, factor in term.monomials)

@@ -74,10 +74,11 @@ class _Search:
         self.found: dict[object, Hazard] = {}
         self.pending: dict[tuple[Region, bool], dict[object, _Pending]] = defaultdict(dict)
         self.interval = self.shuffles = 0
+        self.barriers: list[Barrier] = []
         self.has_gap = self.holds_lock = False
         self.across_warps = Counter[tuple[Region, int]]()
         self.first_use: dict[Region, int] = {}  # the interval
-        self.filled: dict[tuple[Node, Pointer], int] = {}  # likewise
+        self.filled: dict[tuple[Node, Pointer], int] = {}  # how many barriers came before each store was first made
         self.unsettled, self.handed_on = _unsettled(trace), handed_across_barriers(general) | workspaces(general)
         self.trusts_lock_step = False
 
@@ -99,6 +100,7 @@ class _Search:
 
     def barrier(self, barrier: Event) -> None:
         self.interval += 1
+        self.barriers += [barrier] if isinstance(barrier, Barrier) else []
         self.has_gap |= isinstance(barrier, Gap)
         self.holds_lock = (
             barrier.takes_lock if isinstance(barrier, Poll) else self.holds_lock and isinstance(barrier, Gap)
@@ -133,7 +135,7 @@ class _Search:
         if not footprint.lanes.may:
             return
         self.first_use.setdefault(region, self.interval)
-        self.filled.setdefault((access.node, access.pointer), self.interval)
+        self.filled.setdefault((access.node, access.pointer), len(self.barriers))
         for writes in (True, False) if footprint.writes else (True,):
             for earlier in self.pending[region, writes].values():
                 self.compare_across_warps(earlier, footprint)
@@ -218,12 +220,22 @@ class _Search:
             return
         found = None if _cannot_conflict(first, second) else between(self.terms, earlier.since, first, second)
         is_sure = found and not found.waited and _is_sure(first, second, found) and not self.is_loose_look(*pair)
-        if is_sure and (witness := self.sampler.witness(first, second, self.is_refill(second))):
+        if is_sure and (
+            witness := self.sampler.witness(first, second, self.is_refill(second), self.is_in_step(second))
+        ):
             self.add(*pair, "warps", witness)
 
     def is_refill(self, store: Footprint) -> bool:
         """The same store came before the last barrier."""
-        return store.writes and self.filled.get((store.access.node, store.pointer), self.interval) < self.interval
+        passed = len(self.barriers)
+        return store.writes and self.filled.get((store.access.node, store.pointer), passed) < passed
+
+    def is_in_step(self, touch: Footprint) -> bool:
+        """The last barrier lies in its own innermost loop."""
+        loops, last = (each.loop for each in touch.access.rounds[-1:]), self.barriers[-1:]
+        return any(
+            each.frame is touch.access.frame and loop in each.node.ancestors() for loop in loops for each in last
+        )
 
     def judge(self, first: Footprint, second: Footprint, found: Between, meeting: Meeting) -> None:
         pair, is_meant = (first.access, second.access), first.pointer.volatile and second.pointer.volatile

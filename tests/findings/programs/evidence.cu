@@ -374,3 +374,48 @@ __global__ void k(unsigned* out, unsigned size) {
     }
     out[threadIdx.x] = cells[at];
 }
+
+// a functor whose launch is not followed may have a block of one row
+struct Rows {
+    __device__ void operator()(int* out, int rows) {
+        for (int row = blockIdx.y * blockDim.y + threadIdx.y; row < rows; row += gridDim.y * blockDim.y) __syncthreads();
+    }
+};
+
+// a functor that picks one row has several
+// finds: conditional-barrier
+struct Rows {
+    __device__ void operator()(int* out) { if (threadIdx.y == 0) __syncthreads(); }
+};
+
+// a functor that a kernel is seen to run in several rows
+// finds: divergent-loop-barrier
+struct Rows {
+    __device__ void operator()(int* out, int rows) {
+        for (int row = blockIdx.y * blockDim.y + threadIdx.y; row < rows; row += gridDim.y * blockDim.y) __syncthreads();
+    }
+};
+template <class Body> __global__ void k(int* out, int rows) { Body()(out, rows); }
+void run(int* out, int rows) { k<Rows><<<1, dim3(32, 4)>>>(out, rows); }
+
+// each warp refills a slice whose size is not in view
+// finds: implicit-warp-sync
+__global__ void k(int* data, int n) {
+    __shared__ int slices[SLICE * 8];
+    int* own = slices + SLICE * (threadIdx.x / 32);
+    for (int round = 0; round < n; ++round) {
+        own[threadIdx.x % 32] = data[round + threadIdx.x];
+        __syncthreads();
+        data[threadIdx.x] += own[0];
+    }
+}
+
+// unseen code does not vouch that a tile of unknown width spans warps
+__global__ void k(int* data, int n) {
+    __shared__ int cells[256];
+    for (int round = 0; round < n; ++round) {
+        cells[threadIdx.x] = data[round + threadIdx.x];
+        wait_for_tile();
+        data[threadIdx.x] += cells[threadIdx.x - (threadIdx.x & (TILE - 1))];
+    }
+}

@@ -1379,3 +1379,54 @@ template <class T> struct Pass {
     }
 };
 template <class T> __global__ void kernel() { Pass<T>::run({}); }
+
+// a scan whose segment is as long as an argument says
+__global__ void k(int* data, int length) {
+    __shared__ int cells[512];
+    const int span = length / 2, at = 2 * threadIdx.x - (threadIdx.x & (span - 1)) + span;
+    cells[at - span] = 0;
+    cells[at] = data[threadIdx.x];
+    for (int back = 1; back < span; back *= 2) {
+        __syncthreads();  // needed
+        const int sum = cells[at] + cells[at - back];
+        __syncthreads();  // needed
+        cells[at] = sum;
+    }
+    data[threadIdx.x] = cells[at];
+}
+void run(int* data, int length) { k<<<1, 256>>>(data, length); }
+
+// butterflies whose size is given as a logarithm
+__global__ void k(float* data, int bits) {
+    extern __shared__ float cells[];
+    for (int i = threadIdx.x; i < 1 << bits; i += blockDim.x) cells[i] = data[i];
+    for (int half = (1 << bits) / 2; half > 0; half /= 2) {
+        const int low = threadIdx.x & (half - 1), at = 2 * (threadIdx.x - low) + low;
+        __syncthreads();  // needed
+        const float a = cells[at], b = cells[at + half];
+        cells[at] = a + b;
+        cells[at + half] = a - b;
+    }
+    __syncthreads();
+    data[threadIdx.x] = cells[threadIdx.x];
+}
+
+// data picks the row of a thread's own counters
+__global__ void k(const int* in, int* out) {
+    __shared__ int counts[64 * 64];
+    for (int row = 0; row < 64; ++row) counts[row * 64 + threadIdx.x] = 0;
+    counts[(in[threadIdx.x] & 63) * 64 + threadIdx.x] += 1;
+    __syncthreads();  // needed
+    for (int column = 0; column < 64; ++column) out[threadIdx.x] += counts[threadIdx.x * 64 + column];
+}
+void run(const int* in, int* out) { k<<<1, 64>>>(in, out); }
+
+// a ring of totals that starts where the block's number says
+__global__ void k(int* data) {
+    __shared__ int totals[5];
+    if (threadIdx.x < 4) totals[(blockIdx.x * 4 + threadIdx.x) % 5] = 0;
+    __syncthreads();  // needed
+    for (int i = 0; i < 4; ++i) atomicAdd(&totals[(blockIdx.x * 4 + i) % 5], data[threadIdx.x + i]);
+    __syncthreads();  // needed
+    if (threadIdx.x < 4) data[threadIdx.x] = totals[(blockIdx.x * 4 + threadIdx.x) % 5];
+}
