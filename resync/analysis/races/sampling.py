@@ -19,11 +19,12 @@ from resync.analysis.races.cells import Cells, Footprint, Meeting, Witness
 from resync.analysis.symbolic.algebra import binary
 from resync.analysis.symbolic.geometry import MAX_THREADS, WARP
 from resync.analysis.symbolic.places import Address, Load, Pointer
-from resync.analysis.symbolic.polynomials import add, from_polynomial, multiply, operation, subtract
+from resync.analysis.symbolic.polynomials import add, from_polynomial, multiply, operation, subtract, values_of
 from resync.analysis.symbolic.terms import (
     BLOCK,
     IsZero,
     Monomial,
+    Negative,
     Operation,
     Parameter,
     Quotient,
@@ -58,18 +59,21 @@ class Sampler:
     def witness(self, first: Footprint, second: Footprint, is_refill: bool, is_in_step: bool) -> Witness | None:
         """Two threads of different warps. Where a barrier vouches for that, two lanes will do in the narrow samples.
 
-        One vouches for a store that `is_refill`, and in a loop that `is_in_step`, for wide values of the arguments.
+        One vouches for a store that `is_refill`, and between rounds that `is_in_step`, for wide arguments.
         """
         first, second = self._as_whole(first, second), self._as_whole(second, first)
         rows, scales = _rows(first, second), _scales(first, second)
         if not scales or not _can_be_compared(first, second, rows):
             return None
         self._spent[_places(first, second)] += _COST_OF_SAMPLING
-        offsets = (offset for each in (first, second) for offset in each.pointer.offsets)
+        offsets = [offset for each in (first, second) for offset in each.pointer.offsets]
+        is_bounded = any(isinstance(part, Negative) and not part.known for each in offsets for part in parts(each))
         found, unknowns = None, _widths(subtract(offset, _start(offset, rows)) for offset in offsets)
         may_be_wide = is_in_step and set(map(type, unknowns)) == {Parameter}
         for sample in (*self._samples(unknowns), *[_Sample(_WIDE, 0)] * may_be_wide):
-            mine, theirs = self._at(first, scales[0], sample, rows), self._at(second, scales[1], sample, rows)
+            mine, theirs = (
+                self._at(*side, sample, rows, is_bounded) for side in ((first, scales[0]), (second, scales[1]))
+            )
             meeting = self._cells.meeting(mine, theirs, (), on_doubt=False) if mine and theirs else Meeting()
             if not (meeting.across_warps or ((is_refill or may_be_wide) and meeting.within_warp)):
                 return None
@@ -94,7 +98,9 @@ class Sampler:
         # One may be a multiple of another, as the length of a row is of the number of threads that fill it.
         yield from (_Sample(_WIDTHS[1], 0, each) for each in unknowns if len(unknowns) > 1)
 
-    def _at(self, footprint: Footprint, scale: int, sample: _Sample, rows: set[Monomial]) -> Footprint | None:
+    def _at(
+        self, footprint: Footprint, scale: int, sample: _Sample, rows: set[Monomial], is_bounded: bool
+    ) -> Footprint | None:
         path, sample = list(footprint.pointer.path), sample if _is_pick(footprint) else sample._replace(pick=None)
         for index, offset in enumerate(footprint.pointer.offsets):
             if not (value := _sampled(subtract(offset, _start(offset, rows)), sample)):
@@ -102,7 +108,7 @@ class Sampler:
             path[2 * index] = value
         pointer = footprint.pointer._replace(path=tuple(path))
         access = replace(footprint.access, pointer=pointer.at(binary("/", pointer.offset, self._terms.constant(scale))))
-        access.guards = tuple(_sampled_guard(guard, sample) for guard in footprint.access.guards)
+        access.guards = tuple(_sampled_guard(guard, sample, is_bounded) for guard in footprint.access.guards)
         return Footprint(self._cells, access)
 
 
@@ -118,10 +124,14 @@ def _places(first: Footprint, second: Footprint) -> object:
     return first.access.node, second.access.node, first.access.rounds[:1] == second.access.rounds[:1]
 
 
-def _sampled_guard(guard: Guard, sample: _Sample) -> Guard:
-    """One that picks threads by their place in a row. A bound is left open, since it need not be a width."""
+def _sampled_guard(guard: Guard, sample: _Sample, is_bounded: bool) -> Guard:
+    """One that picks threads by their place in a row. A bound is left open, unless an index hangs on one too."""
     is_by_place = not guard.term.known and any(isinstance(part, (Quotient, Remainder)) for part in parts(guard.term))
-    term = _sampled(guard.term, sample._replace(pick=None)) if is_by_place and isinstance(guard.term, IsZero) else None
+    term = (
+        _sampled(guard.term, sample._replace(pick=None))
+        if is_bounded or (is_by_place and isinstance(guard.term, IsZero))
+        else None
+    )
     return replace(guard, term=term) if term and guard.term.likely < BLOCK else guard
 
 
@@ -172,7 +182,8 @@ def _is_pick(footprint: Footprint) -> bool:
     data = [m for m in footprint.pointer.offset.polynomial() if any(map(_is_datum, m))]
     if len(data) != 1 or len(data[0]) != 1:
         return False
-    picks_row = footprint.pointer.offset.polynomial()[data[0]] >= WARP
+    row, columns = footprint.pointer.offset.polynomial()[data[0]], values_of(footprint.known[-1])
+    picks_row = row >= WARP and max(columns) - min(columns) < row
     if not picks_row and subtract(footprint.pointer.offset, data[0][0]).likely < WARP:
         return False
     return not any(data[0][0] in parts(test) for test in footprint.tests if not test.known)

@@ -220,9 +220,7 @@ class _Search:
             return
         found = None if _cannot_conflict(first, second) else between(self.terms, earlier.since, first, second)
         is_sure = found and not found.waited and _is_sure(first, second, found) and not self.is_loose_look(*pair)
-        if is_sure and (
-            witness := self.sampler.witness(first, second, self.is_refill(second), self.is_in_step(second))
-        ):
+        if is_sure and (witness := self.sampler.witness(first, second, self.is_refill(second), self.is_in_step(*pair))):
             self.add(*pair, "warps", witness)
 
     def is_refill(self, store: Footprint) -> bool:
@@ -230,12 +228,11 @@ class _Search:
         passed = len(self.barriers)
         return store.writes and self.filled.get((store.access.node, store.pointer), passed) < passed
 
-    def is_in_step(self, touch: Footprint) -> bool:
-        """The last barrier lies in its own innermost loop."""
-        loops, last = (each.loop for each in touch.access.rounds[-1:]), self.barriers[-1:]
-        return any(
-            each.frame is touch.access.frame and loop in each.node.ancestors() for loop in loops for each in last
-        )
+    def is_in_step(self, first: Access, second: Access) -> bool:
+        """The second starts on another round of a loop that has a barrier of its own."""
+        if not self.barriers or not second.rounds or second.rounds[-1] in first.rounds:
+            return False
+        return self.barriers[-1].frame is second.frame and second.rounds[-1].loop.contains(self.barriers[-1].node)
 
     def judge(self, first: Footprint, second: Footprint, found: Between, meeting: Meeting) -> None:
         pair, is_meant = (first.access, second.access), first.pointer.volatile and second.pointer.volatile

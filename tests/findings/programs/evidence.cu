@@ -419,3 +419,14 @@ __global__ void k(int* data, int n) {
         data[threadIdx.x] += cells[threadIdx.x - (threadIdx.x & (TILE - 1))];
     }
 }
+
+// a segment as wide as an argument says trusts lock step within one round
+// finds: implicit-warp-sync
+__global__ void k(int* data, int width, int n) {
+    __shared__ volatile int cells[256];
+    for (int round = 0; round < n; ++round) {
+        __syncthreads();
+        cells[threadIdx.x] = data[round + threadIdx.x];
+        data[threadIdx.x] += cells[threadIdx.x - (threadIdx.x & (width - 1))];
+    }
+}

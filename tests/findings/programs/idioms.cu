@@ -1430,3 +1430,19 @@ __global__ void k(int* data) {
     __syncthreads();  // needed
     if (threadIdx.x < 4) data[threadIdx.x] = totals[(blockIdx.x * 4 + threadIdx.x) % 5];
 }
+
+// threads that drop out of a tree keep the index that they had
+__global__ void k(float* data, int width, int levels) {
+    extern __shared__ float cells[];
+    cells[threadIdx.x] = data[threadIdx.x];
+    __syncthreads();  // needed
+    int at = 2 * threadIdx.x, apart = 1, working = width / 2;
+    for (int level = 0; level < levels; ++level) {
+        if (threadIdx.x < working) {
+            cells[at] += cells[at + apart];
+            at *= 2, apart *= 2, working /= 2;
+        }
+        __syncthreads();
+    }
+    data[threadIdx.x] = cells[0];
+}
