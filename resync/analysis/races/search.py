@@ -229,10 +229,15 @@ class _Search:
         return store.writes and self.filled.get((store.access.node, store.pointer), passed) < passed
 
     def is_in_step(self, first: Access, second: Access) -> bool:
-        """The second starts on another round of a loop that has a barrier of its own."""
+        """The second is in another round, and a barrier shows that whole blocks are meant to go round together.
+
+        Where `volatile` speaks of lock step, that barrier has to be the loop's own.
+        """
         if not self.barriers or not second.rounds or second.rounds[-1] in first.rounds:
             return False
-        return self.barriers[-1].frame is second.frame and second.rounds[-1].loop.contains(self.barriers[-1].node)
+        last = self.barriers[-1]
+        is_own = last.frame is second.frame and second.rounds[-1].loop.contains(last.node)
+        return is_own or (not second.pointer.volatile and last.frame in second.frame.chain())
 
     def judge(self, first: Footprint, second: Footprint, found: Between, meeting: Meeting) -> None:
         pair, is_meant = (first.access, second.access), first.pointer.volatile and second.pointer.volatile

@@ -1446,3 +1446,19 @@ __global__ void k(float* data, int width, int levels) {
     }
     data[threadIdx.x] = cells[0];
 }
+
+// the last merge of a bitonic sort whose length is an argument
+__device__ void order(int& a, int& b) { if (a > b) { const int larger = a; a = b; b = larger; } }
+__global__ void k(int* data, int length) {
+    __shared__ int keys[512];
+    keys[threadIdx.x] = data[threadIdx.x];
+    keys[threadIdx.x + 256] = data[threadIdx.x + 256];
+    __syncthreads();
+    for (int apart = length / 2; apart > 0; apart /= 2) {
+        const int at = 2 * threadIdx.x - (threadIdx.x & (apart - 1));
+        order(keys[at], keys[at + apart]);
+        __syncthreads();  // needed
+    }
+    __syncthreads();
+    data[threadIdx.x] = keys[threadIdx.x];
+}
