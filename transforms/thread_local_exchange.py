@@ -29,7 +29,7 @@ The unsafe fix declares the array `__shared__`. Check that no two threads then w
 def find(analysis: Analysis, history: History) -> Iterator[Fault]:
     for trace in analysis.traces:
         stores: dict[Region, list[Access]] = {}
-        loads: list[Access] = []
+        loads: dict[object, Access] = {}  # unrolled code repeats them many times
         settled: set[Region] = set()  # written before some barrier
         for event in trace.events:
             if isinstance(event, Barrier):
@@ -38,9 +38,9 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
                 if event.stored is not None:
                     stores.setdefault(event.pointer.region, []).append(event)
                 elif event.pointer.region in settled:
-                    loads.append(event)
+                    loads.setdefault((event.pointer, *(guard.term for guard in event.guards)), event)
         reported: set[Region] = set()
-        for load in loads:
+        for load in loads.values():
             region = load.pointer.region
             if region not in reported and (fault := _foreign_read(trace, load, stores[region])):
                 reported.add(region)
@@ -80,9 +80,11 @@ def _witness(trace: Trace, load: Access, stores: list[Access]) -> str | None:
         is_mirrored = len(own) == 1 and own.pop().likely == 1 and not is_data(rest)  # `cells[blockDim.x - 1 - tid]`
         return f"each thread writes one cell of its own copy of `{name}`, and reads another" if is_mirrored else None
     writers: dict[int, int] = defaultdict(int)
-    for store in stores:
-        cells = values_of(store.pointer.offset)
-        for thread in members(reaching(terms, store.guards).may):
+    for offset, threads in {(store.pointer.offset, reaching(terms, store.guards).may) for store in stores}:
+        cells = values_of(offset)
+        if offset.value is not None:
+            writers[offset.value] |= threads
+        for thread in members(threads) if offset.value is None else ():
             writers[cells[thread]] |= 1 << thread
     for thread in members(reaching(terms, load.guards).plausible):
         first = values_of(known)[thread]

@@ -14,12 +14,12 @@ from typing import NamedTuple
 from resync.engine.catalogue import Catalogue
 from resync.model.partition import Partition
 from resync.syntax.files import header_name, nearest
-from resync.syntax.lexing import words_in
+from resync.syntax.lexing import only_code, words_in
 from resync.syntax.primitives import PRIMITIVES
-from resync.syntax.vocabulary import SYNCHRONIZES
+from resync.syntax.vocabulary import DEVICE_CODE, SYNCHRONIZES
 
-_BINDING_WORDS = (b"__global__", b"__shared__", b"threadIdx", b"<<<")
 _BUILT_IN = re.compile("|".join(row.name for row in PRIMITIVES if row.synchronizes and not row.library).encode())
+_STUB = re.compile(r"#[ \t]*+(?:define|undef|ifn?def)[ \t]++\w++")  # as of `__device__`, for a host compiler
 _DEFINITION = re.compile(r"#[ \t]*+define[ \t]++(\w++)((?:[^\n\\]++|\\\r?\n|\\)*+)")
 
 
@@ -27,7 +27,7 @@ class Share(NamedTuple):
     """The named files of one part."""
 
     files: tuple[Path, ...]
-    is_host_code: bool = False  # they show no kernel or barrier, so a named file that includes them is left to its own part
+    is_host_code: bool = False  # they show no CUDA, so a named file that includes them is left to its own part
 
 
 def split(catalogue: Catalogue) -> list[Share]:
@@ -71,9 +71,10 @@ def _synchronizes(catalogue: Catalogue, file: str) -> bool:
 
 
 def _binds(catalogue: Catalogue, file: str) -> bool:
-    """A header of plain arithmetic is included by programs that have nothing else in common."""
-    has_word = any(word in catalogue.texts[file] for word in _BINDING_WORDS)
-    return file.endswith((".cu", ".cuh")) or has_word or _synchronizes(catalogue, file)
+    if file.endswith((".cu", ".cuh")) or _synchronizes(catalogue, file):
+        return True
+    text = catalogue.texts[file].decode("latin-1")
+    return DEVICE_CODE.search(text) and DEVICE_CODE.search(_STUB.sub("", only_code(text)))
 
 
 def _includers(catalogue: Catalogue, named: list[str]) -> dict[str, set[str]]:

@@ -11,7 +11,7 @@ from resync.engine.analyses import analysis_of
 from resync.engine.batches import bearing_on
 from resync.engine.finding import Found, find, plan, skipped_in
 from resync.engine.inputs import Inputs
-from resync.engine.obligations import MaskKey, Masks, open_barriers, open_hazards
+from resync.engine.obligations import MaskKey, Masks, Obligation, open_barriers, open_hazards
 from resync.engine.wellformed import Callees, callees_of, flaws_in, outside_names, redirected_calls
 from resync.model.project import Identity
 from resync.rewrite.faults import Rule
@@ -67,6 +67,7 @@ class Progress:
         batch, identity = analysis.group, analysis.project.identity
         only_respells = self.reshaped.isdisjoint(map(identity, batch))
         rules = [rule for rule in self.rules if not (only_respells and rule.family in ("race", "barrier"))]
+        hazards = list(open_hazards(analysis, self.history))  # first, as its search can spare the rules theirs
         found = find(analysis, rules, self.inputs, self.history)
         step = Step([identity(definition) for definition in (*batch, *analysis.entered, *analysis.proof.entered)])
         for each in found:
@@ -78,7 +79,7 @@ class Progress:
                 step.count((identity(function.declaration), "form"), flaw)
             for name in outside_names(analysis.project, function):
                 step.count((identity(function.declaration), f"`{name}`"), f"some builds would not declare `{name}`")
-        due = [*self.due_faults(found, step), *self.due_obligations(analysis, found, step)]
+        due = [*self.due_faults(found, step), *self.due_obligations(analysis.proof, found, hazards, step)]
         if due:
             phase = min(intent.phase for _, intent in due)
             step.planned = {goal for goal, intent in due if intent.phase == phase}
@@ -105,15 +106,16 @@ class Progress:
                 callers = (project.identity(frame.function.declaration) for frame in each.fault.frame.chain())
                 step.links += [(each.home, caller) for caller in callers if caller in self.touched]
 
-    def due_obligations(self, analysis: Analysis, found: list[Found], step: Step) -> Iterator[tuple[Goal, Intent]]:
-        proof, history = analysis.proof, self.history
-        masks = Masks(proof)
+    def due_obligations(
+        self, proof: Analysis, found: list[Found], hazards: list[Obligation], step: Step
+    ) -> Iterator[tuple[Goal, Intent]]:
+        masks, history = Masks(proof), self.history
         step.unproved = masks.counts
         first_seen = Counter({key: count for key, count in masks.counts.items() if key[0] not in self.known})
         faults = {each.fault.node: each for each in found}
         owed = (
             *open_barriers(proof, history),
-            *open_hazards(analysis, history),
+            *hazards,
             *masks.open(history, self.unproved | first_seen),
         )
         for each in owed:

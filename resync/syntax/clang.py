@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +78,14 @@ class Translation:
 
     def function_at(self, span: Span) -> Any:
         """The function whose body ends a span."""
-        return next(_functions(self._unit.cursor, self.read_at(span)[1] - 1), None)
+        offset = self.read_at(span)[1] - 1
+        holders = (cursor for start, end, cursor in self._outermost if start <= offset < end)
+        return next(_functions(holders, offset), None)
+
+    @cached_property
+    def _outermost(self) -> list[tuple[int, int, Any]]:
+        extents = ((cursor.extent, cursor) for cursor in self._unit.cursor.get_children())
+        return [(extent.start.offset, extent.end.offset, cursor) for extent, cursor in extents]
 
     def is_clean(self, span: Span, function: Any) -> bool:
         """It has no error, and names nothing that has one. Clang drops an invalid declaration's uses in silence."""
@@ -101,12 +108,12 @@ class Translation:
         )
 
 
-def _functions(holder: Any, offset: int) -> Iterator[Any]:
-    for child in holder.get_children():
+def _functions(cursors: Iterable[Any], offset: int) -> Iterator[Any]:
+    for child in cursors:
         if child.extent.start.offset <= offset < child.extent.end.offset:
             if child.kind.name in ("FUNCTION_DECL", "CXX_METHOD", "CONSTRUCTOR", "DESTRUCTOR", "CONVERSION_FUNCTION"):
                 yield child
-            yield from _functions(child, offset)
+            yield from _functions(child.get_children(), offset)
 
 
 @cache

@@ -51,6 +51,11 @@ def blank_comments(text: str) -> str:
     return blank_all(text, [*mark, *(comment.span() for comment in comments(text))])
 
 
+def only_code(text: str) -> str:
+    """Without its comments and literals. Offsets are not kept."""
+    return _COMMENT_OR_LITERAL.sub(" ", text)
+
+
 def blank(text: str, start: int, end: int) -> str:
     return blank_all(text, [(start, end)])
 

@@ -126,7 +126,9 @@ class _Reader:
         run.full(code.meaning(variable))
         if code.variable_type(variable).const:
             return is_shown
-        written = list(_written_parts(code, variable))
+        if (_written_parts, variable) not in code.known:  # a host function may hold hundreds of launches
+            code.known[_written_parts, variable] = list(_written_parts(code, variable))
+        written = code.known[_written_parts, variable]
         for path, _ in written:
             run.variables.set(key, with_field(run.variables.get(key), path, anything))
         if isinstance(code.variable_type(variable), Object) and all(path for path, _ in written):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import reduce
 from itertools import permutations
 from math import gcd
-from operator import sub
+from operator import or_, sub
 from typing import NamedTuple
 
-from resync.analysis.events import Access, Guard, reaching
+from resync.analysis.events import Access, Event, Guard, reaching
 from resync.analysis.symbolic.algebra import binary, conjuncts
 from resync.analysis.symbolic.geometry import FULL_MASK, WARP, members
 from resync.analysis.symbolic.lanes import Lanes, has_ticket, is_data, is_election, meeting_all
@@ -168,6 +169,7 @@ class Cells:
         self.terms = terms
         self.tables: dict[tuple[tuple[Term, ...], int], dict[Cell, int]] = {}
         self.meetings: dict[object, Meeting] = {}
+        self._crowds: dict[tuple[tuple[Term, ...], int], list[int]] = {}
         self._electable: dict[tuple[Guard, ...], int] = {}
         self._entrants: dict[tuple[Guard, ...], tuple[Lanes, set[Term], set[Term]]] = {}
 
@@ -177,6 +179,10 @@ class Cells:
             tests = {term for guard in guards for term in conjuncts(guard.term)}
             self._entrants[guards] = reaching(self.terms, guards), tests, uniform_only(tests)
         return self._entrants[guards]
+
+    def conditions(self, event: Event) -> set[Term]:
+        """The uniform tests on the way to it."""
+        return self.entrants(event.guards)[2]
 
     def electable(self, guards: tuple[Guard, ...]) -> int:
         """The threads that pass some guards, if one such as `lane == owner` may pick any of them."""
@@ -197,6 +203,13 @@ class Cells:
                 table[cells[thread]] |= 1 << thread
             self.tables[known, threads] = table
         return self.tables[known, threads]
+
+    def shared_owners(self, known: tuple[Term, ...], threads: int) -> list[int]:
+        """For each cell that several threads touch, those threads."""
+        key = tuple(less_constant(each)[0] for each in known), threads
+        if key not in self._crowds:
+            self._crowds[key] = [each for each in self.owners(*key).values() if each & (each - 1)]
+        return self._crowds[key]
 
     def ranged_meeting(self, first: Footprint, second: Footprint, ordered: tuple[int, ...]) -> Meeting:
         """Where one side picks its cell by data from a small range, and the other's cells are known."""
@@ -263,22 +276,32 @@ def meet(
     is_replicated: bool = False,
 ) -> Meeting:
     within = across = None
-    for cell in sorted(mine.keys() & theirs.keys()):
-        later = theirs[cell] & ~mine[cell] if is_unanimous else theirs[cell]
-        if later == mine[cell] and later.bit_count() == 1:
+    common = sorted(mine.keys() & theirs.keys())
+    involved = reduce(or_, (*map(mine.__getitem__, common), *map(theirs.__getitem__, common)), 0)
+    is_near_settled = any(not involved & ~covered for covered in ordered)
+    for cell in common:
+        first = mine[cell]
+        later = theirs[cell] & ~first if is_unanimous else theirs[cell]
+        if not (later | first) & ~(warp_of(lowest(first)) if is_near_settled else first & -first):
             continue
-        while later and not (within and across):
+        while later:
             thread = lowest(later)
             later &= later - 1
-            others = mine[cell] & ~(1 << thread)
-            near, far = others & warp_of(thread), others & ~warp_of(thread)
-            if is_replicated and mine[cell] & (warp_of(thread) if ordered else 1 << thread):
-                far = 0
-            for covered in ordered:
-                if covered >> thread & 1:
-                    near &= ~covered
-            within = within or (Witness(lowest(near), thread) if near else None)
-            across = across or (Witness(lowest(far), thread) if far else None)
-        if within and across:
-            break
+            near, far = _others(first, thread, ordered, is_replicated)
+            if near and not within:
+                within, is_near_settled = Witness(lowest(near), thread), True
+            if far and not across:
+                across = Witness(lowest(far), thread)
+            if is_near_settled and across:
+                return Meeting(within, across)
     return Meeting(within, across)
+
+
+def _others(threads: int, thread: int, ordered: tuple[int, ...], is_replicated: bool) -> tuple[int, int]:
+    """Those that race with a thread: in its warp, and outside it."""
+    warp = warp_of(thread)
+    near = threads & warp & ~(1 << thread)
+    for covered in ordered:
+        if covered >> thread & 1:
+            near &= ~covered
+    return near, 0 if is_replicated and threads & (warp if ordered else 1 << thread) else threads & ~warp

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 from resync.analysis.events import Barrier, Event, Fence, Gap
 from resync.analysis.partners import groups_of
-from resync.analysis.races.cells import Footprint, uniform_only
-from resync.analysis.symbolic.algebra import conjuncts
+from resync.analysis.races.cells import Cells, Footprint
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.lanes import contradict, meeting_all
 from resync.analysis.symbolic.places import Load
-from resync.analysis.symbolic.terms import Term, Terms, parts
+from resync.analysis.symbolic.terms import Term, parts
 
 
 @dataclass(eq=False, repr=False)
@@ -23,17 +22,13 @@ class Between:
     has_shuffle: bool = False
 
 
-def conditions_of(event: Event) -> set[Term]:
-    return uniform_only({term for guard in event.guards for term in conjuncts(guard.term)})
-
-
-def between(terms: Terms, events: list[Event], first: Footprint, second: Footprint) -> Between | None:
+def between(cells: Cells, events: list[Event], first: Footprint, second: Footprint) -> Between | None:
     """None if a barrier lies between, or the two never run in one pass."""
     if first.conditions != second.conditions and contradict(first.conditions, second.conditions):
         return None
-    found = Between()
+    found, terms = Between(), cells.terms
     for event in events:
-        conditions = conditions_of(event) - first.conditions - second.conditions
+        conditions = cells.conditions(event) - first.conditions - second.conditions
         if conditions and contradict(conditions, first.conditions | second.conditions):
             continue
         if conditions and _is_skipped_by_data(event, conditions, first):
@@ -45,7 +40,7 @@ def between(terms: Terms, events: list[Event], first: Footprint, second: Footpri
         elif isinstance(event, Barrier):
             return None
         else:
-            threads = _waiting(terms, event, first.tests & second.tests)
+            threads = _waiting(cells, event, first.tests & second.tests)
             groups = (threads & group for group in groups_of(terms, event))
             found.ordered, found.waited = tuple({*found.ordered, *groups}), (*found.waited, threads)
     return found
@@ -63,9 +58,7 @@ def _is_skipped_by_data(wait: Event, conditions: set[Term], first: Footprint) ->
     )
 
 
-def _waiting(terms: Terms, wait: Event, passed: set[Term]) -> int:
+def _waiting(cells: Cells, wait: Event, passed: set[Term]) -> int:
     """The threads that are sure to make it, if they have passed some tests."""
-    tests = (term for guard in wait.guards if not guard.exits_kernel for term in conjuncts(guard.term))
-    return meeting_all(
-        terms, (term for term in tests if (term.known or term.likely < WARP) and term not in passed)
-    ).must
+    _, tests, _ = cells.entrants(tuple(guard for guard in wait.guards if not guard.exits_kernel))
+    return meeting_all(cells.terms, (term for term in tests - passed if term.known or term.likely < WARP)).must

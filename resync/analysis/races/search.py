@@ -27,7 +27,7 @@ from resync.analysis.races.cells import (
 )
 from resync.analysis.races.forms import is_for_one_warp, is_lookup, looks_exchanged, may_read_early
 from resync.analysis.races.hazards import Hazard, Kind
-from resync.analysis.races.ordering import Between, between, conditions_of
+from resync.analysis.races.ordering import Between, between
 from resync.analysis.races.sampling import Sampler
 from resync.analysis.races.suspects import handed_across_barriers, may_be_shared
 from resync.analysis.races.trees import warp_tree_loads
@@ -45,7 +45,7 @@ _ENOUGH = 100  # races between warps in one array and interval, which has no saf
 
 def find_hazards(general: Trace, unrolled: Trace, names: set[str], keeps_doubts: bool) -> list[Hazard]:
     """Search the unrolled form of a trace, in the arrays with these names."""
-    cells = Cells(unrolled.terms)
+    cells: Cells = unrolled.terms.derived.setdefault((Cells,), Cells(unrolled.terms))
     has_barrier = any(isinstance(event, Barrier) for event in general.events)  # which nobody writes for one warp
     spans_warps = has_barrier or general.entry.head.is_kernel
     search = _Search(general, unrolled, cells, names, spans_warps, keeps_doubts).run()
@@ -107,14 +107,14 @@ class _Search:
         )
         if type(barrier) is Gap and self.keeps_doubts and not isinstance(barrier.node, Loop):
             self.pass_by(barrier, _WINDOW)  # a repair cannot count on unseen code to wait
-        elif isinstance(barrier, Gap) or not conditions_of(barrier):
+        elif isinstance(barrier, Gap) or not self.cells.conditions(barrier):
             self.pending.clear()
         else:
             self.pass_by(barrier, 2)
 
     def pass_by(self, event: Event, patience: int) -> None:
         """Forget the accesses that an event is sure to order, and note it on the others."""
-        conditions = conditions_of(event)
+        conditions = self.cells.conditions(event)
         is_whole = isinstance(event, Barrier) or (
             isinstance(event, WarpCall)
             and not self.spans_warps
@@ -165,7 +165,7 @@ class _Search:
         first = next(iter(stores)).footprint
         if (
             len(reaches) > 1
-            or not between(self.terms, [], first, load)
+            or not between(self.cells, [], first, load)
             or self.is_split_by_barrier(first.access, load.access)
         ):
             return
@@ -196,7 +196,7 @@ class _Search:
             first, second
         ):
             return
-        found = between(self.terms, earlier.since, first, second)
+        found = between(self.cells, earlier.since, first, second)
         if not found or not (is_shared or is_meant or found.has_fence):
             return
         found.has_shuffle = earlier.shuffles < self.shuffles
@@ -218,7 +218,7 @@ class _Search:
             or (_sites(*pair), "warps") in self.found
         ):
             return
-        found = None if _cannot_conflict(first, second) else between(self.terms, earlier.since, first, second)
+        found = None if _cannot_conflict(first, second) else between(self.cells, earlier.since, first, second)
         is_sure = found and not found.waited and _is_sure(first, second, found) and not self.is_loose_look(*pair)
         if is_sure and (witness := self.sampler.witness(first, second, self.is_refill(second), self.is_in_step(*pair))):
             self.add(*pair, "warps", witness)

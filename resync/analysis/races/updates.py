@@ -79,7 +79,7 @@ def _two_at_one_cell(cells: Cells, store: Footprint, sources: list[Term] | None,
     spans_warps &= all(rest.likely == BLOCK for rest in store.rests)
     spans_warps &= all(guard.term.known or guard.term.likely == BLOCK or is_data(guard.term) for guard in guards)
     threads = certain(cells.terms, (guard.term for guard in guards if sources or not _admits_many(guard)))
-    for owners in cells.owners(store.known, threads).values():
+    for owners in cells.shared_owners(store.known, threads):
         owners &= -1 if spans_warps else warp_of(lowest(owners))
         is_whole_warp = owners >> lowest(owners) == FULL_MASK and lowest(owners) % WARP == 0
         if not (is_whole_warp and stored and stored.likely >= WARP) and (witness := _differing(owners, sources)):
@@ -88,7 +88,9 @@ def _two_at_one_cell(cells: Cells, store: Footprint, sources: list[Term] | None,
 
 
 def _differing(threads: int, sources: list[Term] | None) -> Witness | None:
-    first, *others = members(threads) if threads & (threads - 1) else [0]
+    if not threads & (threads - 1):
+        return None
+    first, *others = members(threads)
     differs = (
         other for other in others if not sources or any(values_of(s)[first] != values_of(s)[other] for s in sources)
     )

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import compress, count
 from math import prod
 
 WARP = 32
 MAX_THREADS = 1024
 FULL_MASK = 0xFFFFFFFF
+_BIT_VALUES = bytes.maketrans(b"01", b"\0\1")
 
 Extent = int | None
 
@@ -59,4 +61,4 @@ def cycle(stride: int, extent: int, threads: int) -> list[int]:
 
 
 def members(threads: int) -> list[int]:
-    return [thread for thread, bit in enumerate(reversed(bin(threads))) if bit == "1"]
+    return list(compress(count(), f"{threads:b}"[::-1].encode().translate(_BIT_VALUES)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from resync.analysis.events import Access, Event, reaching
 from resync.analysis.interpret.exact import Named, Unseen, may_be_anywhere
 from resync.analysis.symbolic.geometry import WARP, members
+from resync.analysis.symbolic.places import Pointer
 from resync.analysis.symbolic.polynomials import values_of
 from resync.model.nodes import Constant, Expr, If, Node, Variable, variables_named
 from resync.rewrite.lock_step.shuffles.folds import Fold, Instance, NoFold
@@ -99,16 +101,12 @@ class Team:
 
     def in_bounds(self) -> set[Cell]:
         """The cells that the original is sure to have touched, so that each lane may load its own."""
-        recording, met, found = self.whole.recording, set(self.whole.guards), set[Cell]()
+        recording, met, sure = self.whole.recording, set(self.whole.guards), defaultdict[Pointer, int](int)
         for event in recording.events[: self.whole.last]:
             if isinstance(event, Access) and layout(event.pointer) == layout(self.own) and is_known(event.pointer):
-                lanes, touched = reaching(recording.terms, (g for g in event.guards if g not in met)), cells(
-                    event.pointer
-                )
-                found.update(
-                    touched[thread] for thread in members(lanes.must & reaching(recording.terms, event.guards).may)
-                )
-        return found
+                lanes = reaching(recording.terms, (g for g in event.guards if g not in met))
+                sure[event.pointer] |= lanes.must & reaching(recording.terms, event.guards).may
+        return set[Cell]().union(*(map(cells(each).__getitem__, members(threads)) for each, threads in sure.items()))
 
     def passing(self, branch: If) -> set[int] | None:
         """The threads that take a branch, if that is known."""
