@@ -14,12 +14,12 @@ from typing import NamedTuple
 from resync.engine.catalogue import Catalogue
 from resync.model.partition import Partition
 from resync.syntax.files import header_name, nearest
-from resync.syntax.lexing import blank_comments, words_in
+from resync.syntax.lexing import only_code, words_in
 from resync.syntax.primitives import PRIMITIVES
-from resync.syntax.vocabulary import SYNCHRONIZES
+from resync.syntax.vocabulary import DEVICE_CODE, SYNCHRONIZES
 
-_DEVICE_WORDS = (b"__device__", b"__global__", b"__shared__", b"threadIdx", b"<<<")
 _BUILT_IN = re.compile("|".join(row.name for row in PRIMITIVES if row.synchronizes and not row.library).encode())
+_STUB = re.compile(r"#[ \t]*+(?:define|undef|ifn?def)[ \t]++\w++")  # as of `__device__`, for a host compiler
 _DEFINITION = re.compile(r"#[ \t]*+define[ \t]++(\w++)((?:[^\n\\]++|\\\r?\n|\\)*+)")
 
 
@@ -36,7 +36,7 @@ def split(catalogue: Catalogue) -> list[Share]:
         return [Share(tuple(catalogue.named))]
     includers = _includers(catalogue, named)
     joined = Partition[str]()
-    bound = [file for file in includers if _shows(catalogue, file, _DEVICE_WORDS) or _synchronizes(catalogue, file)]
+    bound = [file for file in includers if _binds(catalogue, file)]
     is_bound = set(bound)
     for header in bound:
         joined.join(header, includers[header])
@@ -70,8 +70,11 @@ def _synchronizes(catalogue: Catalogue, file: str) -> bool:
     return _BUILT_IN.search(catalogue.texts[file]) is not None
 
 
-def _shows(catalogue: Catalogue, file: str, words: tuple[bytes, ...]) -> bool:
-    return file.endswith((".cu", ".cuh")) or any(word in catalogue.texts[file] for word in words)
+def _binds(catalogue: Catalogue, file: str) -> bool:
+    if file.endswith((".cu", ".cuh")) or _synchronizes(catalogue, file):
+        return True
+    text = catalogue.texts[file].decode("latin-1")
+    return DEVICE_CODE.search(text) and DEVICE_CODE.search(_STUB.sub("", only_code(text)))
 
 
 def _includers(catalogue: Catalogue, named: list[str]) -> dict[str, set[str]]:
@@ -104,11 +107,7 @@ def _join_fragments(catalogue: Catalogue, files: list[str], joined: Partition[st
     found = set()
     for name, own in homes.items():
         for user in catalogue.mentioning([name]):
-            if joined.find(user) not in map(joined.find, own) and name in _words_of_code(catalogue, user):
+            if joined.find(user) not in map(joined.find, own):
                 joined.join(max(own, key=lambda home: len(os.path.commonpath([home, user]))), [user])
                 found.add(user)
     return found
-
-
-def _words_of_code(catalogue: Catalogue, file: str) -> frozenset[str]:
-    return words_in(blank_comments(catalogue.texts[file].decode("latin-1")))

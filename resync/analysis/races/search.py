@@ -27,7 +27,7 @@ from resync.analysis.races.cells import (
 )
 from resync.analysis.races.forms import is_for_one_warp, is_lookup, looks_exchanged, may_read_early
 from resync.analysis.races.hazards import Hazard, Kind
-from resync.analysis.races.ordering import Between, between, conditions_of
+from resync.analysis.races.ordering import Between, between
 from resync.analysis.races.sampling import Sampler
 from resync.analysis.races.suspects import handed_across_barriers, may_be_shared
 from resync.analysis.races.trees import warp_tree_loads
@@ -45,7 +45,7 @@ _ENOUGH = 100  # races between warps in one array and interval, which has no saf
 
 def find_hazards(general: Trace, unrolled: Trace, names: set[str], keeps_doubts: bool) -> list[Hazard]:
     """Search the unrolled form of a trace, in the arrays with these names."""
-    cells = Cells(unrolled.terms)
+    cells: Cells = unrolled.terms.derived.setdefault((Cells,), Cells(unrolled.terms))
     has_barrier = any(isinstance(event, Barrier) for event in general.events)  # which nobody writes for one warp
     spans_warps = has_barrier or general.entry.head.is_kernel
     search = _Search(general, unrolled, cells, names, spans_warps, keeps_doubts).run()
@@ -74,10 +74,11 @@ class _Search:
         self.found: dict[object, Hazard] = {}
         self.pending: dict[tuple[Region, bool], dict[object, _Pending]] = defaultdict(dict)
         self.interval = self.shuffles = 0
+        self.barriers: list[Barrier] = []
         self.has_gap = self.holds_lock = False
         self.across_warps = Counter[tuple[Region, int]]()
         self.first_use: dict[Region, int] = {}  # the interval
-        self.filled: dict[tuple[Node, Pointer], int] = {}  # likewise
+        self.filled: dict[tuple[Node, Pointer], int] = {}  # how many barriers came before each store was first made
         self.unsettled, self.handed_on = _unsettled(trace), handed_across_barriers(general) | workspaces(general)
         self.trusts_lock_step = False
 
@@ -99,20 +100,21 @@ class _Search:
 
     def barrier(self, barrier: Event) -> None:
         self.interval += 1
+        self.barriers += [barrier] if isinstance(barrier, Barrier) else []
         self.has_gap |= isinstance(barrier, Gap)
         self.holds_lock = (
             barrier.takes_lock if isinstance(barrier, Poll) else self.holds_lock and isinstance(barrier, Gap)
         )
         if type(barrier) is Gap and self.keeps_doubts and not isinstance(barrier.node, Loop):
             self.pass_by(barrier, _WINDOW)  # a repair cannot count on unseen code to wait
-        elif isinstance(barrier, Gap) or not conditions_of(barrier):
+        elif isinstance(barrier, Gap) or not self.cells.conditions(barrier):
             self.pending.clear()
         else:
             self.pass_by(barrier, 2)
 
     def pass_by(self, event: Event, patience: int) -> None:
         """Forget the accesses that an event is sure to order, and note it on the others."""
-        conditions = conditions_of(event)
+        conditions = self.cells.conditions(event)
         is_whole = isinstance(event, Barrier) or (
             isinstance(event, WarpCall)
             and not self.spans_warps
@@ -133,7 +135,7 @@ class _Search:
         if not footprint.lanes.may:
             return
         self.first_use.setdefault(region, self.interval)
-        self.filled.setdefault((access.node, access.pointer), self.interval)
+        self.filled.setdefault((access.node, access.pointer), len(self.barriers))
         for writes in (True, False) if footprint.writes else (True,):
             for earlier in self.pending[region, writes].values():
                 self.compare_across_warps(earlier, footprint)
@@ -163,7 +165,7 @@ class _Search:
         first = next(iter(stores)).footprint
         if (
             len(reaches) > 1
-            or not between(self.terms, [], first, load)
+            or not between(self.cells, [], first, load)
             or self.is_split_by_barrier(first.access, load.access)
         ):
             return
@@ -194,7 +196,7 @@ class _Search:
             first, second
         ):
             return
-        found = between(self.terms, earlier.since, first, second)
+        found = between(self.cells, earlier.since, first, second)
         if not found or not (is_shared or is_meant or found.has_fence):
             return
         found.has_shuffle = earlier.shuffles < self.shuffles
@@ -216,14 +218,26 @@ class _Search:
             or (_sites(*pair), "warps") in self.found
         ):
             return
-        found = None if _cannot_conflict(first, second) else between(self.terms, earlier.since, first, second)
+        found = None if _cannot_conflict(first, second) else between(self.cells, earlier.since, first, second)
         is_sure = found and not found.waited and _is_sure(first, second, found) and not self.is_loose_look(*pair)
-        if is_sure and (witness := self.sampler.witness(first, second, self.is_refill(second))):
+        if is_sure and (witness := self.sampler.witness(first, second, self.is_refill(second), self.is_in_step(*pair))):
             self.add(*pair, "warps", witness)
 
     def is_refill(self, store: Footprint) -> bool:
         """The same store came before the last barrier."""
-        return store.writes and self.filled.get((store.access.node, store.pointer), self.interval) < self.interval
+        passed = len(self.barriers)
+        return store.writes and self.filled.get((store.access.node, store.pointer), passed) < passed
+
+    def is_in_step(self, first: Access, second: Access) -> bool:
+        """The second is in another round, and a barrier shows that whole blocks are meant to go round together.
+
+        Where `volatile` speaks of lock step, that barrier has to be the loop's own.
+        """
+        if not self.barriers or not second.rounds or second.rounds[-1] in first.rounds:
+            return False
+        last = self.barriers[-1]
+        is_own = last.frame is second.frame and second.rounds[-1].loop.contains(last.node)
+        return is_own or (not second.pointer.volatile and last.frame in second.frame.chain())
 
     def judge(self, first: Footprint, second: Footprint, found: Between, meeting: Meeting) -> None:
         pair, is_meant = (first.access, second.access), first.pointer.volatile and second.pointer.volatile
