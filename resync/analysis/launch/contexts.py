@@ -37,7 +37,12 @@ def contexts(survey: Survey, generic: Instance, launches: list[Launch], is_stric
         )
         found.setdefault((geometry, key), Context(entry, geometry))
     every = list(found.values())
-    return every if len(every) <= (_MOST_FOR_PROOFS if is_strict else _MOST_FOR_FINDINGS) else [_joined(generic, every)]
+    if len(every) <= (_MOST_FOR_PROOFS if is_strict else _MOST_FOR_FINDINGS):
+        return every
+    blocks = dict.fromkeys(each.geometry for each in every)
+    if is_strict or len(blocks) > _MOST_FOR_FINDINGS:
+        return [_joined(generic, every)]
+    return [_joined(generic, [each for each in every if each.geometry == block]) for block in blocks]
 
 
 def _joined(generic: Instance, every: list[Context]) -> Context:

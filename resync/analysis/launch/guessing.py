@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from math import prod
 
-from resync.analysis.events import Access, Decision, Subscript, Trace
+from resync.analysis.events import Access, Decision, Event, Subscript, Trace
 from resync.analysis.symbolic.algebra import conjuncts
 from resync.analysis.symbolic.geometry import MAX_THREADS, WARP, Extent, Geometry
-from resync.analysis.symbolic.terms import Coordinate, Lane, Operation, RoundCount, Sum, Term, parts
+from resync.analysis.symbolic.terms import BLOCK, Coordinate, Lane, Operation, RoundCount, Sum, Term, parts
 from resync.analysis.symbolic.terms import Extent as BlockExtent
 from resync.syntax.vocabulary import NAMES_ROWS
 
@@ -23,6 +23,7 @@ def guess_block(trace: Trace, most: int) -> Geometry:
         return Geometry((x, y, z))
     y = y or (None if _tells_rows_apart(trace) else 1)
     subscripts, shapes = _subscripts(trace), _shapes(x, y, z or 1)
+    most = min(most, _row_length(trace))
     fitting = next(
         (shape for shape in shapes if prod(shape) <= most and all(_fits(each, shape) for each in subscripts)), None
     )
@@ -30,6 +31,20 @@ def guess_block(trace: Trace, most: int) -> Geometry:
         return Geometry(fitting)
     default = _UNCONSTRAINED[1 if y == 1 else 2]
     return Geometry((x or default[0], y or max(1, min(default[1], MAX_THREADS // (x or WARP))), z or 1))
+
+
+def _row_length(trace: Trace) -> int:
+    """All threads filling `cells[row * 64 + tid]` shows that there are at most 64."""
+    if trace.terms.geometry.extents[0] or _tells_rows_apart(trace):
+        return MAX_THREADS
+    lengths, column = [MAX_THREADS], (trace.terms.thread_idx[0],)
+    for event in trace.events:
+        if isinstance(event, Access) and event.stored and event.pointer.region.space == "shared":
+            steps = event.pointer.offset.polynomial()
+            rows = [step for part, step in steps.items() if part and part != column]
+            if steps.get(column) == 1 and _is_for_all(event):
+                lengths += [min(rows)] if rows and min(rows) >= WARP else []
+    return min(lengths)
 
 
 def _tells_rows_apart(trace: Trace) -> bool:
@@ -61,12 +76,24 @@ def _fills_an_array(subscripts: list[Subscript], shape: Shape) -> bool:
     return any(_at(each.index, shape, prod(shape) - 1) == each.extent - 1 for each in subscripts if each.extent)
 
 
-def _fits(subscript: Subscript, shape: Shape) -> bool:
-    row = subscript.index.polynomial()
-    strides = {m[0].axis: factor for m, factor in row.items() if len(m) == 1 and isinstance(m[0], Coordinate)}
+def _rows_overlap(subscript: Subscript, shape: Shape) -> bool:
+    """As in `cells[y * 16 + x]` with more than 16 columns, or `tile[y + 8 * round]` with more than 8 rows."""
+    steps = [(m[0], factor) for m, factor in subscript.index.polynomial().items() if len(m) == 1]
+    strides = {atom.axis: step for atom, step in steps if isinstance(atom, Coordinate)}
     for along, across in ((0, 1), (1, 0)):
         if strides.get(along) == 1 and shape[along] > strides.get(across, MAX_THREADS) > 1 and shape[across] > 1:
-            return False  # rows would overlap
+            return True
+    rounds, row = [step for atom, step in steps if isinstance(atom, RoundCount)], strides.get(1, 0)
+    return _is_for_all(subscript) and any(0 < row < step < row * shape[1] for step in rounds)
+
+
+def _is_for_all(event: Event) -> bool:
+    return all(guard.term.likely == BLOCK for guard in event.guards)
+
+
+def _fits(subscript: Subscript, shape: Shape) -> bool:
+    if _rows_overlap(subscript, shape):
+        return False
     if subscript.extent is None:
         return True
     last = prod(shape) - 1

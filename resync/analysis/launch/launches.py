@@ -15,7 +15,7 @@ from resync.analysis.symbolic.multiples import Divisors, take_for_granted
 from resync.analysis.symbolic.places import Key
 from resync.analysis.symbolic.polynomials import multiply
 from resync.analysis.symbolic.records import field_of, with_field
-from resync.analysis.symbolic.terms import BLOCK, Parameter, Term, Terms
+from resync.analysis.symbolic.terms import BLOCK, Operation, Parameter, Select, Sum, Term, Terms, parts
 from resync.model.nodes import Assign, Call, Expr, Name, Variable, enclosing_lambda, variables_named
 from resync.semantics import operations as op
 from resync.semantics.code import Code, walk
@@ -167,18 +167,35 @@ class _Reader:
         is_telling = is_integer(type_) or (isinstance(type_, Object) and isinstance(argument, Name))
         return divisors_of(self.value(argument), width) if is_telling else Divisors()
 
-    def extents(self, node: Expr) -> Extents:
+    def axes(self, node: Expr) -> list[Term]:
         self.bind(node)
-        meaning = read(self.code.meaning(node))
+        meaning, terms = read(self.code.meaning(node)), self.run.terms
         value = self.run.full(meaning)
         if isinstance(meaning.type, Vector):
-            x, y, z = (field_of(value, axis).value for axis in "xyz")
-            return x, y, z
-        return (value.value, 1, 1) if value.value or as_number(meaning.type) else _UNKNOWN
+            return [field_of(value, axis) for axis in "xyz"]
+        return [value, terms.one, terms.one] if value.value or as_number(meaning.type) else [terms.undefined] * 3
+
+    def extents(self, node: Expr) -> Extents:
+        x, y, z = (each.value for each in self.axes(node))
+        return x, y, z
+
+    def blocks(self, node: Expr) -> list[Extents]:
+        """One for each arm, where the host picks an extent from two constants."""
+        axes = self.axes(node)
+        tests = {part.operands[0] for axis in axes for part in parts(axis) if isinstance(part, Select)}
+        if len(tests) != 1:
+            return [self.extents(node)]
+        test = tests.pop()
+        arms = ([_value_if(axis, test, holds) for axis in axes] for holds in (True, False))
+        return list(dict.fromkeys((x, y, z) for x, y, z in arms))
 
     def launches(self, call: Call, name: Name, kernel: Declaration) -> list[Launch]:
         assert call.launch
-        block, meaning = self.extents(call.launch[1]), self.code.meaning(call)
+        return [each for block in self.blocks(call.launch[1]) for each in self.launches_with(block, call, name, kernel)]
+
+    def launches_with(self, block: Extents, call: Call, name: Name, kernel: Declaration) -> list[Launch]:
+        assert call.launch
+        meaning = self.code.meaning(call)
         is_possible = _is_possible(block)
         is_number = as_number(self.code.meaning(call.launch[1]).type) is not None
         width = self.width(call)
@@ -208,6 +225,19 @@ def _written_parts(code: Code, variable: Variable) -> Iterator[tuple[tuple[str, 
         if isinstance(holder, op.Local) and holder.variable is variable and not _is_only_read(each):
             is_set = isinstance(each, op.Write)
             yield (each.place.name,) if isinstance(each.place, op.Field) and is_set else (), each
+
+
+def _value_if(term: Term, test: Term, holds: bool) -> int | None:
+    if isinstance(term, Select) and term.operands[0] is test:
+        return _value_if(term.operands[1 if holds else 2], test, holds)
+    if not isinstance(term, (Sum, Operation)):
+        return term.value
+    values = {each: value for each in term.operands if (value := _value_if(each, test, holds)) is not None}
+    if not values.keys() >= set(term.operands):
+        return None
+    if isinstance(term, Operation):
+        return type(term).compute(*map(values.__getitem__, term.operands))
+    return sum(factor * prod(map(values.__getitem__, monomial)) for monomial, factor in term.monomials)
 
 
 def _is_possible(block: Extents) -> bool:

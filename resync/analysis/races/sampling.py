@@ -9,7 +9,7 @@ accesses that start from different unknown offsets may be in different buffers, 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
@@ -40,6 +40,9 @@ _COMPONENTS = ("x", "y", "z", "w")
 _WIDTHS, _WIDE = (32, 8, 128), 256
 _BUDGET, _COST_OF_SAMPLING = 120, 9  # for one pair of places in the source, where a mere look costs 1
 
+_Sides = tuple[tuple[Footprint, int], tuple[Footprint, int]]  # each with how many of its cells make up one of the wider
+_Choice = Callable[[Guard], bool]
+
 
 class _Sample(NamedTuple):
     width: int
@@ -69,17 +72,29 @@ class Sampler:
         offsets = [offset for each in (first, second) for offset in each.pointer.offsets]
         is_bounded = any(isinstance(part, Negative) and not part.known for each in offsets for part in parts(each))
         found, unknowns = None, _widths(subtract(offset, _start(offset, rows)) for offset in offsets)
+        sides = (first, scales[0]), (second, scales[1])
         may_be_wide = is_in_step and set(map(type, unknowns)) == {Parameter}
         for sample in (*self._samples(unknowns), *[_Sample(_WIDE, 0)] * may_be_wide):
-            mine, theirs = (
-                self._at(*side, sample, rows, is_bounded) for side in ((first, scales[0]), (second, scales[1]))
-            )
-            meeting = self._cells.meeting(mine, theirs, (), on_doubt=False) if mine and theirs else Meeting()
+            meeting = self._meeting(sides, sample, rows, lambda guard: is_bounded)
             if not (meeting.across_warps or ((is_refill or may_be_wide) and meeting.within_warp)):
                 return None
             if not found and sample.width >= WARP:  # narrower rows may overlap only because no warp fits in one
                 found = meeting.across_warps
-        return found
+        return found and self._within_bounds(found, sides, rows, unknowns)
+
+    def _within_bounds(self, found: Witness, sides: _Sides, rows: set[Monomial], unknowns: set[Term]) -> Witness | None:
+        """`if (x < w)` keeps `tile[y * w + x]` in its row, so some width has to suit both the guards and the cells."""
+        guards = (guard for footprint, _ in sides for guard in footprint.access.guards if guard.term.likely < BLOCK)
+        bounds = {guard for guard in guards if (own := _widths([guard.term])) and own <= unknowns}
+        if not bounds:
+            return found
+        samples = (_Sample(width, 0) for width in (*_WIDTHS, _WIDE, MAX_THREADS))
+        meetings = (self._meeting(sides, sample, rows, bounds.__contains__) for sample in samples)
+        return next((each.across_warps for each in meetings if each.across_warps), None)
+
+    def _meeting(self, sides: _Sides, sample: _Sample, rows: set[Monomial], is_bound: _Choice) -> Meeting:
+        mine, theirs = (self._at(*side, sample, rows, is_bound) for side in sides)
+        return self._cells.meeting(mine, theirs, (), on_doubt=False) if mine and theirs else Meeting()
 
     def _as_whole(self, part: Footprint, other: Footprint) -> Footprint:
         """A vector's component stands for the vector, where the other side reads the array as plain numbers."""
@@ -99,7 +114,7 @@ class Sampler:
         yield from (_Sample(_WIDTHS[1], 0, each) for each in unknowns if len(unknowns) > 1)
 
     def _at(
-        self, footprint: Footprint, scale: int, sample: _Sample, rows: set[Monomial], is_bounded: bool
+        self, footprint: Footprint, scale: int, sample: _Sample, rows: set[Monomial], is_bound: _Choice
     ) -> Footprint | None:
         path, sample = list(footprint.pointer.path), sample if _is_pick(footprint) else sample._replace(pick=None)
         for index, offset in enumerate(footprint.pointer.offsets):
@@ -108,7 +123,7 @@ class Sampler:
             path[2 * index] = value
         pointer = footprint.pointer._replace(path=tuple(path))
         access = replace(footprint.access, pointer=pointer.at(binary("/", pointer.offset, self._terms.constant(scale))))
-        access.guards = tuple(_sampled_guard(guard, sample, is_bounded) for guard in footprint.access.guards)
+        access.guards = tuple(_sampled_guard(guard, sample, is_bound(guard)) for guard in footprint.access.guards)
         return Footprint(self._cells, access)
 
 

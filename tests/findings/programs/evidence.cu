@@ -430,3 +430,35 @@ __global__ void k(int* data, int width, int n) {
         data[threadIdx.x] += cells[threadIdx.x - (threadIdx.x & (width - 1))];
     }
 }
+
+// rows of a fixed length in dynamic memory show how wide the block is
+__global__ void k(float* data, int n) {
+    extern __shared__ float rows[];
+    for (int row = 0; row < n; ++row) rows[row * 64 + threadIdx.x] = data[row * 64 + threadIdx.x];
+    for (int row = 0; row < n; ++row) data[threadIdx.x] += rows[row * 64 + threadIdx.x];
+}
+
+// a bound keeps each warp in its own row
+__global__ void k(float* data, int width) {
+    extern __shared__ float rows[];
+    float* own = rows + (2 + threadIdx.y) * width / 4;
+    for (int x = threadIdx.x * 4; x < width; x += 128) own[x / 4] = data[x];
+    for (int x = threadIdx.x * 4; x < width; x += 128) data[x] = own[x / 4] + 1;
+}
+void launch(float* data, int width) { k<<<1, dim3(32, 8)>>>(data, width); }
+
+// either of the two blocks that the host picks from has whole groups of four
+__global__ void k(float* data) {
+    for (int r = threadIdx.x; r < blockDim.z; r += 4) data[r] += __shfl_down_sync(0xffffffffu, data[r], 1, 4);
+}
+void launch(float* data, bool is_small) {
+    const int threads = is_small ? 768 : 1024;
+    k<<<1, dim3(4, 8, threads / 32)>>>(data);
+}
+
+// the step between rounds shows how many rows the block has
+__global__ void k(float* data) {
+    __shared__ float tile[64][32];
+    for (int y = 0; y < 32; y += 8) tile[threadIdx.y + y][threadIdx.x] = data[y];
+    for (int y = 0; y < 32; y += 8) data[y] += tile[threadIdx.y + y][threadIdx.x];
+}
