@@ -36,7 +36,11 @@ def contexts(survey: Survey, generic: Instance, launches: list[Launch], is_stric
             else tuple(Number if isinstance(each, (Number, Vector)) else each for each in entry.arguments)
         )
         found.setdefault((geometry, key), Context(entry, geometry))
-    every = list(found.values())
+    return _fewer(generic, list(found.values()), is_strict)
+
+
+def _fewer(generic: Instance, every: list[Context], is_strict: bool) -> list[Context]:
+    """To join two blocks gives one of unknown size, in which a finding may rest on a size that no launch has."""
     if len(every) <= (_MOST_FOR_PROOFS if is_strict else _MOST_FOR_FINDINGS):
         return every
     blocks = dict.fromkeys(each.geometry for each in every)

@@ -4,8 +4,8 @@ The search starts from plain launches in each likely block, lengthens any buffer
 changes one setting at a time, keeping what gets further. The rewrite has no say in it, so a wrong one cannot steer the
 search away from its fault.
 
-It ends when every edit has run, or at its budget, which counts runs and steps so that the result does not depend on the
-machine.
+It ends when every edit has run, or at its budget, which counts runs, steps and bytes so that the result does not depend
+on the machine.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from math import prod
 from typing import NamedTuple
 
 from resync.validate.launch.choices import WIDE_DATA, Choice, Filled, Hints, path_of
-from resync.validate.launch.spec import Extent, Launch, as_config
+from resync.validate.launch.spec import Extent, Launch
 from resync.validate.launch.trials import Company, Observed, Trial
 
 MOST_TRIALS = 100
@@ -25,6 +25,7 @@ SPARE_TRIALS, SPARE_STEPS = 16, 3_000_000  # to look for divergence at edits tha
 PATIENCE = 40  # trials that get no further, once one suits
 MOST_STEPS = 24_000_000  # of all trials; a step is a thread's basic block or access, and takes about 0.1 microseconds
 TRIAL_STEPS = 2_000_000
+MOST_FILLED = 1 << 30  # bytes of input, in all trials
 MOST_REFITS = 24  # of one trial, each with a longer buffer
 MOST_SHARED_BYTES = 200 << 10
 SMALL_GRID = 4  # blocks
@@ -53,7 +54,7 @@ class Search:
         self._known: dict[str, Trial] = {}
         self._blocks: list[Extent] = []
         self._knows_blocks = bool(stated.block) or hints.knows_every_block
-        self.steps, self._step_limit = 0, TRIAL_STEPS
+        self.steps, self._step_limit, self._filled = 0, TRIAL_STEPS, 0
 
     def explore(self, likely_blocks: Sequence[Extent], shapes: Sequence[Extent]) -> list[Trial]:
         """Every trial, the best first."""
@@ -65,7 +66,7 @@ class Search:
             self._look_for_divergence()
         if self._best.suits:
             for choice in self._variety(self._best.choice):
-                if self.steps < MOST_STEPS:
+                if self.steps < MOST_STEPS and self._filled < MOST_FILLED:
                     self._try(choice)
         return sorted(self.trials, key=lambda trial: trial.score, reverse=True)
 
@@ -77,7 +78,7 @@ class Search:
     def _is_spent(self) -> bool:
         best = self._best
         is_stuck = best.suits and bool(best.seen.edits) and all(each is not best for each in self.trials[-PATIENCE:])
-        return is_stuck or len(self.trials) >= MOST_TRIALS or self.steps >= MOST_STEPS
+        return is_stuck or len(self.trials) >= MOST_TRIALS or self.steps >= MOST_STEPS or self._filled >= MOST_FILLED
 
     @property
     def _is_content(self) -> bool:
@@ -196,11 +197,13 @@ class Search:
     def _try(self, choice: Choice) -> Trial:
         for _ in range(MOST_REFITS):
             filled = self.fill(choice)
-            if known := self._known.get(text := as_config(filled.launch)):
+            if known := self._known.get(text := repr(filled.launch)):
                 return known
             trial = Trial(choice, filled, self.run(filled.launch, self._step_limit))
             self.steps += trial.seen.steps
-            if self.steps >= 2 * MOST_STEPS or not (refitted := self._refitted(trial)):
+            self._filled += trial.seen.input_bytes
+            is_dear = self.steps >= 2 * MOST_STEPS or self._filled >= MOST_FILLED
+            if is_dear or trial.seen.input_bytes > MOST_FILLED // 8 or not (refitted := self._refitted(trial)):
                 break
             choice = refitted
         self._known[text] = trial
