@@ -103,6 +103,14 @@ REFUSED = {
         {"h": PROTOTYPE}
         | {name: '#include "h.cuh"\n' + text for name, text in zip("abc", (GUARDED, VOTE, PLAIN), strict=True)},
     ),
+    "one whose head is spelled in another way": (
+        "defines a `vote` too",
+        {
+            "h": PROTOTYPE,
+            "a": '#include "h.cuh"\n' + VOTE + GUARDED,
+            "b": '#include "h.cuh"\n__device__ auto vote(int p) -> int { return p; }\n',
+        },
+    ),
     "a pointer in another build": (
         "takes the address",
         {"a": VOTE + GUARDED + "__global__ void other() {\n#ifdef TABLE\nint (*kept)(int) = vote;\n#endif\n}\n"},
