@@ -9,7 +9,7 @@ from resync.analysis.events import Subscript
 from resync.analysis.interpret.memory import MAX_SLOTS
 from resync.analysis.interpret.run import Run
 from resync.analysis.symbolic.algebra import binary
-from resync.analysis.symbolic.places import Address, Local, Place, Pointer, Space, address_of, pointer_in
+from resync.analysis.symbolic.places import PUNNED, Address, Local, Place, Pointer, Space, address_of, pointer_in
 from resync.analysis.symbolic.polynomials import add, from_polynomial, function, multiply
 from resync.analysis.symbolic.terms import BLOCK, Setting, Term, Terms
 from resync.semantics import operations as op
@@ -148,7 +148,7 @@ def _rescaled(place: Pointer, given: Type, wanted: Type) -> Pointer:
         and not (unit and place.unit)
         and not any(isinstance(innermost(each), Unknown) for each in (given, wanted))
     ):
-        place = place.into(f"as {unit}")  # objects, whose size is not known, lie on one side
+        place = place.into(f"{PUNNED}{unit}")  # objects, whose size is not known, lie on one side
     return place._replace(unit=unit, bound=bound)
 
 

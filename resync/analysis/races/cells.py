@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import reduce
 from itertools import permutations
 from math import gcd
@@ -14,7 +15,7 @@ from resync.analysis.symbolic.algebra import binary, conjuncts
 from resync.analysis.symbolic.geometry import FULL_MASK, WARP, members
 from resync.analysis.symbolic.lanes import Lanes, has_ticket, is_data, is_election, meeting_all
 from resync.analysis.symbolic.multiples import alignment
-from resync.analysis.symbolic.places import Region
+from resync.analysis.symbolic.places import PUNNED, Region
 from resync.analysis.symbolic.polynomials import less_constant, split, subtract, values_of
 from resync.analysis.symbolic.terms import BLOCK, BitAnd, Function, Monomial, Remainder, Term, Terms, parts
 
@@ -57,6 +58,19 @@ class Footprint:
         if len(self.rests) == 1:
             return self.rests[0].proven if self.rests[0] is other.rests[0] else 0
         return min(a.proven if a is b else 0 for a, b in zip(self.rests, other.rests, strict=False))
+
+    def punned_at(self, other: Footprint) -> int | None:
+        """The step at which one goes into a field of an object, and the other reads that object as an array."""
+        steps = zip(self.pointer.path, other.pointer.path, strict=False)
+        at = next((at for at, (a, b) in enumerate(steps) if at % 2 and a != b), None)
+        return at if at and any(str(each.pointer.path[at]).startswith(PUNNED) for each in (self, other)) else None
+
+    def of_object(self, cells: Cells, step: int) -> Footprint:
+        """As an access to all of the object that its path enters at a step."""
+        pointer = self.pointer._replace(path=self.pointer.path[:step], unit=None, outer_unit=None)
+        access = replace(self.access, pointer=pointer)
+        access.guards = self.access.guards
+        return Footprint(cells, access)
 
     def is_apart_from(self, other: Footprint) -> bool:
         """They are in different fields, or in different rows on the way to one."""

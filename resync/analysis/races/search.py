@@ -7,7 +7,7 @@ such a pair, every other that cannot be ruled out is kept as a doubt, so that a 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from resync.analysis.events import Access, Barrier, Event, Fence, Gap, Poll, Trace, WarpCall, reaching
@@ -138,8 +138,11 @@ class _Search:
         self.filled.setdefault((access.node, access.pointer), len(self.barriers))
         for writes in (True, False) if footprint.writes else (True,):
             for earlier in self.pending[region, writes].values():
-                self.compare_across_warps(earlier, footprint)
-                self.compare(earlier, footprint)
+                if footprint.pointer.path[1:] and (step := footprint.punned_at(earlier.footprint)):
+                    self.compare_punned(earlier, footprint, step)
+                else:
+                    self.compare_across_warps(earlier, footprint)
+                    self.compare(earlier, footprint)
         if not footprint.writes or access.is_atomic:
             self.find_only_source(footprint)
         if footprint.writes and not access.is_atomic:
@@ -204,6 +207,16 @@ class _Search:
         if is_ranged and not _both_write(first, second):
             meeting, agreement = self.cells.ranged_meeting(first, second, found.ordered), BLOCK
         self.judge(first, second, found, meeting if agreement == BLOCK else Meeting(meeting.within_warp))
+
+    def compare_punned(self, earlier: _Pending, second: Footprint, step: int) -> None:
+        """Layouts are not known. But where lanes each take a word of an object, one of them has the field of all."""
+        sides = earlier.footprint, second
+        spreads = sorted(min(offset.likely for offset in each.pointer.offsets[step // 2 + 1 :]) for each in sides)
+        mine, theirs = (each.of_object(self.cells, step) for each in sides)
+        if spreads[0] == 1 and spreads[1] >= WARP and not _both_write(*sides):
+            self.compare(replace(earlier, footprint=mine), theirs)
+        elif not _cannot_conflict(mine, theirs) and (found := between(self.cells, earlier.since, mine, theirs)):
+            self.judge_by_form(mine, theirs, found, is_meant=False)
 
     def compare_across_warps(self, earlier: _Pending, second: Footprint) -> None:
         """Where plain comparison gives no witness, or the memory is only presumed to be shared."""

@@ -10,6 +10,7 @@ from resync.model.nodes import Variable
 
 Space = Literal["shared", "global", "local", "unknown"]
 Key = tuple[object, int]  # a variable, or another holder of a value, and the depth of its call
+PUNNED = "as "  # starts the name of the step into an object that is read as an array of something else
 
 
 class Local(NamedTuple):

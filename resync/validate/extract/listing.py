@@ -185,8 +185,10 @@ class Listing:
         """Whether the preprocessor let anything through from these lines."""
         ends = [*self._marker_lines[1:], len(self._line_starts)]
         for first, end, marked in zip(self._marker_lines, ends, self._marked, strict=True):
+            if marked.file != file:
+                continue
             start, stop = (min(max(first + line - marked.line, first), end - 1) for line in (lines.start, lines.stop))
-            if marked.file == file and self.code[self._line_starts[start] : self._line_starts[stop]].strip():
+            if self.code[self._line_starts[start] : self._line_starts[stop]].strip():
                 return True
         return False
 
