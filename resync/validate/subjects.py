@@ -87,7 +87,8 @@ class Subjects:
                 is_open = helper and change.new and change.new_sites and change.place not in covered
                 if helper and is_open and not helper.is_kernel and _identity(helper) not in self._taken:
                     self._taken.add(_identity(helper))
-                    found.append(Subject(self._bare_launch(file, comparison, helper), comparison))
+                    one_block = Hints(grid=(1, 1, 1))  # a second would write the same cells, and look like a race
+                    found.append(Subject(self._bare_launch(file, comparison, helper), comparison, one_block))
         return found
 
     def _defined(self) -> Iterator[tuple[Path, Comparison, Item]]:
