@@ -91,6 +91,21 @@ def test_a_mask_holds_for_any_value_of_a_default():
     assert "threadIdx.x < LANES);" not in rewritten(kernel(VOTE, "#define LANES 32\n"))
 
 
+def test_a_launch_counts_in_each_build_that_reaches_it_through_a_template():
+    source = kernel("if (threadIdx.x < 64) { __syncthreads(); c = n; }")
+    source += "template <int N> void run() { kernel<<<1, N>>>(0, 0, 0); }\n"
+    wide = "int main() {\n#ifdef WIDE\nrun<128>();\n#else\nrun<64>();\n#endif\n}\n"
+    assert [each.rule for each in review(source + wide).findings] == ["conditional-barrier"]
+    assert not review(source + wide, undefines=["WIDE"]).findings
+
+
+def test_a_host_macro_that_differs_between_builds_does_not_change_a_fix():
+    source = kernel("for (int i = threadIdx.x; i < n; i += blockDim.x) { c += in[i]; __syncthreads(); }")
+    source += "void run(int* p) { kernel<<<1, 64>>>(p, p, 100); CHECK(cudaGetLastError()); }\n"
+    plain, checked = "#define CHECK(x) (x)\n", "#ifdef DEBUG\n#define CHECK(x) report(x)\n#else\n"
+    assert rewritten(f"{checked}{plain}#endif\n{source}").endswith(rewritten(plain + source).removeprefix(plain))
+
+
 def test_a_loop_ends_for_any_argument_of_its_template():
     source = """template <int STEP> __global__ void k(int* out, int n) {
         if (threadIdx.x < n * STEP) for (int i = 0; i < 64; i += STEP) { out[threadIdx.x] += i; __syncthreads(); } }"""

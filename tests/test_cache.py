@@ -118,6 +118,32 @@ def test_only_what_changed_is_analysed_again(work):
     assert set(work) == {"one"} and cached == outcome(no_cache=True)
 
 
+def test_a_header_that_only_the_host_includes_has_a_repair_made_again(work):
+    write("k.cu", b'#ifndef __CUDA_ARCH__\n#include "host.h"\n#endif\n' + GUARDED)
+    write("host.h", "int width();\n")
+    outcome()
+    work.clear()
+    write("host.h", "int height();\n")
+    outcome()
+    assert work
+
+
+@pytest.mark.parametrize(
+    "shared", ['#define SAY puts(">>> done <<<")', "#ifndef __CUDACC__\n#define __device__\n#endif"]
+)
+def test_programs_that_share_only_host_code_are_read_apart(shared, monkeypatch):
+    write("common.h", shared + "\n")
+    for name in "ab":
+        write(f"{name}.cu", f'#include "common.h"\n// like a or b\n__global__ void {name}() {{ __syncthreads(); }}\n')
+    read, check = [], Part._check
+    monkeypatch.setattr(Part, "_check", lambda part, piece: read.append(part) or check(part, piece))
+    outcome()
+    assert sorted(sorted(path.name for path in part.survey.project.units) for part in read) == [
+        ["a.cu", "common.h"],
+        ["b.cu", "common.h"],
+    ]
+
+
 def test_a_new_use_of_a_macro_round_a_warp_call_changes_the_fix():
     write("m.cuh", "#define SHFL(v, d) __shfl_xor(v, d)\n#define FOLD(v) v += SHFL(v, 1)\n")
     write(

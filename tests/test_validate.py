@@ -94,6 +94,13 @@ class TestLaunches:
         launch = tomllib.loads(result["config"])["launch"][0]
         assert (result["verdict"], launch["grid"], launch["block"], launch["args"]["n"]) == ("same", 2, 96, 150)
 
+    def test_a_helper_that_fills_its_argument_runs_in_whole_warps(self):
+        steps = "".join(f"        cells[t] += cells[t + {step}];\n" for step in (16, 8))
+        body = f"    const int t = threadIdx.x;\n    if (t < 32) {{\n{steps}    }}\n"
+        write("kernel.cu", f"__device__ void fold(volatile int* cells) {{\n{body}}}\n")
+        (result,) = results("--backend", "cpu")
+        assert result["verdict"] == "same" and tomllib.loads(result["config"])["launch"][0]["block"] >= 32
+
     def test_a_buffer_with_no_value_is_guessed(self):
         write("kernel.cu", GUARDED), write("resync.toml", LAUNCH.replace('out = "200:0", ', ""))
         (result,) = results("--backend", "cpu")

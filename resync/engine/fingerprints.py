@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from resync.engine.cache import digest
+from resync.model.host_pass import read_for_host
 from resync.model.project import Project
 from resync.model.survey import Survey, is_template, may_run_on_device
 from resync.syntax.lexing import words_in
@@ -47,6 +48,13 @@ class Fingerprints:
             sorted(self._users(survey, name) for name in macros),
             project.build.frees_defaults,
         )
+
+    @cached_property
+    def of_host_pass(self) -> str:
+        """The headers that only nvcc's pass over the host code includes. A repair is checked against them too."""
+        first, host = self._first, read_for_host(self._first)
+        own = sorted(host.units.keys() - first.units.keys()) if host else []
+        return digest([(str(path), self._outside(path)[0]) for path in own])
 
     def _of_function(self, survey: Survey, function: Declaration) -> str:
         body = self._bodies(function.unit.path).get(function.start)

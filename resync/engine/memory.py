@@ -23,20 +23,20 @@ Wanted = dict[Finding, list[Identity]]  # each with the functions that it stands
 
 class Memory:
     def __init__(self, store: Store, rules: Sequence[Rule], fingerprints: Fingerprints) -> None:
-        self._store, self._rules, self._fingerprints = store, [rule.name for rule in rules], fingerprints
+        self._store, self._rules, self.fingerprints = store, [rule.name for rule in rules], fingerprints
 
     def key(self, task: object, readings: Iterable[tuple[Survey, list[Declaration]]]) -> str:
-        return cache.digest(task, self._rules, [self._fingerprints.of(*each) for each in readings])
+        return cache.digest(task, self._rules, [self.fingerprints.of(*each) for each in readings])
 
     def recall(self, key: str) -> Any:
-        return cache.load(self._store, key, self._fingerprints.anchors)
+        return cache.load(self._store, key, self.fingerprints.anchors)
 
     def keep(self, key: str, result: object) -> None:
         if can_move(result):
-            cache.save(self._store, key, result, self._fingerprints.anchors)
+            cache.save(self._store, key, result, self.fingerprints.anchors)
 
     def spelled(self, result: object) -> bytes:
-        return cache.encoded(result, self._fingerprints.anchors)
+        return cache.encoded(result, self.fingerprints.anchors)
 
 
 class _Job:
@@ -96,7 +96,7 @@ def _jobs(
     for leader, job in jobs.items():
         job.members.update(*job.wanted.values())
         task = memory.spelled(list(job.wanted.items())), [sorted(job.members & each.affected) for each in others]
-        job.key = memory.key(task, readings[leader].items())
+        job.key = memory.key((task, memory.fingerprints.of_host_pass), readings[leader].items())
         job.recalled = memory.recall(job.key)
     return list(jobs.values())
 
