@@ -16,11 +16,13 @@ from resync.source import Edit, Span
 from resync.syntax.arms import Arm, is_statements
 from resync.syntax.lexing import IDENTIFIER
 from resync.syntax.macros import Invocation
+from resync.syntax.parser import tidy
 from resync.syntax.vocabulary import PENDING_MASK
 
 _REST_OF_LINE = re.compile(r"(?:[ \t]*(?://[^\r\n]*|/\*(?s:.*?)\*/))*(?=[ \t]*\r?\n)")
 _DECLARATION = re.compile(r"(?!return |goto |else )(?:const )?(?P<type>[\w:<> ]+[ *&]+)(?P<name>\w+)(?P<rest> = .*|;)")
 PRAGMA = re.compile(r'\s*(#\s*pragma\b|_Pragma\s*\("[^"]*"\)\s*$|[A-Z_]*(UNROLL|PRAGMA)\w*\s*$)')
+_LINE = re.compile(r"(?:#[ \t]*(?P<directive>\w+)|\S)(?:\\\r?\n|.)*")
 DEFINITION = re.compile(r"(?m)^[ \t]*(#)[ \t]*(?:define|undef|pragma[ \t]+pop_macro)\b")
 TRAILING_SPACE = re.compile(r"[ \t]*(?=\r?\n)")
 _WIDEST_ROW = 120  # less its indentation
@@ -261,9 +263,11 @@ class Draft:
         (start, end), parent, style = self.range(statement), statement.parent, self.style
         assert parent
         indent = self.indent(parent)
-        opening, line_start = start, self.source.rfind("\n", 0, start) + 1
-        if self.starts_line(start) and (above := self.above_pragmas(line_start)) < line_start:
-            opening, lines = above, _with_pragmas(lines, self.source[above:line_start])
+        opening = self.with_hints(statement) if isinstance(statement, Loop) else start
+        if opening < start:
+            kept = FIXED * self.starts_line(opening)
+            hints = (self.indent_at(opening) * bool(kept) + self.source[opening:start]).rstrip().splitlines()
+            lines = _with_hints(lines, [kept + hints[0], *(FIXED + line for line in hints[1:])])
         while self.source[opening - 1] in " \t\r\n":
             opening -= 1
         stop = self.line_end(end)
@@ -289,8 +293,9 @@ class Draft:
             self.brace_case(statement.parent)
         if self.is_bypassed(statement):
             before = [part for line in before for part in _initialized_apart(line)]
+        start = self.with_hints(statement)
         if before and self.starts_line(start):
-            start = self.above_pragmas(start - len(indent))
+            start -= len(self.indent_at(start))
             self.replace_range(start, start, shifted(before, indent) + "\n")
         elif before:
             self.replace_range(start, start, " ".join(line.strip() for line in before) + " ")
@@ -330,14 +335,30 @@ class Draft:
             self.replace_range(colon, colon, " {")
             insort(self.changes, (end, end, _LAST, f"\n{self.indent(case)}}}"))
 
-    def above_pragmas(self, line_start: int) -> int:
-        """A pragma belongs to the loop below it."""
-        while line_start:
-            previous = self.source.rfind("\n", 0, line_start - 1) + 1
-            if not PRAGMA.match(self.source[previous:line_start]):
+    def with_hints(self, statement: Statement) -> int:
+        """Where it starts, with the pragmas and attributes that belong to it, which macros may stand for."""
+        expansion, found = self.function.expansion, self.range(statement)[0]
+        previous = len(self.tokens[: statement.start].rstrip())
+        floor, depth, has_hint = min(expansion.outer(previous - 1, previous).end, found), 0, False
+        for line in reversed(list(_LINE.finditer(self.unit.file.uncommented, floor, found))):
+            directive = line["directive"]
+            depth += (directive == "endif") - (directive in ("if", "ifdef", "ifndef"))
+            if directive:
+                may_pass = directive in ("pragma", "endif", "if", "ifdef", "ifndef") or (depth and "el" in directive)
+            else:  # a macro that is empty here may be a statement in another build
+                is_read = bool(self.unit.code[line.start() : line.end()].strip())
+                may_pass = is_read and (isinstance(statement, Loop) or bool(re.match(r"\[\[|_Pragma", line[0])))
+            if depth < 0 or not may_pass:
                 break
-            line_start = previous
-        return line_start
+            has_hint |= directive in (None, "pragma")
+            if has_hint and not depth:
+                found, has_hint = line.start(), False
+        return found
+
+    @cached_property
+    def tokens(self) -> str:
+        """The expanded text, less its pragmas and attributes."""
+        return re.sub(r"\[\[\w+\]\]", lambda match: " " * len(match[0]), tidy(self.function.expansion.text))
 
     def remove(self, statement: Statement) -> None:
         """Take a statement out of a block, with its line unless a comment is left on it."""
@@ -374,10 +395,10 @@ class Draft:
         return own + self.elsewhere
 
 
-def _with_pragmas(lines: list[str], pragmas: str) -> list[str]:
+def _with_hints(lines: list[str], hints: list[str]) -> list[str]:
     """They stay on top of their loop."""
     at = next((at for at, line in enumerate(lines) if re.match(r"(?:for|while|do)\b", line)), 0)
-    return [*lines[:at], *(FIXED + line for line in pragmas.splitlines()), *lines[at:]]
+    return [*lines[:at], *hints, *lines[at:]]
 
 
 def _initialized_apart(line: str) -> list[str]:
