@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from resync.analysis.program import Analysis, Outcome
-from resync.analysis.symbolic.geometry import WARP
-from resync.analysis.symbolic.lanes import lanes_of
+from resync.analysis.symbolic.algebra import conjuncts, negate
+from resync.analysis.symbolic.geometry import MAX_THREADS, WARP
+from resync.analysis.symbolic.lanes import is_prefix, lanes_of
+from resync.analysis.symbolic.polynomials import values_of
+from resync.analysis.symbolic.terms import BitAnd, IsZero, Negative, Not, Remainder, Sum, Term, parts
 from resync.model.nodes import (
     Block,
     Constant,
@@ -22,7 +25,7 @@ from resync.model.nodes import (
     is_called,
     variables_named,
 )
-from resync.rewrite.moves.conditions import is_repeatable, test_of, wishes
+from resync.rewrite.moves.conditions import arms_of, deciding_operand, is_repeatable, test_of, wishes
 from resync.rewrite.text.draft import Draft
 from resync.rewrite.text.guards import Test
 from resync.semantics import operations as op
@@ -103,10 +106,10 @@ class Prelude:
         is_in_reach = bool(since) and enclosing_lambda(condition) is enclosing_lambda(earlier.condition)
         return is_same and is_in_reach and is_repeatable(draft, condition, since)
 
-    def settle(self, condition: Expr, reach: Test | None = None) -> Test:
-        """A condition in a form that can be read twice."""
+    def settle(self, condition: Expr, reach: Test | None = None, over: Sequence[Expr] = ()) -> Test:
+        """A condition in a form that can be read twice, before and after some expressions."""
         test = test_of(self.draft, condition)
-        if is_repeatable(self.draft, condition) and not reach:
+        if is_repeatable(self.draft, condition, over) and not reach:
             return test
         name = self.draft.fresh_before(self.statement, *wishes(condition))
         self.lines += f"const bool {name} = {f'{reach} && {test}' if reach else test.bare};".split("\n")
@@ -123,7 +126,10 @@ class Split:
 
     @cached_property
     def test(self) -> Test:
-        return self.prelude.settle(self.condition, self.reach())
+        # The conditions in its arms may move ahead of the statement too, with their effects.
+        arms = arms_of(self.condition.parent) if self.condition.parent else []
+        inner = [test for arm, _ in arms for node in arm.walk() if (test := deciding_operand(node))]
+        return self.prelude.settle(self.condition, self.reach(), inner)
 
     def reaching(self, outcome: bool) -> Test:
         """True in the lanes that evaluate the condition, and get this outcome."""
@@ -154,14 +160,37 @@ class Split:
         if _rests_on_settings(self.prelude.draft, self.condition, self.prelude.proof.outcomes.get(self.condition, [])):
             return None
         for context in self.prelude.proof.outcomes.get(self.condition, ()):
-            if not (context.term.known and context.term.exact):
+            test = context.term if outcome else negate(context.term)
+            if not (test.known and test.exact and _suits_any_block(test)):
                 return None
-            geometry = context.term.home.geometry
-            if geometry.sample[0] % WARP and geometry.threads > geometry.sample[0]:
-                return None  # a warp spans rows, so the number would follow from the block's shape
-            found |= set(geometry.warps(lanes_of(context.term, outcome).may))
+            found |= set(test.home.geometry.warps(lanes_of(test).may))
         found.discard(0)
         return found.pop() if len(found) == 1 else None
+
+
+def _suits_any_block(test: Term) -> bool:
+    """The threads of this block show which lanes would pass in one of another size."""
+    geometry, x = test.home.geometry, test.home.thread_idx[0]
+    if geometry.threads > geometry.sample[0] or geometry.threads % WARP:
+        return False  # the number would follow from the length of a row, or of the last warp
+    bounds = (each for each in conjuncts(test) if isinstance(each, IsZero) or is_prefix(each))
+    is_bounded = any(_compares(each, x) and lanes_of(each).may and not values_of(each)[-1] for each in bounds)
+    return geometry.threads == MAX_THREADS or is_bounded or x not in parts(test, _beyond_lane)
+
+
+def _compares(test: Term, index: Term) -> bool:
+    return all(
+        part is index or isinstance(part, (Not, Negative, IsZero, Sum)) for part in parts(test) if not part.value
+    )
+
+
+def _beyond_lane(term: Term) -> tuple[Term, ...]:
+    """Its operands, unless it takes from `threadIdx.x` only what every warp has alike."""
+    x = term.home.thread_idx[0]
+    number = next((each.value for each in term.operands if each is not x), None) if x in term.operands else None
+    is_masked = isinstance(term, BitAnd) and number in range(WARP)
+    is_divided = isinstance(term, Remainder) and term.operands[0] is x and number and WARP % number == 0
+    return () if is_masked or is_divided else term.operands
 
 
 def _rests_on_settings(draft: Draft, node: Expr, contexts: list[Outcome]) -> bool:
