@@ -2,9 +2,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from resync.analysis.divergence.causes import Cause
 from resync.analysis.program import Analysis
+from resync.model.nodes import Node
 from resync.rewrite.faults import Fault, Rule
-from resync.rewrite.plan import History
+from resync.rewrite.masks.unevaluated import calls_beside, calls_in, respell
+from resync.rewrite.plan import Change, History
+from resync.source import Span
 from resync_transforms._shared import mask_fix
 
 EXPLANATION = """
@@ -23,6 +27,15 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
         if call.primitive.successor and not call.is_ptx:
             message = f"`{call.name}` has no mask, and does not compile for sm_70 or later"
             yield mask_fix(trace, call, message, f"call `{call.primitive.successor}` with the lanes that reach it")
+    for function, frame in {frames[0].function: frames[0] for frames in analysis.frames.values()}.items():
+        inside, beside = calls_in(analysis.project, function), calls_beside(analysis.project, function)
+        if calls := inside or beside:
+            node = Node(*calls[0].span("name")) if inside else function.body
+            notes = [Cause(Span(function.declaration.unit.path, *each.span("name")), "it is here") for each in beside]
+            message = f"`{calls[0]['name']}` in a type has no mask, and does not compile for sm_70 or later"
+            yield Fault(
+                frame, node, message, notes, Change(function, respell), "use the `_sync` form", breaks_build=True
+            )
 
 
 RULE = Rule("legacy-intrinsic", "A shuffle or vote with no mask.", EXPLANATION, find, family="legacy")
