@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from resync.analysis.divergence.causes import Cause, guard_causes
-from resync.analysis.divergence.masks import is_full
+from resync.analysis.divergence.masks import is_from_lanes, is_full
 from resync.analysis.divergence.shuffles import absent_reads, has_source, may_read_absent_lane, reads_past
 from resync.analysis.events import Guard, Trace, WarpCall, reaching
 from resync.analysis.launch.launches import Launch
@@ -76,7 +76,7 @@ def _message(analysis: Analysis, trace: Trace, call: WarpCall, guards: list[Guar
     for first in members(reaching(trace.terms, guards).may)[:1]:
         if first in reads:
             return f"thread {first} shuffles from lane {reads[first]}, which skips the call"
-    is_by_data = any(is_data(guard.term) for guard in splitting_guards(call))
+    is_by_data = any(is_data(guard.term) for guard in splitting_guards(call)) and not is_from_lanes(call.operands[1])
     if call.mask and is_by_data and _accumulates(call.node) and may_read_absent_lane(analysis, trace, call):
         return "this shuffle reads lanes that may have skipped the call"
     return None

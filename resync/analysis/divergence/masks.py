@@ -88,6 +88,14 @@ def mask_fault(trace: Trace, call: WarpCall) -> MaskFault | None:
     )
 
 
+def may_be_subgroup(trace: Trace, call: WarpCall) -> bool:
+    """Its mask may leave out lanes that make the call too, on purpose."""
+    mask = call.mask
+    if mask is None or is_full(mask) or isinstance(mask, PendingMask):
+        return False
+    return mask.known or not mask_fault(trace, call)
+
+
 def _missing_member(trace: Trace, call: WarpCall) -> MaskFault | None:
     """Of a tile or a logical warp."""
     # A loop around a matrix instruction runs over whole tiles, since nothing else could work.

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from resync.analysis.divergence.masks import is_from_lanes
-from resync.analysis.events import Guard, Trace, WarpCall, reaching
+from resync.analysis.events import Ballot, CallResult, Guard, Trace, WarpCall, reaching
+from resync.analysis.interpret.lane_sets import is_current
 from resync.analysis.partners import splitting_guards
 from resync.analysis.program import Analysis
-from resync.analysis.symbolic.algebra import conjuncts
+from resync.analysis.symbolic.algebra import conjuncts, truth
 from resync.analysis.symbolic.geometry import WARP, members
 from resync.analysis.symbolic.lanes import is_prefix
 from resync.analysis.symbolic.polynomials import values_of
-from resync.analysis.symbolic.terms import Term
+from resync.analysis.symbolic.terms import Term, parts
 from resync.syntax.primitives import Result
 
 
@@ -49,11 +49,24 @@ def absent_reads(trace: Trace, call: WarpCall, guards: list[Guard]) -> list[tupl
 def may_read_absent_lane(analysis: Analysis, trace: Trace, call: WarpCall) -> bool:
     if not has_source(call) or not splitting_guards(call):
         return False
-    if is_from_lanes(call.operands[1]):
-        return False  # the source was picked from a set of lanes that are there
+    if any(_has_only_callers(part, call) for part in parts(call.operands[1])):
+        return False  # the source was picked from those
     tests = (part for guard in splitting_guards(call) for part in conjuncts(guard.term))
     unknown = [part for part in tests if not part.known and part.likely < WARP]
     return any(_reads_absent(each_trace, each, unknown) for each_trace, each in _in_each_round(analysis, trace, call))
+
+
+def _has_only_callers(lanes: Term, call: WarpCall) -> bool:
+    """It is what a vote gave, and each lane that is in it has passed the guards of a later call."""
+    if not isinstance(lanes, (Ballot, CallResult)):
+        return False
+    vote = lanes.call
+    if not vote or vote.primitive.is_shuffle:
+        return not vote
+    voted = [truth(each) for each in vote.operands[:1] if isinstance(lanes, Ballot)]
+    met = {part for test in (*voted, *(each.term for each in vote.guards)) for part in conjuncts(test)}
+    tests = (part for guard in splitting_guards(call) for part in conjuncts(guard.term))
+    return all(each in met or each.likely >= WARP for each in tests) or is_current(lanes, call.guards)
 
 
 def _in_each_round(analysis: Analysis, trace: Trace, call: WarpCall) -> list[tuple[Trace, WarpCall]]:

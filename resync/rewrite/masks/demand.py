@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from resync.analysis.divergence.hidden_calls import HiddenCalls
 from resync.analysis.events import Entered, Event, WarpCall
 from resync.analysis.partners import parting_depth
 from resync.model.functions import Function
-from resync.model.nodes import Call, Lambda, Node
+from resync.model.nodes import Asm, Call, Lambda, Node
 from resync.rewrite.masks.macros import spelling_of
 from resync.rewrite.masks.overloads import overloads_beside
 from resync.rewrite.moves.overloads import would_clash
@@ -17,6 +18,7 @@ from resync.rewrite.moves.signatures import kin_of
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.draft import Obstacle, blaming
 from resync.semantics.types import UNSIGNED
+from resync.syntax.ptx import instructions
 
 
 class Demand:
@@ -79,6 +81,8 @@ class Demand:
             )
         if reason := next(filter(None, (self.hidden_calls.leading_to(event.frame) for event in events)), None):
             raise Obstacle(reason, "call it by name, or give it a mask parameter by hand")
+        if any(_branches_out(each) for event in events for frame, _ in event.sites() for each in frame.body.find(Asm)):
+            raise Obstacle("a PTX branch leaves its `asm` statement, and may take lanes past it", "write it as an `if`")
         own = [event for event in events if isinstance(event, WarpCall)]
         is_certain = all(event.is_certain for event in own)
         if own and is_certain and (overloads := overloads_beside(meaning, call)):
@@ -123,6 +127,13 @@ class Demand:
             self.planner.link(home, entered.frame.function)
             self.pending.append((entered.frame.function, entered.node))
             self.add_callees(entered.frame.function, entered.node)
+
+
+def _branches_out(statement: Asm) -> bool:
+    labels = (
+        each.operands[-1] for each in instructions(statement.template) if each.opcode[:3] == "bra" and each.operands
+    )
+    return any(not re.search(rf"{re.escape(label)}\s*:", statement.template) for label in labels)
 
 
 def _is_written_in(function: Function, node: Node) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 
+from resync.analysis.divergence.masks import may_be_subgroup
 from resync.model.functions import Function
 from resync.model.nodes import Asm, Binary, Call, Conditional, Expr, Node
 from resync.rewrite.masks.ballots import FULL, value_of
@@ -27,17 +28,14 @@ class MaskSites:
         self.macros = MacroMasks(planner)
 
     def write(self, draft: Draft, call: Node, mask: str) -> None:
-        chain = chain_of(draft.function, call)
-        if chain and not self.takes_mask_from_function(draft, call):
+        chain, old = chain_of(draft.function, call), _mask_argument(draft, call)
+        if chain and old and isinstance(call, Call):  # the old mask may come from further out, as a macro's argument
+            spelling = draft.function.expansion.spelling(*_place_of_mask(draft, call, old))
+            chain = chain[: [None, *(each.macro for each in chain)].index(spelling.macro if spelling else None)]
+        if chain:
             self.macros.uses[draft.function].append(Use(call, mask, chain))
         else:
             _Writer(self, draft, mask, may_edit_macros=mask == FULL).write(call)
-
-    def takes_mask_from_function(self, draft: Draft, call: Node) -> bool:
-        """The call is in a macro, but its mask is one of that macro's arguments."""
-        mask = _mask_argument(draft, call)
-        spelling = draft.function.expansion.spelling(mask.start, mask.end) if mask else None
-        return spelling is not None and not spelling.macro
 
     def write_in_macros(self, function: Function, uses: list[Use]) -> None:
         draft = self.planner.draft(function)
@@ -49,6 +47,30 @@ class MaskSites:
 def _mask_argument(draft: Draft, call: Node | None) -> Expr | None:
     row = draft.meaning.primitive(call) if isinstance(call, Call) and call.arguments else None
     return call.arguments[0] if isinstance(call, Call) and row and row.arrives is Arrival.MASK else None
+
+
+def _place_of_mask(draft: Draft, call: Call, mask: Expr) -> tuple[int, int]:
+    """The text that stands for a call's mask, and for nothing else."""
+    function, expansion = draft.function, draft.function.expansion
+    rest = call.arguments[1].start if call.arguments[1:] else call.end
+    stop = expansion.text.index(",", mask.end, rest) if call.arguments[1:] else rest - 1
+    whole = stop - len(expansion.text[call.open + 1 : stop].lstrip()), len(expansion.text[:stop].rstrip())
+    homes = {None, *(each.macro for each in chain_of(function, call))}
+    # The parentheses in `#define FULL (~0u)` would lead into that definition.
+    for place in ((mask.start, mask.end), whole):
+        spelling = expansion.spelling(*place)
+        if spelling and spelling.macro in homes and (not spelling.trail or _is_only_a_mask(draft, place[0])):
+            return place
+    raise InsideMacro(function, (expansion.trail(mask.start) or expansion.trail(mask.end - 1))[0][0])
+
+
+def _is_only_a_mask(draft: Draft, offset: int) -> bool:
+    """A macro may use its argument in other places too."""
+    expansion = draft.function.expansion
+    calls = [each for each in draft.function.body.find(Call) if _mask_argument(draft, each)]
+    token, pieces = expansion.piece(offset)[0], zip(expansion.starts, expansion.pieces, strict=True)
+    copies = {start for start, each in pieces if (each.macro, each.offset) == (token.macro, token.offset)}
+    return bool(token.macro) or all(any(each.open < at < each.arguments[0].end for each in calls) for at in copies)
 
 
 class _Writer:
@@ -127,10 +149,14 @@ class _Writer:
 
     def replace_mask(self, call: Call, old: Expr, row: Primitive) -> None:
         mask, effects = self.mask, self.draft.meaning.effects(old)
-        if call in self.narrowed:
-            span = self.spelled(old.start, old.end)
+        start, end = _place_of_mask(self.draft, call, old)
+        if call in self.narrowed or self.may_name_subgroup(call, old, row):
+            if mask == FULL:
+                return
+            span = self.spelled(start, end)
             text = self.source(span)[span.start : span.end]
-            given = f"({text})" if isinstance(old, (Binary, Conditional)) else text
+            is_bare = isinstance(old, (Binary, Conditional)) and start == old.start
+            given = f"({text})" if is_bare or self.draft.meaning.unsettled.may_regroup(old) else text
             mask = f"{given} & ({mask})" if " " in mask else f"{given} & {mask}"
         elif effects.writes - {Elsewhere.TEMPORARY} or effects.unknown_call:
             raise Obstacle(
@@ -138,7 +164,14 @@ class _Writer:
                 "work it out in a statement of its own",
             )
         is_default = row.orders and mask == FULL and not self.expansion.trail(call.open)
-        self.put(old.start, old.end, "" if is_default else mask)
+        self.put(start, end, "" if is_default else mask)
+
+    def may_name_subgroup(self, call: Call, old: Expr, row: Primitive) -> bool:
+        """A vote gives another answer under a wider mask, so that goes only if it is at fault in every context."""
+        if row.is_shuffle or row.orders:
+            return False
+        contexts = (each for each in self.planner.analysis.warp_calls if each[1].node is call)
+        return bool(self.draft.meaning.unsettled.macros_in(old)) or any(may_be_subgroup(*each) for each in contexts)
 
     def append(self, call: Call, arguments: list[str]) -> None:
         close = self.spelled(call.end - 1, call.end)
