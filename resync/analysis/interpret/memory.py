@@ -16,6 +16,7 @@ from resync.analysis.events import Access, Frame
 from resync.analysis.interpret.flow import Flow
 from resync.analysis.interpret.variables import Variables
 from resync.analysis.symbolic.algebra import binary
+from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.places import (
     Address,
     Key,
@@ -122,6 +123,8 @@ class Memory:
         if is_polled and self.is_polling:
             return terms.symbol(1, 1)
         result = terms.make(Load, (address,), self.version)
+        # Another warp may change such a flag between the loads of two lanes.
+        is_polled |= place.volatile and address.proven == BLOCK and terms.geometry.threads > WARP
         return (
             doubted(result)
             if self._is_strict and (is_polled or (self.is_exposed and _may_be_local(region)))
