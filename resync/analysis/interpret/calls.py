@@ -117,7 +117,7 @@ def _is_worth_following(run: Run, call: op.Invoke, given: list[Term]) -> bool:
     has_lambda = any(isinstance(getattr(each.type, "to", each.type), Closure) for each in call.arguments)
     if callee.closure or declaration in survey.relevant or has_lambda or (call.constructs and declaration.has_body):
         return True
-    if run.is_strict and summary(run.semantics.code(stand_in(callee))).synchronizes:
+    if declaration in run.to_follow or (run.is_strict and summary(run.semantics.code(stand_in(callee))).synchronizes):
         return True
     return _may_tell_something(run, callee, given)
 

@@ -38,6 +38,7 @@ class Mode(Enum):
     TRUSTING = auto()  # takes what is not understood for what it most likely is: the run that findings rest on
     STRICT = auto()  # takes it for the worst: the run that fixes rest on
     UNROLLED = auto()  # trusting, and round by round, to find two threads at one cell
+    THOROUGH = auto()  # unrolled, with more that threads may touch: the run that checks a repair of lock step
 
 
 class Handlers(NamedTuple):
@@ -51,7 +52,8 @@ class Handlers(NamedTuple):
 class Run:
     def __init__(self, semantics: Semantics, terms: Terms, frame: Frame, mode: Mode, handlers: Handlers) -> None:
         self.semantics, self.survey, self.terms, self.frame = semantics, semantics.survey, terms, frame
-        self.is_strict, self.is_unrolled = mode is Mode.STRICT, mode is Mode.UNROLLED
+        self.is_strict, self.is_thorough = mode is Mode.STRICT, mode is Mode.THOROUGH
+        self.is_unrolled = self.is_thorough or mode is Mode.UNROLLED
         self.is_kernel = frame.function.head.is_kernel
         self.variables = Variables(terms)
         self.flow = Flow(terms, self.variables)
@@ -62,6 +64,7 @@ class Run:
         self.uncalled: dict[Closure, tuple[Term, Frame] | None] = {}  # each lambda that was made, until it is called
         self.visits = Visits()
         self.horizon: int | None = None  # the offset in the entry past which nothing is of interest
+        self.to_follow: set[Declaration] = set()  # whatever they are given
         self.butterflies = Butterflies()
         self.steps, self.entries = 0, Counter[Declaration]()
         self._values, self._places, self._statements = handlers

@@ -21,6 +21,7 @@ from resync.analysis.races.hazards import Hazard
 from resync.analysis.symbolic.terms import Terms
 from resync.model.functions import Function
 from resync.model.nodes import Assign, Block, Label, Name, Statement
+from resync.model.survey import may_run_on_device
 from resync.rewrite.lock_step.shuffles.folds import Fold, NoFold, find_fold
 from resync.rewrite.lock_step.shuffles.lanes import Lanes
 from resync.rewrite.lock_step.shuffles.liveness import leaves_no_trace
@@ -71,7 +72,11 @@ class Shuffles:
 
     def recordings_of(self, function: Function) -> list[Recording]:
         if function not in self.recordings:
-            self.recordings[function] = list(self.record(function))
+            recordings = list(self.record(function))
+            # The shuffles would also serve a caller that passes other memory, and so was never analysed.
+            met = {e.frame.function.declaration for each in recordings for e in each.events}
+            callers = filter(may_run_on_device, self.planner.survey.with_callers({function.declaration}))
+            self.recordings[function] = recordings if met.issuperset(callers) else []
         return self.recordings[function]
 
     def record(self, function: Function) -> Iterator[Recording]:
