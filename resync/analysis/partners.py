@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from resync.analysis.events import Event, Guard, Trace, WarpCall
+from resync.analysis.events import Access, Decision, Event, Guard, Poll, Trace, WarpCall, reaching
 from resync.analysis.symbolic.algebra import conjuncts, negate
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.lanes import is_implied
@@ -64,6 +64,23 @@ def groups_of(terms: Terms, call: Event) -> list[int]:
     for thread, lanes in enumerate(values_of(mask)):
         groups[lanes] |= 1 << thread
     return list(groups.values())
+
+
+def may_take_turns(trace: Trace, poll: Poll) -> bool:
+    """Some lanes of a warp may stay in the loop until others have gone on, as for a lock."""
+    inside = [
+        each
+        for each in trace.events
+        if poll.frame in each.frame.chain() and poll.node.contains(each.site(poll.frame.depth))
+    ]
+    tests = [each for each in inside if isinstance(each, Decision)]
+    is_by_several = any(
+        lanes & (lanes - 1)
+        for each in tests
+        for lanes in trace.terms.geometry.warps(reaching(trace.terms, each.guards).may)
+    )
+    is_shared = any(isinstance(each, Access) and each.pointer.region.space != "global" for each in inside)
+    return is_by_several and (poll.takes_lock or (is_shared and any(each.term.likely < WARP for each in tests)))
 
 
 def parting_depth(event: Event) -> int | None:

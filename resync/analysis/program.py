@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from resync.analysis.events import Decision, Entered, Event, Frame, Trace, WarpCall
+from resync.analysis.events import Access, Decision, Entered, Event, Frame, Trace, WarpCall, reaching
 from resync.analysis.interpret.interpreter import interpret
 from resync.analysis.interpret.run import Mode, Visits
 from resync.analysis.launch.contexts import contexts
@@ -17,7 +18,7 @@ from resync.analysis.launch.launches import Launch, launch_bound, launches_of
 from resync.analysis.launch.rounding import common_divisors
 from resync.analysis.races.hazards import Hazard
 from resync.analysis.races.search import find_hazards
-from resync.analysis.races.suspects import suspect_accesses
+from resync.analysis.races.suspects import suspect_accesses, unproved_accesses
 from resync.analysis.races.turns import unordered_turns
 from resync.analysis.races.workspace import workspaces
 from resync.analysis.symbolic.geometry import MAX_THREADS, Geometry
@@ -139,6 +140,14 @@ class Analysis:
         found: Trace = trace.derived[Mode.UNROLLED, until]
         return found
 
+    def _thorough(self, trace: Trace, suspects: list[Access], names: set[str]) -> Iterator[Trace]:
+        """A guess at the block must not rule out an access, so the largest is tried too if it does."""
+        guessed, unmet = guess_block(trace, launch_bound(trace.entry) or MAX_THREADS), {each.node for each in suspects}
+        for geometry in dict.fromkeys((guessed, replace(guessed, extents=trace.terms.geometry.sample))):
+            if unmet:
+                yield (run := self._run(trace.entry, geometry, Mode.THOROUGH, trace.entry.function.body.end, names))
+                unmet -= {e.node for e in run.events if isinstance(e, Access) and reaching(run.terms, e.guards).may}
+
     def events(self, kind: type[E]) -> Iterator[tuple[Trace, E]]:
         return ((trace, event) for trace in self.traces for event in trace.events if isinstance(event, kind))
 
@@ -162,11 +171,14 @@ class Analysis:
             found = trace.derived[Hazard, keeps_doubts] = list[Hazard]()
             with self._skipping(trace.entry.declaration):
                 found += unordered_turns(trace)
-                if suspects := suspect_accesses(trace):
-                    unrolled = self.unrolled(trace, until=max(access.site(0).end for access in suspects))
+                if suspects := (unproved_accesses if keeps_doubts else suspect_accesses)(trace):
                     regions = {access.pointer.region for access in suspects}
                     names = {each.name for region in regions for each in (region, *region.may_be)}
-                    found += find_hazards(trace, unrolled, names, keeps_doubts)
+                    until = max(access.site(0).end for access in suspects)
+                    for run in (
+                        self._thorough(trace, suspects, names) if keeps_doubts else [self.unrolled(trace, until)]
+                    ):
+                        found += find_hazards(trace, run, names, keeps_doubts)
         hazards: list[Hazard] = trace.derived[Hazard, keeps_doubts]
         return hazards
 

@@ -71,18 +71,22 @@ def _is_spared(barrier: Barrier, frame: Frame, history: History) -> bool:
 
 
 def open_hazards(analysis: Analysis, history: History) -> Iterator[Obligation]:
-    """In an array that was ordered, no pair of accesses may be left at which two lanes could meet."""
-    frames = (frame for called in analysis.frames.values() for frame in called) if history.exchanged else ()
+    """In a function that was ordered, no pair of accesses may be left at which two lanes could meet."""
+    frames = (frame for called in analysis.frames.values() for frame in called) if history.ordered else ()
     roots = {frame.chain()[0] for frame in frames if _identity(frame) in history.ordered}
     for hazard in analysis.hazards_in((trace for trace in analysis.traces if trace.root in roots), keeps_doubts=True):
-        home = _identity(hazard.frame)
-        if (
-            hazard.kind == "doubt"
-            and home in history.ordered
-            and hazard.is_of_concern((home, hazard.array) in history.exchanged)
-        ):
+        # A caller may count on lock step with what a repaired helper has touched.
+        homes = {
+            _identity(frame)
+            for each in (hazard.first, hazard.second)
+            for frame in each.frame.chain()[hazard.frame.depth :]
+        }
+        homes &= history.ordered
+        if hazard.kind in ("doubt", "lanes") and homes:
             message = f"two accesses of `{hazard.array}` are not proved to be ordered"
-            yield Obligation(hazard.frame, hazard.sites[1], message, OrderLanes(hazard.frame.function, hazard), [])
+            yield Obligation(
+                hazard.frame, hazard.sites[1], message, OrderLanes(hazard.frame.function, hazard), sorted(homes)
+            )
 
 
 class Masks:

@@ -64,7 +64,6 @@ class History:
     were_uniform: set[object] = field(default_factory=set)  # those of them that are as before if it is left out
     unexited: set[object] = field(default_factory=set)  # kernels in which threads that used to return now stay
     ordered: set[object] = field(default_factory=set)  # given waits, which count on those that it had
-    exchanged: set[object] = field(default_factory=set)  # each of those, with the name of an array that it orders
     shuffled: set[object] = field(default_factory=set)  # a reduction or a scan in it now uses shuffles
     unshuffled: set[object] = field(default_factory=set)  # that failed in an earlier attempt, so it gets waits
     masked: set[object] = field(default_factory=set)  # given masks, and not changed since

@@ -63,6 +63,8 @@ def field_place(holder: Place, name: str) -> Place:
 
 def _field(run: Run, place: op.Field) -> Place:
     holder = run.locate(place.holder)
+    if place.overlaps and run.is_thorough and isinstance(holder, Pointer):
+        return holder.into(PUNNED + place.name)
     if not place.overlaps or isinstance(holder, Pointer):
         return field_place(holder, place.name)
     if run.is_strict:

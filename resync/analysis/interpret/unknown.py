@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import cast
 
-from resync.analysis.events import CallResult, Gap, Guard
+from resync.analysis.events import Access, CallResult, Gap, Guard
 from resync.analysis.interpret.frames import enter
 from resync.analysis.interpret.run import Run
 from resync.analysis.symbolic.algebra import truth
@@ -57,6 +57,10 @@ def _inputs(run: Run, node: Node, given: Sequence[op.Operation], values: Sequenc
             if is_referred_to and not isinstance(getattr(operation, "place", operation).type, Array)
             else None
         )
+        if run.is_thorough and not cell and (array := pointer_in(value)) and array.region.space == "shared":
+            # Any cell may be loaded or stored. The order among those accesses is the callee's affair.
+            anywhere = array._replace(path=(*array.path[:-1], run.terms.symbol(1, 1)))
+            run.flow.emit(Access(node, run.frame, anywhere, run.terms.symbol(1, 1), run.flow.rounds, is_atomic=True))
         found += [
             value,
             run.memory.load(cell, operation.node, run.frame) if cell else run.memory.behind(value) or value,

@@ -55,7 +55,7 @@ class _Unrolling:
                 len(self.rounds) == _FIRST_ROUNDS or (len(self.rounds) == _FIRST_ROUNDS + 1 and not self.is_whole)
             ):
                 self.is_whole &= not self.fast_forward()
-        if not self.is_whole and flow.alive and self.touches_volatile():
+        if not self.is_whole and flow.alive and (run.is_thorough or self.touches_volatile()):
             self.any_rounds()
         del flow.branches[depth:]
         flow.rounds, before = self.outer, dict(run.variables.journals[-1])
@@ -117,12 +117,17 @@ class _Unrolling:
         steps = strides(run, loop)
         tested = {variable for branch in loop.body.find(If) for variable in variables_named(branch.condition)}
         is_tested = any(key[0] in tested or any(map(loop.contains, tested)) for key in steps)
-        if self.budget.steps > 4 * _Budget.LOOP_STEPS or not is_tested:
+        if not run.is_thorough and (self.budget.steps > 4 * _Budget.LOOP_STEPS or not is_tested):
             return
         skip_rounds(run, steps, RoundCount(run.terms, BLOCK, BLOCK))
+        if run.is_thorough:
+            self.blur_others(steps)
         for number in range(2):
             if self.flow.alive:
+                events = len(self.flow.events)
                 self.flow.branches.append(test(run, loop))
+                if not number:
+                    del self.flow.events[events:]  # the last test has had no round after it
                 self.flow.rounds = (*self.outer, Round(loop, number, is_sample=True, is_symbolic=True))
                 one_round(run, loop)
 
@@ -139,10 +144,15 @@ class _Unrolling:
             return False
         self.pass_over()
         skip_rounds(run, steps, run.terms.constant(left // 2 if done == _FIRST_ROUNDS else left - 1))
+        self.blur_others(steps)
+        return True
+
+    def blur_others(self, steps: Changes) -> None:
+        """What the rounds that are skipped do to a variable with no stride is not known."""
+        run = self.run
         for variable in written_by_name(run.frame.code, self.loop):
             if (key := (variable, run.frame.depth)) not in steps:
                 run.variables.set(key, blurred(run.variables.get(key), run.terms.zero))
-        return True
 
     def holds_after(self, steps: Changes, count: int) -> bool:
         run, events, tests = self.run, len(self.flow.events), list[Term]()

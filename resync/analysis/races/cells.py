@@ -37,6 +37,7 @@ class Footprint:
 
     def __init__(self, cells: Cells, access: Access) -> None:
         self.access, self.pointer = access, access.pointer
+        self.outer_unit = self.pointer.outer_unit if self.pointer.path[1:] else self.pointer.unit
         self.writes = access.stored is not None
         self.known, self.rests = zip(*map(split, access.pointer.offsets), strict=True)
         self.stems, self.shifts = zip(*map(less_constant, self.known), strict=True)
@@ -44,14 +45,21 @@ class Footprint:
         self.lanes, self.tests, self.conditions = cells.entrants(access.guards)
         self.electable = cells.electable(access.guards)
 
+    def counts_like(self, other: Footprint) -> bool:
+        """Their offsets are not known to count in cells of different sizes."""
+        pairs = (self.outer_unit, other.outer_unit), (self.pointer.unit, other.pointer.unit)
+        return not any(a and b and a != b for a, b in pairs)
+
     def agreement(self, other: Footprint) -> int:
         """Across how many threads the unknown parts of the two addresses are equal. 0 if they differ."""
-        pointers = self.pointer, other.pointer
-        outer = [each.outer_unit if each.path[1:] else each.unit for each in pointers]
-        if any(a and b and a != b for a, b in (outer, [each.unit for each in pointers])):
+        if not self.counts_like(other):
             return 0
         # The users of dynamic shared memory may each give it a type of their own.
-        if outer.count(None) == 1 and _is_dynamic(self.pointer.region) and not (self.is_fixed or other.is_fixed):
+        if (
+            (self.outer_unit is None) != (other.outer_unit is None)
+            and _is_dynamic(self.pointer.region)
+            and not (self.is_fixed or other.is_fixed)
+        ):
             return 0
         if self.pointer.region.space == "unknown" and self.is_fixed and other.is_fixed:  # it may be each thread's own
             return 0
@@ -133,7 +141,7 @@ def keeps_to_own_column(a: Footprint, b: Footprint) -> bool:
     """As in `counts[digit][tid]` and `counts[0][tid]`: the unknown parts move a lane by whole rows."""
     row = gcd(alignment(a.rests[-1]), alignment(b.rests[-1]))
     mine, theirs = ([cell % row if row else cell for cell in values_of(f.known[-1])[:WARP]] for f in (a, b))
-    return mine == theirs and len(set(mine)) == len(mine)
+    return mine == theirs and a.counts_like(b) and len(set(mine)) == len(mine)
 
 
 def are_out_of_step(a: Footprint, b: Footprint) -> bool:

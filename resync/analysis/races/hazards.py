@@ -31,10 +31,6 @@ class Hazard:
     def array(self) -> str:
         return self.second.pointer.region.name
 
-    def is_of_concern(self, is_exchanged: bool) -> bool:
-        """To a repair of lock step in its function, given whether lanes were seen to exchange through its array."""
-        return is_exchanged or self.witness is not None
-
     @property
     def sites(self) -> tuple[Node, Node]:
         return self.first.site(self.frame.depth), self.second.site(self.frame.depth)

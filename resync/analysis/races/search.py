@@ -7,6 +7,7 @@ such a pair, every other that cannot be ruled out is kept as a doubt, so that a 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -36,10 +37,12 @@ from resync.analysis.races.workspace import workspaces
 from resync.analysis.symbolic.algebra import negate
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.places import Load, Pointer, Region
+from resync.analysis.symbolic.polynomials import subtract
 from resync.analysis.symbolic.terms import BLOCK, IsZero, Parameter, parts
-from resync.model.nodes import Loop, Node
+from resync.model.nodes import Call, Evaluate, Loop, Node, statement_of
 
 _WINDOW = 48  # earlier accesses of an array that each new one is compared with
+_WIDE_WINDOW = 512
 _ENOUGH = 100  # races between warps in one array and interval, which has no safe fix for any more to bear on
 
 
@@ -48,7 +51,7 @@ def find_hazards(general: Trace, unrolled: Trace, names: set[str], keeps_doubts:
     cells: Cells = unrolled.terms.derived.setdefault((Cells,), Cells(unrolled.terms))
     has_barrier = any(isinstance(event, Barrier) for event in general.events)  # which nobody writes for one warp
     spans_warps = has_barrier or general.entry.head.is_kernel
-    search = _Search(general, unrolled, cells, names, spans_warps, keeps_doubts).run()
+    search = _Search(general, unrolled, cells, names, spans_warps, keeps_doubts, is_thorough=keeps_doubts).run()
     if search.trusts_lock_step and not keeps_doubts:
         search = _Search(general, unrolled, cells, names, spans_warps, keeps_doubts=True).run()
     return list(search.found.values())
@@ -65,8 +68,17 @@ class _Pending:
 
 class _Search:
     def __init__(
-        self, general: Trace, trace: Trace, cells: Cells, names: set[str], spans_warps: bool, keeps_doubts: bool
+        self,
+        general: Trace,
+        trace: Trace,
+        cells: Cells,
+        names: set[str],
+        spans_warps: bool,
+        keeps_doubts: bool,
+        is_thorough: bool = False,
     ) -> None:
+        """A thorough search checks a repair, so it forgets an access only once that is sure to be ordered."""
+        self.is_thorough, self.window = is_thorough, _WIDE_WINDOW if is_thorough else _WINDOW
         self.general, self.is_guessed = general, None in general.terms.geometry.extents
         self.terms, self.spans_warps, self.keeps_doubts = trace.terms, spans_warps, keeps_doubts
         self.trace, self.names, self.cells = trace, names, cells
@@ -88,8 +100,12 @@ class _Search:
             if self.trusts_lock_step and not self.keeps_doubts:
                 break  # the search starts over, keeping doubts
             if isinstance(event, Access):
-                if event.pointer.region.name in self.names and may_be_shared(event, has_fence, self.handed_on):
+                if event.pointer.region.name in self.names and (
+                    self.is_thorough or may_be_shared(event, has_fence, self.handed_on)
+                ):
                     self.access(event)
+                for alias in self.aliases(event) if self.is_thorough else ():
+                    self.access(alias)
             elif isinstance(event, (Barrier, Gap)):
                 self.barrier(event)
             elif isinstance(event, Fence) or (isinstance(event, WarpCall) and event.primitive.orders):
@@ -98,6 +114,23 @@ class _Search:
                 self.shuffles += 1
         return self
 
+    def aliases(self, access: Access) -> Iterator[Access]:
+        """Through a pointer that was picked from several, or kept in shared memory: what it is in each array."""
+        pointer, base = access.pointer, access.pointer.region.base
+        if not base:
+            return
+        is_kept = any(isinstance(part, Load) and part.cell.region.space == "shared" for part in parts(base))
+        for region in self.arrays if is_kept else pointer.region.may_be:
+            path = (subtract(pointer.offsets[0], base), *pointer.path[1:])
+            alias = replace(access, pointer=pointer._replace(region=region, path=path))
+            alias.guards = access.guards
+            yield alias
+
+    @cached_property
+    def arrays(self) -> list[Region]:
+        regions = dict.fromkeys(event.pointer.region for event in self.trace.events if isinstance(event, Access))
+        return [each for each in regions if each.space == "shared"]
+
     def barrier(self, barrier: Event) -> None:
         self.interval += 1
         self.barriers += [barrier] if isinstance(barrier, Barrier) else []
@@ -105,7 +138,11 @@ class _Search:
         self.holds_lock = (
             barrier.takes_lock if isinstance(barrier, Poll) else self.holds_lock and isinstance(barrier, Gap)
         )
-        if type(barrier) is Gap and self.keeps_doubts and not isinstance(barrier.node, Loop):
+        may_be_skipped = isinstance(barrier, Barrier) and self.cells.conditions(barrier)
+        if self.is_thorough and (may_be_skipped or isinstance(barrier.node, Loop)):
+            self.holds_lock = False  # no repair is made where lanes of one warp contend for a lock
+            self.pass_by(barrier, _WIDE_WINDOW)
+        elif type(barrier) is Gap and self.keeps_doubts and not isinstance(barrier.node, Loop):
             self.pass_by(barrier, _WINDOW)  # a repair cannot count on unseen code to wait
         elif isinstance(barrier, Gap) or not self.cells.conditions(barrier):
             self.pending.clear()
@@ -143,6 +180,8 @@ class _Search:
                 else:
                     self.compare_across_warps(earlier, footprint)
                     self.compare(earlier, footprint)
+                if self.is_thorough and _may_conflict_too(earlier.footprint, footprint):
+                    self.compare_as_doubt(earlier, footprint)
         if not footprint.writes or access.is_atomic:
             self.find_only_source(footprint)
         if footprint.writes and not access.is_atomic:
@@ -153,7 +192,7 @@ class _Search:
         queue, key = self.pending[region, footprint.writes], (footprint.pointer, access.guards)
         queue.pop(key, None)
         queue[key] = _Pending(footprint, self.shuffles)
-        if len(queue) > _WINDOW:
+        if len(queue) > self.window:
             del queue[next(iter(queue))]
 
     def find_only_source(self, load: Footprint) -> None:
@@ -201,12 +240,24 @@ class _Search:
             return
         found = between(self.cells, earlier.since, first, second)
         if not found or not (is_shared or is_meant or found.has_fence):
+            self.compare_plain_global(first, second, found)
             return
         found.has_shuffle = earlier.shuffles < self.shuffles
         meeting = self.cells.meeting(first, second, found.ordered, on_doubt=False) if agreement >= WARP else Meeting()
         if is_ranged and not _both_write(first, second):
             meeting, agreement = self.cells.ranged_meeting(first, second, found.ordered), BLOCK
         self.judge(first, second, found, meeting if agreement == BLOCK else Meeting(meeting.within_warp))
+
+    def compare_plain_global(self, first: Footprint, second: Footprint, found: Between | None) -> None:
+        """Only the host knows how most such cells relate, so a repair answers for those with a witness."""
+        if not (found and self.is_thorough and first.agreement(second) >= WARP):
+            return
+        if witness := self.cells.meeting(first, second, found.ordered, on_doubt=False).within_warp:
+            self.add(first.access, second.access, "doubt", witness)
+
+    def compare_as_doubt(self, earlier: _Pending, second: Footprint) -> None:
+        if found := between(self.cells, earlier.since, earlier.footprint, second):
+            self.judge_by_form(earlier.footprint, second, found, is_meant=False)
 
     def compare_punned(self, earlier: _Pending, second: Footprint, step: int) -> None:
         """Layouts are not known. But where lanes each take a word of an object, one of them has the field of all."""
@@ -398,8 +449,22 @@ def _cannot_conflict(first: Footprint, second: Footprint) -> bool:
     )
 
 
+def _may_conflict_too(first: Footprint, second: Footprint) -> bool:
+    """Two atomics never race, but lock step may have settled their order. That never held between two arms."""
+    pair = first.access, second.access
+    if not all(each.is_atomic for each in pair) or statement_of(pair[0].node) is statement_of(pair[1].node):
+        return False
+    updates = [
+        each.node.name for each in pair if isinstance(each.node, Call) and isinstance(each.node.parent, Evaluate)
+    ]
+    commute = len(updates) == 2 and updates[0] == updates[1]
+    in_two_arms = any(a.node is b.node and a.term is not b.term for a in pair[0].guards for b in pair[1].guards)
+    return not (commute or in_two_arms or first.is_apart_from(second))
+
+
 def _keep_apart(first: Footprint, second: Footprint) -> bool:
     is_own = first.pointer.path == second.pointer.path and is_own_cell(first.pointer.offsets)
+    is_own &= first.counts_like(second)
     # Lock step never settled which lane of one store wins, so a scatter cannot have counted on its order.
     is_scatter = first.writes and second.writes and first.access.node is second.access.node
     return is_own or is_scatter or are_out_of_step(first, second)

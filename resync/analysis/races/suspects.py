@@ -5,10 +5,22 @@ from __future__ import annotations
 from collections import defaultdict
 
 from resync.analysis.events import Access, Barrier, Fence, Trace
+from resync.analysis.interpret.exact import may_be_anywhere
 from resync.analysis.races.cells import is_own_cell
 from resync.analysis.races.workspace import workspaces
 from resync.analysis.symbolic.places import Region
 from resync.analysis.symbolic.polynomials import split
+
+
+def unproved_accesses(trace: Trace) -> list[Access]:
+    """All that a repair of lock step has to be checked against: in whatever memory, and between whichever barriers."""
+    live = [e for e in trace.events if isinstance(e, Access) and not e.is_dead and e.pointer.region.space != "local"]
+    stored = {each.pointer.region for each in live if each.stored is not None}
+    return [
+        e
+        for e in live
+        if e.pointer.region in stored or may_be_anywhere(e.pointer.region) or may_be_shared(e, True, set())
+    ]
 
 
 def suspect_accesses(trace: Trace) -> list[Access]:

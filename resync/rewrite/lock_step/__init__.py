@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
+from resync.analysis.events import Poll
+from resync.analysis.partners import may_take_turns
 from resync.analysis.races.hazards import Hazard
 from resync.model.functions import Function
 from resync.rewrite.plan import Intent, Phase, Planner
-from resync.rewrite.text.draft import Obstacle
+from resync.rewrite.text.draft import Obstacle, blaming
 
 
 @dataclass(eq=False, repr=False)
@@ -30,9 +32,9 @@ class OrderLanes(Intent):
             hazards[hazard.frame.function].append(hazard)
         asked, shuffles = dict.fromkeys(intent.function for intent in intents), Shuffles(planner)
         for function in asked:
-            own, identity = hazards[function], planner.identity(function)
-            planner.news.exchanged.update((identity, each.array) for each in own if each.kind == "lanes")
-            if all(each.kind != "update" for each in own) and not function.damage:
+            own = hazards[function]
+            planner.attempt(function, _check, planner, function, own)
+            if function not in planner.obstacles:
                 planner.attempt(function, shuffles.write, own)
         if shuffles.written or planner.preparations or planner.obstacles:
             # The next round sees which waits are still needed.
@@ -42,21 +44,9 @@ class OrderLanes(Intent):
         placements: dict[Function, Placement] = {}
 
         def place(function: Function) -> None:
-            own, identity = hazards[function], planner.identity(function)
-            shown = planner.history.exchanged | planner.news.exchanged
-            if any(each.kind == "update" for each in own):
-                raise Obstacle(
-                    "lanes also race to write one cell here, which a `__syncwarp` would only hide",
-                    "make that update atomic first",
-                )
-            if function.damage:
-                raise Obstacle(
-                    "part of the function does not parse", "define its macros with `-D`, or add their header with `-I`"
-                )
-            needed = [
-                each for each in own if each.kind != "warps" and each.is_of_concern((identity, each.array) in shown)
-            ]
-            placements[function] = Placement(planner.analysis, needed)
+            placements[function] = Placement(
+                planner.analysis, [each for each in hazards[function] if each.kind != "warps"]
+            )
             for callee in placements[function].in_callees:
                 planner.draft(callee)
 
@@ -71,3 +61,23 @@ class OrderLanes(Intent):
                 placements.setdefault(callee, Placement(planner.analysis, [])).before |= statements
         for function in placements:
             planner.attempt(function, write, function)
+
+
+def _check(planner: Planner, function: Function, own: list[Hazard]) -> None:
+    if any(each.kind == "update" for each in own):
+        raise Obstacle(
+            "lanes also race to write one cell here, which a `__syncwarp` would only hide",
+            "make that update atomic first",
+        )
+    if function.damage:
+        raise Obstacle(
+            "part of the function does not parse", "define its macros with `-D`, or add their header with `-I`"
+        )
+    roots = {frame.chain()[0] for frame in planner.analysis.frames.get(function.body, ())}
+    for trace, poll in planner.analysis.events(Poll):
+        if trace.root in roots and may_take_turns(trace, poll):
+            with blaming(poll.frame.function, poll.node):
+                raise Obstacle(
+                    "lanes of one warp may wait for each other in a loop, and a `__syncwarp` could then hang",
+                    "add the waits by hand",
+                )
