@@ -59,6 +59,10 @@ class Demand:
             self.pending.append((other, twin))
         with blaming(function, call):
             self.check(function, call)
+            if any(map(_may_be_jumped_over, self.events[call])):
+                raise Obstacle(
+                    "a PTX branch leaves its `asm` statement, and may take lanes past it", "write it as an `if`"
+                )
         for event in self.events[call]:
             depth = parting_depth(event)
             for frame, _ in event.sites():
@@ -81,8 +85,6 @@ class Demand:
             )
         if reason := next(filter(None, (self.hidden_calls.leading_to(event.frame) for event in events)), None):
             raise Obstacle(reason, "call it by name, or give it a mask parameter by hand")
-        if any(_branches_out(each) for event in events for frame, _ in event.sites() for each in frame.body.find(Asm)):
-            raise Obstacle("a PTX branch leaves its `asm` statement, and may take lanes past it", "write it as an `if`")
         own = [event for event in events if isinstance(event, WarpCall)]
         is_certain = all(event.is_certain for event in own)
         if own and is_certain and (overloads := overloads_beside(meaning, call)):
@@ -129,11 +131,10 @@ class Demand:
             self.add_callees(entered.frame.function, entered.node)
 
 
-def _branches_out(statement: Asm) -> bool:
-    labels = (
-        each.operands[-1] for each in instructions(statement.template) if each.opcode[:3] == "bra" and each.operands
-    )
-    return any(not re.search(rf"{re.escape(label)}\s*:", statement.template) for label in labels)
+def _may_be_jumped_over(event: Event) -> bool:
+    templates = (each.template for frame, _ in event.sites() for each in frame.body.find(Asm))
+    branches = ((text, each) for text in templates for each in instructions(text) if each.opcode.startswith("bra"))
+    return any(not re.search(rf"{re.escape(''.join(each.operands[-1:]))}\s*:", text) for text, each in branches)
 
 
 def _is_written_in(function: Function, node: Node) -> bool:

@@ -1,0 +1,160 @@
+// The obvious mask, or the obvious place for it, is wrong.
+// Each paragraph is a file of its own. Its rewrite has the text behind each `//!`. With none, it has no safe fix.
+
+// a bound that only this block makes a constant
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t];
+    if (t >= 16) v = __shfl(v, 16);
+    out[t] = v;
+}
+void run(const int* in, int* out, int n) { kernel<<<1, 32>>>(in, out, n); }
+//! __ballot_sync(0xffffffffu, t >= 16)
+
+// a bound that this block never reaches
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t];
+    if (t < 48) v = __ballot(v);
+    out[t] = v;
+}
+void run(const int* in, int* out, int n) { kernel<<<1, 32>>>(in, out, n); }
+//! __ballot_sync(0xffffffffu, t < 48)
+
+// tests that suit every block
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t];
+    if (t < 8) v = __any(v);
+    if (t % 32 >= 16) v = __all(v);
+    out[t] = v;
+}
+void run(const int* in, int* out, int n) { kernel<<<1, 32>>>(in, out, n); }
+//! __any_sync(0x000000ffu, v)
+//! __all_sync(0xffff0000u, v)
+
+// a flag that is off today
+constexpr bool check = false;
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t];
+    if (check && v > 3) v = __ballot(v);
+    out[t] = v;
+}
+//! __ballot_sync(0xffffffffu, check && v > 3)
+
+// a pragma that a macro stands for
+#define UNROLL _Pragma("unroll")
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t];
+    UNROLL for (int i = t; i < 8; i++) v += __any(v);
+    if (n) UNROLL for (int i = t; i < 9; i++) v += __any(v);
+    out[t] = v;
+}
+//! UNROLL for (int i = t;; i++) { mask
+//! UNROLL for (int i = t;; i++) { loop_mask
+
+// a pragma under a condition, above a comment
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t];
+#ifdef __CUDA_ARCH__
+#pragma unroll 4
+#endif
+    // why
+    for (int i = t; i < 8; i++) v += __any(v);
+    out[t] = v;
+}
+//! #endif // why for
+
+// an attribute
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t];
+    [[likely]] if (v > 3) v = __any(v);
+    out[t] = v;
+}
+//! [[likely]] if
+
+// calls that only give a type
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t];
+    decltype(__ballot(1)) bits = sizeof(__any(1));
+    v += bits;
+    out[t] = v;
+}
+//! decltype(__ballot_sync(0xffffffffu, 1))
+//! sizeof(__any_sync(
+
+// an inner condition changes an outer one
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t];
+    out[t + 32] = v > 300 ? ((v = in[t + 32]) > 500 ? __popc(__ballot(1)) : 3) : 7;
+    out[t] = v;
+}
+//! out[t + 32] = selected ?
+
+// another caller votes in subgroups
+__device__ int cnt(unsigned m, int v) { return __popc(__ballot_sync(m, v & 1)); }
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t];
+    v += cnt((t & 16) ? 0xffff0000 : 0xffff, v);
+    if (v > 300) v += cnt(0xffffffff, v);
+    out[t] = v; }
+//! __ballot_sync(m & mask,
+
+// another build votes in subgroups
+#ifdef HALVES
+#define M (threadIdx.x & 16 ? 0xffff0000 : 0xffff)
+#else
+#define M 0xffffffff
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t]; if (v > 3) v = __ballot_sync(M, v & 1); out[t] = v; }
+//! __ballot_sync(M & mask,
+
+// a mask whose macro has parentheses
+#define FULL (0xffffffff)
+#define HALF (0x0000ffff)
+#define CNT(v) __popc(__ballot_sync(FULL, v))
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t];
+    if (v > 3) v = CNT(v);
+    out[t] = __shfl_xor_sync(HALF, v, 1); out[99] = HALF; }
+void run(const int* in, int* out, int n) { kernel<<<1, 64>>>(in, out, n); }
+//! #define FULL (0xffffffff)
+//! #define HALF (0x0000ffff)
+
+// a macro has another use for its mask
+#define TWO(m, v) (__popc(__ballot_sync(m, v & 1)) * 100 / __popc(m))
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t];
+    if (v > 300) v = TWO(0xffffffff, v);
+    out[t] = v; }
+//! __popc(0xffffffff)
+
+// a mask comes through two macros
+#define IN(m, v) __ballot_sync(m, v)
+#define OUT(v) IN(0xffffffff, v)
+#define RED(m, v) v += __popc(__ballot_sync((m), v)); v += __any_sync(m, v & 1);
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t]; if (v > 3) v = OUT(v); if (v > 9) { RED(0xffffffff, v) }
+    v += IN(t & 16 ? 0xffff0000 : 0xffff, v & 1); out[t] = OUT(v); }
+//! IN(mask, v)
+//! IN(t & 16 ? 0xffff0000 : 0xffff, v & 1)
+
+// another warp sets the flag that ends a loop
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ volatile int done; int t = threadIdx.x, v = in[t]; if (t == 0) done = 0; __syncthreads();
+    if (t >= 32) { if (t == 32) { __threadfence_block(); done = 1; } }
+    else while (!done) v += __any(v & 1);
+    out[t] = v; }
+void run(const int* in, int* out, int n) { kernel<<<1, 64>>>(in, out, n); }
+//! __any_sync(mask,
+
+// a source is picked from lanes that may skip the shuffle
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t]; unsigned m = __ballot_sync(~0u, t < n);
+    if (t < n) { if (v > 500) { v = __shfl_sync(m, v, __ffs(m) - 1); } }
+    out[t] = v; }
+
+// a PTX branch leaves its statement
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t]; unsigned r = 0;
+    asm volatile("{ .reg .pred p; setp.gt.s32 p, %0, 3; @p bra SKIP;" :: "r"(v));
+    r = __ballot(1);
+    asm volatile("SKIP: }"); out[t] = r; }
