@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from resync.analysis.events import ActiveLanes, WarpCall
-from resync.analysis.partners import splitting_guards
+from resync.analysis.events import ActiveLanes, Poll, WarpCall
+from resync.analysis.partners import may_take_turns, splitting_guards
 from resync.analysis.program import Analysis
 from resync.model.nodes import Call, Evaluate, Loop, enclosing_lambda
 from resync.rewrite.faults import Fault, Rule
@@ -20,6 +20,7 @@ that retries a lock.
 The fix takes a ballot before the branch.
 """
 
+_TURNS = "lanes of one warp may wait for each other in a loop, and a ballot could then hang; pass a mask by hand"
 _ELECT = ("__ffs", "__clz", "__fns", "__popc", "__match_any_sync")  # what finds a lane, or its rank, in a mask
 
 
@@ -29,7 +30,10 @@ def find(analysis: Analysis, history: History) -> Iterator[Fault]:
         is_asking = call.primitive.result is Result.ACTIVE_LANES and not call.is_ptx
         if is_asking and (call.node in used or splitting_guards(call)) and not _aggregates(call):
             message = "`__activemask()` may leave out lanes that are on their way here"
-            yield mask_fix(trace, call, message, "take a ballot of the lanes that reach it")
+            fault = mask_fix(trace, call, message, "take a ballot of the lanes that reach it")
+            if any(may_take_turns(trace, each) for each in trace.events if isinstance(each, Poll)):
+                fault.intent, fault.obstacle = None, _TURNS
+            yield fault
 
 
 def _aggregates(call: WarpCall) -> bool:

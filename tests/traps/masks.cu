@@ -158,3 +158,26 @@ __global__ void kernel(const int* in, int* out, int n) {
     asm volatile("{ .reg .pred p; setp.gt.s32 p, %0, 3; @p bra SKIP;" :: "r"(v));
     r = __ballot(1);
     asm volatile("SKIP: }"); out[t] = r; }
+
+// another caller votes from both arms
+__device__ int odd(int v) { return __ballot_sync(0xffffffff, v & 1); }
+__global__ void both(int* out) { if (threadIdx.x & 1) out[threadIdx.x] = odd(1); else out[threadIdx.x] = odd(2); }
+__global__ void some(int* out) { if (out[threadIdx.x]) out[threadIdx.x] = odd(1); }
+
+// lanes that return wait in a destructor
+struct Scope { __device__ ~Scope() { __syncwarp(); } };
+__global__ void kernel(const int* in, int* out) {
+    Scope scope;
+    if (in[threadIdx.x] & 1) return;
+    out[threadIdx.x] = __any(in[threadIdx.x] & 2);
+}
+
+// lanes take turns
+__global__ void kernel(const int* in, int* out) {
+    __shared__ volatile int turn;
+    if (threadIdx.x == 0) turn = 0;
+    __syncthreads();
+    while (turn != threadIdx.x) {}
+    out[threadIdx.x] = __ballot_sync(__activemask(), in[threadIdx.x]);
+    atomicAdd((int*)&turn, 1);
+}

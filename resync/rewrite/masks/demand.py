@@ -7,8 +7,10 @@ from collections import defaultdict
 from functools import cached_property
 
 from resync.analysis.divergence.hidden_calls import HiddenCalls
-from resync.analysis.events import Entered, Event, WarpCall
-from resync.analysis.partners import parting_depth
+from resync.analysis.divergence.masks import is_full
+from resync.analysis.events import Entered, Event, Frame, WarpCall
+from resync.analysis.partners import is_matched_in_other_arm, parting_depth, splitting_guards
+from resync.analysis.symbolic.geometry import WARP
 from resync.model.functions import Function
 from resync.model.nodes import Asm, Call, Lambda, Node
 from resync.rewrite.masks.macros import spelling_of
@@ -59,10 +61,7 @@ class Demand:
             self.pending.append((other, twin))
         with blaming(function, call):
             self.check(function, call)
-            if any(map(_may_be_jumped_over, self.events[call])):
-                raise Obstacle(
-                    "a PTX branch leaves its `asm` statement, and may take lanes past it", "write it as an `if`"
-                )
+            self.check_lanes(call)
         for event in self.events[call]:
             depth = parting_depth(event)
             for frame, _ in event.sites():
@@ -96,6 +95,31 @@ class Demand:
                 "it may be one of the project's own overloads, or an instruction that only some lanes run",
                 "call the `_sync` form with the lanes that reach it",
             )
+
+    def check_lanes(self, call: Node) -> None:
+        """The lanes that reach it are those that the source shows, and it waits for no others."""
+        if any(map(_may_be_jumped_over, self.events[call])):
+            raise Obstacle("a PTX branch leaves its `asm` statement, and may take lanes past it", "write it as an `if`")
+        if call in self.matched:
+            raise Obstacle(
+                "for another caller, lanes make this call together from two arms of a branch",
+                "give each caller its own mask by hand",
+            )
+        guards = (guard for event in self.events[call] for guard in event.guards)
+        if any(each.exits_kernel and each.term.proven < WARP and each.frame in self.ending_late for each in guards):
+            raise Obstacle("lanes that return may wait for the others in a destructor", "write the `return` as an `if`")
+
+    @cached_property
+    def matched(self) -> set[Node]:
+        calls = (each for each in self.planner.analysis.warp_calls if is_full(each[1].mask))
+        split = ((trace, call, splitting_guards(call)) for trace, call in calls)
+        return {call.node for trace, call, guards in split if guards and is_matched_in_other_arm(trace, call, guards)}
+
+    @cached_property
+    def ending_late(self) -> set[Frame]:
+        """The entries with a destructor that makes a warp call."""
+        chains = (call.frame.chain() for _, call in self.planner.proof.warp_calls)
+        return {chain[0] for chain in chains if chain[1:] and chain[1].function.name.startswith("~")}
 
     def add_callees(self, function: Function, call: Node) -> None:
         """A call may mean any of several functions, so all must take the argument."""
