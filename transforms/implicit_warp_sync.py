@@ -21,8 +21,8 @@ bytes, and a run of statements in which each lane stores only to its own cell. T
 
 Elsewhere the fix adds a `__syncwarp` wherever a hazard needs one, and splits `v[t] += v[t + 16]` into a load and a
 store with one between. It is unsafe in a header's function that has no caller in view, since that may be called by part
-of a warp. There is none if lanes exchange between two arms of a branch, race to write one cell, wait for each other in a
-loop, or also lack a barrier against other warps.
+of a warp. There is none if lanes exchange between two arms of a branch, race to write one cell, wait for each other in
+a loop, or also lack a barrier against other warps.
 """
 
 
