@@ -237,7 +237,7 @@ _MEMORY = [
     *_rows("sincos sincosf __sincosf sincospi sincospif frexp frexpf modf modff", "T(T, ...)", memory=M.WRITES),
     *_rows("tex1Dfetch tex1D tex2D tex3D tex1DLayered tex2DLayered texCubemap tex2Dgather", "U(...)", memory=M.READS),
     *_rows(_each("surf#read", "1D 2D 3D"), "U(...)", memory=M.WRITES),
-    *_rows(_each("surf#write", "1D 2D 3D"), "void(...)", memory=M.OUTSIDE),
+    *_rows(_each("surf#write", "1D 2D 3D"), "void(...)", memory=M.WRITES),
     *_rows("printf", "int(const char*, ...)", memory=M.OUTSIDE),
     *_rows("assert __builtin_assume", "void(...)", result=R.CLAIM, memory=M.OUTSIDE),
     *_rows("__trap __brkpt __nanosleep __builtin_unreachable", "void(...)", memory=M.OUTSIDE),
