@@ -201,6 +201,14 @@ class GlobalAtomic(Event):
 
 
 @dataclass(eq=False, repr=False, slots=True)
+class Lent(Event):
+    """A primitive reads or writes any number of cells behind a pointer. With none, they may be anywhere."""
+
+    pointer: Pointer | None
+    primitive: Primitive
+
+
+@dataclass(eq=False, repr=False, slots=True)
 class Subscript(Event):
     """An index into a shared array."""
 

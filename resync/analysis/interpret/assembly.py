@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from resync.analysis.events import Access, CountedBarrier, Fence, Gap, WarpCall
-from resync.analysis.interpret.primitives import ASYNCHRONOUS, barrier, copy_step, named_barrier, warp_result
+from resync.analysis.interpret.primitives import ASYNCHRONOUS, barrier, copy_step, lend, named_barrier, warp_result
 from resync.analysis.interpret.run import Run
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.places import pointer_in
@@ -57,6 +57,8 @@ def _instruction(run: Run, statement: op.Assembly, instruction: Instruction, num
         return terms.blend(numbered, proven=1)
     if row.memory is Memory.FENCE:
         run.flow.emit(Fence(node, run.frame))
+    elif row.writes or row.memory is Memory.READS:
+        lend(run, node, None, row)
     if row.arrives in (Arrival.CONVERGED, Arrival.MASK):
         return _warp_instruction(run, statement, instruction, row, numbered)
     if row.memory in ASYNCHRONOUS:

@@ -15,6 +15,7 @@ from resync.analysis.events import (
     Fence,
     Gap,
     GlobalAtomic,
+    Lent,
     PendingMask,
     WarpCall,
 )
@@ -81,6 +82,8 @@ def primitive_call(run: Run, call: op.PrimitiveCall) -> Term:
     row, terms = call.primitive, run.terms
     arguments = [run.evaluate(each) for each in call.arguments]
     size = _group_size(arguments[0], call.arguments[0].type) if arguments else None
+    if row.writes:
+        _lend_arguments(run, call, arguments)
     if row.arrives in (Arrival.CONVERGED, Arrival.MASK):
         result = _warp_call(run, call, arguments)
     elif row.arrives is Arrival.GROUP:
@@ -97,6 +100,20 @@ def primitive_call(run: Run, call: op.PrimitiveCall) -> Term:
         result = terms.zero
     _touch_memory(run, call, arguments, result)
     return result
+
+
+def lend(run: Run, node: Node, start: Pointer | None, row: Primitive) -> None:
+    if not (run.is_strict or run.is_unrolled):
+        run.flow.emit(Lent(node, run.frame, start, row))
+
+
+def _lend_arguments(run: Run, call: op.PrimitiveCall, arguments: list[Term]) -> None:
+    pairs = zip(arguments, call.arguments, strict=True)
+    places = [run.memory.pointee(value) for value, given in pairs if hasattr(given.type, "to")]
+    for place in (each for each in places if isinstance(each, Pointer)):
+        lend(run, call.node, place, call.primitive)
+    if call.primitive.arrives is Arrival.NOBODY and not places:  # as through a surface's handle
+        lend(run, call.node, None, call.primitive)
 
 
 def _collective(run: Run, call: op.PrimitiveCall, arguments: list[Term]) -> Term:
