@@ -158,6 +158,7 @@ class _Walk:
                 found.reads |= self.accessed(place)
                 return self.held_by(place)
             case op.Address(place=place) | op.Decay(place=place):
+                found.may_fault |= isinstance(operation, op.Address) and operation.is_binding and may_be_absent(place)
                 return self.place(place) | ({Elsewhere.MEMORY} if isinstance(place.type, Unknown) else set())
             case op.This():
                 return {Through(None)}
@@ -256,6 +257,7 @@ class _Walk:
                 lent: list[set[Cell]] = [
                     self.pointer(each) if each else {Elsewhere.TEMPORARY} for each in (call.receiver, *call.arguments)
                 ]
+                self.found.may_fault |= any(map(_may_be_out_of_range, (call.receiver, *call.arguments)))
                 return self.enter(call.node, call.callee, lent)
             case op.Choice():
                 if not call.is_whole:
@@ -449,6 +451,26 @@ def _may_fault(place: op.Place) -> bool:
             return False  # the caller answers for its object
         case op.Pointee(pointer=op.Read(place=op.Local(variable=variable)), index=None):
             return not (variable.storage == "parameter" and variable.type.is_reference)
+    return isinstance(place, op.Pointee)
+
+
+def _may_be_out_of_range(lent: Operation | None) -> bool:
+    """A callee trusts its object and its references."""
+    is_moved = isinstance(lent, op.Arithmetic) and isinstance(lent.type, Pointer) and isinstance(lent.left, op.Decay)
+    return is_moved or (isinstance(lent, op.Address) and _may_fault(lent.place))
+
+
+def may_be_absent(place: op.Operation) -> bool:
+    """It lies behind a pointer, which may be null. Even to bind a reference to it is then undefined."""
+    match place:
+        case op.Field(holder=whole) | op.Pointee(pointer=op.Decay(place=whole)):
+            return may_be_absent(whole)
+        case op.Pointee(pointer=op.This(), index=None):
+            return False
+        case op.Pointee(
+            pointer=op.Read(place=op.Local(variable=variable) | op.Captured(variable=Variable() as variable))
+        ):
+            return not variable.type.is_reference
     return isinstance(place, op.Pointee)
 
 

@@ -92,6 +92,10 @@ class Meaning:
             found.add(of_operation(code, place_of(meaning) or meaning))
         return found
 
+    def may_fault_if_read(self, node: Expr) -> bool:
+        """As a function may, that takes it by reference."""
+        return any(of_operation(code, read(code.meaning(node))).may_fault for code in self.codes_at(node))
+
     def effects_of_body(self, closure: Lambda | None = None) -> Effects:
         found = Effects()
         for code in self.codes_of(closure):

@@ -45,3 +45,17 @@ __global__ void k(const int* in, int* out, int n) {
     const int t = threadIdx.x;
     if (t < n) { Two v = {in[t], 1}; __syncthreads(); out[t] = v[0] + v[1]; }
 }
+
+// a constructor loads through a reference parameter
+struct Held { const int v; __device__ Held(const int& x) : v(x) {} };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { Held h(in[t]); __syncthreads(); out[t] = h.v; }
+}
+
+// a constructor loads from a local array through a reference parameter
+struct Held { const int v; __device__ Held(const int& x) : v(x) {} };
+__global__ void k(const int*, int* out, int n) {
+    const int t = threadIdx.x, in[2] = {3, 4};
+    if (t < n) { Held h(in[t]); __syncthreads(); out[t] = h.v; }
+}

@@ -131,7 +131,7 @@ class HelperCall:
         if isinstance(holder, Name) and not holder.variable and holder is callee:
             return
         is_pointer = isinstance(callee, Member) and callee.arrow
-        if not (idle.is_safe(holder) if is_pointer else idle.has_safe_address(holder)):
+        if not (idle.points_to_object(holder) if is_pointer else idle.has_safe_address(holder)):
             raise Obstacle(
                 f"idle threads cannot reach the object that `{self.call.name}` is called on",
                 "call it on an object that all threads have",

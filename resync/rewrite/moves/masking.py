@@ -33,7 +33,7 @@ def mask_operands(draft: Draft, idle: IdleThreads, declaration: Declare, guard: 
 
 
 def _unsafe_operands(draft: Draft, idle: IdleThreads, node: Expr) -> list[Expr] | None:
-    if not isinstance(node, Braces) and idle.is_safe(node):
+    if not isinstance(node, Braces) and idle.is_safe(node) and not draft.meaning.may_fault_if_read(node):
         return []
     if not isinstance(node, Braces) and draft.meaning.is_always(node, _takes_zero):
         return [node]
@@ -54,7 +54,7 @@ def _takes_zero(type_: Type) -> bool:
 def _is_harmless(semantics: Semantics, operation: op.Operation, masked: list[Expr]) -> bool:
     """Apart from those operands, it does nothing but put an object together, whatever their values."""
     if isinstance(operation, op.Address) and operation.is_binding and operation.place.node in masked:
-        return False  # it would be bound to a copy
+        return isinstance(operation.type, Pointer) and operation.type.to.const  # it will be bound to a copy
     if any(each.contains(operation.node) for each in masked) and not _builds(operation):
         return True
     match operation:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from resync.analysis.events import Frame
 from resync.analysis.symbolic.places import Address, Local
+from resync.analysis.symbolic.terms import Term
 from resync.model.nodes import Expr, Node, Variable
-from resync.semantics.effects import Cell, Effects, Elsewhere, Through
+from resync.semantics.effects import Cell, Effects, Elsewhere, Through, may_be_absent
 from resync.semantics.meaning import Meaning
+from resync.semantics.operations import This
 
 
 class IdleThreads:
-    def __init__(self, meaning: Meaning, frames: Iterable[Frame]) -> None:
-        self.meaning = meaning
+    def __init__(self, meaning: Meaning, frames: Collection[Frame]) -> None:
+        self.meaning, self._frames = meaning, frames
         self.missing: set[Cell] = set()  # what has no meaningful value in idle threads
         self._owns_object = all(
             isinstance(each.this, Address) and isinstance(each.this.place, Local) for each in frames
@@ -50,7 +52,18 @@ class IdleThreads:
         return self.can_run(self.meaning.effects(node)) and not self.meaning.may_differ(node)
 
     def has_safe_address(self, place: Expr) -> bool:
-        return self.can_run(self.meaning.effects_of_finding(place)) and not self.meaning.may_differ(place)
+        is_found = self.can_run(self.meaning.effects_of_finding(place)) and not self.meaning.may_differ(place)
+        return is_found and not any(map(may_be_absent, self.meaning.operations(place)))
+
+    def points_to_object(self, pointer: Expr) -> bool:
+        """The guard may be what kept a null pointer out."""
+        is_this = all(isinstance(each, This) for each in self.meaning.operations(pointer))
+        seen = [each.seen[pointer] for each in self._frames if pointer in each.seen]
+        return self.is_safe(pointer) and (is_this or (bool(seen) and all(map(_is_in_variable, seen))))
+
+
+def _is_in_variable(address: Term) -> bool:
+    return isinstance(address, Address) and (isinstance(address.place, Local) or not address.place.region.base)
 
 
 def is_harmless(effects: Effects, own: Iterable[Cell] = ()) -> bool:
