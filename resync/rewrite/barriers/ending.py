@@ -1,7 +1,8 @@
 """Proves that a loop ends whatever its inputs are.
 
 A block in which no thread passes the guard used to skip the loop. There nothing that the guard saw to holds:
-a stride may be 0, and an unsigned `n - 1` may have wrapped round.
+a stride may be 0, and an unsigned `n - 1` may have wrapped round. A loop that all threads used to leave by a jump
+now runs to its bound, which may be the largest number that there is.
 """
 
 from __future__ import annotations
@@ -12,11 +13,13 @@ from typing import NamedTuple
 
 from resync.analysis.events import Frame
 from resync.analysis.symbolic.bounds import least
+from resync.analysis.symbolic.terms import Extent, Term, parts
 from resync.model.nodes import Assign, Binary, Expr, Name, Variable, variables_named
 from resync.semantics.meaning import Meaning
 from resync.semantics.types import INT, Pointer, as_number, is_integer
 
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "!=": "!="}
+_MODEST = 2**16
 
 
 class _Counter(NamedTuple):
@@ -28,9 +31,14 @@ class _Counter(NamedTuple):
 
 class Ending:
     def __init__(
-        self, meaning: Meaning, frames: list[Frame], starts: dict[Variable, Expr], steps: dict[Variable, Assign]
+        self,
+        meaning: Meaning,
+        frames: list[Frame],
+        starts: dict[Variable, Expr],
+        steps: dict[Variable, Assign],
+        has_exits: bool,
     ) -> None:
-        self.meaning, self.frames = meaning, frames
+        self.meaning, self.frames, self.has_exits = meaning, frames, has_exits
         self.counters = {each: _Counter(each, starts[each], *_move(each, step)) for each, step in steps.items()}
 
     def comes_to_fail(self, condition: Expr) -> bool:
@@ -92,7 +100,9 @@ class Ending:
     def is_in_reach(self, counter: Variable, far: Expr) -> bool:
         """The larger end of its range fits it, and is no negative number that has wrapped round."""
         if any(number and number.size < INT.size for number in map(as_number, self.meaning.types(counter))):
-            return None not in self.values(far)
+            return False
+        if self.has_exits and not all(far in each.seen and _is_modest(each.seen[far]) for each in self.frames):
+            return False
         return not self.is_unsigned(counter, far) or self.least(far, 0 if self.is_unsigned(far) else -inf) >= 0
 
     def is_unsigned(self, *nodes: Expr | Variable) -> bool:
@@ -105,6 +115,13 @@ class Ending:
     def least(self, node: Expr, data: float = -inf) -> float:
         """Over the calls that evaluate it."""
         return min((least(frame.seen[node], data) for frame in self.frames if node in frame.seen), default=-inf)
+
+
+def _is_modest(bound: Term) -> bool:
+    """It is made of the block's shape and of small constants, so it does not stand for "no limit"."""
+    factors = (factor for part in parts(bound) for factor in part.polynomial().values())
+    leaves = (part for part in parts(bound) if not part.operands)
+    return all(each.known or isinstance(each, Extent) for each in leaves) and all(abs(f) <= _MODEST for f in factors)
 
 
 def _move(counter: Variable, step: Assign) -> tuple[str, Expr | None]:

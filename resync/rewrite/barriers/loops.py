@@ -17,6 +17,7 @@ from resync.model.nodes import (
     Declare,
     Evaluate,
     Expr,
+    Label,
     Loop,
     Name,
     Node,
@@ -43,7 +44,6 @@ from resync.rewrite.text.style import FIXED
 from resync.semantics.counters import counters
 from resync.semantics.types import INT, Array, Number, as_number, is_scalar
 from resync.semantics.values import computed_in
-from resync.syntax.vocabulary import THREAD_VECTORS
 
 
 class Loops:
@@ -75,7 +75,8 @@ class Loops:
         assert condition
         if inside and not loop.element:
             frames = [each.frame for each in self.state.proof.outcomes.get(condition, ())]
-            if not Ending(self.state.meaning, frames, _starts(loop), _updates(loop.step)).comes_to_fail(condition):
+            ending = Ending(self.state.meaning, frames, _starts(loop), _updates(loop.step), has_exits=inside != guard)
+            if not ending.comes_to_fail(condition):
                 return self.if_anyone(loop, condition, guard) if is_uniform and inside == guard else None
         if not is_uniform:
             return self.rounded_up(loop, inside)
@@ -141,26 +142,14 @@ class Loops:
         number = numbers.pop()
         if numbers or not number or number.size < INT.size or not all(step and step.operator == "+" for step in steps):
             return None
-        return number if self.first_thread_stays_longest(counter, number, condition) else None
+        return number if self.first_thread_stays_longest(number, condition) else None
 
-    def first_thread_stays_longest(self, counter: Variable, number: Number, condition: Binary) -> bool:
+    def first_thread_stays_longest(self, number: Number, condition: Binary) -> bool:
+        """Only an `int` that is compared as signed may start below 0. Any other may have wrapped round."""
         commons = (computed_in("<", number, each) for each in self.state.meaning.types(condition.right))
-        is_signed = all(each and each.is_signed for each in commons)
+        lowest = -inf if number.bare is INT and all(each and each.is_signed for each in commons) else 0
         frames = [each.frame for each in self.state.proof.outcomes.get(condition, ())]
-        is_even = bool(frames) and all(_starts_with_block(each, condition, is_signed) for each in frames)
-        return is_even and (is_signed or self.starts_natural(counter, frames))
-
-    def starts_natural(self, counter: Variable, frames: list[Frame]) -> bool:
-        """A signed argument may be negative, and so make the first thread's index wrap round."""
-        if not (start := counter.value):
-            return False
-        names = start.find(Name)
-        for value in (each.variable.value for each in names if each.variable):
-            names += [each for each in value.find(Name) if each not in names] if value else []
-        sources = (each for each in names if each.text not in THREAD_VECTORS)
-        types = (as_number(type_) for each in sources for type_ in self.state.meaning.types(each))
-        data = 0 if all(each and not each.is_signed for each in types) else -inf
-        return all(start in each.seen and least(each.seen[start], data) >= 0 for each in frames)
+        return bool(frames) and all(_starts_with_block(each, condition, lowest) for each in frames)
 
     def rounded_up(self, loop: Loop, guard: Guard) -> list[Item] | None:
         """`for (i = base + threadIdx.x; i < n; i += stride)` runs for as long as the block's first thread does."""
@@ -262,12 +251,10 @@ class Loops:
         return [*items, Item(f"{going[0]} = {joined(tests)};".split("\n"))] if len(tests) > 1 else items
 
 
-def _starts_with_block(frame: Frame, condition: Binary, is_signed: bool) -> bool:
-    """Below 0, the first thread's index would wrap in an unsigned comparison."""
+def _starts_with_block(frame: Frame, condition: Binary, lowest: float) -> bool:
     index, bound = frame.seen[condition.left], frame.seen[condition.right]
-    base = subtract(index, index.home.thread_idx[0])
-    may_wrap = not is_signed and any(factor < 0 for factor in base.polynomial().values())
-    return min(base.proven, bound.proven) == BLOCK and not may_wrap
+    base = subtract(index, index.home.thread_idx[0])  # in any round
+    return min(base.proven, bound.proven) == BLOCK and least(base) >= lowest
 
 
 def _touches_memory(draft: Draft, clause: Expr) -> bool:
@@ -309,7 +296,7 @@ def _is_dead_after(loop: Loop, variable: Variable) -> bool:
     """A counter declared apart from its loops, in the style of C, which each of them sets before it is read."""
 
     def resets(node: Node, use: Node) -> bool:
-        starts = _starts(node) if isinstance(node, Loop) else {}
+        starts = _starts(node) if isinstance(node, Loop) and not node.find(Label) else {}
         return variable in starts and not any(each.contains(use) for each in starts.values())
 
     is_nested = any(resets(node, loop) for node in loop.ancestors())
