@@ -14,6 +14,7 @@ from resync.analysis.divergence.masks import is_full, is_narrowed, is_proved
 from resync.analysis.events import Barrier, Frame, PendingMask, Trace, WarpCall
 from resync.analysis.partners import is_matched_in_other_arm, parting_guards, splitting_guards
 from resync.analysis.program import Analysis
+from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.terms import BLOCK
 from resync.model.nodes import Call, Constant, Node
 from resync.model.project import Identity
@@ -74,6 +75,7 @@ def open_hazards(analysis: Analysis, history: History) -> Iterator[Obligation]:
     """In an array that was ordered, no pair of accesses may be left at which two lanes could meet."""
     frames = (frame for called in analysis.frames.values() for frame in called) if history.exchanged else ()
     roots = {frame.chain()[0] for frame in frames if _identity(frame) in history.ordered}
+    yield from _parted_waits(analysis, history)
     for hazard in analysis.hazards_in((trace for trace in analysis.traces if trace.root in roots), keeps_doubts=True):
         home = _identity(hazard.frame)
         if (
@@ -83,6 +85,15 @@ def open_hazards(analysis: Analysis, history: History) -> Iterator[Obligation]:
         ):
             message = f"two accesses of `{hazard.array}` are not proved to be ordered"
             yield Obligation(hazard.frame, hazard.sites[1], message, OrderLanes(hazard.frame.function, hazard), [])
+
+
+def _parted_waits(analysis: Analysis, history: History) -> Iterator[Obligation]:
+    """Lanes that skip a barrier, and come to a new wait for those that are held at it, would hang."""
+    for _, barrier in analysis.events(Barrier) if history.ordered else ():
+        is_parted = any(guard.term.likely < WARP and not guard.exits_kernel for guard in barrier.guards)
+        for frame, site in barrier.sites() if is_parted and not barrier.is_dead else ():
+            if _identity(frame) in history.ordered:
+                yield Obligation(frame, site, "only some lanes of a warp reach this barrier", None, [])
 
 
 class Masks:
