@@ -120,10 +120,10 @@ def test_a_repair_does_not_count_on_an_unknown_call_to_wait():
     assert rewritten(source).count("__syncwarp") == 3
 
 
-@pytest.mark.parametrize(("first", "is_rounded_up"), [("int", False), ("unsigned", True)])
-def test_an_unsigned_loop_is_rounded_up_only_if_its_start_cannot_be_negative(first, is_rounded_up):
-    source = f"""__global__ void k(int* out, int n, {first} first) {{
-        for (unsigned i = first + threadIdx.x; i < n; i += blockDim.x) {{ out[i] = 1; __syncthreads(); }}
+@pytest.mark.parametrize(("first", "is_rounded_up"), [("first", False), ("blockIdx.x * blockDim.x", True)])
+def test_an_unsigned_loop_is_rounded_up_only_if_its_start_cannot_wrap_round(first, is_rounded_up):
+    source = f"""__global__ void k(int* out, int n, unsigned first) {{
+        for (unsigned i = {first} + threadIdx.x; i < n; i += blockDim.x) {{ out[i] = 1; __syncthreads(); }}
     }}"""
     assert ("i - threadIdx.x < n" in rewritten(source)) == is_rounded_up
 
@@ -245,6 +245,13 @@ def test_a_vote_in_a_local_class_is_not_called_clean():
 def test_a_declaration_that_cannot_be_split_stays_whole_with_its_load_guarded(source):
     rewrite = rewritten(source)
     assert re.search(r"(?m)^    \S+ \w\b.*t < n \? [^?]*in\[t\][^?]* : 0", rewrite) and not review(rewrite).findings
+
+
+def test_idle_threads_bind_no_reference_through_a_pointer():
+    source = """__global__ void k(int2* p, int n) {
+        if (p && threadIdx.x < n) { int2& r = *p; __syncthreads(); atomicAdd(&r.x, 1); }
+    }"""
+    assert "if (p && threadIdx.x < n) r = &*p;" in rewritten(source)
 
 
 @each_trap("guards_that_seem_known.cu")

@@ -439,3 +439,106 @@ __global__ void kernel(const int* in, int* out, int n) {
     const int t = threadIdx.x;
     if (t < n) { auto v = halved(in[t]).value; __syncthreads(); out[t] = v * 2; }
 }
+
+// a local behind the last barrier of its block would hide an outer one
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int x = 1;
+    if (t < n) { __syncthreads(); int x = in[t]; out[t] = x; }
+    if (t < n) { out[t] += x; __syncthreads(); }
+}
+
+// so would one that is never used
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int x = 1;
+    if (t >= n) return;
+    { __syncthreads(); int x = in[t]; }
+    out[t] = x;
+    __syncthreads();
+}
+
+// a local behind the last barrier of its block would end later
+struct Reset { int* p; __device__ ~Reset() { *p = 1; } };
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t < n) { { __syncthreads(); Reset reset{out + t}; } out[t] += 5; }
+}
+
+// the break that ends a braced case would leave the loop
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    for (int k = 0; k < 3; k++) {
+    switch (t % 3) { case 0: { out[t] += 2; break; } case 1: { __syncthreads(); break; } }
+    out[t] += 10;
+    }
+}
+
+// the only jump that needs a flag is in the code behind an arm that returns
+__device__ int wait(int v) { __syncthreads(); return v; }
+__device__ int pick(int t, int n) { if (t >= n) return wait(1); return wait(2) + 1; }
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    out[t] = pick(t, n);
+}
+
+// an opposite guard has effects
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int tests = 0;
+    if (t < n) { __syncthreads(); }
+    if (++tests && t >= n) { __syncthreads(); }
+    out[t] = tests;
+}
+
+// a signed and an unsigned guard are not opposite
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    const int x = t - n;
+    if (x < n) { out[t] = 1; __syncthreads(); }
+    if ((unsigned)x >= n) { out[t] += 2; __syncthreads(); }
+}
+
+// an unsigned start wraps round after an assignment
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    unsigned base = 0;
+    base -= n;
+    for (unsigned i = base + t; i < 99; i += blockDim.x) { out[i] = t; __syncthreads(); }
+}
+
+// an unsigned start wraps round in a parameter
+__device__ void fill(int* out, unsigned base) {
+    for (unsigned i = base + threadIdx.x; i < 99; i += blockDim.x) { out[i] = 1; __syncthreads(); }
+}
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    fill(out, -n);
+}
+
+// a start wraps round before it is widened
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    for (long i = -n + threadIdx.x; i < 99; i += blockDim.x) { out[i] = t; __syncthreads(); }
+}
+
+// a counter that cannot reach its bound
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    for (unsigned char k = 0; k < 256; k++) { if (k == t) return; __syncthreads(); out[t] += k; }
+}
+
+// a bound that stands for no limit
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    for (unsigned k = 0; k <= (unsigned)(19 - n); k++) { if (k == t) return; __syncthreads(); out[t] += k; }
+}
+
+// a goto enters the next loop that has the same counter
+__global__ void kernel(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    int k = 1;
+    if (t < n) for (k = 0; k < 4; k++) { __syncthreads(); }
+    if (t >= n) goto inside;
+    for (k = 0; k < 3; k++) { inside: out[t] += k; }
+}

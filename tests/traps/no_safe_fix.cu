@@ -591,3 +591,109 @@ __global__ void kernel(const int* in, int* out) {
     __syncthreads();
     out[t] = s[t];
 }
+
+// unmatched arms, where two warps share the cell of a lane
+__global__ void k(const int* in, int* out, int n) {
+    __shared__ int s[64];
+    const int t = threadIdx.x;
+    if (t < 32) { __syncthreads(); out[t] = s[t % 32]; __syncthreads(); }
+    else { s[t % 32] = in[t]; __syncthreads(); }
+}
+
+// unmatched arms, where two rows share the cell of a column
+__global__ void k(const int* in, int* out, int n) {
+    __shared__ int s[64];
+    const int t = threadIdx.x;
+    if (threadIdx.y == 0) { __syncthreads(); out[t] = s[t]; __syncthreads(); }
+    else { s[t] = in[t]; __syncthreads(); }
+}
+
+// unmatched arms, where one index counts in two units
+__global__ void k(const int* in, int* out, int n) {
+    __shared__ int s[64];
+    const int t = threadIdx.x;
+    if (t & 1) { __syncthreads(); out[t] = ((char*)s)[t]; __syncthreads(); }
+    else { s[t] = t; __syncthreads(); }
+}
+
+// unmatched arms, where one reads a global sum
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t == 0) { __syncthreads(); out[0] = 2 * out[0]; __syncthreads(); }
+    else { atomicAdd(out, 1); __syncthreads(); }
+}
+
+// unmatched arms, where one stores through a primitive
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t == 0) { __syncthreads(); out[0] = out[5]; __syncthreads(); }
+    else { __stcg(out + t, 1); __syncthreads(); }
+}
+
+// unmatched arms, where both store to one global cell
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t == 0) { __syncthreads(); out[5] = 7; __syncthreads(); }
+    else { out[t] = 0; __syncthreads(); }
+}
+
+// unmatched arms, where the input may be the output
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t & 1) { __syncthreads(); out[t] = 1; __syncthreads(); }
+    else { const int next = in[t + 1]; __syncthreads(); out[t] = next; }
+}
+
+// unmatched arms that share a surface
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (t == 0) { __syncthreads(); out[0] = surf1Dread<int>(n, 4); __syncthreads(); }
+    else { surf1Dwrite(t, n, 4 * t); __syncthreads(); }
+}
+
+// guards that are opposite unless a cell has changed
+__global__ void k(const int* in, int* out, int n) {
+    __shared__ int s[64];
+    const int t = threadIdx.x;
+    if (in[t]) { s[t] = 1; __syncthreads(); out[t] = s[t ^ 1]; }
+    if (!in[t]) { s[t] = 2; __syncthreads(); out[t] = s[t ^ 1]; }
+}
+
+// opposite guards in two loops
+__global__ void k(const int* in, int* out, int n) {
+    __shared__ int s[64];
+    const int t = threadIdx.x;
+    for (int k = 0; k < 2; k++) if (t < n) { s[t] = k; __syncthreads(); __syncthreads(); }
+    for (int k = 0; k < 2; k++) if (t >= n) { __syncthreads(); out[t] += s[0]; __syncthreads(); }
+}
+
+// an inner arm returns past the barrier that matches its own
+__global__ void k(const int* in, int* out, int n) {
+    __shared__ int s[64];
+    const int t = threadIdx.x;
+    if (t < n) { if (in[t]) { s[t] = 1; __syncthreads(); out[t] = s[t ^ 1]; return; } }
+    s[t] = 2; __syncthreads(); out[t] = s[t ^ 1];
+}
+
+// a case returns past the barrier that matches its own
+__global__ void k(const int* in, int* out, int n) {
+    __shared__ int s[64];
+    const int t = threadIdx.x;
+    switch (in[t]) { case 0: s[t] = 1; __syncthreads(); out[t] = s[t ^ 1]; return; default: break; }
+    s[t] = 2; __syncthreads(); out[t] = s[t ^ 1];
+}
+
+// a reference parameter would be bound through a null pointer
+__device__ void bump(int& r) { r++; __syncthreads(); }
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    if (out && t < n) bump(*out);
+}
+
+// a member would be called through a null pointer
+struct Tally { int v; __device__ void bump() { v++; __syncthreads(); } };
+__global__ void k(const int* in, int* out, int n) {
+    const int t = threadIdx.x;
+    Tally* tally = (Tally*)out;
+    if (tally && t < n) tally->bump();
+}

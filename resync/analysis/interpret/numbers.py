@@ -8,7 +8,7 @@ from resync.analysis.symbolic.algebra import binary, fitted, truth
 from resync.analysis.symbolic.multiples import alignment, is_natural
 from resync.analysis.symbolic.places import Address, Load, address_of
 from resync.analysis.symbolic.polynomials import function, split, subtract
-from resync.analysis.symbolic.terms import BLOCK, Extent, GridValue, RoundCount, Sum, Term
+from resync.analysis.symbolic.terms import BLOCK, Extent, GridValue, Negative, Not, RoundCount, Sum, Term
 from resync.semantics.types import BOOL, INT, Array, Number, Pointer, Type, Unknown, as_number
 from resync.semantics.values import COMPARISONS
 
@@ -91,11 +91,16 @@ def calculate(
     rounds_to_zero = (
         operator in ("/", "%") and run.is_strict and common.is_signed and not left.known and not is_natural(left)
     )
-    return (
-        function(run.terms, operator, left, right)
-        if rounds_to_zero and left.proven < BLOCK
-        else binary(operator, left, right)
-    )
+    if rounds_to_zero and left.proven < BLOCK:
+        return function(run.terms, operator, left, right)
+    return _with_signedness(binary(operator, left, right), common)
+
+
+def _with_signedness(result: Term, common: Number) -> Term:
+    test = result.operands[0] if isinstance(result, Not) else result
+    if result.home.is_strict and isinstance(test, Negative):
+        result.home.signedness.setdefault(test, set()).add(common.is_signed)
+    return result
 
 
 def _wrapping_matters(run: Run, operator: str, value: Term, other: Term) -> bool:

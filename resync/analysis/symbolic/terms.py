@@ -257,6 +257,7 @@ class Terms:
         self.interned: dict[tuple[object, ...], Any] = {}
         self.derived: dict[tuple[object, ...], Any] = {}  # what functions of terms have given
         self.divisors: dict[Term, set[Term]] = {}  # of a term, by the word of an assertion or a launch
+        self.signedness: dict[Term, set[bool]] = {}  # of the comparisons that have given one test
         self._constants: dict[int, Term] = {}
         self.zero, self.one = self.constant(0), self.constant(1)
         self.undefined = Undefined(self, BLOCK, BLOCK)

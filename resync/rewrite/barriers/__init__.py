@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from resync.analysis.events import Access, Barrier
+from resync.analysis.events import Access, Barrier, Lent
 from resync.analysis.symbolic.terms import BLOCK
 from resync.model.functions import Function
 from resync.model.nodes import Block, Jump, Lambda, Node
@@ -23,6 +23,7 @@ from resync.rewrite.barriers.handshakes import check_handshakes
 from resync.rewrite.barriers.other_builds import check_unread_barriers
 from resync.rewrite.barriers.state import State
 from resync.rewrite.barriers.stayers import check_collectives, check_destructors
+from resync.rewrite.barriers.turns import check_turns
 from resync.rewrite.moves.signatures import check_instances_are_known, kin_of
 from resync.rewrite.plan import Intent, Phase, Planner
 from resync.rewrite.text.draft import Obstacle
@@ -45,7 +46,7 @@ class UniformBarriers(Intent):
 class _Round:
     def __init__(self, planner: Planner, asked: list[Node]) -> None:
         self.planner, self.asked = planner, asked
-        self.accesses = planner.analysis.sites(Access)
+        self.accesses, self.lent = planner.analysis.sites(Access), planner.analysis.sites(Lent)
         self.gated: set[Function | Lambda] = set()
         self.flattened: set[Function] = set()
         self.sites: dict[Block, Sites] = defaultdict(dict)  # by the body of each function and lambda
@@ -72,7 +73,7 @@ class _Round:
             raise Obstacle(f"`{function.name}` could not be analysed: {reason}")
         # One body in a round, callers first: a lambda can only be called by what ends after it.
         body = max(self.parting[function], key=lambda body: body.end, default=function.body)
-        exchanges = Exchanges(planner.analysis, function, self.accesses[function])
+        exchanges = Exchanges(planner.analysis, function, [*self.accesses[function], *self.lent[function]])
         captured, spared = set[Node](), spared_tests(body, self.sites[body], self.asked)
         known = -1
         while known < len(captured):  # a jump found late in a loop changes how its start has to be written
@@ -89,6 +90,7 @@ class _Round:
             del planner.drafts[function]  # the text that it has to change has moved, so it waits for the next round
             return
         self.flattened.add(function)
+        check_turns(state)
         check_destructors(state)
         check_unread_barriers(state)
         check_instances_are_known(planner, function)

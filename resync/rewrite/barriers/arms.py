@@ -5,22 +5,38 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import product
+from typing import NamedTuple
 
-from resync.analysis.events import Access, Trace
+from resync.analysis.events import Access, Lent, Trace
 from resync.analysis.program import Analysis
 from resync.analysis.races.cells import is_own_cell
-from resync.analysis.symbolic.algebra import negate
-from resync.analysis.symbolic.lanes import lanes_of
+from resync.analysis.symbolic.exclusion import excludes
+from resync.analysis.symbolic.geometry import WARP
+from resync.analysis.symbolic.lanes import has_ticket
 from resync.analysis.symbolic.places import Pointer
+from resync.analysis.symbolic.polynomials import rank, split, subtract
 from resync.analysis.symbolic.records import is_given
+from resync.analysis.symbolic.terms import BLOCK, Term
 from resync.model.functions import Function
-from resync.model.nodes import Call, Expr, If, Loop, Node, Statement
+from resync.model.nodes import Call, Evaluate, Expr, If, Loop, Node, Statement
+from resync.syntax.primitives import Memory
+
+_COMMUTING = ("atomicAdd", "atomicSub", "atomicMin", "atomicMax", "atomicAnd", "atomicOr", "atomicXor")
+
+
+class Touch(NamedTuple):
+    pointer: Pointer | None  # None may be anywhere
+    writes: bool
+    is_one_cell: bool = True
+    update: str = ""  # the atomic that it is, if the order of two such is no matter
 
 
 class Exchanges:
     """The memory accesses of one function, by where they stand."""
 
-    def __init__(self, analysis: Analysis, function: Function, accesses: list[tuple[Node, Trace, Access]]) -> None:
+    def __init__(
+        self, analysis: Analysis, function: Function, accesses: list[tuple[Node, Trace, Access | Lent]]
+    ) -> None:
         self.analysis, self.meaning = analysis, analysis.meaning(function)
         self.accesses = sorted(accesses, key=lambda each: each[0].start)
         self.starts = [node.start for node, _, _ in self.accesses]
@@ -32,19 +48,20 @@ class Exchanges:
             if self.has_untraced_accesses(one) and any(each.reads_memory or each.writes_memory for each in effects):
                 return True
         pairs = product(self.touched(first), self.touched(second))
-        return any(mine[0] is theirs[0] and may_meet(*mine[1:], *theirs[1:]) for mine, theirs in pairs)
+        return any(trace is other and may_meet(mine, theirs) for (trace, mine), (other, theirs) in pairs)
 
     def may_be_among_lanes(self, loop: Statement) -> bool:
         """It loads from an array that it stores to, or its function relies on lock step somewhere."""
-        touched = {(pointer.region, stores) for _, pointer, stores in self.touched([loop])}
+        touched = {(each.pointer.region, each.writes) for _, each in self.touched([loop]) if each.pointer}
         frames = (frame for each in self.analysis.hazards if each.kind == "lanes" for frame in each.frame.chain())
         return any((region, not stores) in touched for region, stores in touched if region.space != "global") or any(
             frame.function is self.meaning.function for frame in frames
         )
 
-    def touched(self, arm: Sequence[Statement]) -> set[tuple[Trace, Pointer, bool]]:
-        inside = self.accesses[bisect_left(self.starts, arm[0].start) : bisect_left(self.starts, arm[-1].end)]
-        return {(trace, a.pointer, a.stored is not None) for _, trace, a in inside if a.pointer.region.space != "local"}
+    def touched(self, arm: Sequence[Statement]) -> set[tuple[Trace, Touch]]:
+        spans = (slice(bisect_left(self.starts, each.start), bisect_left(self.starts, each.end)) for each in arm)
+        inside = (access for span in spans for access in self.accesses[span])
+        return {(trace, _touch(a)) for _, trace, a in inside if not a.pointer or a.pointer.region.space != "local"}
 
     def has_untraced_accesses(self, arm: Sequence[Statement]) -> bool:
         start, end = self.meaning.function.span(arm[0]).start, self.meaning.function.span(arm[-1]).end
@@ -57,22 +74,44 @@ class Exchanges:
         )
 
 
-def may_meet(first: Pointer, writes: bool, second: Pointer, other_writes: bool) -> bool:
+def _touch(event: Access | Lent) -> Touch:
+    if isinstance(event, Access):
+        return Touch(event.pointer, event.stored is not None, not event.is_scratch)
+    row = event.primitive
+    commutes = row.name in _COMMUTING and isinstance(event.node.parent, Evaluate)
+    return Touch(event.pointer, row.writes, row.memory in (Memory.ATOMIC, Memory.FLAG), row.name * commutes)
+
+
+def may_meet(mine: Touch, theirs: Touch, may_be_in_place: bool = True) -> bool:
+    """A launch `may_be_in_place`, with one buffer for two arguments."""
+    first, second = mine.pointer, theirs.pointer
+    if not (mine.writes or theirs.writes) or (mine.update and mine.update == theirs.update):
+        return False
+    if not first or not second:
+        return True
     if first.region is not second.region:
-        bases = (each.region.base for each in (first, second))
-        return (writes or other_writes) and any(base and not is_given(base) for base in bases)
-    # A barrier has no bearing on two stores to global memory that nobody here reads.
-    conflicts = (writes or other_writes) if first.region.space == "shared" else writes != other_writes
-    return conflicts and (first.path != second.path or not is_own_cell(first.offsets))
+        bases = [each for each in (first.region.base, second.region.base) if each]
+        if not all(map(is_given, bases)):
+            return True
+        if not (may_be_in_place and bases) or {first.region.space, second.region.space} == {"shared", "global"}:
+            return False
+    is_alike = (first.path, first.unit, first.outer_unit) == (second.path, second.unit, second.outer_unit)
+    return not (is_alike and mine.is_one_cell and theirs.is_one_cell and _is_private(first.offsets))
+
+
+def _is_private(offsets: list[Term]) -> bool:
+    """No two threads of the block get one cell from these."""
+    home = offsets[0].home
+    if any(subtract(each, rank(home)).likely == BLOCK or has_ticket(each) for each in offsets):
+        return True
+    telling = [each for each in offsets if not WARP <= split(each)[1].likely < BLOCK]
+    return bool(telling) and is_own_cell(telling, home.geometry.threads)
 
 
 def are_disjoint(proof: Analysis, first: Expr, second: Expr) -> bool:
     """No thread meets both conditions."""
     mine, theirs = proof.outcomes.get(first, []), proof.outcomes.get(second, [])
-    return len(mine) == len(theirs) > 0 and all(
-        negate(a.term) is b.term or (a.term.exact and b.term.exact and not lanes_of(a.term).may & lanes_of(b.term).may)
-        for a, b in zip(mine, theirs, strict=True)
-    )
+    return len(mine) == len(theirs) > 0 and all(excludes(a.term, b.term) for a, b in zip(mine, theirs, strict=True))
 
 
 def skeleton(statements: Sequence[Node], sites: set[Node], holders: set[Node]) -> tuple[object, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.terms import BLOCK
@@ -22,8 +22,6 @@ from resync.rewrite.text.blocks import inner_range, stray_comments
 from resync.rewrite.text.draft import Obstacle
 from resync.rewrite.text.guards import Guard, both
 from resync.rewrite.text.layout import Item
-
-_REACH = 64  # statements within which a branch under the opposite guard is looked for
 
 
 class Branches:
@@ -54,7 +52,7 @@ class Branches:
         state, condition, items = self.state, branch.condition, list[Item]()
         if not guard and self.meet_unaligned(branch):
             return [Item(self.draft.lines(branch), role="collective", statement=branch)]
-        partners = [] if branch.otherwise else self.take_partners(branch, pending)
+        partners = self.take_partners(branch, pending)
         covered += [item.statement for item in partners if item.statement]
         if len(guard) < 2 and not is_hoisted and is_repeatable(self.draft, condition, covered):
             test = state.test(condition)
@@ -67,27 +65,43 @@ class Branches:
     def split_arms(self, branch: If, inside: Guard, outside: Guard, partners: list[Item]) -> list[Item]:
         state, draft, walk = self.state, self.draft, self.walk
         others = [item.statement for item in partners if item.statement]
-        closer = always_jumps(branch.then) if partners else None
+        lone = self.lone_holder(branch)
+        closer = always_jumps(lone) if partners else None
         if closer and not state.skips_barrier(closer, since=others[-1].end):
             state.staying.add(closer)
         start, end = draft.range(branch.condition)
-        first = walk.dissolved(branch.then, inside, end)
+        first, second = walk.dissolved(branch.then, inside, end), []
         first[0].lead[:0] = stray_comments(draft, draft.range(branch)[0], start)
+        rest: list[Statement] = []  # what the other threads run
         if branch.otherwise:
             second = walk.dissolved(branch.otherwise, outside, inner_range(draft, branch.then)[1])
-            return combine(state, first, second, [branch.then], [branch.otherwise])
-        if not partners:
+            if not partners:
+                state.matched.update([branch.then, branch.otherwise] if not lone else [])
+                return combine(state, first, second, [branch.then], [branch.otherwise])
+            rest = [branch.otherwise]
+            if lone is branch.otherwise:
+                first, second, outside, rest = second, first, inside, [branch.then]
+            outside = state.with_flags(outside, rest[0])
+        if not partners or not lone:
             return first
-        second = walk.sequence([*partners, Item([])], outside)
+        state.matched.update([lone, *others])
+        second += walk.sequence([*partners, Item([])], outside)
         if closer and closer in state.staying and not can_merge(first, second):
             state.captured.add(closer)
-        return combine(state, first, second, [branch.then], others)
+        return combine(state, first, second, [lone], [*rest, *others])
+
+    def lone_holder(self, branch: If) -> Statement | None:
+        """The arm with barriers, if the other has none."""
+        holders = [arm for arm in (branch.then, branch.otherwise) if arm and arm in self.state.holders]
+        return holders[0] if len(holders) == 1 else None
 
     def take_partners(self, branch: If, pending: list[Item]) -> list[Item]:
-        """The items after a one-armed branch that only the other threads run, if they hold barriers too."""
-        if branch.then not in self.state.holders:
-            return []
-        count = self.count_behind_jump(pending) if always_jumps(branch.then) else self.count_opposite(branch, pending)
+        """The items after a branch that only the threads run which skip its barriers, if they hold barriers too."""
+        lone, count = self.lone_holder(branch), 0
+        if always_jumps(lone):
+            count = self.count_behind_jump(pending)
+        elif lone and not branch.otherwise:
+            count = self.count_opposite(branch, pending)
         return [pending.pop() for _ in range(count)]
 
     def count_behind_jump(self, pending: list[Item]) -> int:
@@ -101,27 +115,14 @@ class Branches:
         return len(later) if is_needed_later else len(taken)
 
     def count_opposite(self, branch: If, pending: list[Item]) -> int:
-        state = self.state
-        later = enumerate(islice(reversed(pending), _REACH))
-        distance, sibling = next(
-            ((k, item.statement) for k, item in later if item.statement in state.holders), (0, None)
-        )
-        if not isinstance(sibling, If) or sibling.otherwise:
-            return 0
-        if not are_disjoint(state.proof, branch.condition, sibling.condition):
-            return 0
-        if distance and state.exchanges.may_exchange([branch.then], [sibling.then]):
-            raise Obstacle(
-                "two branches exchange data through their barriers, with other work between them",
-                "make them the two arms of one `if`",
-            )
-        return 0 if distance else sum(1 for _ in takewhile(partial(self.is_disjoint, branch), reversed(pending)))
+        return sum(1 for _ in takewhile(partial(self.is_disjoint, branch), reversed(pending)))
 
     def is_disjoint(self, branch: If, item: Item) -> bool:
         other = item.statement
         if not isinstance(other, If) or other.otherwise or other not in self.state.holders:
             return False
-        return are_disjoint(self.state.proof, branch.condition, other.condition)
+        is_pure = self.state.meaning.effects(other.condition).is_pure  # the first one's threads will skip it
+        return is_pure and not other.setup and are_disjoint(self.state.proof, branch.condition, other.condition)
 
     def meet_unaligned(self, branch: If) -> bool:
         """Whole warps that exchange data from different loops keep their loops, and meet at unaligned barriers."""

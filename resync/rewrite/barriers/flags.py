@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
-from resync.model.nodes import If, Jump, Label, Node, statements_in
+from resync.model.nodes import If, Jump, Label, Node, Statement, statements_in
 from resync.rewrite.barriers.directives import depth_of
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.conditions import is_repeatable
@@ -25,15 +26,33 @@ def declare_flags(
     assert statement
     if statement not in state.holders:
         state.capture_jumps(statement, guard)
+    for jump in _undeclared(state, statement, home):
+        guard = _declare(state, jump, item, guard, done)
+        owed = _owed(state, jump) or owed
+    return guard, owed
+
+
+def declare_for_partners(state: State, partners: list[Statement], home: Node | None, done: list[Item]) -> Flag | None:
+    """The same for the statements that a branch has taken over, which never come up in their own list."""
+    owed = None
+    for statement in partners:
+        for jump in _undeclared(state, statement, home):
+            _declare(state, jump, Item([]), (), done)
+            owed = _owed(state, jump) or owed
+    return owed
+
+
+def _undeclared(state: State, statement: Statement, home: Node | None) -> Iterator[Jump]:
     for jump in state.captured_in(statement):
         target = jump.target
         assert target
         is_home = target.parent is statement.parent if jump.kind == "goto" else target is home and jump.kind != "break"
         if is_home and not (jump in state.flags and state.flags[jump].is_declared):
-            guard = _declare(state, jump, item, guard, done)
-            if jump.kind != "goto" and target not in state.captured:
-                owed = state.flags[jump]
-    return guard, owed
+            yield jump
+
+
+def _owed(state: State, jump: Jump) -> Flag | None:
+    return state.flags[jump] if jump.kind != "goto" and jump.target not in state.captured else None
 
 
 def _declare(state: State, jump: Jump, item: Item, guard: Guard, done: list[Item]) -> Guard:

@@ -19,7 +19,7 @@ from resync.rewrite.barriers.directives import (
     take_vanished,
 )
 from resync.rewrite.barriers.extent import tests_of
-from resync.rewrite.barriers.flags import declare_flags, pass_label
+from resync.rewrite.barriers.flags import declare_flags, declare_for_partners, pass_label
 from resync.rewrite.barriers.gating import gate_lambda
 from resync.rewrite.barriers.hoisting import hoist, must_hoist
 from resync.rewrite.barriers.loops import Loops
@@ -84,6 +84,7 @@ class Flattener:
         """The contents of an arm that loses its braces, with the comments since `after`."""
         items = self.items_of(arm)
         items[0].lead[:0] = stray_comments(self.draft, after, inner_range(self.draft, arm)[0])
+        items[-1].ends_scope = True
         return self.sequence(items, guard)
 
     def kept(self, statement: Statement, arms: Sequence[Statement], guard: Guard) -> list[Item]:
@@ -153,7 +154,11 @@ class Flattener:
                     guard, declared = declare_flags(state, item, guard, home, done)
                     owed = declared or owed
                     if item.statement:
+                        end = len(items) - len(pending)
                         added, guard = self.statement(item, pending, guard, statement in crossing)
+                        owed = (
+                            declare_for_partners(state, statements[end : len(items) - len(pending)], home, done) or owed
+                        )
                         done += added
         self.crossings.undeclare_twins(done)
         free_directives(done)

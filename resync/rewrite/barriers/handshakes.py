@@ -27,7 +27,7 @@ from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.places import Pointer
 from resync.analysis.symbolic.terms import BLOCK, Term
 from resync.model.nodes import Asm, Call
-from resync.rewrite.barriers.arms import may_meet
+from resync.rewrite.barriers.arms import Touch, may_meet
 from resync.rewrite.barriers.state import State
 from resync.rewrite.text.draft import Obstacle, blaming
 
@@ -86,7 +86,9 @@ def _may_write(event: Event, polled: Sequence[Pointer | None]) -> bool:
         return False
     cell = event.pointer
     is_private = cell is not None and cell.region.space == "local"
-    return not is_private and any(not each or not cell or may_meet(each, False, cell, True) for each in polled)
+    return not is_private and any(
+        may_meet(Touch(each, writes=False), Touch(cell, writes=True), may_be_in_place=False) for each in polled
+    )
 
 
 def _is_meeting(trace: Trace, event: Event) -> bool:

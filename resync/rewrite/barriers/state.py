@@ -55,6 +55,7 @@ class State:
         self.dropped: set[Jump] = set()  # each ends a case that becomes an arm of its own
         self.closers: set[Jump] = set()  # each ends a case that all threads run
         self.staying: set[Jump] = set()  # each comes after the last barrier, once the arms are merged
+        self.matched: set[Statement] = set()  # the arms and partners whose barriers were set against each other
         self.jumps: dict[object, list[Jump]] = {}  # those captured, by destination
         for jump in body.find(Jump):
             if jump in captured:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import takewhile
 
-from resync.model.nodes import Binary, Case, Jump, Statement, Switch
+from resync.model.nodes import Binary, Case, Jump, Node, Statement, Switch
 from resync.rewrite.barriers.branches import combine
 from resync.rewrite.barriers.collectives import collectives_of
 from resync.rewrite.barriers.hoisting import hoist, must_hoist
@@ -23,6 +24,8 @@ FALLTHROUGH = re.compile(r"(?:\[\s*\[|__attribute__[\s(]+)[\s\w:]*fallthrough[\s
 
 def split_switch(state: State, walk: Walk, switch: Switch, guard: Guard) -> list[Item]:
     closers = {jump for case in switch.cases if (jump := always_jumps(case)) and jump.target is switch}
+    # The walk has to come to each of them, so it enters the braces of `case 1: { ...; break; }`.
+    state.holders.update(each for jump in closers for each in takewhile(_is_not_case, jump.ancestors()))
     breaks = [jump for jump in switch.find(Jump) if jump.target is switch and jump not in closers]
     if (
         not guard
@@ -44,6 +47,10 @@ def split_switch(state: State, walk: Walk, switch: Switch, guard: Guard) -> list
     if breaks:
         items.append(Item([f"bool {state.flag_of(breaks[0]).test} = true;"]))
     return [*items, *_cases(state, walk, switch, subject, guard)]
+
+
+def _is_not_case(node: Node) -> bool:
+    return not isinstance(node, Case)
 
 
 def _remove(marks: list[re.Match[str]], draft: Draft) -> None:

@@ -29,6 +29,7 @@ class Item:
     statement: Statement | None = None
     follows: tuple[Statement, str] | None = None  # the statement before it on its line, and the space between
     ends_run: bool = False  # it may clear a flag of its own guard
+    ends_scope: bool = False  # what is declared before it must not reach what follows
     keeps_line: bool = False  # between braces, its line would be just what it was
     folded: list[str] | None = None  # an `if` or a loop with the guard in its own condition
     reach: float = inf  # the offset of the last use of what it declares
@@ -162,11 +163,16 @@ def _runs(items: list[Item]) -> list[list[Item]]:
             while position and runs[position - 1][0].guard and not runs[position - 1][-1].ends_run:
                 position -= 1
             runs.insert(position, [item])
-        elif runs and item.guard and runs[-1][0].guard == item.guard and not runs[-1][-1].ends_run:
+        elif runs and item.guard and runs[-1][0].guard == item.guard and not _is_closed(runs[-1]):
             runs[-1].append(item)
         elif item.lines or item.lead or item.trail or item.role == "collective":
             runs.append([item])
     return runs
+
+
+def _is_closed(run: list[Item]) -> bool:
+    declaring = (each for each in run if isinstance(each.statement, Declare) or (each.statement and each.reach))
+    return run[-1].ends_run or (run[-1].ends_scope and any(declaring))
 
 
 def _check_directives(lines: list[str]) -> None:
