@@ -101,6 +101,15 @@ class TestLaunches:
         (result,) = results("--backend", "cpu")
         assert result["verdict"] == "same" and tomllib.loads(result["config"])["launch"][0]["block"] >= 32
 
+    def test_arguments_that_fan_out_into_countless_buffers_are_refused(self):
+        kinds = "struct A { double* cells[8]; };\n"
+        kinds += "".join(
+            f"struct {name} {{ {part} parts[8]; }};\n" for part, name in ("AB", "BC", "CD", "DE", "EF", "FG")
+        )
+        write("kernel.cu", kinds + GUARDED.replace("int n)", "int n, G* tree)"))
+        (result,) = results("--backend", "cpu")
+        assert result["verdict"] == "not-run" and "MiB of buffers" in result["detail"]
+
     def test_a_buffer_with_no_value_is_guessed(self):
         write("kernel.cu", GUARDED), write("resync.toml", LAUNCH.replace('out = "200:0", ', ""))
         (result,) = results("--backend", "cpu")

@@ -122,7 +122,7 @@ class Examination:
         rewrite = bench.builds.rewrite
         whole = replace(self.subject.from_source or launch, template_arguments=launch.template_arguments)
         try:
-            launch, _, guessed = completed(whole, rewrite.extract, rewrite.interface)
+            launch, _, guessed, _ = completed(whole, rewrite.extract, rewrite.interface)
         except Incomplete:
             return False
         emulation = bench.judge(launch, max_threads=self.max_threads)

@@ -21,7 +21,6 @@ from resync.validate.launch.trials import BLEMISHES, Company, Observed
 from resync.validate.outcomes import BadLaunch, Fault, NotRun, Outcome
 from resync.validate.processes import scratch
 
-LEAST_REGION_COST = 1 << 14  # in bytes, for the work of setting one up
 DEFAULT_LIMIT = 60.0
 SIGNS = (*BLEMISHES, "divergent", "unset", "leaning", "atomics")
 
@@ -83,7 +82,6 @@ class Bench:
             edits={edit: Company(company) for edit, hooks in edits.items() if (company := run.company(hooks))},
             blocks=len(run.coverage) - run.coverage.count(0),
             steps=machine.steps,
-            input_bytes=sum(max(region.size, LEAST_REGION_COST) for region in setup.regions),
             bound=run.count("bound"),
             writes=bool(run.output and written(setup, (self.folder / "input").read_bytes(), run.output)),
         )

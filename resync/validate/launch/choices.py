@@ -21,6 +21,7 @@ DIGITS, WIDE_DATA = "0..9", "0..0x7fffffff"
 FIRST_LENGTH, FIRST_BYTES = 1 << 12, 1 << 17
 GUESSED_LENGTHS = (1 << 16, 1 << 24)
 MOST_BYTES = 1 << 25  # in one buffer
+LEAST_BYTES = 1 << 14  # that a buffer counts for, since setting one up is work too
 MOST_NESTED, FIRST_NESTED = 16, 8  # elements that have buffers of their own
 DEEPEST = 3  # pointers that are followed
 BFLOAT_VALUES = "0x3f00..0x4110"  # from 0.5 to 9
@@ -56,6 +57,7 @@ class Filled(NamedTuple):
     launch: Launch
     options: Mapping[str, Sequence[Value]]  # what else each setting could be
     limits: Mapping[str, int]  # the greatest length of each buffer that was chosen
+    size: int  # of all those buffers, in bytes
 
 
 def path_of(region: str) -> str:
@@ -95,7 +97,7 @@ def filled(stated: Launch, interface: Interface, choice: Choice, leads: Leads = 
         globals=variables,
         compare={**dict.fromkeys(unordered, "unordered"), **stated.compare},
     )
-    return Filled(launch, filler.options, filler.limits)
+    return Filled(launch, filler.options, filler.limits, filler.size)
 
 
 def with_guessed_buffers(stated: Launch, interface: Interface) -> Filled | None:
@@ -115,6 +117,7 @@ class _Filler:
         self.choice, self.leads, self.numbers = choice, leads, leads.numbers
         self.options: dict[str, Sequence[Value]] = {}
         self.limits: dict[str, int] = {}
+        self.size = 0
 
     def variable(self, name: str, layout: Layout, is_input: bool) -> Value:
         if layout.is_array and layout.element and not layout.has_pointers:
@@ -134,11 +137,18 @@ class _Filler:
         if layout.letter == "P":
             return self._pointer(path, layout.element, depth)
         if layout.is_array and layout.element and layout.has_pointers:
-            own = self.value(path, layout.element, None, depth)
             count = min(layout.count, FIRST_NESTED // (1 + depth))
+            own = self._repeated(path, layout.element, count, depth)
             self.limits |= {path: self.limits[path] // count} if path in self.limits else {}
             return [own] * count
         return self._setting(path, self._contents(layout.element) if layout.element else self._scalars(path, layout))
+
+    def _repeated(self, path: str, element: Layout, count: int, depth: int) -> Value:
+        """The value for each of so many elements, all of which get buffers of their own."""
+        before = self.size
+        own = self.value(path, element, None, depth)
+        self.size += (self.size - before) * (count - 1)
+        return own
 
     def _struct(self, path: str, layout: Layout, stated: Mapping[str, Value], depth: int) -> Value:
         spacings = (
@@ -165,7 +175,7 @@ class _Filler:
         if element.has_pointers:
             self.limits[path] = MOST_NESTED
             length = self.choice.lengths.get(path, FIRST_NESTED if element.letter else 1)
-            own = self.value(path, element, None, depth + 1)
+            own = self._repeated(path, element, length, depth + 1)
             return own if length == 1 and isinstance(own, dict) else [own] * length
         size = 4 if element is VOID else element.size
         self.limits[path] = max(MOST_BYTES // size, 1)
@@ -173,6 +183,7 @@ class _Filler:
             path, self.choice.first_length or max(min(FIRST_LENGTH, FIRST_BYTES // size), 1)
         )
         values = self._setting(path, self._pointees(path, element))
+        self.size += max(length * size, LEAST_BYTES)
         return values if values == "null" else f"{'int ' * (element is VOID)}{length}:{values}"
 
     def _pointees(self, path: str, element: Layout) -> list[Value]:

@@ -19,13 +19,14 @@ from typing import NamedTuple
 from resync.validate.launch.choices import WIDE_DATA, Choice, Filled, Hints, path_of
 from resync.validate.launch.spec import Extent, Launch
 from resync.validate.launch.trials import Company, Observed, Trial
+from resync.validate.outcomes import Cause, NotRun
 
 MOST_TRIALS = 100
 SPARE_TRIALS, SPARE_STEPS = 16, 3_000_000  # to look for divergence at edits that have run without any
 PATIENCE = 40  # trials that get no further, once one suits
 MOST_STEPS = 24_000_000  # of all trials; a step is a thread's basic block or access, and takes about 0.1 microseconds
 TRIAL_STEPS = 2_000_000
-MOST_FILLED = 1 << 30  # bytes of input, in all trials
+MOST_FILLED, MOST_IN_TRIAL = 1 << 30, 1 << 27  # bytes of input
 MOST_REFITS = 24  # of one trial, each with a longer buffer
 MOST_SHARED_BYTES = 200 << 10
 SMALL_GRID = 4  # blocks
@@ -197,13 +198,16 @@ class Search:
     def _try(self, choice: Choice) -> Trial:
         for _ in range(MOST_REFITS):
             filled = self.fill(choice)
+            if filled.size > MOST_IN_TRIAL:
+                raise NotRun(f"its arguments need over {MOST_IN_TRIAL >> 20} MiB of buffers", cause=Cause.NO_LAUNCH)
             if known := self._known.get(text := repr(filled.launch)):
                 return known
             trial = Trial(choice, filled, self.run(filled.launch, self._step_limit))
             self.steps += trial.seen.steps
-            self._filled += trial.seen.input_bytes
+            self._filled += filled.size
             is_dear = self.steps >= 2 * MOST_STEPS or self._filled >= MOST_FILLED
-            if is_dear or trial.seen.input_bytes > MOST_FILLED // 8 or not (refitted := self._refitted(trial)):
+            refitted = None if is_dear else self._refitted(trial)
+            if not refitted or self.fill(refitted).size > MOST_IN_TRIAL:
                 break
             choice = refitted
         self._known[text] = trial

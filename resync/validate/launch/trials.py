@@ -40,7 +40,6 @@ class Observed:
     edits: Mapping[Hashable, Company] = field(default_factory=dict)
     blocks: int = 0  # basic blocks that ran
     steps: int = 0
-    input_bytes: int = 0
     bound: int = 0  # of `__launch_bounds__`
     writes: bool = False
 
