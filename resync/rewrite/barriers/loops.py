@@ -84,10 +84,14 @@ class Loops:
 
     def if_anyone(self, loop: Loop, condition: Expr, guard: Guard) -> list[Item]:
         """It ends as it did, in a block where some thread used to run it."""
-        name, vote = self.draft.fresh("any_active", "anyone"), joined(guard) if guard[1:] else guard[0].vote
-        self.draft.replace(condition, f"{name} && {self.state.test(condition)}")
-        first = Item(f"const bool {name} = __syncthreads_or({vote});".split("\n"), role="collective")
-        return [first, *self.walk.kept(loop, [loop.body], guard)]
+        vote = f"__syncthreads_or({joined(guard) if guard[1:] else guard[0].vote})"
+        if self.state.has_returned_unless(guard, loop):  # nvcc makes slower code of a loop that tests a vote
+            first = f"if (!{vote}) return;"
+        else:
+            name = self.draft.fresh("any_active", "anyone")
+            self.draft.replace(condition, f"{name} && {self.state.test(condition)}")
+            first = f"const bool {name} = {vote};"
+        return [Item(first.split("\n"), role="collective"), *self.walk.kept(loop, [loop.body], guard)]
 
     def is_counted(self, loop: Loop) -> bool:
         """Idle threads can run its head: that is safe, and changes nothing that they read later."""

@@ -134,6 +134,13 @@ class State:
             self.flags |= dict.fromkeys(flag.jumps, flag)
         return self.flags[jump]
 
+    def has_returned_unless(self, guard: Guard, place: Node) -> bool:
+        """A thread that fails the guard here had left the kernel in the original."""
+        if not self.function.head.is_kernel or self.body is not self.function.body or self.draft.gotos:
+            return False
+        earlier = (flag for jump, flag in self.flags.items() if jump.kind == "return" and jump.start < place.start)
+        return {flag.test for flag in earlier if flag.is_declared}.issuperset(guard)
+
     def with_flags(self, guard: Guard, statement: Node) -> Guard:
         """The guard of what follows a statement."""
         return both(guard, *(self.flag_of(jump).test for jump in self.captured_in(statement)))

@@ -141,6 +141,8 @@ def run(built: Built, folder: Path, limit: float) -> Outcome:
         if built.emulated_same and built.reference and _varies_too(fault, setup, original, limit):
             # The emulator gives a local that is never set one value, and a GPU does not.
             return Outcome("same", built.emulated_same, ON_CPU, notes=(*notes, f"on the GPU, in both versions {fault}"))
+        if built.emulated_same and isinstance(fault, Unrepeatable):
+            raise NotRun(f"only on the GPU, {fault}; a local that is never set can do that") from fault
         return judge_fault(fault, lambda: sanitize(original, "memcheck", limit) if built.reference else None)
     outcome, timed = _compare(built, setup, folder, result.data, reference_seconds(limit, result.seconds)), [rewrite]
     if outcome.verdict == "same":
