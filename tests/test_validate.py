@@ -110,6 +110,12 @@ class TestLaunches:
         (result,) = results("--backend", "cpu")
         assert result["verdict"] == "not-run" and "MiB of buffers" in result["detail"]
 
+    def test_a_vast_object_is_refused(self):
+        kind = "struct Vast { int cells[1 << 26]; };\n"
+        write("kernel.cu", kind + GUARDED.replace("int n)", "int n, Vast* all)"))
+        (result,) = results("--backend", "cpu")
+        assert result["verdict"] == "not-run" and "numbers in it" in result["detail"]
+
     def test_a_buffer_with_no_value_is_guessed(self):
         write("kernel.cu", GUARDED), write("resync.toml", LAUNCH.replace('out = "200:0", ', ""))
         (result,) = results("--backend", "cpu")

@@ -19,6 +19,7 @@ _ATTRIBUTE = re.compile(r"DW_AT_(\w+)\s*: (?:\(indirect [^)]*\): )?(.*)")
 _TRANSPARENT = ("typedef", "const_type", "volatile_type", "restrict_type")
 _POINTERS = ("pointer_type", "reference_type", "rvalue_reference_type")
 _BOOLEAN, _FLOAT, _SIGNED = 2, 4, (5, 6)  # DWARF's encodings
+_MOST_LEAVES = 1 << 18  # each is listed, so a vast array inside a struct would fill the memory
 HALF_TYPES = {"__half": "e", "__nv_bfloat16": "H"}  # Python cannot write a bfloat16, so it is given as its bits
 
 
@@ -51,6 +52,8 @@ class Layout:
         if self.letter:
             return [(0, self)]
         if self.element:
+            if self.count * len(self.element.leaves) > _MOST_LEAVES:
+                raise NotRun(f"one of its objects has over {_MOST_LEAVES:,} numbers in it", cause=Cause.NO_LAUNCH)
             return [
                 (index * self.element.size + at, leaf)
                 for index in range(self.count)
