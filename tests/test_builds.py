@@ -91,6 +91,11 @@ def test_a_mask_holds_for_any_value_of_a_default():
     assert "threadIdx.x < LANES);" not in rewritten(kernel(VOTE, "#define LANES 32\n"))
 
 
+def test_a_mask_in_an_arm_holds_for_any_value_of_a_default():
+    source = kernel(f"#ifdef FAST\n{VOTE}\n#endif", "#ifndef LANES\n#define LANES 32\n#endif\n")
+    assert "threadIdx.x < LANES);" in rewritten(source)
+
+
 def test_a_launch_counts_in_each_build_that_reaches_it_through_a_template():
     source = kernel("if (threadIdx.x < 64) { __syncthreads(); c = n; }")
     source += "template <int N> void run() { kernel<<<1, N>>>(0, 0, 0); }\n"

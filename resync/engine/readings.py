@@ -42,6 +42,16 @@ class OtherBuild:
         twins = [each for each in first.functions_by_name.get(kernel.name, ()) if first.identity(each) == identity]
         return bool(twins) and _launches(self._first, twins[0]) == _launches(self.semantics, kernel)
 
+    def with_free_defaults(self) -> OtherBuild:
+        """A build that takes other arms may override a default too. Only what both bear on needs a further proof."""
+        first, build = self._first.project, self.project.build._replace(frees_defaults=True)
+        both = OtherBuild(self._first, Project(first.sources, build, self.project))
+        changed = list(differences(self.project, both.project).values())
+        both.affected = self.affected.intersection(
+            map(both.project.identity, both._affected_by(changed)) if changed else ()
+        )
+        return both
+
     def new_groups(self, seen: set[Reading]) -> list[list[Declaration]]:
         """Those to check for the differences that no earlier build had. It adds its own to `seen`."""
         new = [each for reading, each in self.differences.items() if reading not in seen]
@@ -79,8 +89,9 @@ class OtherBuilds:
     @cached_property
     def for_proofs(self) -> list[OtherBuild]:
         """No finding rests on these, so they are read only once there is a fix to prove."""
-        builds = (OtherBuild(self._first, each) for each in self._search.for_proofs())
-        return [each for each in builds if each.differences]
+        freed = [OtherBuild(self._first, each) for each in self._search.for_proofs()]
+        crossed = [each.with_free_defaults() for each in self.all if freed and each.affected]
+        return [*(each for each in freed if each.differences), *(each for each in crossed if each.affected)]
 
     def _add(self, projects: list[Project]) -> list[OtherBuild]:
         known = {frozenset(), *(frozenset(each.differences) for each in self.all)}
