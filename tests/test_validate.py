@@ -104,7 +104,7 @@ class TestLaunches:
     def test_arguments_that_fan_out_into_countless_buffers_are_refused(self):
         kinds = "struct A { double* cells[8]; };\n"
         kinds += "".join(
-            f"struct {name} {{ {part} parts[8]; }};\n" for part, name in ("AB", "BC", "CD", "DE", "EF", "FG")
+            f"struct {name} {{ {part} parts[4]; }};\n" for part, name in ("AB", "BC", "CD", "DE", "EF", "FG")
         )
         write("kernel.cu", kinds + GUARDED.replace("int n)", "int n, G* tree)"))
         (result,) = results("--backend", "cpu")
