@@ -38,9 +38,10 @@ class OtherBuild:
         return found.union(each for each in launched if not self._is_launched_alike(each))
 
     def _is_launched_alike(self, kernel: Declaration) -> bool:
-        first, identity = self._first.project, self.project.identity(kernel)
-        twins = [each for each in first.functions_by_name.get(kernel.name, ()) if first.identity(each) == identity]
-        return bool(twins) and _launches(self._first, twins[0]) == _launches(self.semantics, kernel)
+        twin = self._first.project.by_identity.get(self.project.identity(kernel))
+        if not twin or twin.name != kernel.name:
+            return False
+        return _launches(self._first, twin) == _launches(self.semantics, kernel)
 
     def with_free_defaults(self) -> OtherBuild:
         """A build that takes other arms may override a default too. Only what both bear on needs a further proof."""

@@ -184,7 +184,8 @@ class _Reader:
         axes = self.axes(node)
         tests = {part.operands[0] for axis in axes for part in parts(axis) if isinstance(part, Select)}
         if len(tests) != 1:
-            return [self.extents(node)]
+            x, y, z = (axis.value for axis in axes)
+            return [(x, y, z)]
         test = tests.pop()
         arms = ([_value_if(axis, test, holds) for axis in axes] for holds in (True, False))
         return list(dict.fromkeys((x, y, z) for x, y, z in arms))
