@@ -48,6 +48,7 @@ PENDING_MASK = "__resync_mask"
 MASK_BOX = "uint1"  # holds the mask of a helper for which a number could select a longer overload
 
 ANY_NUMBER = "__resync_any_"  # starts the name of a constant that may have any value
+COMMUTING = ("atomicAdd", "atomicSub", "atomicMin", "atomicMax", "atomicAnd", "atomicOr", "atomicXor")
 WARP_SIZE = 32
 ONLY_CONFIGURES = ("cudaFunc", "cudaOccupancy")  # how the calls start that take a kernel and do not launch it
 THREAD_VECTORS = frozenset({"threadIdx", "blockIdx", "blockDim", "gridDim"})

@@ -230,3 +230,18 @@ __global__ void kernel(const int* in, int* out, int n) {
     __threadfence_block();
     atomicAdd((int*)&turn, 1); }
 void run(const int* in, int* out, int n) { kernel<<<1, 32>>>(in, out, n); }
+
+// the later of two exchanges wins
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ volatile int s[32];
+    __shared__ int c[32];
+    int t = threadIdx.x;
+    s[t] = in[t];
+    int v = s[t ^ 1];
+    atomicExch(&c[t], v);
+    atomicExch(&c[t ^ 1], v + 1);
+    __syncthreads();
+    out[t] = c[t];
+}
+void run(const int* in, int* out) { kernel<<<1, 32>>>(in, out, 0); }
+//! atomicExch(&c[t], v); __syncwarp();

@@ -40,6 +40,7 @@ from resync.analysis.symbolic.places import Load, Pointer, Region
 from resync.analysis.symbolic.polynomials import subtract
 from resync.analysis.symbolic.terms import BLOCK, IsZero, Parameter, parts
 from resync.model.nodes import Call, Evaluate, Loop, Node, statement_of
+from resync.syntax.vocabulary import COMMUTING
 
 _WINDOW = 48  # earlier accesses of an array that each new one is compared with
 _WIDE_WINDOW = 512
@@ -457,7 +458,7 @@ def _may_conflict_too(first: Footprint, second: Footprint) -> bool:
     updates = [
         each.node.name for each in pair if isinstance(each.node, Call) and isinstance(each.node.parent, Evaluate)
     ]
-    commute = len(updates) == 2 and updates[0] == updates[1]
+    commute = len(updates) == 2 and updates[0] == updates[1] and updates[0] in COMMUTING
     in_two_arms = any(a.node is b.node and a.term is not b.term for a in pair[0].guards for b in pair[1].guards)
     return not (commute or in_two_arms or first.is_apart_from(second))
 

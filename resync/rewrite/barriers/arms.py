@@ -20,8 +20,7 @@ from resync.analysis.symbolic.terms import BLOCK, Term
 from resync.model.functions import Function
 from resync.model.nodes import Call, Evaluate, Expr, If, Loop, Node, Statement
 from resync.syntax.primitives import Memory
-
-_COMMUTING = ("atomicAdd", "atomicSub", "atomicMin", "atomicMax", "atomicAnd", "atomicOr", "atomicXor")
+from resync.syntax.vocabulary import COMMUTING
 
 
 class Touch(NamedTuple):
@@ -78,7 +77,7 @@ def _touch(event: Access | Lent) -> Touch:
     if isinstance(event, Access):
         return Touch(event.pointer, event.stored is not None, not event.is_scratch)
     row = event.primitive
-    commutes = row.name in _COMMUTING and isinstance(event.node.parent, Evaluate)
+    commutes = row.name in COMMUTING and isinstance(event.node.parent, Evaluate)
     return Touch(event.pointer, row.writes, row.memory in (Memory.ATOMIC, Memory.FLAG), row.name * commutes)
 
 
