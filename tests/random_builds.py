@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from kernel_cases import Case
+from dataclasses import replace
+from pathlib import Path
+
+from kernel_cases import CELLS, Case
 from random_programs import Code, Generator, Scope
 
+from resync.validate import Version, run_on_cpu
+
 DEFAULT = "#ifndef LIMIT\n#define LIMIT 32\n#endif\n"
-# Together they take every arm. The emulator sets `__CUDA_ARCH__` itself, so `in_build` puts `ARCH` in its place.
+# Together they take every arm. The emulator sets `__CUDA_ARCH__` itself, so `_in_build` puts `ARCH` in its place.
 BUILDS = [
     {"ARCH": 750},
     {"ARCH": 900, "FAST": 1, "LIMIT": 20},
@@ -48,7 +53,23 @@ def case_with_arms(family: str, seed: int) -> Case:
     return Case(f"{family}_{seed}", plain, launch, reference=flat)
 
 
-def in_build(source: str, build: dict[str, int]) -> str:
-    return "".join(f"#define {name} {value}\n" for name, value in build.items()) + source.replace(
-        "__CUDA_ARCH__", "ARCH"
+def _in_build(source: str, build: dict[str, int]) -> str:
+    undefined = "".join(f"#undef {name}\n" for name in sorted({name for each in BUILDS for name in each}))
+    defined = "".join(f"#define {name} {value}\n" for name, value in build.items())
+    return undefined + defined + source.replace("__CUDA_ARCH__", "ARCH").replace("__global__", "__device__")
+
+
+def outputs_in_builds(case: Case, rewrite: str, folder: Path) -> tuple[list[list[int]], list[list[int]]]:
+    """Of the reference and of the rewrite. One program holds them all, a row of the grid each, as compiling is dear."""
+    versions = [_in_build(source, build) for source in (case.reference, rewrite) for build in BUILDS]
+    share = CELLS // len(versions)
+    spaces = "".join(f"namespace v{row} {{\n{source}}}\n" for row, source in enumerate(versions))
+    calls = "".join(f"case {row}: return v{row}::kernel(in, out + {row * share}, n);\n" for row in range(len(versions)))
+    file = folder / "kernel.cu"
+    file.write_text(
+        f"{spaces}__global__ void every(const int* in, int* out, int n) {{ switch (blockIdx.y) {{\n{calls}}} }}"
     )
+    launch = replace(case.launch(file), kernel="every", grid=(int(case.shape["grid"]), len(versions), 1))
+    out = run_on_cpu(Version(file), launch)["out"]
+    rows = [out[start : start + share] for start in range(0, CELLS, share)]
+    return rows[: len(BUILDS)], rows[len(BUILDS) :]

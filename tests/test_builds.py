@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from kernel_cases import needs_host_compiler, review, rewritten
-from random_builds import BUILDS, case_with_arms, in_build
+from random_builds import case_with_arms, outputs_in_builds
 from random_programs import FAMILIES
 
 from resync import api
@@ -47,9 +47,9 @@ def test_a_random_program_keeps_its_meaning_in_every_build(family, few_random_se
     if left := review(rewrite).findings:
         assert all(finding.obstacle for finding in left)
         pytest.skip(f"it is refused: {left[0].obstacle}")
-    for build in BUILDS:
-        expected = case.output_of(in_build(case.reference, build), tmp_path)
-        assert case.output_of(in_build(rewrite, build), tmp_path) == expected, (build, rewrite)
+    expected, found = outputs_in_builds(case, rewrite, tmp_path)
+    assert all(map(any, expected))
+    assert found == expected, rewrite
 
 
 @pytest.mark.parametrize(
