@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, cast
 
 from resync.analysis.symbolic.lanes import Collective, Lanes, meeting_all
@@ -191,6 +191,12 @@ class Access(Event):
     rounds: tuple[Round, ...] = ()
     is_atomic: bool = False
     is_scratch: bool = False  # made inside a library's collective, by lanes that it does not name
+
+    def at(self, pointer: Pointer) -> Access:
+        """The same threads make it at other cells."""
+        moved = replace(self, pointer=pointer)
+        moved.guards = self.guards
+        return moved
 
 
 @dataclass(eq=False, repr=False, slots=True)

@@ -7,12 +7,12 @@ from math import prod
 from resync.analysis.events import Access, Decision, Event, Subscript, Trace
 from resync.analysis.symbolic.algebra import conjuncts
 from resync.analysis.symbolic.geometry import MAX_THREADS, WARP, Extent, Geometry
-from resync.analysis.symbolic.terms import BLOCK, Coordinate, Lane, Operation, RoundCount, Sum, Term, parts
+from resync.analysis.symbolic.polynomials import value_with
+from resync.analysis.symbolic.terms import BLOCK, Coordinate, Lane, RoundCount, Term, parts
 from resync.analysis.symbolic.terms import Extent as BlockExtent
 from resync.syntax.vocabulary import NAMES_ROWS
 
 _UNCONSTRAINED = {1: (256, 1, 1), 2: (WARP, 8, 1)}
-_MAX_DEPTH = 10  # of an index that is evaluated
 Shape = tuple[int, int, int]
 
 
@@ -98,7 +98,7 @@ def _fits(subscript: Subscript, shape: Shape) -> bool:
         return True
     last = prod(shape) - 1
     for thread in {last, last - last % WARP, last - last % shape[0]}:
-        tests = [_at(part, shape, thread) for guard in subscript.guards for part in conjuncts(guard.term)]
+        tests = (_at(part, shape, thread) for guard in subscript.guards for part in conjuncts(guard.term))
         index = _at(subscript.index, shape, thread)
         if index is not None and index >= subscript.extent and 0 not in tests:
             return False
@@ -107,23 +107,15 @@ def _fits(subscript: Subscript, shape: Shape) -> bool:
 
 def _at(term: Term, shape: Shape, thread: int) -> int | None:
     """A term's value in one thread, in the first round of any loop."""
-    match term:
-        case RoundCount():
-            return 0
-        case Lane():
-            return thread % WARP
-        case Coordinate():
-            return thread // prod(shape[: term.axis]) % shape[term.axis]
-        case BlockExtent():
-            return shape[term.axis]
-        case Sum():
-            atoms = {atom: _at(atom, shape, thread) for atom in term.operands}
-            return (
-                None
-                if None in atoms.values()
-                else sum(f * prod(atoms[atom] or 0 for atom in m) for m, f in term.monomials)
-            )
-        case Operation() if term.depth < _MAX_DEPTH:
-            operands = [_at(each, shape, thread) for each in term.operands]
-            return None if None in operands else type(term).compute(*operands)
-    return term.value
+
+    def given(part: Term) -> int | None:
+        match part:
+            case RoundCount():
+                return 0
+            case Lane():
+                return thread % WARP
+            case Coordinate():
+                return thread // prod(shape[: part.axis]) % shape[part.axis]
+        return shape[part.axis] if isinstance(part, BlockExtent) else None
+
+    return value_with(term, given)

@@ -13,9 +13,9 @@ from resync.analysis.symbolic.algebra import binary, negate, truth
 from resync.analysis.symbolic.geometry import MAX_THREADS, Extent, Geometry
 from resync.analysis.symbolic.multiples import Divisors, take_for_granted
 from resync.analysis.symbolic.places import Key
-from resync.analysis.symbolic.polynomials import multiply
+from resync.analysis.symbolic.polynomials import multiply, value_with
 from resync.analysis.symbolic.records import field_of, with_field
-from resync.analysis.symbolic.terms import BLOCK, Operation, Parameter, Select, Sum, Term, Terms, parts
+from resync.analysis.symbolic.terms import BLOCK, Parameter, Select, Term, Terms, parts
 from resync.model.nodes import Assign, Call, Expr, Name, Variable, enclosing_lambda, variables_named
 from resync.semantics import operations as op
 from resync.semantics.code import Code, walk
@@ -187,7 +187,7 @@ class _Reader:
             x, y, z = (axis.value for axis in axes)
             return [(x, y, z)]
         test = tests.pop()
-        arms = ([_value_if(axis, test, holds) for axis in axes] for holds in (True, False))
+        arms = ([value_with(axis, {test: holds}.get) for axis in axes] for holds in (1, 0))
         return list(dict.fromkeys((x, y, z) for x, y, z in arms))
 
     def launches(self, call: Call, name: Name, kernel: Declaration) -> list[Launch]:
@@ -226,19 +226,6 @@ def _written_parts(code: Code, variable: Variable) -> Iterator[tuple[tuple[str, 
         if isinstance(holder, op.Local) and holder.variable is variable and not _is_only_read(each):
             is_set = isinstance(each, op.Write)
             yield (each.place.name,) if isinstance(each.place, op.Field) and is_set else (), each
-
-
-def _value_if(term: Term, test: Term, holds: bool) -> int | None:
-    if isinstance(term, Select) and term.operands[0] is test:
-        return _value_if(term.operands[1 if holds else 2], test, holds)
-    if not isinstance(term, (Sum, Operation)):
-        return term.value
-    values = {each: value for each in term.operands if (value := _value_if(each, test, holds)) is not None}
-    if not values.keys() >= set(term.operands):
-        return None
-    if isinstance(term, Operation):
-        return type(term).compute(*map(values.__getitem__, term.operands))
-    return sum(factor * prod(map(values.__getitem__, monomial)) for monomial, factor in term.monomials)
 
 
 def _is_possible(block: Extents) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import replace
 from functools import reduce
 from itertools import permutations
 from math import gcd
@@ -20,6 +19,7 @@ from resync.analysis.symbolic.polynomials import less_constant, split, subtract,
 from resync.analysis.symbolic.terms import BLOCK, BitAnd, Function, Monomial, Remainder, Term, Terms, parts
 
 Cell = tuple[int, ...]
+Tests = frozenset[Term]
 
 
 class Witness(NamedTuple):
@@ -76,9 +76,7 @@ class Footprint:
     def of_object(self, cells: Cells, step: int) -> Footprint:
         """As an access to all of the object that its path enters at a step."""
         pointer = self.pointer._replace(path=self.pointer.path[:step], unit=None, outer_unit=None)
-        access = replace(self.access, pointer=pointer)
-        access.guards = self.access.guards
-        return Footprint(cells, access)
+        return Footprint(cells, self.access.at(pointer))
 
     def is_apart_from(self, other: Footprint) -> bool:
         """They are in different fields, or in different rows on the way to one."""
@@ -93,8 +91,8 @@ def _is_dynamic(region: Region) -> bool:
     return any(each.kind == "[]" and not each.extent for each in layers)
 
 
-def uniform_only(terms: set[Term]) -> set[Term]:
-    return {term for term in terms if term.likely == BLOCK and term.value is None}
+def uniform_only(terms: Tests) -> Tests:
+    return frozenset(term for term in terms if term.likely == BLOCK and term.value is None)
 
 
 def reach(term: Term) -> int | None:
@@ -193,16 +191,16 @@ class Cells:
         self.meetings: dict[object, Meeting] = {}
         self._crowds: dict[tuple[tuple[Term, ...], int], list[int]] = {}
         self._electable: dict[tuple[Guard, ...], int] = {}
-        self._entrants: dict[tuple[Guard, ...], tuple[Lanes, set[Term], set[Term]]] = {}
+        self._entrants: dict[tuple[Guard, ...], tuple[Lanes, Tests, Tests]] = {}
 
-    def entrants(self, guards: tuple[Guard, ...]) -> tuple[Lanes, set[Term], set[Term]]:
+    def entrants(self, guards: tuple[Guard, ...]) -> tuple[Lanes, Tests, Tests]:
         """The threads that pass some guards, the tests in those, and which of the tests are uniform."""
         if guards not in self._entrants:
-            tests = {term for guard in guards for term in conjuncts(guard.term)}
+            tests = frozenset(term for guard in guards for term in conjuncts(guard.term))
             self._entrants[guards] = reaching(self.terms, guards), tests, uniform_only(tests)
         return self._entrants[guards]
 
-    def conditions(self, event: Event) -> set[Term]:
+    def conditions(self, event: Event) -> Tests:
         """The uniform tests on the way to it."""
         return self.entrants(event.guards)[2]
 

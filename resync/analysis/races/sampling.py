@@ -102,9 +102,9 @@ class Sampler:
         is_punned = not other.pointer.path[1:] and pointer.outer_unit != other.pointer.unit
         if len(pointer.path) != 3 or pointer.path[1] not in _COMPONENTS or not is_punned:
             return part
-        access = replace(part.access, pointer=Pointer(pointer.region, pointer.path[:1], unit=pointer.outer_unit))
-        access.guards = part.access.guards
-        return Footprint(self._cells, access)
+        return Footprint(
+            self._cells, part.access.at(Pointer(pointer.region, pointer.path[:1], unit=pointer.outer_unit))
+        )
 
     def _samples(self, unknowns: set[Term]) -> Iterator[_Sample]:
         row_width, *others = self._terms.geometry.sample
@@ -122,7 +122,7 @@ class Sampler:
                 return None
             path[2 * index] = value
         pointer = footprint.pointer._replace(path=tuple(path))
-        access = replace(footprint.access, pointer=pointer.at(binary("/", pointer.offset, self._terms.constant(scale))))
+        access = footprint.access.at(pointer.at(binary("/", pointer.offset, self._terms.constant(scale))))
         access.guards = tuple(_sampled_guard(guard, sample, is_bound(guard)) for guard in footprint.access.guards)
         return Footprint(self._cells, access)
 

@@ -101,7 +101,7 @@ def certain(home: Terms, conditions: Iterable[Term]) -> int:
     return meeting_all(home, (test for test in tests if test.known or test.proven < WARP)).must
 
 
-def contradict(first: set[Term], second: set[Term]) -> bool:
+def contradict(first: frozenset[Term], second: frozenset[Term]) -> bool:
     """One of the first conditions rules out one of the second, as two cases of a switch do."""
     for some, others in ((first, second), (second, first)):
         if any(others.issuperset(conjuncts(negate(term))) for term in some):

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache
+from math import prod
 from operator import attrgetter
 
 from resync.analysis.symbolic.geometry import WARP
@@ -11,6 +14,7 @@ from resync.analysis.symbolic.terms import (
     Monomial,
     Operation,
     Polynomial,
+    Select,
     Sum,
     Term,
     Terms,
@@ -44,6 +48,26 @@ def _sum_values(term: Sum) -> list[int]:
             product = [a * b for a, b in zip(product, values_of(atom), strict=True)]
         total = [a + factor * b for a, b in zip(total, product, strict=True)]
     return total
+
+
+def value_with(term: Term, given: Callable[[Term], int | None]) -> int | None:
+    """Its value where some of its parts are given one, if that settles it."""
+
+    @cache
+    def value(part: Term) -> int | None:
+        found = given(part) if part.value is None else part.value
+        if found is not None or not isinstance(part, (Sum, Operation)):
+            return found
+        if isinstance(part, Select) and (test := value(part.operands[0])) is not None:
+            return value(part.operands[1 if test else 2])
+        values = {each: own for each in part.operands if (own := value(each)) is not None}
+        if not values.keys() >= set(part.operands):
+            return None
+        if isinstance(part, Operation):
+            return type(part).compute(*map(values.__getitem__, part.operands))
+        return sum(factor * prod(map(values.__getitem__, monomial)) for monomial, factor in part.monomials)
+
+    return value(term)
 
 
 def operation(kind: type[Operation], *operands: Term, may_blur: bool = True) -> Term:
