@@ -13,6 +13,8 @@ TEMPLATE_NAME = r"\.(cu|cuh|hip|c|cc|cpp|cxx|h|hh|hpp|hxx|inl)\.(in|jinja|jinja2
 HOST_NAME = re.compile(rf"(\.(py|pyx|pxi|ipynb)|{TEMPLATE_NAME})$", re.IGNORECASE)
 
 _IN_QUOTES = re.compile(r'R"[^\s()\\]{0,16}\(|\\n\\\r?\n')  # a literal that runs over lines
+_INCLUDE = re.compile(rb"#include(?=[ \t]*+([A-Za-z_]?)(.{0,300}))")
+_PATH_EDGE = re.compile(rb"[\"<>/\\]")
 MENTIONS_CUDA = Cue(r"__(?:global__|device__|shared__|sync|shfl|ballot|(?:any|all)\b)")
 
 
@@ -37,6 +39,12 @@ def may_be_host(path: Path, data: bytes) -> bool:
     return (
         is_template or len(data) > size_limit(path) or MENTIONS_CUDA.search(data.replace(b"\0", b"").decode("latin-1"))
     )
+
+
+def may_include(data: bytes, names: set[bytes]) -> bool:
+    """A line with `#include` spells one of these lower-case names of files, or a macro that may stand for one."""
+    operands = _INCLUDE.findall(data)
+    return any(macro or not names.isdisjoint(_PATH_EDGE.split(rest.lower())) for macro, rest in operands)
 
 
 def _may_quote_cuda(source: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ from pathlib import Path
 from resync.embedded.carrying import carried, in_hosts
 from resync.embedded.doubts import doubts
 from resync.embedded.hosts import Hosts
-from resync.embedded.kinds import is_only_a_host
+from resync.embedded.kinds import is_only_a_host, may_include
 from resync.embedded.layers import Unspellable
 from resync.embedded.snippets import Host
 from resync.engine import (
@@ -40,8 +41,9 @@ class HostSession:
         self._known, named = known, set(inputs.files)
         self._data = {path: inputs.read(path) or b"" for path in (*inputs.files, *inputs.evidence)}
         # A string elsewhere bears on the named files only by including them.
+        names = {os.fsencode(path.name).lower() for path in self._data}
         self._hosts = {
-            path: known.read(path, data) if path in named or b"#include" in data else Host()
+            path: known.read(path, data) if path in named or may_include(data, names) else Host()
             for path, data in self._data.items()
         }
         self._snippets = {path: each for host in self._hosts.values() for path, each in host.snippets.items()}

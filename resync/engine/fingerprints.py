@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from resync.engine.cache import digest
@@ -33,7 +33,8 @@ class Fingerprints:
         self._bodies = cache(self._find_bodies)
         self.anchors: Callable[[Path], Sequence[int]] = cache(self._find_anchors)
         self._outside = cache(self._find_outside)
-        self._unit, self._sight, self._users = cache(self._of_unit), cache(self._of_sight), cache(self._of_macro_users)
+        self._sight, self._users, self._tops = cache(self._of_sight), cache(self._of_macro_users), cache(_tops)
+        self._units: Callable[[Survey], Callable[[Unit], str]] = cache(lambda each: cache(partial(self._of_unit, each)))
 
     def of(self, survey: Survey, functions: Sequence[Declaration]) -> str:
         project, around = survey.project, _with_launchers(survey, functions)
@@ -65,14 +66,12 @@ class Fingerprints:
     def _of_sight(self, survey: Survey, unit: Unit) -> str:
         """A header's macros come from its first includer, which may belong to another program."""
         project, visible = survey.project, survey.project.visible_from(unit)
-        tops = {project.units[each.includer] for each in visible if each.includer}
-        around = {each for top in tops for each in project.closure(top)} - visible.keys()
-        return digest(
-            [self._unit(survey, each) for each in visible], sorted(self._unit(survey, each) for each in around)
-        )
+        tops, of_unit = set(map(self._tops(project).__getitem__, visible)), self._units(survey)
+        around = set[Unit]().union(*map(project.closure, tops)).difference(visible)
+        return digest("".join(map(of_unit, visible)), "".join(sorted(map(of_unit, around))))
 
     def _of_macro_users(self, survey: Survey, name: str) -> str:
-        return digest([self._unit(survey, unit) for unit in survey.project.units.values() if name in unit.text])
+        return digest([self._units(survey)(unit) for unit in survey.project.units.values() if name in unit.text])
 
     def _of_unit(self, survey: Survey, unit: Unit) -> str:
         project, (text, words) = survey.project, self._outside(unit.path)
@@ -105,6 +104,10 @@ class Fingerprints:
         text, edges = (self._first.sources.read(path) or b"").decode("latin-1"), [*self.anchors(path), None]
         rest = "\0".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
         return digest(rest), words_in(rest)
+
+
+def _tops(project: Project) -> dict[Unit, Unit]:
+    return {unit: project.units[unit.includer or unit.path] for unit in project.units.values()}
 
 
 def _with_launchers(survey: Survey, functions: Iterable[Declaration]) -> list[Declaration]:

@@ -46,7 +46,7 @@ class Track:
             self._learn([batch for batch in unseen if not self._seen.issuperset(map(identity, batch))])
         self._seen.update(identity(each) for batch in unseen for each in batch)
         semantics = self.reading(texts)
-        semantics.other_builds = partial(self._read_elsewhere, texts)
+        semantics.other_builds = partial(self._read_elsewhere, texts) if self.siblings else None
         chosen = self._chosen(semantics, together, failed) if texts else unseen
         return list(map_in_order(partial(self.progress.step, semantics), chosen, size_of, self.progress.inputs))
 

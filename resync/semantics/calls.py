@@ -118,7 +118,7 @@ def _function_call(
     candidates = _declared_before(code, entity.candidates) if isinstance(entity, Functions) else []
     is_of_class = any(each.context.owner for each in candidates)
     if is_plain and not is_of_class:
-        candidates += [each for each in associated(code, last.name, arguments) if each not in candidates]
+        candidates = list(dict.fromkeys((*candidates, *associated(code, last.name, arguments))))
     is_whole = not isinstance(entity, Functions) or entity.is_whole
     if isinstance(entity, Missing) and entity.within and entity.doubt is not Doubt.UNSEEN:
         candidates, is_whole = (

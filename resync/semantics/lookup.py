@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
+from operator import attrgetter
 
 from resync.model.functions import Members
 from resync.model.nodes import Alias, Declared, Enumeration, LocalClass, Variable
@@ -345,9 +346,9 @@ def _usings(view: View) -> dict[Namespace, list[Using]]:
 
 
 def _namespaces(view: View) -> set[Namespace]:
-    outlines = view.project.outlines
+    outlines = map(view.project.outlines.__getitem__, view.visible)
     found: set[Namespace] = view.remember(
-        _namespaces, lambda: set().union(*(outlines[u].namespaces for u in view.visible))
+        _namespaces, lambda: set().union(*filter(None, map(attrgetter("namespaces"), outlines)))
     )
     return found
 

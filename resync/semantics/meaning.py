@@ -116,6 +116,8 @@ class Meaning:
     def twins(self) -> list[Meaning]:
         """The function, with any template arguments, in each other build that may read it differently."""
         semantics, declaration = self.semantics, self.function.declaration
+        if not semantics.other_builds:
+            return []
         if semantics.other_builds not in self._twins:
             found = self._twins[semantics.other_builds] = []
             is_instance = self.codes_of() != [semantics.generic(declaration)]  # its callers choose what it does

@@ -30,7 +30,7 @@ class Semantics:
         self._rules = Rules(nodes, declarations.variable_type, declarations.returns, self.clang)
         self.derived: dict[object, Any] = {}  # what others have worked out from it
         # While a repair is planned: the same text in each other build that may read one of some functions differently.
-        self.other_builds: Callable[[set[Identity]], list[Semantics]] = lambda functions: []
+        self.other_builds: Callable[[set[Identity]], list[Semantics]] | None = None
         self._views: dict[Unit, View] = {}
 
     def view(self, unit: Unit) -> View:
