@@ -18,6 +18,7 @@ BUILDS = [
     {"ARCH": 750, "FAST": 1, "LEVEL": 2, "LIMIT": 64},
     {"ARCH": 900, "LEVEL": 2, "LIMIT": 7},
 ]
+_SHARE = CELLS // (2 * len(BUILDS))  # of the output, for one version in one build
 _TESTS = ["ifdef FAST", "ifndef FAST", "if LEVEL > 1", "if __CUDA_ARCH__ >= 900", "if LIMIT < 32"]
 
 
@@ -59,17 +60,19 @@ def _in_build(source: str, build: dict[str, int]) -> str:
     return undefined + defined + source.replace("__CUDA_ARCH__", "ARCH").replace("__global__", "__device__")
 
 
+def in_every_build(case: Case, rewrite: str) -> str:
+    """The reference and then the rewrite, with a row of the grid for each build. Compiling them apart is dear."""
+    versions = list(enumerate(_in_build(source, build) for source in (case.reference, rewrite) for build in BUILDS))
+    spaces = "".join(f"namespace v{row} {{\n{source}}}\n" for row, source in versions)
+    calls = "".join(f"case {row}: return v{row}::kernel(in, out + {row * _SHARE}, n);\n" for row, _ in versions)
+    return f"{spaces}__global__ void every(const int* in, int* out, int n) {{ switch (blockIdx.y) {{\n{calls}}} }}"
+
+
 def outputs_in_builds(case: Case, rewrite: str, folder: Path) -> tuple[list[list[int]], list[list[int]]]:
-    """Of the reference and of the rewrite. One program holds them all, a row of the grid each, as compiling is dear."""
-    versions = [_in_build(source, build) for source in (case.reference, rewrite) for build in BUILDS]
-    share = CELLS // len(versions)
-    spaces = "".join(f"namespace v{row} {{\n{source}}}\n" for row, source in enumerate(versions))
-    calls = "".join(f"case {row}: return v{row}::kernel(in, out + {row * share}, n);\n" for row in range(len(versions)))
+    """Of the reference and of the rewrite."""
     file = folder / "kernel.cu"
-    file.write_text(
-        f"{spaces}__global__ void every(const int* in, int* out, int n) {{ switch (blockIdx.y) {{\n{calls}}} }}"
-    )
-    launch = replace(case.launch(file), kernel="every", grid=(int(case.shape["grid"]), len(versions), 1))
+    file.write_text(in_every_build(case, rewrite))
+    launch = replace(case.launch(file), kernel="every", grid=(int(case.shape["grid"]), 2 * len(BUILDS), 1))
     out = run_on_cpu(Version(file), launch)["out"]
-    rows = [out[start : start + share] for start in range(0, CELLS, share)]
+    rows = [out[start : start + _SHARE] for start in range(0, CELLS, _SHARE)]
     return rows[: len(BUILDS)], rows[len(BUILDS) :]
