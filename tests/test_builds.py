@@ -52,6 +52,40 @@ def test_a_random_program_keeps_its_meaning_in_every_build(family, few_random_se
     assert found == expected, rewrite
 
 
+def small_projects():
+    """Each is `==== name: outcome | the one path or device given`, then its files, each under `-- path`."""
+    text = (Path(__file__).parent / "traps" / "projects.txt").read_text()
+    head = "__global__ void kernel(const int* in, int* out, int n) {\n  int tid = threadIdx.x, v = in[tid];\n"
+    text = re.sub(r"(?m)^VOTE\((.*)\)$", head + r"  if (\1) out[tid] = __ballot(v);\n}", text)
+    for name, outcome, given, rest in re.findall(r"(?ms)^==== (\w+): (.*?)(?: \| (\S+))?\n(.*?)(?=^====|\Z)", text):
+        yield pytest.param(outcome, given, re.findall(r"(?ms)^-- (\S+)\n(.*?)(?=^-- |\Z)", rest), id=name)
+
+
+@pytest.mark.parametrize(("outcome", "given", "files"), list(small_projects()))
+def test_a_small_project(outcome, given, files, project):
+    for name, text in files:
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+    database = Path("compile_commands.json") if Path("compile_commands.json").exists() else None
+    arch, path = (given, ".") if given.startswith("sm_") else (None, given or ".")
+    found = api.check([path], api.Options(jobs=1, no_cache=True, arch=arch, compile_commands=database))
+    fixes = b"".join(found.plan().contents().values()).decode()
+    is_computed = re.search(r"__ballot_sync\([a-z]", fixes)
+    match outcome.split(" ", 1):
+        case ["clean"]:
+            assert not found.findings and not found.skipped
+        case ["ballot"]:
+            assert is_computed and "__ballot(" not in fixes
+        case ["full"]:
+            assert fixes and not is_computed
+        case ["held", reason]:
+            assert not fixes and reason in found.findings[0].obstacle
+        case ["finds", rule]:
+            assert [each.rule for each in found.findings] == [rule]
+        case _:
+            assert outcome == "skipped" and found.skipped
+
+
 @pytest.mark.parametrize(
     ("condition", "options", "is_checked"),
     [

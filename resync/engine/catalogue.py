@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -14,6 +15,7 @@ from resync.engine.inputs import Inputs, Policy
 from resync.syntax.files import Namesakes, header_name, included_names, namesakes_among
 from resync.syntax.lexing import blank_comments, words_in
 
+_ODD_INCLUDE = re.compile(rb'include[ \t]*"([^"\n\0]++)(?<!\.h)(?<!\.hpp)(?<!\.cuh)"')
 _FEW_SEARCHES = 40  # after so many, an index costs less than going through the text again
 
 Question = tuple[str, str]  # its kind, and what it is about
@@ -34,7 +36,15 @@ class Catalogue:
 
     @cached_property
     def texts(self) -> dict[str, bytes]:
-        return {name: self.inputs.read(path) or b"" for name, path in sorted(self.paths.items())}
+        """With the files that these include from beside them, whatever their suffix."""
+        found = {name: self.inputs.read(path) or b"" for name, path in sorted(self.paths.items())}
+        for file in (pending := list(found)):
+            for written in _ODD_INCLUDE.findall(found[file]):
+                name = os.path.normpath(os.path.join(os.path.dirname(file), os.fsdecode(written)))
+                if name not in found and (data := self.inputs.read(Path(name))):
+                    found[name], self.paths[name] = data, Path(name)
+                    pending.append(name)
+        return found
 
     def includes(self, file: str) -> list[str]:
         """With their quotes or brackets."""

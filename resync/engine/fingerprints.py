@@ -81,6 +81,7 @@ class Fingerprints:
             (str(unit.path), text, self._settings(unit.path), unit.path in project.files, outline is not None),
             (unit.includer, unit.includer and project.flags(unit.includer), unit.includes, unit.taken),
             sorted(project.open_groups.get(unit.path, ())),
+            sorted((name, [each.body for each in own]) for name, own in project.open_macros.get(unit.path, {}).items()),
             survey.facts_about(functions, words),
         )
 

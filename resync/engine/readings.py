@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
+from pathlib import Path
 
 from resync.analysis.launch.launches import launches_of
 from resync.model.builds import BuildSearch
-from resync.model.project import Identity, Project
+from resync.model.project import Build, Identity, Project
 from resync.model.survey import Survey
 from resync.model.variation import Reading, affected_by, differences, launched_by
 from resync.semantics.program import Semantics
@@ -21,10 +23,11 @@ class OtherBuild:
 
     def __init__(self, first: Semantics, project: Project) -> None:
         self._first, self.project, self.differences = first, project, differences(first.project, project)
+        self.misread: Collection[Path] = ()  # the programs for which another build reads the headers right
 
     @cached_property
     def semantics(self) -> Semantics:
-        return Semantics(Survey(self.project))
+        return Semantics(BuildSearch.of(self._first.survey).survey_of(self.project))
 
     @cached_property
     def affected(self) -> set[Identity]:
@@ -55,13 +58,34 @@ class OtherBuild:
 
     def new_groups(self, seen: set[Reading]) -> list[list[Declaration]]:
         """Those to check for the differences that no earlier build had. It adds its own to `seen`."""
-        new = [each for reading, each in self.differences.items() if reading not in seen]
+        build = self.project.build
+        is_for_includer = build == Build(first=build.first)  # whose callers may be new, if nothing else is
+        new = [each for reading, each in self.differences.items() if is_for_includer or reading not in seen]
         if not new:
             return []
         seen.update(self.differences)
         survey = self.semantics.survey
         affected = self._affected_by(new)
-        return [own for group in survey.groups() if (own := [each for each in group if each in affected])]
+        groups = ([each for each in group if each in affected] for group in survey.groups())
+        return _without(survey, groups, lambda each: each.unit.includer in self.misread)
+
+
+def _without(
+    survey: Survey, groups: Iterable[list[Declaration]], is_misread: Callable[[Declaration], bool]
+) -> list[list[Declaration]]:
+    """Less the functions of a program that never has the headers as they read here, and those that only they call."""
+    found = []
+    for group in groups:
+        kept = {each for each in group if each.unit.includer != each.unit.path or not is_misread(each)}
+        while len(kept) < len(group) and (orphans := {each for each in kept if _is_orphan(survey, each, group, kept)}):
+            kept -= orphans
+        found += [[each for each in group if each in kept]] if kept else []
+    return found
+
+
+def _is_orphan(survey: Survey, function: Declaration, group: list[Declaration], kept: set[Declaration]) -> bool:
+    callers = survey.callers(function) if function.head and not function.head.is_kernel else []
+    return kept.isdisjoint(callers) and any(each in group for each in callers)
 
 
 def _launches(semantics: Semantics, kernel: Declaration) -> list[object]:
@@ -82,17 +106,18 @@ class OtherBuilds:
     """Less those that read like another."""
 
     def __init__(self, first: Semantics) -> None:
-        self._first, self._search = first, BuildSearch(first.project)
+        self._first, self._search = first, BuildSearch.of(first.survey)
         self.all: list[OtherBuild] = []
-        self._add(self._search.for_each_arm())
+        self._add(self._search.for_each_arm)
         self.unread, self.are_too_dear = self._search.unread(), self._search.is_too_dear
 
     @cached_property
     def for_proofs(self) -> list[OtherBuild]:
         """No finding rests on these, so they are read only once there is a fix to prove."""
         freed = [OtherBuild(self._first, each) for each in self._search.for_proofs()]
-        crossed = [each.with_free_defaults() for each in self.all if freed and each.affected]
-        return [*(each for each in freed if each.differences), *(each for each in crossed if each.affected)]
+        newer = [OtherBuild(self._first, each) for each in self._search.for_newer()]
+        crossed = [each.with_free_defaults() for each in (*self.all, *newer) if freed and each.affected]
+        return [*(each for each in (*newer, *freed) if each.differences), *(each for each in crossed if each.affected)]
 
     def _add(self, projects: list[Project]) -> list[OtherBuild]:
         known = {frozenset(), *(frozenset(each.differences) for each in self.all)}
@@ -100,7 +125,28 @@ class OtherBuilds:
         distinct = {frozenset(each.differences): each for each in builds}
         new = [each for differing, each in reversed(distinct.items()) if differing not in known]
         self.all += new
+        for each in (each for each in new if each.project.build.first):
+            each.misread = {top for top in self._search.misread.get(each.project, ()) if self._is_read_right(top)}
         return new
+
+    def _is_read_right(self, top: Path) -> bool:
+        return top not in self._search.misread[self._first.project] or bool(self._reader_of(top))
+
+    def _reader_of(self, top: Path) -> OtherBuild | None:
+        """Of a program that the first build misreads."""
+        plain = (each for each in self.all if each.project.build == Build(first=each.project.build.first))
+        return next((each for each in plain if top not in self._search.misread.get(each.project, [top])), None)
+
+    def first_groups(self) -> list[list[Declaration]]:
+        """Those to check in the first build."""
+        project, survey = self._first.project, self._first.survey
+        readers = {top: self._reader_of(top) for top in self._search.misread[project]}
+
+        def is_misread(function: Declaration) -> bool:
+            reader = readers.get(function.unit.path)
+            return reader is not None and project.identity(function) in reader.affected
+
+        return _without(survey, survey.groups(), is_misread)
 
     def combine_arms(self, survey: Survey, functions: set[Identity]) -> list[OtherBuild]:
         """Add the builds that take the arms of these functions and of their callers in every combination."""

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 
 from resync.engine.results import Skipped
 from resync.model.project import Project
-from resync.model.survey import Survey, may_run_on_device
+from resync.model.survey import Survey, calls_in_device_lambda, is_called_unnamed, may_run_on_device
 from resync.source import Span
 from resync.syntax.lexing import LITERAL, words_in
 from resync.syntax.outline import Outline
 from resync.syntax.preprocessor import Unit
 from resync.syntax.primitives import PRIMITIVES
-from resync.syntax.vocabulary import SYNCHRONIZES
+from resync.syntax.vocabulary import ON_DEVICE, SYNCHRONIZES
 
 _BUILT_IN = "|".join(row.name for row in PRIMITIVES if row.synchronizes and not row.library)
 _CALLS = re.compile(rf"{LITERAL}|\b({_BUILT_IN})\s*\(")
@@ -28,6 +28,7 @@ def unread_code(survey: Survey) -> Iterator[Skipped]:
         if unit.path in project.files:
             yield from _stray_calls(unit, outline)
             yield from _calls_off_device(unit, outline)
+            yield from _calls_in_device_lambdas(survey, outline)
             yield from _foreign_characters(unit)
     for unit in project.all_units.values():
         if unit.path in project.files:
@@ -63,6 +64,15 @@ def _calls_off_device(unit: Unit, outline: Outline) -> Iterator[Skipped]:
                 if "__device__" in function.code:
                     reason = f"`{call[2]}` is in a device lambda of the host function `{function.name}`"
                 yield Skipped(Span(unit.path, *call.span(2)), reason)
+
+
+def _calls_in_device_lambdas(survey: Survey, outline: Outline) -> Iterator[Skipped]:
+    for host in (each for each in outline.functions if each in survey.synchronizing and each not in survey.relevant):
+        callees = (each for word in sorted(host.all_words) for each in survey.namesakes(word, host.unit))
+        helpers = (each for each in callees if each in survey.synchronizing and each.head and each.head.on_device)
+        names = (each.name for each in helpers if each.head and not each.head.is_kernel and not is_called_unnamed(each))
+        if host.shows(ON_DEVICE) and (name := next((n for n in names if calls_in_device_lambda(host, n)), None)):
+            yield Skipped(host.span, f"`{name}` synchronizes, in a device lambda of the host function `{host.name}`")
 
 
 def _foreign_characters(unit: Unit) -> Iterator[Skipped]:

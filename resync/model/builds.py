@@ -7,18 +7,26 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from resync.model.borrowing import Borrowing
 from resync.model.project import Build, Project, Sources
+from resync.model.relevance import Relevance
+from resync.model.survey import Survey
+from resync.model.variation import macros_that_differ
 from resync.source import Span
 from resync.syntax.arms import Decided
+from resync.syntax.files import File
 from resync.syntax.limits import MAX_BUILDS, VAST_BYTES
+from resync.syntax.outline import Declaration
 from resync.syntax.replays import Misreading
 from resync.syntax.switches import Setting, can_be_built, crossed, setting_for
 from resync.syntax.vocabulary import SYNCHRONIZES
 
-_CONSTANT = re.compile(r"const[^;=(]*\b(\w+)\s*=")
+_BRINGS_KERNELS = re.compile(r'__global__|<<<|include\s*"')
 
 ArmKey = tuple[Path, int, int]  # a file, a group in it, and an arm of that
 
@@ -32,39 +40,60 @@ class _Wish(NamedTuple):
 
 
 class BuildSearch:
+    @classmethod
+    def of(cls, survey: Survey) -> BuildSearch:
+        if cls not in survey.derived:
+            survey.derived[cls] = cls(survey.project)
+        found: BuildSearch = survey.derived[cls]
+        return found
+
     def __init__(self, first: Project) -> None:
         self.sources: Sources = first.sources
         self.projects: list[Project] = []
-        self.entries = list(range(1, max((len(self.sources.builds(path)) for path in first.units), default=0)))
-        self.includers: dict[frozenset[Misreading], Path] = {}  # one of each kind that is still misread
+        self.entries = [
+            Build(entry=at) for at in range(1, max(map(len, map(self.sources.builds, first.units)), default=0))
+        ]
+        repeats = (len(own) for path, own in first.repeats.items() if first.units[path] in first.outlines)
+        self.entries += (Build(repeat=at + 1) for at in range(max(repeats, default=0)))
+        self.includers: dict[frozenset[Misreading], tuple[Path, Build]] = {}  # one of each kind that is still misread
+        self.kinds: set[frozenset[Misreading]] = set()
         self.taken: set[ArmKey] = set()
         self.wishes: dict[ArmKey, _Wish] = {}
         self.tried: set[ArmKey] = set()
-        self.defined: set[str] = set()
-        self.words: set[str] = set()  # of the files with device code
+        self.for_newer_devices: dict[ArmKey, Build] = {}  # than the flags name
+        self.misread: dict[Project, dict[Path, set[Misreading]]] = {}  # in ways that device code may notice
+        self.definers = defaultdict[str, set[Path]](set)
+        self.relevance, self.survey_of = Relevance(), cache(Survey)
         self.uncombined: list[Span] = []  # functions whose arms have more combinations than the limit
         # Beside a vast library one further build is read, and none if it is what is being checked.
         self.is_too_dear = sum(len(unit.text) for unit in first.outlines if unit.path in first.files) > VAST_BYTES
         self.take_in(first)
-        for top, misreadings in first.misread.items():
-            if first.units[top] in first.outlines:
-                self.includers.setdefault(frozenset(misreadings), top)
 
+    @cached_property
     def for_each_arm(self) -> list[Project]:
-        """Every project learns from this which groups the builds differ on."""
+        """Every project learns from this which groups and macros the builds differ on."""
         first = self.projects[0]
         while len(self.projects) < MAX_BUILDS and not self.is_too_dear and (build := self.next_build()):
             self.take_in(Project(self.sources, build, first))
             self.is_too_dear = not self.entries and first.is_vast
-        open_groups = self.open_groups()
+        open_groups, open_macros = self.open_groups(), macros_that_differ(first, self.projects[1:])
         for project in self.projects:
-            project.open_groups = open_groups
+            project.open_groups, project.open_macros = open_groups, open_macros
         return self.projects[1:]
 
     def for_proofs(self) -> list[Project]:
         first = self.projects[0]
         has_defaults = any(macro.is_default for unit in first.outlines for macro in unit.defined)
         return [Project(self.sources, Build(frees_defaults=True), first)] if has_defaults else []
+
+    def for_newer(self) -> list[Project]:
+        """The flags may name one device, but the next build of the same text need not."""
+        wanted = dict.fromkeys(build for key, build in sorted(self.for_newer_devices.items()) if key not in self.taken)
+        merged: list[Build] = []
+        for build in wanted if not self.is_too_dear else ():
+            at = next((at for at, each in enumerate(merged) if _merged(each, build)), len(merged))
+            merged[at : at + 1] = [next(filter(None, (_merged(each, build) for each in merged[at:])), build)]
+        return [Project(self.sources, each, self.projects[0]) for each in merged[:MAX_BUILDS]]
 
     def for_combinations(self, functions: list[tuple[Span, ...]]) -> list[Project]:
         """Each function comes with its callers, whose arms are left out where they would pass the limit."""
@@ -86,25 +115,48 @@ class BuildSearch:
         return crossed(list(inside), MAX_BUILDS)
 
     def take_in(self, project: Project) -> None:
+        known = {path for each in self.projects for path in each.units}
         self.projects.append(project)
-        directives = (each for unit in project.units.values() for each in unit.file.directives)
-        self.defined.update(each.macro.name for each in directives if each.macro and each.keyword == "define")
+        for path in project.units.keys() - known:
+            for name in _defined_in(project.units[path].file):
+                self.definers[name].add(path)
         self.taken.update((group.file.path, group.number, group.taken) for group, _ in project.decided)
-        is_read = {top for top in project.build.first if top not in project.misread} | {*project.build.first[:1]}
-        self.includers = {kind: top for kind, top in self.includers.items() if top not in is_read}
-        self.words.update(*(unit.file.words for unit in project.outlines if unit.file.shows_cuda))
-        for group, top in project.decided:
-            if project.units[group.file.path] in project.outlines and self.may_matter(group):
-                self.look_at(project, group, top)
+        decided = [(group, top) for group, top in project.decided if _may_have_device_code(project, group)]
+        self.relevance.take_in(project, [group for group, _ in decided])
+        decided = [(group, top) for group, top in decided if self.relevance.matters(group)]
+        for group, top in decided:
+            self.look_at(project, group, top)
+        self.note_includers(project)
 
-    def may_matter(self, group: Decided) -> bool:
-        """It is in a file with device code, or sets or includes something that such a file names."""
-        file, start, end = group.file, group.directives[0].start, group.directives[-1].start
-        if file.shows_cuda or "const" in file.uncommented[start:end]:
-            return file.shows_cuda or not self.words.isdisjoint(_CONSTANT.findall(file.uncommented, start, end))
-        return any(
-            each.macro.name in self.words if each.macro else ".cu" in each.rest for each in file.within(start, end)
-        )
+    def note_includers(self, project: Project) -> None:
+        self.misread[project] = misread = self.misreadings(project)
+        is_read = {top for top in project.build.first if top not in misread} | {*project.build.first[:1]}
+        done = {(top, project.build._replace(first=())) for top in is_read}
+        self.includers = {kind: wish for kind, wish in self.includers.items() if wish not in done}
+        for top, misreadings in () if project.build.first or project.build.repeat else misread.items():
+            if (kind := frozenset(misreadings)) not in self.kinds:
+                self.kinds.add(kind)
+                self.includers[kind] = top, project.build
+
+    def misreadings(self, project: Project) -> dict[Path, set[Misreading]]:
+        found = defaultdict[Path, set[Misreading]](set)
+        for top, misreadings in project.misread.items():
+            for each in misreadings if project.units[top] in project.outlines else ():
+                if each.includes or not self.relevance.words.isdisjoint(each.names):
+                    found[top].add(each)
+        for top, each in Borrowing(project).misreadings():
+            found[top].add(each)
+        return dict(found)
+
+    def is_set(self, project: Project, group: Decided, name: str) -> bool:
+        """A program that has the group defines the macro, or it may well be the system's to define."""
+        units, own = project.units, project.units[group.file.path]
+        for definer in (units.get(path) for path in self.definers.get(name, ())):
+            if not definer or any(
+                {own, definer} <= project.closure(units[each.includer or each.path]).keys() for each in (own, definer)
+            ):
+                return True
+        return name.startswith("_") and not _is_in_device_code(project, group)
 
     def look_at(self, project: Project, group: Decided, top: Path) -> None:
         file, directives, build = group.file, group.directives, project.build
@@ -112,33 +164,36 @@ class BuildSearch:
             key = file.path, group.number, arm
             if key in self.taken or key in self.wishes or not can_be_built(group, arm):
                 continue
-            if setting := setting_for(
-                group, arm, build._replace(setting=Build().setting).flags(self.sources.builds(top)), self.defined
-            ):
+            flags = build._replace(setting=Setting()).flags(self.sources.builds(top))
+            find = partial(setting_for, group, arm, is_set=partial(self.is_set, project, group))
+            if setting := find(flags):
                 text = Span(file.path, directive.start, directives[min(arm + 1, len(directives) - 1)].start)
                 synchronizes = SYNCHRONIZES.search(file.uncommented[text.start : text.end])
                 self.wishes[key] = _Wish(build._replace(setting=setting.on_top_of(build.setting)), text, synchronizes)
+            elif flags.arch and (setting := find(flags._replace(arch=None), above=flags.arch)):
+                newer = build._replace(setting=setting.on_top_of(build.setting), is_for_newer_device=True)
+                self.for_newer_devices.setdefault(key, newer)
 
     def unmet(self) -> list[ArmKey]:
         return sorted(self.wishes.keys() - self.taken, key=lambda key: (not self.wishes[key].synchronizes, key))
 
     def next_build(self) -> Build | None:
         if self.entries:
-            return Build(entry=self.entries.pop(0))
+            return self.entries.pop(0)
         pending = [key for key in self.unmet() if key not in self.tried]
         if self.projects[0].is_vast:  # a switch such as the name of its namespace would have all of it read again
             pending = [key for key in pending if self.wishes[key].synchronizes]
         is_turn_of_arms = len(self.projects) == 1 or self.projects[-1].build.first
         if self.includers and not (pending and is_turn_of_arms):
-            return Build(first=tuple(self.includers.values()))
+            _, base = next(iter(self.includers.values()))
+            return base._replace(first=tuple(top for top, own in self.includers.values() if own == base))
         if not pending:
             return None
         # Another setting may keep an arm from being reached. The first wish has had its chance all the same.
         build = self.wishes[pending[0]].build
         self.tried.add(pending[0])
         for other in (self.wishes[key].build for key in pending[1:]):
-            merged = build.setting.merged(other.setting) if other[:2] == build[:2] else None
-            build = build._replace(setting=merged or build.setting)
+            build = _merged(build, other) or build
         return build
 
     def unread(self) -> list[Span]:
@@ -146,21 +201,60 @@ class BuildSearch:
         wishes = (self.wishes[key] for key in self.unmet() if key not in self.tried)
         units = self.projects[0].units
         tops = (
-            top for kind, top in self.includers.items() if any(units[e.header].file.shows(SYNCHRONIZES) for e in kind)
+            top
+            for kind, (top, _) in self.includers.items()
+            if any(e.header in units and units[e.header].file.shows(SYNCHRONIZES) for e in kind)
         )
         arms = [each.text for each in wishes if each.synchronizes]
         if self.is_too_dear:  # a file is named once
             arms = list({each.path: each for each in reversed(arms)}.values())
-        return [*arms, *(Span(top, 0, 0) for top in sorted(self.sources.files.intersection(tops))[:1])]
+        is_cut_short = any(each.repeat for each in self.entries)
+        repeated = (path for path in self.projects[0].repeats if is_cut_short and units[path].file.shows(SYNCHRONIZES))
+        return [*arms, *(Span(path, 0, 0) for path in sorted(self.sources.files & {*tops, *repeated})[:1])]
 
     def open_groups(self) -> dict[Path, set[int]]:
         arms = defaultdict[tuple[Path, int], set[int]](set)
-        for path, group, arm in (*self.taken, *self.wishes):
+        for path, group, arm in (*self.taken, *self.wishes, *self.for_newer_devices):
             arms[path, group].add(arm)
         found = defaultdict[Path, set[int]](set)
         for (path, group), own in arms.items():
             found[path].update([group] if len(own) > 1 else [])
         return dict(found)
+
+
+def _merged(build: Build, other: Build) -> Build | None:
+    setting = build.setting.merged(other.setting) if build._replace(setting=other.setting) == other else None
+    return setting and build._replace(setting=setting)
+
+
+def _defined_in(file: File) -> Iterator[str]:
+    """A definition under `#if 0` is as good as a comment."""
+    off = [group[:2] for group in file.groups.values() if group[0].rest.strip() == "0" and group[1:]]
+    for each in file.directives:
+        if each.macro and each.keyword == "define" and not any(a.start < each.start < b.start for a, b in off):
+            yield each.macro.name
+
+
+def _may_have_device_code(project: Project, group: Decided) -> bool:
+    """Its file is part of a program with some, or would be if another arm were taken."""
+    file, start, end = group.file, group.directives[0].start, group.directives[-1].start
+    is_in_program = project.units[file.path] in project.outlines
+    return is_in_program or (
+        file.shows_cuda and not group.is_guard and bool(_BRINGS_KERNELS.search(file.uncommented, start, end))
+    )
+
+
+def _functions_around(project: Project, group: Decided) -> list[Declaration]:
+    outline, start = project.outlines.get(project.units[group.file.path]), group.directives[0].start
+    return [each for each in outline.functions if each.start < start < each.end] if outline else []
+
+
+def _is_in_device_code(project: Project, group: Decided) -> bool:
+    file, start, end = group.file, group.directives[0].start, group.directives[-1].start
+    if not file.shows_cuda:
+        return False
+    around = _functions_around(project, group)
+    return any(each.head and each.head.on_device for each in around) or SYNCHRONIZES.search(file.uncommented[start:end])
 
 
 def _matters_by_absence(project: Project, group: Decided) -> bool:
@@ -169,5 +263,4 @@ def _matters_by_absence(project: Project, group: Decided) -> bool:
     if any(each.keyword == "else" for each in group.directives):
         return False
     unit = project.units[group.file.path]
-    is_in_function = any(each.start < start < each.end for each in project.outlines[unit].functions)
-    return is_in_function or not unit.code[start:end].strip()
+    return bool(_functions_around(project, group)) or not unit.code[start:end].strip()

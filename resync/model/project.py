@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ from resync.syntax.arms import Arm
 from resync.syntax.files import Files, Namesakes, Read, Resolve
 from resync.syntax.lexing import words_in
 from resync.syntax.limits import VAST_BYTES, Unreadable
+from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration, Outline, Scope
 from resync.syntax.preprocessor import Preprocessor, Unit
 from resync.syntax.scanner import outline_of
@@ -25,6 +27,8 @@ from resync.syntax.vocabulary import MASK_BOX, SHARES, SYNCHRONIZES
 Identity = tuple[Path, int]
 
 _HOST_SOURCES = (".cpp", ".cc", ".cxx", ".c")
+_PLATFORM = re.compile(r"HIP|ROCM|__NV|__CUDA")
+_HIP_MACROS = {"__HIPCC__", "__HIP__", "__HIP_PLATFORM_AMD__", "__HIP_PLATFORM_HCC__"}
 
 
 class Sources(NamedTuple):
@@ -36,6 +40,7 @@ class Sources(NamedTuple):
     resolve: Resolve
     namesakes: Namesakes  # all that an include may mean
     witnesses: frozenset[Path] = frozenset()  # the other files that are read
+    launchers: frozenset[Path] = frozenset()  # those of them that see and name a kernel, whether or not they show CUDA
 
 
 class Build(NamedTuple):
@@ -43,11 +48,14 @@ class Build(NamedTuple):
 
     entry: int = 0  # among the flags of each file that has so many
     first: tuple[Path, ...] = ()  # the files under whose macros the headers are read
+    repeat: int = 0  # at which a header with no guard is read
     setting: Setting = Setting()
+    is_for_newer_device: bool = False  # than the flags name, so it serves only proofs
     frees_defaults: bool = False  # no build really does, but what is proved so holds for any value of them
 
     def flags(self, options: Sequence[Flags]) -> Flags:
-        return self.setting.applied_to(options[self.entry if self.entry < len(options) else 0])
+        given = options[self.entry if self.entry < len(options) else 0]
+        return self.setting.applied_to(given._replace(arch=None) if self.is_for_newer_device else given)
 
 
 class Project:
@@ -56,21 +64,24 @@ class Project:
     def __init__(self, sources: Sources, build: Build, earlier: Project | None = None) -> None:
         self.sources, self.build, self.files = sources, build, sources.files
         self.open_groups: Mapping[Path, set[int]] = earlier.open_groups if earlier else {}  # that builds differ on
+        # In each file, the macros that includers or flags differ on, with all of their definitions.
+        self.open_macros: Mapping[Path, Mapping[str, list[Macro]]] = earlier.open_macros if earlier else {}
         ordered = list(dict.fromkeys((*build.first, *sorted(self.files | sources.witnesses, key=_reading_order))))
-        self._opened: Files = (
-            earlier._opened.reopened(sources.read)
+        self.opened: Files = (
+            earlier.opened.reopened(sources.read)
             if earlier
             else Files(sources.namesakes, sources.read, sources.resolve)
         )
-        preprocessor = Preprocessor(self._opened, earlier.units if earlier else {}, build.frees_defaults)
-        tops = [file for file in map(self._opened.open, ordered) if file]
-        self.aliases: Aliases = earlier.aliases if earlier else Aliases(self._opened, tops, self.flags)
+        preprocessor = Preprocessor(self.opened, earlier.units if earlier else {}, build.frees_defaults, build.repeat)
+        tops = [file for file in map(self.opened.open, ordered) if file]
+        self.aliases: Aliases = earlier.aliases if earlier else Aliases(self.opened, tops, self.flags)
         for file in tops:
-            if file.path.suffix not in _HOST_SOURCES or file.shows_cuda or self.aliases.are_used_by(file):
+            is_cuda = file.path.suffix not in _HOST_SOURCES or file.shows_cuda or file.path in sources.launchers
+            if is_cuda or self.aliases.are_used_by(file):
                 preprocessor.load(file, self.flags(file.path))
         self.units: dict[Path, Unit] = preprocessor.units
-        self.decided, self.misread = preprocessor.decided, preprocessor.misread
-        self.all_units = {path: self.units.get(path) or Unit(f) for path, f in self._opened.opened.items() if f}
+        self.decided, self.misread, self.repeats = preprocessor.decided, preprocessor.misread, preprocessor.repeats
+        self.all_units = {path: self.units.get(path) or Unit(f) for path, f in self.opened.opened.items() if f}
         self._outlined: dict[Unit, Outline] = {}
         self._functions: dict[tuple[Declaration, bool], Function | Unreadable] = {}
         self._earlier_functions: dict[tuple[Identity, bool], Function] = {}
@@ -98,7 +109,7 @@ class Project:
 
     def with_texts(self, texts: Mapping[Path, bytes]) -> Project:
         """The same project with some files changed. The others are not read again."""
-        opened, read = self._opened.opened, self.sources.read
+        opened, read = self.opened.opened, self.sources.read
 
         def reread(path: Path) -> bytes | None:
             if path in texts:
@@ -136,9 +147,23 @@ class Project:
         return sorted(arm for arm in arms if span.start < arm.start < span.end or span.start < arm.end < span.end)
 
     def is_hip(self, unit: Unit) -> bool:
-        """Its program includes HIP's runtime in this build."""
+        """Its program is one for HIP in this build."""
         top = self.units[unit.includer] if unit.includer else unit
-        return top.path.suffix == ".hip" or any(each.includes_hip for each in self.closure(top))
+        if ".hip" in top.path.suffixes or not _HIP_MACROS.isdisjoint(
+            each.partition("=")[0] for each in self.flags(top.path).defines
+        ):
+            return True
+        is_own_use = "hipThreadIdx_x" in top.code and "hipThreadIdx_x" not in top.macros
+        return is_own_use or any(each.includes_hip for each in self.closure(top))
+
+    def hip_includer(self, span: Span) -> Unit | None:
+        """A program for HIP that has this text, since no `#if` around it asks for a platform."""
+        unit = self.units[span.path]
+        around = (group for group in unit.file.groups.values() if group[0].start < span.start < group[-1].start)
+        if any(_PLATFORM.search(each.rest) for group in around for each in group):
+            return None
+        tops = (each for each in self.outlines if each.includer == each.path and each.path.suffix != ".cu")
+        return next((each for each in tops if unit in self.closure(each) and self.is_hip(each)), None)
 
     def sites(self, path: Path) -> list[tuple[Identity, Span]]:
         """The places in a file that a repair can change: its functions, and the bodies of its macros."""
@@ -177,7 +202,11 @@ class Project:
         if unit not in self._visible:
             around = self.closure(self.units[unit.includer] if unit.includer else unit)
             own = {each: None for each in (*self.closure(unit), *around) if each in self.outlines}
-            self._visible[unit] = own | {each: None for home in self._linked(own) for each in self.closure(home)}
+            while linked := {
+                each: None for home in self._linked(own) for each in self.closure(home) if each not in own
+            }:
+                own |= linked
+            self._visible[unit] = own
         return self._visible[unit]
 
     def _linked(self, units: dict[Unit, None]) -> list[Unit]:
@@ -205,9 +234,12 @@ class Project:
         wanted: dict[Unit, None] = {}
         for unit in units:
             is_program = unit.file.shows_cuda and (
-                not marked.isdisjoint(self.closure(unit)) or "<<<" in unit.code or "__global__" in unit.code
+                not marked.isdisjoint(self.closure(unit))
+                or "<<<" in unit.code
+                or "__global__" in unit.code
+                or (unit.path.suffix == ".cu" and "__device__" in unit.code)
             )
-            if is_program or self.aliases.are_used_by(unit.file):
+            if is_program or unit.path in self.sources.launchers or self.aliases.are_used_by(unit.file):
                 wanted |= self.closure(unit)
         self._outlined = {unit: self._outlined.get(unit) or outline_of(unit) for unit in wanted}
         return self._outlined
@@ -309,13 +341,5 @@ def _reading_order(path: Path) -> tuple[bool, bool, tuple[str, ...]]:
 def is_exported(function: Declaration) -> bool:
     """With relocatable device code, other files can call it."""
     head, unit = function.head, function.unit
-    is_linked = (
-        head
-        and head.on_device
-        and not head.is_kernel
-        and not head.template_parameters
-        and "static" not in head.specifiers
-    )
-    return (
-        bool(is_linked) and unit.includer == unit.path and unit.path.suffix == ".cu" and unit.file.shows(SYNCHRONIZES)
-    )
+    is_linked = head and head.on_device and not head.is_kernel and "static" not in head.specifiers
+    return bool(is_linked) and unit.includer == unit.path and unit.path.suffix == ".cu"

@@ -19,6 +19,7 @@ from resync.syntax.outline import Declaration, Scope
 from resync.syntax.preprocessor import Unit
 from resync.syntax.vocabulary import (
     NAMES_AN_AXIS,
+    ON_DEVICE,
     SHARES,
     SYNCHRONIZES,
     TESTS_BITS,
@@ -400,6 +401,14 @@ def may_run_on_device(definition: Declaration) -> bool:
     # `__device__` may hide behind a macro that is not in view.
     hidden = any(word.isupper() or word.startswith("__") for word in head.returns.split()[:-1])
     return head.on_device or (hidden and "<<<" not in definition.code)
+
+
+def calls_in_device_lambda(host: Declaration, name: str) -> bool:
+    """A host function names it after the start of a device lambda, which is no entry of any analysis."""
+    if may_run_on_device(host) or not host.shows(ON_DEVICE):
+        return False
+    text, start, end = host.expansion()
+    return name in words_in(text.text[start:end].partition("__device__")[2])
 
 
 def owner_name(function: Declaration) -> str:

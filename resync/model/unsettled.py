@@ -71,6 +71,8 @@ class Unsettled:
             for directive in unit.file.within(arms[0].start, arms[-1].end):
                 if directive.macro and directive.keyword == "define":
                     found[directive.macro.name].append(directive.macro)
+        for name, others in self.project.open_macros.get(self.unit.path, {}).items():
+            found[name] += others
         for name, macros in found.items():
             macros += filter(None, [self.unit.macro(name, self.function.declaration.start)])
             is_used = name in self.function.declaration.all_words

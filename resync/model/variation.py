@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from pathlib import Path
 
+from resync.model.borrowing import Borrowing
 from resync.model.nodes import Variable
-from resync.model.project import Project
+from resync.model.project import Build, Project
 from resync.model.survey import Survey, is_template, may_run_on_device
 from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration
@@ -28,6 +31,21 @@ def differences(first: Project, other: Project) -> dict[Reading, Declaration]:
     return {key: each for key, each in added if _bears(each) or not replaced.isdisjoint(_names(other, each))}
 
 
+def macros_that_differ(first: Project, others: list[Project]) -> dict[Path, dict[str, list[Macro]]]:
+    """Those that each file has from its includer or its flags. A name that is no macro stands for itself."""
+    found = defaultdict[Path, dict[str, list[Macro]]](dict)
+    for other in (each for each in others if each.build != Build(setting=each.build.setting)):
+        for unit in other.outlines.keys() - first.outlines.keys():
+            for theirs in other.outlines[unit].functions if unit.file.shows_cuda else ():
+                if mine := first.by_identity.get(other.identity(theirs)):
+                    sides = [{macro.name: macro for macro in each.macros} for each in (mine, theirs)]
+                    for name in sorted(sides[0].keys() | sides[1].keys()):
+                        one, two = (each.get(name) or Macro(name, None, name, None) for each in sides)
+                        if one.body.split() != two.body.split():
+                            found[unit.path].setdefault(name, [one]).append(two)
+    return dict(found)
+
+
 def _bears(declaration: Declaration) -> bool:
     return bool(declaration.head or declaration.head_words & _BEARING)
 
@@ -38,13 +56,14 @@ def _names(project: Project, member: Declaration) -> list[str]:
 
 def _readings(project: Project, other: Project) -> dict[Reading, Declaration]:
     """Of the files that the other does not share."""
-    found = {}
+    found, borrowing = {}, Borrowing(project)
     for unit in project.outlines.keys() - other.outlines.keys():
+        borrowed = sorted(borrowing.by(unit).items()) if project.build.first or other.build.first else []
         for each in _declarations(project, unit):
             macros = sorted(
                 (macro.name, macro.parameters or (), macro.body) for macro in each.macros if not _is_hint(macro)
             )
-            found[unit.path, each.start, each.code, *macros] = each
+            found[unit.path, each.start, each.code, *macros, *(b for b in borrowed if b[0] in each.all_words)] = each
     return found
 
 

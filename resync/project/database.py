@@ -16,6 +16,7 @@ from resync.project.shells import Shell, WindowsShell, drive, native_shell
 MEANINGFUL = re.compile(
     r"--?(std=|pre-include=|expt-|extended-lambda|use_fast_math|(fmad|ftz|prec-div|prec-sqrt|maxrregcount)=)"
 )
+_FOR_AMD = re.compile(r"^\S*\bhipcc\b| -x ?hip\b| --(offload-arch|amdgpu-target)=gfx")
 _WINDOWS_COMPILER = re.compile(r'(?i)("[^"]*|\S*)\.exe\b')
 
 
@@ -59,6 +60,7 @@ class CompileCommands:
             raise ConfigError(f"{self.path}: in the command for {entry['file']}: {error}") from error
         flags.others = [flag for flag in flags.others if MEANINGFUL.match(flag)]
         flags.targets = current(flags.targets)
+        flags.defines += ["__HIP__"] if _FOR_AMD.search(" ".join(words)) else []
         return flags
 
     def _load(self) -> list[dict[str, Any]]:

@@ -116,8 +116,13 @@ def overloads(candidates: Sequence[Candidate]) -> dict[Candidate, list[Candidate
     return found
 
 
+def _is_of_instance(head: Head) -> bool:
+    """An explicit specialization or instantiation is no overload of its template."""
+    return head.specializes is not None or head.returns.split()[:1] == ["template"]
+
+
 def _overloads(candidates: Sequence[Candidate]) -> dict[Candidate, list[Candidate]]:
-    general = [each for each in candidates if head_of(each.declaration).specializes is None] or candidates
+    general = [each for each in candidates if not _is_of_instance(head_of(each.declaration))] or candidates
     found: dict[Candidate, list[Candidate]] = {each: [] for each in general if each.declaration.has_body}
     for prototype in (each for each in general if not each.declaration.has_body):
         is_in_class = (

@@ -42,6 +42,10 @@ class Decided(NamedTuple):
     def directives(self) -> list[Directive]:
         return self.file.groups[self.number]
 
+    @property
+    def is_guard(self) -> bool:
+        return self.number == 0 and self.file.has_guard
+
 
 def arm_taken(group: list[Directive], macros: Mapping[str, Macro], has_include: HasInclude) -> int:
     return next((at for at, directive in enumerate(group) if _holds(directive, macros, has_include)), len(group))

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resync.source import Flags, Span
-from resync.syntax.lexing import blank_all, blank_comments, integer, long_strings, words_in
+from resync.syntax.lexing import blank_all, blank_comments, long_strings, words_in
 from resync.syntax.limits import MAX_FILE_BYTES
 from resync.syntax.macros import Macro, define
 from resync.syntax.vocabulary import DEVICE_CODE, SYNCHRONIZES, Cue
@@ -29,6 +29,19 @@ _QUOTED_SOURCE = re.compile(r"__global__|__device__|\n[ \t]*+#")
 _LONE_CR = re.compile(rb"\r[^\r\n]")
 # A compiler ends a comment or a directive at a CR, so code behind one is live.
 _CODE_BEHIND_CR = re.compile(rb"(?m)^(?>.*?(?://|#))(?>.*?\r)[^\S\n]*+\S")
+_CONSTANT = re.compile(
+    r"const(?:expr\b[^;=(){}#]*\b(\w+)\s*\([^;{}]*\{|(?:expr)?\b[^;=(){}#]*\b(\w+)\s*(?:\[[^;\]]*\]\s*)*[={])([^;]*)"
+)
+_ENUMERATION = re.compile(r"enum\b[^;(){}]*\{([^{}]*)\}")
+_ALIAS = re.compile(r"typedef\b([^;(){}#]*)\b(\w+)\s*;"), re.compile(r"using\s+(\w+)\s*=([^;]*)")
+
+
+class Constant(NamedTuple):
+    """A name for a value or a type that is fixed at compile time."""
+
+    name: str
+    start: int
+    words: frozenset[str]  # of what it stands for
 
 
 class Directive(NamedTuple):
@@ -84,7 +97,7 @@ class File:
             if not code[code.rfind("\n", 0, start) + 1 : start].strip():
                 macro = define(rest, Span(self.path, match.start(2), end)) if keyword in ("define", "undef") else None
                 found.append(Directive(keyword, rest, start, end, macro))
-        _mark_defaults([each for each in found if each.keyword not in ("warning", "pragma")])
+        _mark_defaults(found)
         return found
 
     def within(self, start: int, end: int) -> list[Directive]:
@@ -111,13 +124,55 @@ class File:
     def words(self) -> frozenset[str]:
         return words_in(self.uncommented)
 
+    @cached_property
+    def constants(self) -> list[Constant]:
+        """Told from the text, so that those of dead arms are among them. So are some locals."""
+        code, (typedefs, usings) = self.uncommented, _ALIAS
+        found = [Constant(each[1] or each[2], each.start(), words_in(each[3])) for each in _CONSTANT.finditer(code)]
+        found += (Constant(each[2], each.start(), words_in(each[1])) for each in typedefs.finditer(code))
+        found += (Constant(each[1], each.start(), words_in(each[2])) for each in usings.finditer(code))
+        for each in _ENUMERATION.finditer(code):
+            items = re.finditer(r"(?m)(?:^|,)\s*(\w+)(?:\s*=([^,#]*))?", each[1])
+            found += (Constant(item[1], each.start(1) + item.start(1), words_in(item[2] or "")) for item in items)
+        return found
+
+    @cached_property
+    def constant_words(self) -> frozenset[str]:
+        return frozenset().union(*(each.words for each in self.constants))
+
+    @cached_property
+    def has_guard(self) -> bool:
+        """An `#ifndef` around all of its directives starts by defining the macro that it tests."""
+        own = [each for each in self.directives if each.keyword != "pragma"]
+        if len(own) < 3 or self.groups.get(0) != [own[0], own[-1]] or self.uncommented[own[-1].end :].strip():
+            return False
+        macro = own[1].macro
+        return bool(macro and macro.name in _undefined_under(own[0])[0] and not macro.is_default)
+
 
 def _mark_defaults(directives: list[Directive]) -> None:
-    for test, (*_, macro), closer in zip(directives, directives[1:], directives[2:], strict=False):
-        if macro and macro.parameters is None and closer.keyword in ("else", "endif"):
-            written = re.sub(r"[\s()]", "", test.keyword + test.rest)
-            is_number = bool(macro.words) and all(integer(word) is not None for word in macro.words)
-            macro.is_default = is_number and written in (f"ifndef{macro.name}", f"if!defined{macro.name}")
+    arms: list[tuple[set[str], set[str]]] = []
+    for directive in directives:
+        keyword, macro = directive.keyword, directive.macro
+        if keyword in OPENERS:
+            arms.append(_undefined_under(directive))
+        elif arms and keyword == "endif":
+            arms.pop()
+        elif arms and keyword in ALTERNATIVES:
+            (own, later), earlier = _undefined_under(directive), arms[-1][1]
+            arms[-1] = earlier | own, earlier | later
+        elif macro and macro.parameters is None and macro.words and any(macro.name in own for own, _ in arms):
+            is_guard = macro.body.strip() == "1" and re.search(r"(?i)_(CU)?H(PP|XX)?(_|$)|INCLUDED", macro.name)
+            macro.is_default = not is_guard
+
+
+def _undefined_under(test: Directive) -> tuple[set[str], set[str]]:
+    """The macros whose absence leads into its arm, and those whose absence leads past it."""
+    if test.keyword.endswith("def"):
+        names = set(test.rest.split()[:1])
+        return (names, set()) if test.keyword.endswith("ndef") else (set(), names)
+    asked = re.findall(r"(!|\bnot\b)?[\s(]*\bdefined[\s(]*(\w+)", test.rest)
+    return {name for negation, name in asked if negation}, {name for negation, name in asked if not negation}
 
 
 def included_names(text: str) -> list[str]:

@@ -26,7 +26,7 @@ class Macro:
         if listed is not None:
             named = re.sub(r"(^|,)[\s\\]*\.\.\.", ",__VA_ARGS__", listed) if self.variadic else listed
             self.parameters = tuple(IDENTIFIER.findall(named))
-        self.is_default = False  # a number that is set under `#ifndef`, so that a build may give another
+        self.is_default = False  # it is set under `#ifndef`, so that a build may give it another value
         self._cues: dict[Cue, bool] = {}
 
     @cached_property

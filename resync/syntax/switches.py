@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice, product
 from math import prod
 from typing import NamedTuple
@@ -18,12 +18,17 @@ from resync.syntax.lexing import TOKEN, integer
 from resync.syntax.macros import Macro, define
 from resync.syntax.predefined import initial_macros
 
+IsSet = Callable[[str], bool]  # whether the project itself decides on a macro
 Device = tuple[int, str]  # 90 and "a" for sm_90a
 _DEVICES = [(90, "a"), (80, ""), (86, ""), (89, ""), (90, ""), (70, ""), (100, "a"), (100, ""), (120, "a"), (120, "")]
 _DEVICES += [(72, ""), (87, ""), (103, "a"), (110, "a"), (121, "a")]
 _OF_DEVICE = "__CUDA_ARCH"
 # Names that belong to a compiler, a toolkit's version, another vendor's platform or the documentation's generator.
-_NO_SWITCH = re.compile(r"_[_A-Z].*|defined|true|false|and|or|not|CUDA_VERSION|(.*_)?(HIP|ROCM|HCC|MUSA|AMD|DOXYGEN).*")
+_NO_SWITCH = re.compile(
+    r"defined|true|false|and|or|not|CUDA_VERSION|(.*_)?(HIP|ROCM|HCC|MUSA|AMD|DOXYGEN).*"
+    r"|_+(CUDA(?!CC_DEBUG)(CC|_ARCH|RT|_API|BE)|CUDA__|NV|PGI|GNU|MSC|MSVC|INTEL|ICC|STDC|[a-z]).*"
+    r"|_.*(EMU|OPENCL|SYCL|METAL|INTELLISENSE|PARSER|_IDE_).*"
+)
 _MOST_TRIES = 600
 
 
@@ -79,15 +84,15 @@ def can_be_built(group: Decided, arm: int) -> bool:
     return not is_foreign and not any(each.keyword == "error" for each in inside[:1])
 
 
-def setting_for(group: Decided, arm: int, flags: Flags, defined: Container[str]) -> Setting | None:
-    """The least change to a build with which an arm is taken. `defined` has the macros that the project sets."""
-    switches = _switches(group, flags, defined)
-    devices = _DEVICES if _is_by_device(group) and not flags.arch else []
-    choices = product(*([None, *_values(group, name)] for name in switches), [None, *devices])
+def setting_for(group: Decided, arm: int, flags: Flags, is_set: IsSet, above: int = 0) -> Setting | None:
+    """The least change to a build with which an arm is taken. A device has to be newer than `above`."""
+    switches = _switches(group, flags, is_set)
+    devices = [each for each in _DEVICES if each[0] > above] if _is_by_device(group) and not flags.arch else []
+    choices = product(*([None, *_values(group, name)] for name in switches), devices if above else [None, *devices])
     for *values, device in islice(choices, _MOST_TRIES if switches or devices else 0):
         setting = Setting(tuple(zip(switches, values, strict=True)), device, bool(devices))  # type: ignore[arg-type]
         if all(_taken(each, setting, flags) == (arm if each is group else each.taken) for each in _around(group)):
-            kept = {name: None for each in _around(group) for name in _switches(each, flags, defined)}
+            kept = {name: None for each in _around(group) for name in _switches(each, flags, is_set)}
             is_bound = any(map(_is_by_device, _around(group)))
             return Setting(tuple((kept | dict(setting.switches)).items()), setting.device, is_bound)
     return None
@@ -103,15 +108,21 @@ def _is_by_device(group: Decided) -> bool:
     return any(name.startswith(_OF_DEVICE) for name in group.macros)
 
 
-def _switches(group: Decided, flags: Flags, defined: Container[str]) -> list[str]:
-    free = (name for name, macro in group.macros.items() if (macro.is_default if macro else name not in defined))
+def _switches(group: Decided, flags: Flags, is_set: IsSet) -> list[str]:
+    free = (name for name, macro in group.macros.items() if (macro.is_default if macro else not is_set(name)))
     return sorted(name for name in free if name not in flags.undefines and not _NO_SWITCH.fullmatch(name))
 
 
 def _values(group: Decided, name: str) -> list[int]:
     """1 and 0, and whatever it is compared with or the next size to that."""
-    texts = (each.rest for each in group.directives if name in re.sub(r"defined\W*\w+", "", each.rest))
-    numbers = [number for text in texts for token in TOKEN.finditer(text) if (number := integer(token[0]))]
+    texts = [each.rest for each in group.directives if name in re.sub(r"defined\W*\w+", "", each.rest)]
+    bodies = (macro.body for other, macro in group.macros.items() if macro and macro.span and other != name)
+    numbers = [
+        number
+        for text in ((*texts, *bodies) if texts else ())
+        for token in TOKEN.finditer(text)
+        if (number := integer(token[0]))
+    ]
     return list(dict.fromkeys([*(each for number in numbers for each in (number, 2 * number, number // 2)), 1, 0]))
 
 

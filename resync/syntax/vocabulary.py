@@ -91,6 +91,7 @@ CALLS_WITH_WARP = _cue(row for row in PRIMITIVES if row.arrives in (Arrival.CONV
 IS_LEGACY = _cue(row for row in PRIMITIVES if row.successor)
 SHARES = Cue("__shared__", r"volatile\s(?!\s*\()")
 TESTS_BITS = Cue(r"&(?<!&&)\s*\w+\s*[=!]=")
+ON_DEVICE = Cue("__device__")
 LAUNCHES = Cue("<<<")
 DEVICE_CODE = Cue("__(?:global|device|shared)__", "threadIdx", "<<<")
 USES_ROWS = Cue(r"threadIdx\s*+(?!\.\s*x)", r"%tid\.[yz]")

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from resync.analysis.events import Entered, Frame, Unfollowed
 from resync.analysis.program import Analysis
-from resync.model.survey import is_called_unnamed, may_run_on_device, owner_name
+from resync.model.survey import calls_in_device_lambda, is_called_unnamed, may_run_on_device, owner_name
 from resync.semantics.effects import may_be_hidden_as
 from resync.semantics.escape import is_only_called
 from resync.syntax.outline import Declaration
@@ -37,6 +37,8 @@ class HiddenCalls:
             return None
         if self.survey.is_untraced(callee):
             return f"too many functions may call `{name}` to follow them all"
+        if host := next((each for each in self.survey.callers(callee) if calls_in_device_lambda(each, name)), None):
+            return f"`{name}` is called by a device lambda in `{host.name}`, and nothing says in which lanes"
         callers = self.survey.with_callers({callee}) if unread else set()
         if caller := next((each for each in unread if each in callers), None):
             return f"`{name}` is called by `{caller.name}`, which could not be analysed"

@@ -10,6 +10,7 @@ from resync.model.survey import Survey
 from resync.semantics.scopes import Argument, Candidate, Instance
 from resync.semantics.signatures import instance_of
 from resync.semantics.types import Number, Vector
+from resync.syntax.outline import Declaration
 
 _MOST_FOR_FINDINGS, _MOST_FOR_PROOFS = 3, 12  # launches of a kernel that are told apart
 
@@ -27,7 +28,7 @@ def contexts(survey: Survey, generic: Instance, launches: list[Launch], is_stric
     if not generic.head.is_kernel or not launches:
         return [Context(generic, Geometry((None, rows, layers), assumed=not generic.head.is_kernel))]
     found: dict[object, Context] = {}
-    for launch in launches:
+    for launch in launches if is_strict else _read_right(survey, definition, launches):
         entry, (x, y, z) = launch.kernel or generic, launch.block
         geometry = Geometry(launch.proven_block if is_strict else (x, y or rows, z or layers))
         key = (
@@ -37,6 +38,17 @@ def contexts(survey: Survey, generic: Instance, launches: list[Launch], is_stric
         )
         found.setdefault((geometry, key), Context(entry, geometry))
     return _fewer(generic, list(found.values()), is_strict)
+
+
+def _read_right(survey: Survey, kernel: Declaration, launches: list[Launch]) -> list[Launch]:
+    """A program that gives the kernel other macros has its launches checked in a build of its own."""
+    project, names = survey.project, {macro.name for macro in kernel.macros}
+
+    def is_misread(launch: Launch) -> bool:
+        misreadings = project.misread.get(launch.span.path, ())
+        return any(kernel.unit in project.closure(project.units[e.header]) and names & e.names for e in misreadings)
+
+    return [each for each in launches if not is_misread(each)] or launches
 
 
 def _fewer(generic: Instance, every: list[Context], is_strict: bool) -> list[Context]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from resync.analysis.program import Analysis, Outcome
+from resync.analysis.program import Outcome
 from resync.analysis.symbolic.algebra import conjuncts, negate
 from resync.analysis.symbolic.geometry import MAX_THREADS, WARP
 from resync.analysis.symbolic.lanes import is_prefix, lanes_of
@@ -27,6 +27,7 @@ from resync.model.nodes import (
     variables_named,
 )
 from resync.rewrite.moves.conditions import arms_of, deciding_operand, is_repeatable, test_of, wishes
+from resync.rewrite.plan import Planner
 from resync.rewrite.text.draft import Draft
 from resync.rewrite.text.guards import Test
 from resync.semantics import operations as op
@@ -58,10 +59,11 @@ class Prelude:
     """The lines that go before one statement, which the lanes of `mask` run."""
 
     def __init__(
-        self, proof: Analysis, draft: Draft, statement: Statement, mask: Mask, taken: dict[str, Taken]
+        self, planner: Planner, draft: Draft, statement: Statement, mask: Mask, taken: dict[str, Taken]
     ) -> None:
         """`taken` has the function's ballots so far, by their text."""
-        self.proof, self.draft, self.statement, self.mask, self.taken = proof, draft, statement, mask, taken
+        self.planner, self.proof = planner, planner.proof
+        self.draft, self.statement, self.mask, self.taken = draft, statement, mask, taken
         self.lines: list[str] = []
 
     def keep(self, value: str, *wishes: str) -> str:
@@ -158,6 +160,8 @@ class Split:
     def constant(self, outcome: bool) -> int | None:
         """The lanes with an outcome, if they are the same in every warp that has any."""
         found = set()
+        if self.prelude.planner.varies(self.prelude.draft.function):
+            return None
         if any(self.prelude.draft.meaning.has_alias(each) for each in variables_named(self.condition)):
             return None  # another build may change it
         if _rests_on_settings(self.prelude.draft, self.condition, self.prelude.proof.outcomes.get(self.condition, [])):

@@ -62,6 +62,11 @@ class Demand:
         with blaming(function, call):
             self.check(function, call)
             self.check_lanes(call)
+            if includer := self.planner.project.hip_includer(function.span(call)):
+                raise Obstacle(
+                    f"{includer.path.name} compiles it as HIP, where a warp may have 64 lanes",
+                    "give each platform its own call under an `#if`",
+                )
         for event in self.events[call]:
             depth = parting_depth(event)
             for frame, _ in event.sites():

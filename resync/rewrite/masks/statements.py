@@ -50,7 +50,7 @@ class Statements:
         self.taken: dict[str, Taken] = {}
 
     def prelude(self, statement: Statement, mask: Mask) -> Prelude:
-        return Prelude(self.planner.proof, self.draft, statement, mask, self.taken)
+        return Prelude(self.planner, self.draft, statement, mask, self.taken)
 
     def run(self) -> None:
         mask = FULL
