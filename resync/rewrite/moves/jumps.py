@@ -21,9 +21,10 @@ from resync.rewrite.moves.shadowing import hiding
 from resync.rewrite.text.blocks import blank_items, extend_block, fill
 from resync.rewrite.text.draft import Draft, Obstacle
 from resync.rewrite.text.guards import Test
-from resync.rewrite.text.layout import Item, render
+from resync.rewrite.text.layout import CONDITIONAL, Item, is_blank, render
 from resync.semantics.lifetimes import can_be_set_later
 from resync.semantics.types import VOID, Number, Pointer, Reference
+from resync.syntax.lexing import blank_comments
 
 _NAMES = {
     "return": ("active", "alive"),
@@ -143,22 +144,50 @@ def divert(draft: Draft, statement: Statement, flags: dict[Jump, Flag], in_break
 
 def _divert_block(draft: Draft, block: Block, flags: dict[Jump, Flag]) -> list[Flag]:
     cleared = [divert(draft, statement, flags) for statement in block.statements]
-    if any(cleared[:-1]):
-        fill(draft, block, guarded_rest(draft, block, cleared))
+    items = blank_items(draft, block, block.statements)
+    if any(cleared[:-1]) or _has_code(items[-1].lead[_past_own_arms(items[-1].lead) :]):
+        fill(draft, block, _guarded_rest(draft, block, items, cleared))
     return list(dict.fromkeys(flag for each in cleared for flag in each))
 
 
-def guarded_rest(draft: Draft, block: Block, cleared: list[list[Flag]]) -> list[str]:
+def _has_code(lines: list[str]) -> bool:
+    """As an `#if` arm or a macro does, which may be statements in another build."""
+    return any(not is_blank(line) and not CONDITIONAL.match(line) for line in _uncommented(lines))
+
+
+def _uncommented(lines: list[str]) -> list[str]:
+    return blank_comments("\n".join(lines)).split("\n") if lines else []
+
+
+def _past_own_arms(lead: list[str]) -> int:
+    """How many lines below a statement only end the `#if` groups that it is in, with their other arms."""
+    end, depth = 0, 0
+    for at, line in enumerate(_uncommented(lead), 1):
+        word = directive[1] if (directive := CONDITIONAL.match(line)) else None
+        if depth:
+            depth += (word == "if") - (word == "endif")
+        elif word == "el":
+            depth = 1
+        elif word != "endif" and not is_blank(line):
+            break
+        end = at if word else end
+    return end
+
+
+def _guarded_rest(draft: Draft, block: Block, items: list[Item], cleared: list[list[Flag]]) -> list[str]:
     """A block's lines, with all that follows each cleared flag nested under it, so that scopes stay whole."""
-    items = blank_items(draft, block, block.statements)
-    rest = items[-1:]
+    rest, lead = items[-1:], items[-1].lead
+    if cleared[-1] and _has_code(lead[(end := _past_own_arms(lead)) :]):
+        below = Item(lead[end:], tuple(flag.test for flag in cleared[-1]), keeps_line=True)
+        rest = [Item([], lead=[*lead[:end], *render([below], draft.style)])]
     for item, flags in reversed(list(zip(items, cleared, strict=False))):
         assert item.statement
         item.lines = draft.lines(item.statement)
         if flags and len(rest) > 1:
+            may_fold = not any(_has_code(later.lead) for later in rest)
             for later in rest:
                 later.guard = tuple(flag.test for flag in flags)
-                if isinstance(later.statement, If):
+                if isinstance(later.statement, If) and may_fold:
                     later.folded = with_guard(draft, later.statement, later.guard)
             rest = [Item(render(rest, draft.style), statement=block), Item([])]
         rest.insert(0, item)

@@ -1,0 +1,83 @@
+// Arms that only some builds take, behind a `return` that becomes a flag. The barrier orders nothing here.
+
+// an arm is all that follows the jump
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < 55) {
+        if (in[t] % 3 == 1) return;
+#ifdef FAST
+        out[t + 100] = 1;
+#endif
+    }
+    __syncthreads();
+    out[t] = 2;
+}
+
+// arms lie around a branch that could take the flag into its test
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < 55) {
+        if (in[t] % 3 == 1) return;
+#ifdef FAST
+        out[t + 100] = 1;
+#endif
+        if (t < n) {
+            out[t + 200] = 1;
+        }
+#if LEVEL > 1
+        out[t + 300] = 1;
+#endif
+    }
+    __syncthreads();
+    out[t] = 2;
+}
+
+// the jump is in an arm, and another follows
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < 55) {
+#ifndef FAST
+        if (in[t] % 3 == 1) return;
+#else
+        out[t + 100] = 1;
+#endif
+#if LEVEL > 1
+        out[t + 300] = 1;
+#endif
+    }
+    __syncthreads();
+    out[t] = 2;
+}
+
+// an arm follows a statement behind the jump
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < 55) {
+        if (in[t] % 3 == 1) return;
+        out[t + 200] = 1;
+#if LEVEL > 1
+        out[t + 300] = 1;
+#endif
+    }
+    __syncthreads();
+    out[t] = 2;
+}
+
+// arms follow a jump in a switch and in a loop
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    for (int i = 0; i < n; ++i) {
+        switch (i % 2) {
+        case 1:
+            if (in[t] % 3 == 1) return;
+#if LEVEL > 1
+            out[t + 300] = 1;
+#endif
+        }
+#ifdef FAST
+        out[t + 100] = 1;
+#endif
+    }
+    __syncthreads();
+    out[t] = 2;
+}
