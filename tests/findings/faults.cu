@@ -313,3 +313,13 @@ __global__ void leaves_before_the_barrier(int* p, int n) {
         __syncthreads();
     }
 }
+
+// finds: implicit-warp-sync
+__global__ void exchange_behind_a_loop_that_some_return_from(const int* in, int* out, int n) {
+    __shared__ volatile int s[128];
+    const int t = threadIdx.x;
+    for (int i = 0; i < t % 4; ++i)
+        if (i == 2) return;
+    s[t] = in[t];
+    out[t] = s[t ^ 4];
+}

@@ -57,9 +57,11 @@ class _Unrolling:
                 self.is_whole &= not self.fast_forward()
         if not self.is_whole and flow.alive and (run.is_thorough or self.touches_volatile()):
             self.any_rounds()
+        has_leavers = len(flow.branches) > depth  # they go on, even if all the others return from a later round
         del flow.branches[depth:]
         flow.rounds, before = self.outer, dict(run.variables.journals[-1])
         flow.close(loop, run.frame)
+        flow.alive |= has_leavers or not self.is_whole
         for each in self.rounds:
             each.is_sample = not self.is_whole
         if not self.is_whole or any(each.value is None for each in self.tests):
