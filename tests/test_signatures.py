@@ -100,15 +100,18 @@ REFUSED = {
     ),
     "a definition that is not read": (
         "defines a `vote` too",
-        {"h": PROTOTYPE}
-        | {name: '#include "h.cuh"\n' + text for name, text in zip("abc", (GUARDED, VOTE, PLAIN), strict=True)},
+        {"h": PROTOTYPE + "#define DEVICE __device__\n"}
+        | {
+            name: '#include "h.cuh"\n' + text
+            for name, text in zip("abc", (GUARDED, VOTE, PLAIN.replace("__device__", "DEVICE")), strict=True)
+        },
     ),
     "one whose head is spelled in another way": (
         "defines a `vote` too",
         {
-            "h": PROTOTYPE,
+            "h": PROTOTYPE + "#define DEVICE __device__\n",
             "a": '#include "h.cuh"\n' + VOTE + GUARDED,
-            "b": '#include "h.cuh"\n__device__ auto vote(int p) -> int { return p; }\n',
+            "b": '#include "h.cuh"\nDEVICE auto vote(int p) -> int { return p; }\n',
         },
     ),
     "a pointer in another build": (

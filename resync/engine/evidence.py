@@ -39,7 +39,7 @@ def surveyed(share: Share, enquiry: Enquiry, inputs: Inputs) -> Survey:
                 break
         else:
             return survey
-        project.open_groups, project.open_macros = {}, {}
+        project.open_groups, project.open_macros, project.builds = {}, {}, ()
 
 
 def _of_other_builds(survey: Survey) -> Iterator[Survey]:

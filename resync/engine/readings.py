@@ -115,7 +115,7 @@ class OtherBuilds:
     def for_proofs(self) -> list[OtherBuild]:
         """No finding rests on these, so they are read only once there is a fix to prove."""
         freed = [OtherBuild(self._first, each) for each in self._search.for_proofs()]
-        newer = [OtherBuild(self._first, each) for each in self._search.for_newer()]
+        newer = [OtherBuild(self._first, each) for each in self._search.for_other_days()]
         crossed = [each.with_free_defaults() for each in (*self.all, *newer) if freed and each.affected]
         return [*(each for each in (*newer, *freed) if each.differences), *(each for each in crossed if each.affected)]
 

@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,10 +18,11 @@ from resync.model.project import Build, Project, Sources
 from resync.model.relevance import Relevance
 from resync.model.survey import Survey
 from resync.model.variation import macros_that_differ
-from resync.source import Span
+from resync.source import Flags, Span
 from resync.syntax.arms import Decided
 from resync.syntax.files import File
 from resync.syntax.limits import MAX_BUILDS, VAST_BYTES
+from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration
 from resync.syntax.replays import Misreading
 from resync.syntax.switches import Setting, can_be_built, crossed, setting_for
@@ -60,7 +62,7 @@ class BuildSearch:
         self.taken: set[ArmKey] = set()
         self.wishes: dict[ArmKey, _Wish] = {}
         self.tried: set[ArmKey] = set()
-        self.for_newer_devices: dict[ArmKey, Build] = {}  # than the flags name
+        self.overruling: dict[ArmKey, Build] = {}  # for the arms of newer devices than the flags name, and of toggles
         self.misread: dict[Project, dict[Path, set[Misreading]]] = {}  # in ways that device code may notice
         self.definers = defaultdict[str, set[Path]](set)
         self.relevance, self.survey_of = Relevance(), cache(Survey)
@@ -78,7 +80,7 @@ class BuildSearch:
             self.is_too_dear = not self.entries and first.is_vast
         open_groups, open_macros = self.open_groups(), macros_that_differ(first, self.projects[1:])
         for project in self.projects:
-            project.open_groups, project.open_macros = open_groups, open_macros
+            project.open_groups, project.open_macros, project.builds = open_groups, open_macros, self.projects
         return self.projects[1:]
 
     def for_proofs(self) -> list[Project]:
@@ -86,9 +88,9 @@ class BuildSearch:
         has_defaults = any(macro.is_default for unit in first.outlines for macro in unit.defined)
         return [Project(self.sources, Build(frees_defaults=True), first)] if has_defaults else []
 
-    def for_newer(self) -> list[Project]:
-        """The flags may name one device, but the next build of the same text need not."""
-        wanted = dict.fromkeys(build for key, build in sorted(self.for_newer_devices.items()) if key not in self.taken)
+    def for_other_days(self) -> list[Project]:
+        """The flags may name one device and a toggle may be off, but the fix stays when they change."""
+        wanted = dict.fromkeys(build for key, build in sorted(self.overruling.items()) if key not in self.taken)
         merged: list[Build] = []
         for build in wanted if not self.is_too_dear else ():
             at = next((at for at, each in enumerate(merged) if _merged(each, build)), len(merged))
@@ -148,8 +150,10 @@ class BuildSearch:
             found[top].add(each)
         return dict(found)
 
-    def is_set(self, project: Project, group: Decided, name: str) -> bool:
+    def is_set(self, project: Project, group: Decided, name: str, macro: Macro | None) -> bool:
         """A program that has the group defines the macro, or it may well be the system's to define."""
+        if macro:
+            return not macro.is_default
         units, own = project.units, project.units[group.file.path]
         for definer in (units.get(path) for path in self.definers.get(name, ())):
             if not definer or any(
@@ -165,14 +169,21 @@ class BuildSearch:
             if key in self.taken or key in self.wishes or not can_be_built(group, arm):
                 continue
             flags = build._replace(setting=Setting()).flags(self.sources.builds(top))
-            find = partial(setting_for, group, arm, is_set=partial(self.is_set, project, group))
-            if setting := find(flags):
+            if setting := setting_for(group, arm, flags, partial(self.is_set, project, group)):
                 text = Span(file.path, directive.start, directives[min(arm + 1, len(directives) - 1)].start)
                 synchronizes = SYNCHRONIZES.search(file.uncommented[text.start : text.end])
                 self.wishes[key] = _Wish(build._replace(setting=setting.on_top_of(build.setting)), text, synchronizes)
-            elif flags.arch and (setting := find(flags._replace(arch=None), above=flags.arch)):
-                newer = build._replace(setting=setting.on_top_of(build.setting), is_for_newer_device=True)
-                self.for_newer_devices.setdefault(key, newer)
+            elif setting := self.overruling_setting(project, group, arm, flags):
+                self.overruling.setdefault(
+                    key, build._replace(setting=setting.on_top_of(build.setting), overrules=True)
+                )
+
+    def overruling_setting(self, project: Project, group: Decided, arm: int, flags: Flags) -> Setting | None:
+        def is_set(name: str, macro: Macro | None) -> bool:
+            return self.is_set(project, group, name, macro) and not (macro and _is_toggle(project, group, macro))
+
+        newer = setting_for(group, arm, flags._replace(arch=None), is_set, above=flags.arch) if flags.arch else None
+        return setting_for(group, arm, flags, is_set) or newer
 
     def unmet(self) -> list[ArmKey]:
         return sorted(self.wishes.keys() - self.taken, key=lambda key: (not self.wishes[key].synchronizes, key))
@@ -214,7 +225,7 @@ class BuildSearch:
 
     def open_groups(self) -> dict[Path, set[int]]:
         arms = defaultdict[tuple[Path, int], set[int]](set)
-        for path, group, arm in (*self.taken, *self.wishes, *self.for_newer_devices):
+        for path, group, arm in (*self.taken, *self.wishes, *self.overruling):
             arms[path, group].add(arm)
         found = defaultdict[Path, set[int]](set)
         for (path, group), own in arms.items():
@@ -250,11 +261,22 @@ def _functions_around(project: Project, group: Decided) -> list[Declaration]:
 
 
 def _is_in_device_code(project: Project, group: Decided) -> bool:
-    file, start, end = group.file, group.directives[0].start, group.directives[-1].start
+    """It stands in a device function, or an arm that was not taken has some."""
+    file, arms = group.file, enumerate(pairwise(group.directives))
     if not file.shows_cuda:
         return False
-    around = _functions_around(project, group)
-    return any(each.head and each.head.on_device for each in around) or SYNCHRONIZES.search(file.uncommented[start:end])
+    texts = (file.uncommented[first.end : last.start] for at, (first, last) in arms if at != group.taken)
+    is_inside = any(each.head and each.head.on_device for each in _functions_around(project, group))
+    return is_inside or any(SYNCHRONIZES.search(text) or "threadIdx" in text for text in texts)
+
+
+def _is_toggle(project: Project, group: Decided, macro: Macro) -> bool:
+    """The source sets it to 0 or 1 whatever the build, for its reader to flip."""
+    if not macro.span or macro.body.strip() not in ("0", "1", "true", "false") or macro.parameters is not None:
+        return False
+    home = project.units[macro.span.path]
+    since = home.file.groups[0][0].end if home.file.has_guard else 0
+    return not home.is_conditional(macro.span.start, since) and _is_in_device_code(project, group)
 
 
 def _matters_by_absence(project: Project, group: Decided) -> bool:

@@ -50,12 +50,14 @@ class Build(NamedTuple):
     first: tuple[Path, ...] = ()  # the files under whose macros the headers are read
     repeat: int = 0  # at which a header with no guard is read
     setting: Setting = Setting()
-    is_for_newer_device: bool = False  # than the flags name, so it serves only proofs
+    overrules: bool = (
+        False  # its setting wins over the flags' device and the source's toggles, so it serves only proofs
+    )
     frees_defaults: bool = False  # no build really does, but what is proved so holds for any value of them
 
     def flags(self, options: Sequence[Flags]) -> Flags:
         given = options[self.entry if self.entry < len(options) else 0]
-        return self.setting.applied_to(given._replace(arch=None) if self.is_for_newer_device else given)
+        return self.setting.applied_to(given._replace(arch=None) if self.overrules and self.setting.device else given)
 
 
 class Project:
@@ -63,16 +65,20 @@ class Project:
 
     def __init__(self, sources: Sources, build: Build, earlier: Project | None = None) -> None:
         self.sources, self.build, self.files = sources, build, sources.files
-        self.open_groups: Mapping[Path, set[int]] = earlier.open_groups if earlier else {}  # that builds differ on
+        self.open_groups: Mapping[Path, set[int]] = {}  # that builds differ on
         # In each file, the macros that includers or flags differ on, with all of their definitions.
-        self.open_macros: Mapping[Path, Mapping[str, list[Macro]]] = earlier.open_macros if earlier else {}
+        self.open_macros: Mapping[Path, Mapping[str, list[Macro]]] = {}
+        self.builds: Sequence[Project] = ()  # all that are checked, before any edit
         ordered = list(dict.fromkeys((*build.first, *sorted(self.files | sources.witnesses, key=_reading_order))))
         self.opened: Files = (
             earlier.opened.reopened(sources.read)
             if earlier
             else Files(sources.namesakes, sources.read, sources.resolve)
         )
-        preprocessor = Preprocessor(self.opened, earlier.units if earlier else {}, build.frees_defaults, build.repeat)
+        pinned = {name for name, value in build.setting.switches if build.overrules and value is not None}
+        preprocessor = Preprocessor(
+            self.opened, earlier.units if earlier else {}, build.frees_defaults, build.repeat, pinned
+        )
         tops = [file for file in map(self.opened.open, ordered) if file]
         self.aliases: Aliases = earlier.aliases if earlier else Aliases(self.opened, tops, self.flags)
         for file in tops:
@@ -98,6 +104,7 @@ class Project:
         return self.build.flags(self.sources.builds(path))
 
     def _take_over(self, earlier: Project) -> None:
+        self.open_groups, self.open_macros, self.builds = earlier.open_groups, earlier.open_macros, earlier.builds
         kept = set(self.units.values())
         self._outlined = {unit: outline for unit, outline in earlier._outlined.items() if unit in kept}
         self._earlier_functions = dict(earlier._earlier_functions)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ from resync.model.functions import Function
 from resync.model.nodes import Node, Variable
 from resync.model.partition import Partition
 from resync.model.project import Project
+from resync.syntax.arms import arm_taken
+from resync.syntax.files import File
 from resync.syntax.lexing import IDENTIFIER, words_in
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration, Scope
@@ -33,6 +36,8 @@ from resync.syntax.vocabulary import (
 _RANGE_EDGES = ("begin", "end")
 # In a library of templates, names alone lead from any function to nearly all. Past so many, only rare names are traced.
 _MOST_TRACED, _MOST_NAMESAKES = 4000, 4
+_INSTANTIATION = re.compile(r"template(?<![\w.>:]template)(?<![:>] template)\s++(?!<)[^;{}(]*")
+_LAUNCHED = re.compile(r"(\w+)\s*(?:<[^;<>]*>\s*)?<<<")
 _JUMPS = {"return", "break", "continue", "goto"}
 
 
@@ -332,6 +337,8 @@ class Survey:
             [[each in own for own in sets] for each in functions],
             [self.is_untraced(each) or self.has_namesake(each) for each in functions],
             sorted(words & self._synchronizing_names),
+            sorted(words & self._instantiated),
+            sorted(words & self.of_host_pass),
             sorted(words & project.aliases.synchronizing.keys()),
             sorted(word for word in words if project.is_base(word)),
             sorted(word for word in words if word in project.classes_by_name),
@@ -353,6 +360,37 @@ class Survey:
             seen |= new
             pending += new
         return True
+
+    @cached_property
+    def of_host_pass(self) -> set[str]:
+        """The kernels that only nvcc's pass over the host code launches, and the numbers that it gives other values."""
+        found = set[str]()
+        for group in (each for each, _ in self.project.decided if "__CUDA_ARCH__" in each.macros):
+            file, edges = group.file, [each.start for each in group.directives]
+            macros = {name: macro for name, macro in group.macros.items() if macro and name != "__CUDA_ARCH__"}
+            if (arm := arm_taken(group.directives, macros, group.has_include)) != group.taken and edges[arm + 1 :]:
+                found.update(_LAUNCHED.findall(file.uncommented, edges[arm], edges[arm + 1]))
+                defined = (each.macro for each in file.within(edges[0], edges[-1]) if each.macro)
+                found.update(each.name for each in defined if each.words and all(w[0].isdigit() for w in each.words))
+                found.update(
+                    each.name
+                    for each in file.constants
+                    if edges[0] < each.start < edges[-1] and not self._is_in_function(file, each.start)
+                )
+        return found
+
+    def _is_in_function(self, file: File, offset: int) -> bool:
+        outline = self.project.outlines.get(self.project.units[file.path])
+        return outline is not None and any(each.start < offset < each.end for each in outline.functions)
+
+    def is_explicitly_instantiated(self, function: Declaration) -> bool:
+        return not self._instantiated.isdisjoint((function.name, owner_name(function)))
+
+    @cached_property
+    def _instantiated(self) -> frozenset[str]:
+        """Macros often write these, so they are told from the text."""
+        texts = (unit.file.uncommented for unit in self.project.outlines if "template" in unit.text)
+        return words_in(" ".join(match[0] for text in texts for match in _INSTANTIATION.finditer(text)))
 
     def is_named_outside_functions(self, function: Declaration) -> bool:
         """As in a table of pointers, a default argument or a member's initializer."""

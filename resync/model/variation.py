@@ -28,7 +28,21 @@ def differences(first: Project, other: Project) -> dict[Reading, Declaration]:
     # Code that reads the same in both can name a field or a variable only if both have it.
     replaced = {name for reading, each in old.items() if reading not in new for name in _names(first, each)}
     added = ((reading, each) for reading, each in new.items() if reading not in old)
-    return {key: each for key, each in added if _bears(each) or not replaced.isdisjoint(_names(other, each))}
+    found = {key: each for key, each in added if _bears(each) or not replaced.isdisjoint(_names(other, each))}
+    return found | _newly_included(first, other)
+
+
+def _newly_included(first: Project, other: Project) -> dict[Reading, Declaration]:
+    """A header that both builds read alike may yet be seen by more files in one."""
+    found: dict[Reading, Declaration] = {}
+    for unit in other.outlines.keys() - first.outlines.keys():
+        twin = first.units.get(unit.path)
+        if twin and twin.includes != unit.includes:
+            seen = {each.path for each in first.closure(twin)}
+            headers = (each for each in other.closure(unit) if each.path not in seen and each.path in first.units)
+            declarations = (each for header in headers for each in _declarations(other, header) if _bears(each))
+            found |= {(unit.path, each.unit.path, each.start): each for each in declarations}
+    return found
 
 
 def macros_that_differ(first: Project, others: list[Project]) -> dict[Path, dict[str, list[Macro]]]:

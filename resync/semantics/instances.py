@@ -26,6 +26,8 @@ def instances_of(semantics: Semantics, function: Declaration, depth: int = 0) ->
         is_template = head_of(function).template_parameters or (generic.owner and generic.owner.bindings)
         if is_template and depth < _MAX_DEPTH and is_only_called(semantics.survey, function):
             found = _called(semantics, function, depth)
+            if found and semantics.survey.is_explicitly_instantiated(function):
+                found = [*found, generic]
             generic.known[instances_of] = found if found and len(found) <= _MAX_INSTANCES else [generic]
     instances: list[Instance] = generic.known[instances_of]
     return instances

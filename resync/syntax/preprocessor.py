@@ -117,12 +117,15 @@ class Unit:
 class Preprocessor:
     """A unit that comes out as it did `earlier` is replaced by that one, which keeps all the work done on it."""
 
-    def __init__(self, files: Files, earlier: Mapping[Path, Unit], frees_defaults: bool, repeat: int) -> None:
+    def __init__(
+        self, files: Files, earlier: Mapping[Path, Unit], frees_defaults: bool, repeat: int, pinned: Set[str]
+    ) -> None:
         self.files, self._earlier, self._frees_defaults = files, earlier, frees_defaults
         self.units: dict[Path, Unit] = {}
         self.decided: list[tuple[Decided, Path]] = []  # each with the top of its translation unit
         self.misread: dict[Path, set[Misreading]] = {}  # by the top of the translation unit
         self.repeats: dict[Path, list[Misreading]] = {}  # by the header
+        self._pinned = pinned  # the macros that keep the meaning which the flags give them
         self._repeat, self._is_repeating = repeat, False
         self._exports: dict[Path, dict[str, Macro | None]] = {}  # what including each file defines and undefines
         self._replays = Replays(lambda path: attrgetter("file", "includes", "macros")(self.units[path]))
@@ -185,6 +188,8 @@ class Preprocessor:
             unit.defined.append(macro)
         if macro.is_default and self._frees_defaults and self._is_number(unit.file, macro):
             meaning = macro.unfixed
+        if macro.name in self._pinned:
+            return
         if macro.name in RESERVED:
             return  # a stand-in for editors or host builds, which nvcc never sees
         self._set(unit, directive, macro.name, meaning)

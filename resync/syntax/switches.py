@@ -18,7 +18,7 @@ from resync.syntax.lexing import TOKEN, integer
 from resync.syntax.macros import Macro, define
 from resync.syntax.predefined import initial_macros
 
-IsSet = Callable[[str], bool]  # whether the project itself decides on a macro
+IsSet = Callable[[str, Macro | None], bool]  # whether the project itself decides on a macro
 Device = tuple[int, str]  # 90 and "a" for sm_90a
 _DEVICES = [(90, "a"), (80, ""), (86, ""), (89, ""), (90, ""), (70, ""), (100, "a"), (100, ""), (120, "a"), (120, "")]
 _DEVICES += [(72, ""), (87, ""), (103, "a"), (110, "a"), (121, "a")]
@@ -109,7 +109,7 @@ def _is_by_device(group: Decided) -> bool:
 
 
 def _switches(group: Decided, flags: Flags, is_set: IsSet) -> list[str]:
-    free = (name for name, macro in group.macros.items() if (macro.is_default if macro else not is_set(name)))
+    free = (name for name, macro in group.macros.items() if not is_set(name, macro))
     return sorted(name for name in free if name not in flags.undefines and not _NO_SWITCH.fullmatch(name))
 
 
@@ -123,7 +123,16 @@ def _values(group: Decided, name: str) -> list[int]:
         for token in TOKEN.finditer(text)
         if (number := integer(token[0]))
     ]
-    return list(dict.fromkeys([*(each for number in numbers for each in (number, 2 * number, number // 2)), 1, 0]))
+    return list(
+        dict.fromkeys(
+            [
+                *(each for number in numbers for each in (number, 2 * number, number // 2)),
+                1,
+                0,
+                *(number + 1 for number in numbers),
+            ]
+        )
+    )
 
 
 def _taken(group: Decided, setting: Setting, flags: Flags) -> int:

@@ -25,6 +25,8 @@ def contexts(survey: Survey, generic: Instance, launches: list[Launch], is_stric
     rows, layers = (None if definition in each else 1 for each in (survey.using_rows, survey.using_layers))
     if not is_strict and definition not in survey.naming_rows:  # it may just pass all of `threadIdx` on
         rows = layers = 1
+    if is_strict and generic.head.is_kernel:
+        launches = _as_host_reads_them(survey, definition, launches)
     if not generic.head.is_kernel or not launches:
         return [Context(generic, Geometry((None, rows, layers), assumed=not generic.head.is_kernel))]
     found: dict[object, Context] = {}
@@ -38,6 +40,14 @@ def contexts(survey: Survey, generic: Instance, launches: list[Launch], is_stric
         )
         found.setdefault((geometry, key), Context(entry, geometry))
     return _fewer(generic, list(found.values()), is_strict)
+
+
+def _as_host_reads_them(survey: Survey, kernel: Declaration, launches: list[Launch]) -> list[Launch]:
+    """They were read with `__CUDA_ARCH__` defined, which it is not where they are compiled."""
+    names = survey.of_host_pass
+    if names and any(not names.isdisjoint(each.all_words) for each in survey.launchers(kernel)):
+        launches = [each._replace(proven_block=(None, None, None)) for each in launches]
+    return [*launches, Launch(kernel.span)] if kernel.name in names else launches
 
 
 def _read_right(survey: Survey, kernel: Declaration, launches: list[Launch]) -> list[Launch]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 from resync.model.nodes import Declare, Loop, Statement
-from resync.rewrite.text.draft import DEFINITION, Draft, Obstacle
+from resync.rewrite.text.draft import DEFINITION, PRAGMA, Draft, Obstacle
 from resync.rewrite.text.guards import Guard
 from resync.rewrite.text.layout import CONDITIONAL, Item
 from resync.rewrite.text.style import FIXED
-from resync.syntax.lexing import blank_comments, words_in
+from resync.syntax.lexing import IDENTIFIER, blank_comments, words_in
 
 _OTHER_TARGET = re.compile(r"(?m)^\s*#\s*(?:el|if(?!\s+0\b))")
 _CONTROL = re.compile(r"\b(?:__syncthreads|return|goto)\b")
@@ -83,6 +84,17 @@ def take_vanished(draft: Draft, item: Item, guard: Guard) -> list[Item]:
     end = max((at + 1 for at, line in enumerate(lines) if _has_statements([line])), default=0)
     code, item.lead = item.lead[:end], item.lead[end:]
     return [DeadCode(code, guard, keeps_line=True)] if code else []
+
+
+def check_hints(draft: Draft, item: Item, guard: Guard) -> None:
+    """What stands above a loop leaves the guard with it, which is right for a pragma and wrong for a statement."""
+    lines = (line for line in _code(item.lead).split("\n") if not PRAGMA.match(line) and _has_statements([line]))
+    words = (word for line in lines for word in IDENTIFIER.findall(line)[:1]) if guard else ()
+    is_known = partial(draft.unit.macro, offset=draft.function.declaration.end)
+    if unseen := next(
+        (word for word in words if not is_known(word) and not PRAGMA.match(word) and word != "_Pragma"), None
+    ):
+        raise Obstacle(f"`{unseen}` is not in view, and may be a statement or a pragma", "add its header with `-I`")
 
 
 def _conditionals(lead: list[str]) -> list[tuple[int, int]]:

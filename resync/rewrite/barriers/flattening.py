@@ -13,6 +13,7 @@ from resync.rewrite.barriers.directives import (
     DeadCode,
     check_dead_code,
     check_definitions,
+    check_hints,
     depth_of,
     free_directives,
     take_directives,
@@ -233,6 +234,7 @@ class Flattener:
         elif isinstance(statement, Switch):
             items = split_switch(self.state, self, statement, guard)
         elif isinstance(statement, Loop):
+            check_hints(self.draft, item, guard)
             items = self.loops.split(statement, guard)
         elif guard:
             items = self.dissolved(statement, guard, self.draft.range(statement)[0])

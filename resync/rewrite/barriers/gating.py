@@ -12,6 +12,7 @@ from resync.model.nodes import Call, Lambda, Member, Name, PackExpansion
 from resync.rewrite.barriers.arguments import Argument, blank_of, default_kind, default_stand_in
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.overloads import would_clash
+from resync.rewrite.moves.rivals import check_has_no_rival
 from resync.rewrite.moves.signatures import add_lambda_parameter, add_parameter, default_arguments
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.blocks import extend_block
@@ -43,6 +44,7 @@ def gate(planner: Planner, helper: Function) -> None:
         raise Obstacle(
             f"with another parameter, `{helper.name}` could be mistaken for one of its overloads", "rename one of them"
         )
+    check_has_no_rival(planner, helper)
     add_parameter(planner, helper, f"bool {name}", "true")
     if helper.body.statements:
         extend_block(draft, helper.body, [_early_return(draft, name, None)], [])

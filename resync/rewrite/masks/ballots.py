@@ -14,7 +14,6 @@ from resync.analysis.symbolic.lanes import is_prefix, lanes_of
 from resync.analysis.symbolic.polynomials import values_of
 from resync.analysis.symbolic.terms import BitAnd, IsZero, Negative, Not, Remainder, Sum, Term, parts
 from resync.model.nodes import (
-    Binary,
     Block,
     Constant,
     Declare,
@@ -26,6 +25,7 @@ from resync.model.nodes import (
     is_called,
     variables_named,
 )
+from resync.rewrite.masks.tuning import Tuning
 from resync.rewrite.moves.conditions import arms_of, deciding_operand, is_repeatable, test_of, wishes
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.draft import Draft
@@ -145,7 +145,7 @@ class Split:
     def lanes(self, outcome: bool) -> str:
         outer = self.mask()
         proof = self.prelude.proof
-        is_lasting = not _is_settled_by_luck(self.condition, proof.outcomes.get(self.condition, []))
+        is_lasting = not Tuning.of(self.prelude.planner.analysis, self.prelude.draft.function).is_lucky(self.condition)
         if is_lasting and proof.proven(self.condition) >= WARP:
             return outer
         if is_lasting and (constant := self.constant(outcome)) is not None:
@@ -173,19 +173,6 @@ class Split:
             found |= set(test.home.geometry.warps(lanes_of(test).may))
         found.discard(0)
         return found.pop() if len(found) == 1 else None
-
-
-def _is_settled_by_luck(condition: Expr, contexts: list[Outcome]) -> bool:
-    """It would part the lanes, but for a flag that is off today, or a block that ends below its bound."""
-    if not all(each.term.known and len(set(values_of(each.term))) == 1 for each in contexts):
-        return False
-    for node, seen in ((node, each.frame.seen) for node in condition.find(Binary) for each in contexts):
-        left, right = seen.get(node.left), seen.get(node.right)
-        if deciding_operand(node) and not right and node.right.find(Name):
-            return True
-        if node.operator in ("<", ">=") and left and right and left.proven < WARP and (right.value or 0) % WARP:
-            return True
-    return False
 
 
 def _suits_any_block(test: Term) -> bool:

@@ -8,14 +8,16 @@ from functools import cached_property
 
 from resync.analysis.divergence.hidden_calls import HiddenCalls
 from resync.analysis.divergence.masks import is_full
-from resync.analysis.events import Entered, Event, Frame, WarpCall
+from resync.analysis.events import Barrier, Entered, Event, Frame, Gap, WarpCall
 from resync.analysis.partners import is_matched_in_other_arm, parting_depth, splitting_guards
 from resync.analysis.symbolic.geometry import WARP
 from resync.model.functions import Function
 from resync.model.nodes import Asm, Call, Lambda, Node
 from resync.rewrite.masks.macros import spelling_of
 from resync.rewrite.masks.overloads import overloads_beside
+from resync.rewrite.masks.tuning import lucky_depth
 from resync.rewrite.moves.overloads import would_clash
+from resync.rewrite.moves.rivals import check_has_no_rival
 from resync.rewrite.moves.signatures import kin_of
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.draft import Obstacle, blaming
@@ -68,9 +70,11 @@ class Demand:
                     "give each platform its own call under an `#if`",
                 )
         for event in self.events[call]:
-            depth = parting_depth(event)
+            depths = [
+                each for each in (parting_depth(event), lucky_depth(self.planner.analysis, event)) if each is not None
+            ]
             for frame, _ in event.sites():
-                if depth is not None and frame.depth > depth:
+                if depths and frame.depth > min(depths):
                     self.add_user(frame.closure or frame.function, frame.function)
 
     def check(self, function: Function, call: Node) -> None:
@@ -122,8 +126,9 @@ class Demand:
 
     @cached_property
     def ending_late(self) -> set[Frame]:
-        """The entries with a destructor that makes a warp call."""
-        chains = (call.frame.chain() for _, call in self.planner.proof.warp_calls)
+        """The entries with a destructor that may wait for other threads. Nothing else runs after their `return`."""
+        events = (event for trace in self.planner.proof.traces for event in trace.events)
+        chains = (event.frame.chain() for event in events if isinstance(event, (WarpCall, Barrier, Gap)))
         return {chain[0] for chain in chains if chain[1:] and chain[1].function.name.startswith("~")}
 
     def add_callees(self, function: Function, call: Node) -> None:
@@ -141,8 +146,10 @@ class Demand:
         self.calls.setdefault(home, set()).update([taker] if isinstance(taker, Lambda) else [])
         if current := self.planner.current:
             self.planner.link(current, home)
-        for kin in kin_of(self.planner, taker) if isinstance(taker, Function) else ():
-            self.add_taker(kin, kin)
+        if isinstance(taker, Function):
+            check_has_no_rival(self.planner, taker)
+            for kin in kin_of(self.planner, taker):
+                self.add_taker(kin, kin)
         if any(entered.callee.how == "indirect" for entered in self.entries[taker]):
             raise Obstacle(
                 f"`{home.name}` is called through a pointer, so it cannot take another parameter",

@@ -12,6 +12,7 @@ from resync.analysis.program import Analysis
 from resync.analysis.symbolic.geometry import WARP
 from resync.model.functions import Function
 from resync.model.nodes import Block, Case, If, Jump, Loop, Node, Statement, Switch
+from resync.rewrite.masks.tuning import Tuning
 from resync.rewrite.moves.jumps import always_jumps, defer, defer_in_body, escaping, loops_left
 from resync.rewrite.text.draft import Draft, Unprepared
 
@@ -23,7 +24,8 @@ class Exits:
         self.partial: dict[Jump, bool] = {}
 
     def splits(self, condition: Node | None) -> bool:
-        return condition is not None and self.analysis.proven(condition) < WARP
+        tuning = Tuning.of(self.analysis, self.function)
+        return condition is not None and (self.analysis.proven(condition) < WARP or tuning.is_lucky(condition))
 
     def matters(self, jump: Jump) -> bool:
         """It takes some lanes past a call that needs a mask. Those that leave a kernel are excused from masks."""

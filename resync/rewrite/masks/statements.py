@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache, partial
 
 from resync.model.nodes import (
@@ -48,6 +49,7 @@ class Statements:
         self.planner, self.exits, self.sites, self.function = planner, exits, sites, exits.function
         self.draft = planner.draft(self.function)
         self.taken: dict[str, Taken] = {}
+        self.shared: set[str] = set()  # the masks that `#if` arms update
 
     def prelude(self, statement: Statement, mask: Mask) -> Prelude:
         return Prelude(self.planner, self.draft, statement, mask, self.taken)
@@ -82,12 +84,13 @@ class Statements:
         """Gives the mask of what follows. `loop_mask` is the variable that a `break` here has to update."""
         if statement not in self.exits.holders and not self.exits.simple_exit(statement):
             return mask
-        prelude = self.prelude(statement, mask)
+        shared = self.mask_across_arms(statement, mask)
+        prelude = self.prelude(statement, (lambda: shared) if shared else mask)
         with blaming(self.function, statement):
             if isinstance(statement, Block):
                 self.block(statement, mask, loop_mask)
             elif isinstance(statement, If):
-                mask = self.branch(statement, prelude, loop_mask)
+                mask = self.branch(statement, prelude, loop_mask, shared)
             elif isinstance(statement, Loop):
                 self.loop(statement, prelude)
             elif isinstance(statement, Switch):
@@ -111,7 +114,30 @@ class Statements:
                 departures.append((exit_[0], mask))
             mask = self.statement(statement, mask, loop_mask)
 
-    def branch(self, branch: If, prelude: Prelude, loop_mask: str | None) -> Mask:
+    def mask_across_arms(self, statement: Statement, mask: Mask) -> str | None:
+        """Where only some builds have a jump, all name one mask behind it, which is declared ahead of the `#if`."""
+        draft, block, exit_ = self.draft, statement.parent, self.exits.simple_exit(statement)
+        if not exit_ or exit_[0].kind == "break" or type(block) is not Block or not draft.open_arms:
+            return None
+        (_, first, _), (_, start, _) = self.function.span(block), self.function.span(statement)
+        groups = (
+            group for group in draft.unit.file.groups.values() if first < group[0].start < start < group[-1].start
+        )
+        last = max((self.function.span(call).start for call in self.exits.calls if block.contains(call)), default=0)
+        if not (group := next((each for each in groups if each[-1].start < last), None)):
+            return None
+        outer, line = mask(), draft.source.rfind("\n", 0, group[0].start) + 1
+        if outer in self.shared:
+            return outer
+        # The rounds of another build may have declared it.
+        earlier = re.search(rf"(?<!const )unsigned (\w+) = {re.escape(outer)};\s*#\s*if", draft.source[first:start])
+        name = earlier[1] if earlier else draft.fresh_before(statement, "mask", "staying_lanes")
+        if not earlier:
+            draft.replace_range(line, line, f"{draft.indent(statement)}unsigned {name} = {outer};\n")
+        self.shared.add(name)
+        return name
+
+    def branch(self, branch: If, prelude: Prelude, loop_mask: str | None, shared: str | None) -> Mask:
         exits, mask = self.exits, prelude.mask
         if branch.setup and (
             exits.splits(branch.condition) or not exits.holders.isdisjoint((branch.setup, branch.condition))
@@ -119,7 +145,7 @@ class Statements:
             raise without_setups(exits.holders)
         self.expression(branch.condition, prelude, mask)
         jump, is_first = exits.simple_exit(branch) or (None, False)
-        updated = loop_mask if jump and jump.kind == "break" else None
+        updated = loop_mask if jump and jump.kind == "break" else shared
         # The arms run after the loop's mask has lost the lanes that leave.
         split = Split(
             prelude, branch.condition, cache(lambda: prelude.keep(mask(), "round_mask", "mask")) if updated else mask

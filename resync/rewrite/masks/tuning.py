@@ -1,0 +1,165 @@
+"""Conditions that keep a warp together only by luck: with another constant, or another block, they would part it.
+
+    if (kChecked && v > 3)          // while the flag is off
+    if (threadIdx.x < TILE)         // while the tile is whole warps
+    if (threadIdx.x <= 99)          // while the block ends below the bound
+
+Each has an operation with a uniform result, and an operand that differs by lane or was never evaluated. That result
+lasts only if the constants beside that operand are literals, or stand for the warp itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from resync.analysis.events import Event, Frame
+from resync.analysis.program import Analysis
+from resync.analysis.symbolic.geometry import WARP
+from resync.analysis.symbolic.terms import Term
+from resync.model.functions import Function
+from resync.model.nodes import (
+    Assign,
+    Binary,
+    Call,
+    Conditional,
+    Constant,
+    Expr,
+    If,
+    Jump,
+    Loop,
+    Name,
+    Node,
+    Switch,
+    Variable,
+    is_called,
+)
+from resync.rewrite.moves.conditions import deciding_operand
+from resync.semantics import operations as op
+from resync.semantics.values import integer_in
+from resync.syntax.lexing import integer
+
+_OF_THE_WARP = (WARP, WARP - 1, WARP.bit_length() - 1, -WARP, 2**32 - WARP)  # its size, as a mask and as a shift too
+# For a comparison of an index with a bound, how far above the bound the outcome changes.
+_TURNS_AT = {"<": 0, ">=": 0, "<=": 1, ">": 1}
+
+
+class Tuning:
+    def __init__(self, analysis: Analysis, function: Function) -> None:
+        self.analysis, self.function, self.meaning = analysis, function, analysis.meaning(function)
+        frames = (frame for own in analysis.proof.frames.values() for frame in own if frame.function is function)
+        self.frames: list[Frame] = list(dict.fromkeys(frames))
+        self._verdicts: dict[Node, bool] = {}
+
+    @classmethod
+    def of(cls, analysis: Analysis, function: Function) -> Tuning:
+        if (cls, function) not in analysis.derived:
+            analysis.derived[cls, function] = cls(analysis, function)
+        found: Tuning = analysis.derived[cls, function]
+        return found
+
+    def is_lucky(self, node: Node) -> bool:
+        """Of a condition, a jump or a local."""
+        if node not in self._verdicts:
+            self._verdicts[node] = False  # for a local that is worked out from itself
+            if isinstance(node, Jump):
+                self._verdicts[node] = self.is_under_luck(node)
+            elif isinstance(node, Variable):
+                self._verdicts[node] = any(self.is_lucky(each) or self._is_set_by_luck(each) for each in _values(node))
+            else:
+                self._verdicts[node] = any(map(self._is_lucky_part, node.find(Expr)))
+        return self._verdicts[node]
+
+    def is_under_luck(self, node: Node) -> bool:
+        return any(map(self.is_lucky, _conditions_over(node)))
+
+    def may_miss(self, site: Node) -> bool:
+        """Other constants would keep some lanes from it. Those that leave a kernel are excused."""
+        body = self.function.body
+        jumps = (each for each in body.find(Jump) if not (each.target is body and self.function.head.is_kernel))
+        passing = (each for each in jumps if each.target and each.target.contains(site))
+        earlier = (each for each in passing if each.start < site.start or isinstance(each.target, Loop))
+        return self.is_under_luck(site) or any(map(self.is_lucky, earlier))
+
+    def _is_set_by_luck(self, value: Expr) -> bool:
+        if not isinstance(value.parent, Assign):
+            return False
+        unseen = (each for each in (value, *_conditions_over(value)) if not self._terms(each))
+        return self.is_under_luck(value) or any(map(self._may_differ, unseen))
+
+    def _terms(self, node: Node) -> list[Term]:
+        return [term for frame in self.frames if (term := frame.seen.get(node))]
+
+    def _is_lucky_part(self, node: Expr) -> bool:
+        if isinstance(node, Name):
+            return bool(node.variable and node.variable.storage == "local" and self.is_lucky(node.variable))
+        terms = self._terms(node) if isinstance(node, (Binary, Conditional)) else []
+        if not terms or any(each.proven < WARP for each in terms):
+            return False
+        operands = [each for each in node.children() if isinstance(each, Expr)]
+        fixed = [each for each in operands if (own := self._terms(each)) and all(t.value is not None for t in own)]
+        if not fixed or not any(self._may_differ(each) for each in operands if each not in fixed):
+            return False
+        return any(map(self._is_tunable, fixed)) or (isinstance(node, Binary) and self._cuts_a_warp(node, fixed[0]))
+
+    def _may_differ(self, node: Expr) -> bool:
+        """By lane. What was never evaluated is uniform if all of its names are seen to be."""
+        if terms := self._terms(node):
+            return any(each.proven < WARP for each in terms)
+        return bool(node.find(Call)) or not all(map(self._is_uniform_name, node.find(Name)))
+
+    def _is_uniform_name(self, name: Name) -> bool:
+        if not name.variable:
+            meanings = self.meaning.operations(name)
+            return name.text != "threadIdx" and all(isinstance(each, (op.Constant, op.Builtin)) for each in meanings)
+        terms = [term for use in (*name.variable.uses, *_values(name.variable)) for term in self._terms(use)]
+        is_given = name.variable.storage == "parameter" and self.function.head.is_kernel
+        return (is_given or bool(terms)) and all(each.proven >= WARP for each in terms)
+
+    def _cuts_a_warp(self, test: Binary, bound: Expr) -> bool:
+        """It does so in a larger block, if no lane's number is that high."""
+        operator = test.operator if bound is test.right else test.operator.translate(str.maketrans("<>", "><"))
+        values = {each.value or 0 for each in self._terms(bound)}
+        if operator in ("==", "!="):
+            return max(values) >= WARP
+        return operator in _TURNS_AT and any((value + _TURNS_AT[operator]) % WARP for value in values)
+
+    def _is_tunable(self, constant: Expr) -> bool:
+        for part in constant.walk():
+            if isinstance(part, Constant) and (macro := self.function.expansion.piece(part.start)[0].macro):
+                is_number = macro.parameters is None and all(integer(word) is not None for word in macro.words)
+                if is_number and part.value not in _OF_THE_WARP:
+                    return True
+            elif isinstance(part, Name) and not is_called(part) and self._is_setting(part):
+                return True
+        return False
+
+    def _is_setting(self, name: Name) -> bool:
+        variable = name.variable
+        if variable and variable.storage == "local" and variable.value and not variable.value.contains(name):
+            is_literal = isinstance(variable.value, Constant) and variable.type.const
+            return self._is_tunable(variable.value) or (is_literal and not self._is_of_the_warp(name))
+        return not self._is_of_the_warp(name)
+
+    def _is_of_the_warp(self, name: Name) -> bool:
+        values = [each.value for each in self._terms(name)] or list(map(integer_in, self.meaning.operations(name)))
+        return all(each in _OF_THE_WARP for each in values)
+
+
+def lucky_depth(analysis: Analysis, event: Event) -> int | None:
+    """Of the outermost call in which other constants would turn some lanes away from an event."""
+    depths = (frame.depth for frame, site in event.sites() if Tuning.of(analysis, frame.function).may_miss(site))
+    return min(depths, default=None)
+
+
+def _values(variable: Variable) -> Iterator[Expr]:
+    yield from filter(None, [variable.value])
+    for use in variable.uses:
+        if isinstance(use.parent, Assign) and use.parent.target is use and use.parent.value:
+            yield use.parent.value
+
+
+def _conditions_over(node: Node) -> Iterator[Expr]:
+    for holder in node.ancestors():
+        condition = holder.condition if isinstance(holder, (If, Loop, Switch)) else deciding_operand(holder)
+        if condition and (isinstance(holder, Loop) or not condition.contains(node)):
+            yield condition
