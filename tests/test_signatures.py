@@ -190,3 +190,16 @@ def test_a_mask_is_boxed_where_host_code_calls_a_longer_overload():
         __global__ void k(int* o, int n) { S s; if (threadIdx.x < n) o[threadIdx.x] = s.f(n); }
         int h() { return S().f(1, 2u); }"""
     assert "uint1 mask" in rewritten(source)
+
+
+@pytest.mark.parametrize(
+    ("use", "follows"),
+    [("template __global__ void k<Plain>(int*, int);", True), ("__device__ int f() { return Plain::of(1); }", False)],
+)
+def test_a_namesake_follows_if_its_class_may_be_given_to_the_template(use, follows):
+    source = f"""struct Vote {{ static __device__ int of(int v) {{ return __ballot(v); }} }};
+        struct Plain {{ static __device__ int of(int v) {{ return v; }} }};
+        template <class X> __global__ void k(int* o, int n) {{ if (threadIdx.x < n) o[threadIdx.x] = X::of(n); }}
+        void run(int* o, int n) {{ k<Vote><<<1, 32>>>(o, n); }}
+        {use}"""
+    assert rewritten(source).count("unsigned mask = 0xffffffffu") == 1 + follows

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -23,10 +24,13 @@ from resync.semantics.scopes import Closure, Instance
 from resync.semantics.signatures import generic_candidate, head_of, parameter_types, prototypes_of, specializations
 from resync.semantics.types import Type
 from resync.source import Span
-from resync.syntax.lexing import closing, split_commas, words_in
+from resync.syntax.lexing import closing, closing_angle, split_commas, words_in
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
 from resync.syntax.preprocessor import Unit
+
+_CLASS_BODY = re.compile(r"\s*(?:\{|:(?!:))")
+_MEMBER_CALL = re.compile(r"\s*::\s*\w+\s*\(")
 
 
 def declarations(planner: Planner, function: Function) -> list[Function]:
@@ -86,12 +90,24 @@ def _siblings(planner: Planner, member: Declaration) -> Iterator[Declaration]:
     """Those of other classes that a template would call in its place, if it were given one of those."""
     semantics = planner.analysis.semantics
     callers = filter(is_template, planner.survey.callers(member)) if member.scope.parent else ()
-    for caller in (each for each in callers if each in planner.proof.entered):
+    for caller in (each for each in callers if each in planner.proof.entered or head_of(each).is_kernel):
         generic = semantics.generic(caller)
         for call in (each for each in planner.project.function(caller).body.find(Call) if each.name == member.name):
             choices = (each for each in walk(code_at(generic, call).meaning(call))[:2] if isinstance(each, Choice))
             meant = [option.callee.declaration for choice in choices for option in choice.options]
-            yield from (each for each in meant if member in meant and each.scope is not member.scope)
+            others = (each for each in meant if member in meant and each.scope is not member.scope)
+            yield from (each for each in others if not _is_only_called_into(planner.project, each))
+
+
+def _is_only_called_into(project: Project, member: Declaration) -> bool:
+    """All uses of its class read `Class::function(...)`, so no template is given the class."""
+    name, uses = member.scope.name, list[bool]()
+    for code in (each.file.uncommented for each in project.all_units.values() if name and name in each.text):
+        for mention in re.finditer(rf"(?P<head>\b(?:struct|class)\s+)?\b{re.escape(name)}\b\s*", code):
+            end = closing_angle(code, mention.end()) + 1 if code.startswith("<", mention.end()) else mention.end()
+            if not (mention["head"] and _CLASS_BODY.match(code, end)):
+                uses.append(bool(_MEMBER_CALL.match(code, end)))
+    return bool(uses) and all(uses)
 
 
 def _inherits_defaults(function: Function) -> bool:
