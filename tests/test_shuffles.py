@@ -51,3 +51,9 @@ def test_a_random_fold_keeps_its_meaning(random_seed, tmp_path):
 def test_folds_in_different_blocks_use_the_same_names():
     (case,) = (each for each in cases_in("folds/shuffles") if "maximum_then_sum" in str(each))
     assert rewritten(case.source).count("float partial =") == 2
+
+
+@pytest.mark.parametrize(("name", "guards"), [("guards_are_needless", 0), ("guards_keep_partial_sums", 1)])
+def test_a_step_keeps_its_guard_only_if_the_other_lanes_results_are_read(name, guards):
+    (case,) = (each for each in cases_in("folds/shuffles") if name in str(each))
+    assert rewritten(case.source).count("if (lane < 4)") == guards

@@ -33,6 +33,7 @@ from resync.rewrite.plan import Planner
 from resync.rewrite.text.blocks import extend_block
 from resync.rewrite.text.draft import Obstacle, blaming
 from resync.rewrite.text.guards import one_line
+from resync.rewrite.text.rows import has_room, is_changed_step, put_in_row, surround_in_row
 from resync.semantics.types import Unknown, is_scalar
 from resync.syntax.primitives import Arrival
 from resync.syntax.vocabulary import PENDING_MASK
@@ -78,7 +79,7 @@ class Writer:
         if store := waits.splits.get(statement):
             with blaming(self.function, statement):
                 before += [*self.load_of(statement, store).split("\n"), SYNC]
-        draft.surround_in_row(statement, before, after)
+        surround_in_row(draft, statement, before, after)
 
     def end_round(self, loop: Loop) -> bool:
         """Says whether there are jumps in the way."""
@@ -198,8 +199,18 @@ class Writer:
         before += [SYNC] * (statements[0] in waits.before and not before)
         declared = [f"{type_}{name};"] if type_ else []
         loaded = f"{draft.style.if_(draft.text(branch.condition))} {name} = {value};"
-        draft.surround_in_row(branch, [*before, *declared, *loaded.split("\n"), SYNC], after)
+        if is_changed_step(draft, branch) and has_room(f"{loaded} {SYNC}") and has_room(draft.text(branch)):
+            self.write_rows(branch, [*before, *declared], f"{loaded} {SYNC}", after)
+        else:
+            draft.surround(branch, [*before, *declared, *loaded.split("\n"), SYNC], after)
         return True
+
+    def write_rows(self, step: If, above: list[str], load: str, after: list[str]) -> None:
+        """One for the whole step, or else one for its load and one for its store."""
+        if not put_in_row(self.draft, step, [load], after):
+            above = [*above, load]
+            surround_in_row(self.draft, step, [], after)
+        self.draft.surround(step, above)
 
     def can_leave_guard(self, branch: If, store: Assign, rest: list[Statement]) -> bool:
         if rest[1:] or not all(map(self.is_warp_barrier, rest)) or updates_object(self.meaning, store):

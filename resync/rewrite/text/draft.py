@@ -17,7 +17,6 @@ from resync.syntax.arms import Arm, is_statements
 from resync.syntax.lexing import IDENTIFIER
 from resync.syntax.macros import Invocation
 from resync.syntax.parser import tidy
-from resync.syntax.vocabulary import PENDING_MASK
 
 _REST_OF_LINE = re.compile(r"(?:[ \t]*(?://[^\r\n]*|/\*(?s:.*?)\*/))*(?=[ \t]*\r?\n)")
 _DECLARATION = re.compile(r"(?!return |goto |else )(?:const )?(?P<type>[\w:<> ]+[ *&]+)(?P<name>\w+)(?P<rest> = .*|;)")
@@ -25,7 +24,6 @@ PRAGMA = re.compile(r'\s*(#\s*pragma\b|_Pragma\s*\("[^"]*"\)\s*$|[A-Z_]*(UNROLL|
 _LINE = re.compile(r"(?:#[ \t]*(?P<directive>\w+)|\S)(?:\\\r?\n|.)*")
 DEFINITION = re.compile(r"(?m)^[ \t]*(#)[ \t]*(?:define|undef|pragma[ \t]+pop_macro)\b")
 TRAILING_SPACE = re.compile(r"[ \t]*(?=\r?\n)")
-_WIDEST_ROW = 120  # less its indentation
 _LAST = 1 << 60  # orders a change after all others at its offset
 
 
@@ -305,25 +303,6 @@ class Draft:
             self.replace_range(stop, stop, "\n" + shifted(after, indent))
         elif after:
             self.replace_range(end, end, " " + " ".join(line.strip() for line in after))
-
-    def surround_in_row(self, statement: Statement, before: list[str], after: list[str]) -> None:
-        """Like `surround`, but a step of an unrolled loop that has to change keeps to its one line."""
-        if self.fits_in_row(statement, [*before, *after]):
-            self.check_is_whole(statement)
-            self.replace(statement, " ".join((*before, self.text(statement), *after)))
-        else:
-            self.surround(statement, before, after)
-
-    def fits_in_row(self, statement: Statement, added: list[str]) -> bool:
-        """Its neighbours differ from it only in their numbers, and its line has changed and has room for more."""
-        if type(statement.parent) is not Block or not added or self.gotos:
-            return False
-        siblings, (start, end), text = statement.parent.statements, self.range(statement), self.text(statement)
-        at = siblings.index(statement)
-        shapes = [re.sub(r"[\d\s]", "", self.function.text(each)) for each in siblings[max(at - 2, 0) : at + 3]]
-        line = " ".join((*added, text)).replace(PENDING_MASK, "mask")
-        has_room = self.starts_line(start) and len(line) <= _WIDEST_ROW and not re.search(r"//|\n", line)
-        return has_room and text != self.source[start:end] and shapes.count(shapes[min(at, 2)]) > 2
 
     def brace_case(self, case: Case) -> None:
         """A later label may not jump past a declaration."""

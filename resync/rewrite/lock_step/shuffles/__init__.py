@@ -23,6 +23,7 @@ from resync.model.functions import Function
 from resync.model.nodes import Assign, Block, Label, Name, Statement
 from resync.model.survey import may_run_on_device
 from resync.rewrite.lock_step.shuffles.folds import Fold, NoFold, find_fold
+from resync.rewrite.lock_step.shuffles.guards import with_optional_guards
 from resync.rewrite.lock_step.shuffles.lanes import Lanes
 from resync.rewrite.lock_step.shuffles.liveness import leaves_no_trace
 from resync.rewrite.lock_step.shuffles.passes import Recording
@@ -59,6 +60,9 @@ class Shuffles:
             raise NoFold
         for team in lanes.teams if is_stored else ():
             team.check_bystanders()
+        lanes.unguarded = with_optional_guards(lanes)
+        if lanes.unguarded and not leaves_no_trace(fold, lanes, is_stored):
+            lanes.unguarded = set()
         write_fold(self.planner.draft(fold.function), fold, lanes, register, is_stored)
         self.written.add(fold.function)
 

@@ -12,7 +12,7 @@ from resync.analysis.interpret.exact import Named, Unseen, may_be_anywhere
 from resync.analysis.symbolic.geometry import WARP, members
 from resync.analysis.symbolic.places import Pointer
 from resync.analysis.symbolic.polynomials import values_of
-from resync.model.nodes import Constant, Expr, If, Node, Variable, variables_named
+from resync.model.nodes import Constant, Expr, If, Node, Statement, Variable, variables_named
 from resync.rewrite.lock_step.shuffles.folds import Fold, Instance, NoFold
 from resync.rewrite.lock_step.shuffles.passes import Cell, cells, is_known, is_same, layout
 
@@ -163,6 +163,7 @@ class Lanes:
         ]
         if not self.teams:
             raise NoFold
+        self.unguarded: set[Statement] = set()  # the steps that every lane is to make, whatever their guards say
         self.store_guard = self.narrow_writers()
         loads = [load for team in self.teams for load in team.loads]
         choices = {
@@ -238,6 +239,8 @@ class Lanes:
                 for thread, source in sources
                 if (source in found if source is not None else not is_loaded or wanted[thread] in stale)
             }
+            if self.fold.neighbours[load.event.node] in self.unguarded:
+                found |= set(team.threads).difference(load.threads)
         return found
 
 

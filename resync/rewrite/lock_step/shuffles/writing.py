@@ -24,7 +24,9 @@ from resync.rewrite.lock_step.shuffles.registers import Register
 from resync.rewrite.moves.conditions import operand, tests_above
 from resync.rewrite.text.draft import Draft
 from resync.rewrite.text.guards import one_line
+from resync.rewrite.text.rows import put_in_row
 from resync.semantics import operations as op
+from resync.syntax.lexing import comments
 from resync.syntax.vocabulary import PENDING_MASK
 
 _DIRECTIVE = re.compile(r"(?m)^\s*#(?!\s*pragma)")
@@ -111,9 +113,8 @@ class _Writer:
         closing = [store] * (is_stored and not self.is_alone)
         around: dict[Statement, tuple[list[str], list[str]]] = {}
         for step in fold.steps[is_opened:]:
-            if (lines := self.write_step(step)) and draft.fits_in_row(step, lines):
-                draft.surround_in_row(step, lines, [])
-            else:
+            lines = self.write_step(step)
+            if not put_in_row(draft, step, lines, []):
                 around[step] = lines, []
         around.setdefault(first, ([], []))[0][:0] = opening
         around.setdefault(fold.statements[-1], ([], []))[1].extend(closing)
@@ -136,14 +137,14 @@ class _Writer:
 
     def write_step(self, step: Statement) -> list[str]:
         """Gives the lines that go before it."""
-        fold, lines = self.fold, list[str]()
+        fold, lines, kept = self.fold, list[str](), self.kept_of(step)
         nodes = [node for node in self.lanes.shuffles if fold.neighbours[node] is step]
         values = {node: self.shuffled(node) for node in nodes}
         names: dict[str, str] = {}
         for node, value in values.items():
             shuffle = self.lanes.shuffles[node]
             is_plain = not shuffle.is_padded and not shuffle.loads_from
-            is_bare = is_plain and isinstance(step, (Evaluate, Declare)) and not tests_above(node)
+            is_bare = is_plain and isinstance(kept, (Evaluate, Declare)) and not tests_above(node)
             if is_bare and list(values.values()).count(value) == 1 and not _is_lent(fold, node):
                 self.put(node, value)
                 continue
@@ -156,7 +157,16 @@ class _Writer:
             self.put(node, names[value])
         for node in () if self.is_alone else (each for each in fold.own_nodes if step.contains(each)):
             self.replace_own(node)
+        if kept is not step:
+            self.draft.replace(step, self.draft.text(kept))
         return lines
+
+    def kept_of(self, step: Statement) -> Statement:
+        """Its body, if the guard can go and takes no comment along."""
+        if not isinstance(step, If) or step not in self.lanes.unguarded:
+            return step
+        start, end = self.draft.range(step)
+        return step if comments(self.draft.source[start:end]) else step.then
 
     def replace_own(self, node: Node) -> None:
         store = node.parent
