@@ -245,3 +245,40 @@ __global__ void kernel(const int* in, int* out, int n) {
 }
 void run(const int* in, int* out) { kernel<<<1, 32>>>(in, out, 0); }
 //! atomicExch(&c[t], v); __syncwarp();
+
+// a helper's wait serves its caller
+__device__ int swapped(volatile int* a, int x) { a[threadIdx.x] = x; return a[threadIdx.x ^ 1]; }
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ volatile int a[32], w; int t = threadIdx.x;
+    if (t == 0) w = in[0];
+    out[t] = swapped(a, t); out[t] += w; }
+void run(const int* in, int* out, int n) { kernel<<<1, 32>>>(in, out, n); }
+//! w = in[0]; out[t] = swapped(a, t); out[t] += w;
+
+// a helper that may be skipped does not
+__device__ int swapped(volatile int* a, int x) { a[threadIdx.x] = x; return a[threadIdx.x ^ 1]; }
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ volatile int a[32], w; int t = threadIdx.x;
+    if (t == 0) w = in[0];
+    out[t] = n ? swapped(a, t) : 0; out[t] += w; }
+void run(const int* in, int* out, int n) { kernel<<<1, 32>>>(in, out, n); }
+//! __syncwarp(); out[t] += w;
+
+// nor does one that may return first
+__device__ int swapped(volatile int* a, int x, int n) { if (!n) return 0; a[threadIdx.x] = x; return a[threadIdx.x ^ 1]; }
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ volatile int a[32], w; int t = threadIdx.x;
+    if (t == 0) w = in[0];
+    out[t] = swapped(a, t, n); out[t] += w; }
+void run(const int* in, int* out, int n) { kernel<<<1, 32>>>(in, out, n); }
+//! __syncwarp(); out[t] += w;
+
+// steps under constant guards keep their lines
+template <int N> __global__ void kernel(int* out) {
+    __shared__ volatile int a[64]; int t = threadIdx.x; a[t] = a[t + 32] = t; __syncthreads();
+    if (N > 4) a[t] += a[t + 4];
+    if (N > 2) a[t] += a[t + 2];
+    if (N > 1) a[t] += a[t + 1];
+    __syncthreads(); out[t] = a[t]; }
+void run(int* out) { kernel<8><<<1, 32>>>(out); }
+//! if (N > 2) { int next = a[t] + a[t + 2]; __syncwarp(); a[t] = next; } __syncwarp(); if (N > 1)

@@ -24,6 +24,7 @@ class OrderLanes(Intent):
     def plan(cls, planner: Planner, intents: Sequence[Self]) -> None:
         # Every run names this intent, and few need its planner.
         from resync.rewrite.lock_step.placement import Placement
+        from resync.rewrite.lock_step.pruning import prune
         from resync.rewrite.lock_step.shuffles import Shuffles
         from resync.rewrite.lock_step.writing import Writer
 
@@ -56,6 +57,7 @@ class OrderLanes(Intent):
 
         for function in asked:
             planner.attempt(function, place, function)
+        prune(planner, placements)
         for placement in list(placements.values()):
             for callee, statements in placement.in_callees.items():
                 placements.setdefault(callee, Placement(planner.analysis, [])).before |= statements

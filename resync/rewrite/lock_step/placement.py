@@ -34,7 +34,7 @@ from resync.semantics.effects import Effects
 
 class Placement:
     def __init__(self, analysis: Analysis, hazards: list[Hazard]) -> None:
-        self.analysis = analysis
+        self.analysis, self.hazards = analysis, hazards
         self.splits: dict[Statement, Assign] = {}  # load, wait, store
         self.captures: set[If] = set()  # test, wait, branch
         self.after: set[Statement] = set()
@@ -56,7 +56,7 @@ class Placement:
         if loop := hazard.loop:
             self.between_rounds(loop, first, second)
             return
-        common = _common(first, second)
+        common = common_node(first, second)
         if isinstance(common, Block):
             self.in_block(common, first, second)
         elif isinstance(common, If) and common.condition.contains(first) and not common.condition.contains(second):
@@ -68,8 +68,8 @@ class Placement:
         elif isinstance(common, Loop) and common.body.contains(first):
             self.between_rounds(common, first, second)
         elif isinstance(common, Switch) and not self.splits_lanes(common.condition):
-            case = common.cases[_position(common.cases, second)]
-            self.before.add(case.statements[_position(case.statements, second)])
+            case = common.cases[position(common.cases, second)]
+            self.before.add(case.statements[position(case.statements, second)])
         elif isinstance(common, (If, Switch)):
             raise Obstacle(
                 "lanes in different arms of a branch exchange data, and nothing says which arm runs first",
@@ -111,7 +111,7 @@ class Placement:
         """No statement can go between two parts of an expression, but one can go at the start of a helper."""
         frame = hazard.second.frame.chain()[hazard.frame.depth + 1]
         statements = (frame.closure or frame.function).body.statements
-        last = _position(statements, hazard.second.site(frame.depth))
+        last = position(statements, hazard.second.site(frame.depth))
         first_exit = next((k for k in range(last) if self.parts_lanes(statements[k])), last)
         self.in_callees[frame.function].add(statements[first_exit])
 
@@ -130,7 +130,7 @@ class Placement:
             if not statement.contains(node) or node is statement.parent:
                 return False
             siblings = node.parent.statements if isinstance(node.parent, Block) and node is not statement else []
-            later = siblings[_position(siblings, node) + 1 :]
+            later = siblings[position(siblings, node) + 1 :]
             is_followed = node in self.after or any(
                 s in self.after or s in self.before or s in self.splits for s in later
             )
@@ -152,7 +152,7 @@ class Placement:
 
     def in_block(self, block: Block, first: Node, second: Node) -> None:
         statements = block.statements
-        i, j = _position(statements, first), _position(statements, second)
+        i, j = position(statements, first), position(statements, second)
         if i >= j:
             raise Obstacle("a `goto` brings lanes back to an earlier access", "write it as a loop")
         if self.is_ordered_on_exit(statements[i], first):
@@ -205,7 +205,7 @@ def _is_list(statement: Statement) -> bool:
     return isinstance(statement, Evaluate) and is_comma(statement.expression)
 
 
-def _position(statements: Sequence[Statement], node: Node) -> int:
+def position(statements: Sequence[Statement], node: Node) -> int:
     """The index of the statement that holds a node."""
     return bisect_right(statements, node.start, key=lambda statement: statement.start) - 1
 
@@ -213,10 +213,10 @@ def _position(statements: Sequence[Statement], node: Node) -> int:
 def _inner_first(hazard: Hazard) -> tuple[int, bool, int]:
     """A wait in an inner place often serves an outer hazard too."""
     first, second = hazard.sites
-    common = hazard.loop.body if hazard.loop else _common(first, second)
+    common = hazard.loop.body if hazard.loop else common_node(first, second)
     return -sum(1 for _ in common.ancestors()), hazard.loop is not None, second.start
 
 
-def _common(first: Node, second: Node) -> Node:
+def common_node(first: Node, second: Node) -> Node:
     around = {second, *second.ancestors()}
     return next(node for node in (first, *first.ancestors()) if node in around)
