@@ -79,7 +79,7 @@ def test_a_small_project(outcome, given, files, project):
         case ["full"]:
             assert fixes and not is_computed
         case ["held", reason]:
-            assert not fixes and reason in found.findings[0].obstacle
+            assert not fixes and any(reason in each.obstacle for each in found.findings)
         case ["finds", rule]:
             assert [each.rule for each in found.findings] == [rule]
         case _:
@@ -242,3 +242,8 @@ def test_a_function_that_includes_statements_is_skipped(project):
 def test_a_macro_that_is_not_in_view_stays_under_its_guard():
     rewrite = rewritten(kernel("if (threadIdx.x < n) {\nc = 1;\nCOUNT_VISIT\n__syncthreads();\n}"))
     assert re.search(r"COUNT_VISIT\s*}\s*__syncthreads", rewrite)
+
+
+def test_a_type_that_has_only_a_default_is_not_spelled_out():
+    body = "if (threadIdx.x < n) { auto v = REAL(in[0]) / 2; __syncthreads(); c = v; }"
+    assert rewritten(kernel(body, "#ifndef REAL\n#define REAL float\n#endif\n")).count("float") == 1

@@ -27,10 +27,7 @@ class Borrowing:
         project, found = self.project, defaultdict[str, list[Declaration]](list)
         for name, members in project.members_by_word.items():
             if members[0].unit is not members[-1].unit:
-                fixed = (
-                    each for each in members if each.head_words & _FIXED and not class_head(each.code.split("{")[0])
-                )
-                found[name] += (each for each in fixed if name in each.declared_words())
+                found[name] += (each for each in members if _fixes(each, name))
         for each in project.definitions():
             if (
                 each.head
@@ -73,6 +70,13 @@ class Borrowing:
             for top in (each for each in tops if read and header in project.closure(each)):
                 if differing := {pair for pair in self.by(header, top).items() - read.items() if pair[0] in read}:
                     yield top.path, Misreading(header.path, frozenset(differing))
+
+
+def _fixes(member: Declaration, name: str) -> bool:
+    """It gives the name a value or a type at compile time."""
+    if head := class_head(member.code.partition("{")[0]):
+        return head.name == name and "{" in member.code
+    return bool(member.head_words & _FIXED) and name in member.declared_words()
 
 
 def _is_bound(name: str, scope: Scope) -> bool:

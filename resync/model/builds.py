@@ -24,11 +24,11 @@ from resync.syntax.files import File
 from resync.syntax.limits import MAX_BUILDS, VAST_BYTES
 from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration
-from resync.syntax.replays import Misreading
+from resync.syntax.replays import Misreading, follows_compiler
 from resync.syntax.switches import Setting, can_be_built, crossed, setting_for
 from resync.syntax.vocabulary import SYNCHRONIZES
 
-_BRINGS_KERNELS = re.compile(r'__global__|<<<|include\s*"')
+_BRINGS_KERNELS = re.compile(r'__global__|__device__|<<<|include\s*["<][^">]*\.cu|include\s*"')
 
 ArmKey = tuple[Path, int, int]  # a file, a group in it, and an arm of that
 
@@ -153,7 +153,7 @@ class BuildSearch:
     def is_set(self, project: Project, group: Decided, name: str, macro: Macro | None) -> bool:
         """A program that has the group defines the macro, or it may well be the system's to define."""
         if macro:
-            return not macro.is_default
+            return not macro.is_default or follows_compiler(macro, group.macros)
         units, own = project.units, project.units[group.file.path]
         for definer in (units.get(path) for path in self.definers.get(name, ())):
             if not definer or any(

@@ -19,7 +19,7 @@ from resync.syntax.lexing import words_in
 from resync.syntax.limits import VAST_BYTES, Unreadable
 from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration, Outline, Scope
-from resync.syntax.preprocessor import Preprocessor, Unit
+from resync.syntax.preprocessor import PROGRAMS, Preprocessor, Unit
 from resync.syntax.scanner import outline_of
 from resync.syntax.switches import Setting
 from resync.syntax.vocabulary import MASK_BOX, SHARES, SYNCHRONIZES
@@ -342,7 +342,7 @@ class Project:
 
 def _reading_order(path: Path) -> tuple[bool, bool, tuple[str, ...]]:
     """A header reads differently under its includer's macros, so CUDA sources go first and headers last."""
-    return path.suffix != ".cu", path.suffix not in _HOST_SOURCES, path.parts
+    return path.suffix != ".cu", path.suffix not in PROGRAMS, path.parts
 
 
 def is_exported(function: Declaration) -> bool:

@@ -254,7 +254,14 @@ class Survey:
         found = defaultdict(list)
         for definition in relevant:
             found[joined.find(definition)].append(definition)
-        return [group for group in found.values() if any(d.unit.path in self.project.files for d in group)]
+        return [group for group in found.values() if any(map(self._may_be_edited, group))]
+
+    def _may_be_edited(self, function: Declaration) -> bool:
+        """Itself, or a macro in which it makes a warp call."""
+        files = self.project.files
+        return function.unit.path in files or any(
+            each.span and each.span.path in files for each in function.warp_macros
+        )
 
     @cached_property
     def _synchronizing_names(self) -> set[str]:

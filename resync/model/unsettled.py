@@ -162,7 +162,8 @@ class Unsettled:
                 for name in (each.name for each in project.members(member).declared):
                     if self.has_twin(member, name):
                         found[name] = "::".join(filter(None, (*member.namespaces, member.scope.name, name)))
-        for name in self.definitions:
+        defaults = (macro.name for macro in self.function.declaration.macros if macro.is_default)
+        for name in (*self.definitions, *defaults):
             if (macro := self.unit.macro(name, self.function.declaration.start)) and macro.parameters is None:
                 found[name] = macro.body.strip()
         return {name: text for name, text in found.items() if name and text[:1].isidentifier()}

@@ -23,10 +23,10 @@ from resync.syntax.lexing import blank_all, integer, words_in
 from resync.syntax.limits import MAX_INCLUDE_DEPTH, Unreadable
 from resync.syntax.macros import Expansion, Macro, define
 from resync.syntax.predefined import DRIVER_VERSION, comes_with_compiler, initial_macros
-from resync.syntax.replays import Misreading, Replays, with_expansions
+from resync.syntax.replays import Misreading, Replays, follows_compiler, with_expansions
 from resync.syntax.vocabulary import ANY_NUMBER, RESERVED
 
-PROGRAMS = (".cu", ".cpp", ".cc", ".cxx", ".c")
+PROGRAMS = (".cu", ".hip", ".cpp", ".cc", ".cxx", ".c")
 _STACKING = re.compile(r'(push|pop)_macro\s*\(\s*"(\w+)"')
 _OF_HIP = re.compile(r"hip_runtime|[<\"](hip|hipcub|rocprim)/")
 _NUMBERS = {"true", "false", "warpSize"}
@@ -212,7 +212,7 @@ class Preprocessor:
         values = (
             each.name for each in file.constants if not file.uncommented.startswith(("typedef", "using"), each.start)
         )
-        return bool(words) and not (others and others.difference(values))
+        return bool(words) and not (others and others.difference(values)) and not follows_compiler(macro, self._macros)
 
     def _include(self, unit: Unit, directive: Directive) -> None:
         written = self._header_named(directive.rest)

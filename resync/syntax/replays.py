@@ -87,8 +87,13 @@ def _turns(group: Decided, names: set[str], macros: dict[str, Macro]) -> bool:
     return arm_taken(group.directives, merged, group.has_include) != group.taken
 
 
-def with_expansions(words: set[str], macros: Mapping[str, Macro]) -> set[str]:
+def follows_compiler(macro: Macro, macros: Mapping[str, Macro | None]) -> bool:
+    """It is worked out from `__CUDA_ARCH__` or the like, so it has just the values that that can have."""
+    return any(word.startswith("__CUDA") for word in with_expansions(set(macro.words), macros))
+
+
+def with_expansions(words: set[str], macros: Mapping[str, Macro | None]) -> set[str]:
     found, new = set(words), words
-    while new := set[str]().union(*(macros[name].words for name in macros.keys() & new)) - found:
+    while new := set[str]().union(*(macro.words for name in macros.keys() & new if (macro := macros[name]))) - found:
         found |= new
     return found

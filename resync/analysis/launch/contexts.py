@@ -46,7 +46,8 @@ def _as_host_reads_them(survey: Survey, kernel: Declaration, launches: list[Laun
     """They were read with `__CUDA_ARCH__` defined, which it is not where they are compiled."""
     names = survey.of_host_pass
     if names and any(not names.isdisjoint(each.all_words) for each in survey.launchers(kernel)):
-        launches = [each._replace(proven_block=(None, None, None)) for each in launches]
+        blocks = ([1 if extent == 1 else None for extent in each.proven_block[1:]] for each in launches)
+        launches = [each._replace(proven_block=(None, y, z)) for each, (y, z) in zip(launches, blocks, strict=True)]
     return [*launches, Launch(kernel.span)] if kernel.name in names else launches
 
 

@@ -143,6 +143,8 @@ class _Parameter(NamedTuple):
             return None
         if macro.name in LEGACY or macro.name in MASKED:  # some of its calls may be compiled as CUDA's own
             return None
+        if any(macro.name in each for each in project.open_macros.values()):  # another includer has its own
+            return None
         home = project.all_units[macro.span.path]
         lists, words = [], set[str]()
         for unit in _in_programs_with(project, home, macro.name):
