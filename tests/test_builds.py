@@ -53,7 +53,7 @@ def test_a_random_program_keeps_its_meaning_in_every_build(family, few_random_se
 
 
 def small_projects():
-    """Each is `==== name: outcome | the one path or device given`, then its files, each under `-- path`."""
+    """Each is `==== name: outcome | the paths or the device given`, then its files, each under `-- path`."""
     text = (Path(__file__).parent / "traps" / "projects.txt").read_text()
     head = "__global__ void kernel(const int* in, int* out, int n) {\n  int tid = threadIdx.x, v = in[tid];\n"
     text = re.sub(r"(?m)^VOTE\((.*)\)$", head + r"  if (\1) out[tid] = __ballot(v);\n}", text)
@@ -68,7 +68,7 @@ def test_a_small_project(outcome, given, files, project):
         Path(name).write_text(text)
     database = Path("compile_commands.json") if Path("compile_commands.json").exists() else None
     arch, path = (given, ".") if given.startswith("sm_") else (None, given or ".")
-    found = api.check([path], api.Options(jobs=1, no_cache=True, arch=arch, compile_commands=database))
+    found = api.check(path.split(","), api.Options(jobs=1, no_cache=True, arch=arch, compile_commands=database))
     fixes = b"".join(found.plan().contents().values()).decode()
     is_computed = re.search(r"__ballot_sync\([a-z]", fixes)
     match outcome.split(" ", 1):

@@ -40,7 +40,7 @@ class Catalogue:
         found = {name: self.inputs.read(path) or b"" for name, path in sorted(self.paths.items())}
         for file in (pending := list(found)):
             for written in _ODD_INCLUDE.findall(found[file]):
-                name = os.path.normpath(os.path.join(os.path.dirname(file), os.fsdecode(written)))
+                name = str(self.inputs.resolve(Path(os.path.dirname(file), os.fsdecode(written))))
                 if name not in found and (data := self.inputs.read(Path(name))):
                     found[name], self.paths[name] = data, Path(name)
                     pending.append(name)

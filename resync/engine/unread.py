@@ -37,7 +37,8 @@ def unread_code(survey: Survey) -> Iterator[Skipped]:
 
 def _unread_files(project: Project) -> Iterator[Skipped]:
     for path, unit in project.all_units.items():
-        if unit.problem and (unit.file.is_too_large or unit.file.shows_cuda):
+        is_in_program = unit in project.outlines
+        if unit.problem and (unit.file.is_too_large or unit.file.shows_cuda or is_in_program):
             named = (top for top in project.units.values() if top.path in project.files)
             if path in project.files or any(unit in project.closure(top) for top in named):
                 yield Skipped(Span(path, 0, 0), unit.problem)

@@ -155,7 +155,8 @@ class BuildSearch:
         if macro:
             return not macro.is_default or follows_compiler(macro, group.macros)
         units, own = project.units, project.units[group.file.path]
-        for definer in (units.get(path) for path in self.definers.get(name, ())):
+        paths = (path for path in self.definers.get(name, ()) if path != own.path or _is_defined_in_time(group, name))
+        for definer in map(units.get, paths):
             if not definer or any(
                 {own, definer} <= project.closure(units[each.includer or each.path]).keys() for each in (own, definer)
             ):
@@ -244,6 +245,16 @@ def _defined_in(file: File) -> Iterator[str]:
     for each in file.directives:
         if each.macro and each.keyword == "define" and not any(a.start < each.start < b.start for a, b in off):
             yield each.macro.name
+
+
+def _is_defined_in_time(group: Decided, name: str) -> bool:
+    """Its file defines the macro above it, or in the arm that it takes without the macro."""
+    edges = [each.start for each in group.directives]
+    earlier = (
+        *group.file.within(-1, edges[0]),
+        *group.file.within(*(edges + edges[-1:] * 2)[group.taken : group.taken + 2]),
+    )
+    return any(each.keyword == "define" and each.macro and each.macro.name == name for each in earlier)
 
 
 def _may_have_device_code(project: Project, group: Decided) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -188,11 +188,21 @@ class Survey:
     @cached_property
     def synchronizing(self) -> set[Declaration]:
         seeds = self.showing(SYNCHRONIZES)
+        seeds.update(self._including_code({each.name for each in seeds}))
         found = self.with_callers(seeds, synchronize=True)
         if self.is_tangled or self._is_in_hand(len(found) - len(seeds)):
             return found
         self.is_tangled, self._callers = True, {}
         return self.with_callers(seeds, synchronize=True)
+
+    def _including_code(self, helpers: set[str]) -> Iterator[Declaration]:
+        """The functions whose bodies include a file that may synchronize."""
+        for unit, outline in self.project.outlines.items():
+            first = min((each.start for each in outline.functions if each.has_body), default=len(unit.text))
+            for directive, path in (each for each in unit.followed if each[0].start > first):
+                homes = [each for each in outline.functions if each.start < directive.start < each.end] if path else []
+                file = self.project.units[path].file if path and homes else None
+                yield from homes if file and (file.shows(SYNCHRONIZES) or not helpers.isdisjoint(file.words)) else ()
 
     @cached_property
     def sharing(self) -> set[Declaration]:

@@ -77,16 +77,17 @@ def walk(root: Path, selection: Callable[[Path], Selection], read: Read) -> list
 
 
 def _included_cuda(sources: list[Path], unlisted: list[Path], read: Read) -> Iterator[Path]:
-    """The files with other suffixes that the sources include, and that hold CUDA."""
+    """The files with other suffixes that the sources include, where either shows CUDA."""
     by_name = defaultdict(list)
     for path in unlisted:
         by_name[path.name].append(path)
     pending = list(sources)
     while pending and by_name:
-        for written in included_names((read(pending.pop()) or b"").decode("latin-1")):
+        data = read(includer := pending.pop()) or b""
+        for written in included_names(data.decode("latin-1")):
             for path in by_name.pop(header_name(written).rpartition("/")[2], ()):
                 pending.append(path)
-                if File(path, read(path) or b"").shows_cuda:
+                if File(includer, data).shows_cuda or File(path, read(path) or b"").shows_cuda:
                     yield path
 
 

@@ -8,12 +8,13 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from itertools import islice, product
+from itertools import accumulate, islice, product
 from math import prod
 from typing import NamedTuple
 
 from resync.source import Flags
 from resync.syntax.arms import Decided, arm_taken
+from resync.syntax.files import OPENERS
 from resync.syntax.lexing import TOKEN, integer
 from resync.syntax.macros import Macro, define
 from resync.syntax.predefined import initial_macros
@@ -80,7 +81,9 @@ def can_be_built(group: Decided, arm: int) -> bool:
     """It does not stop the compiler, or belong to another platform."""
     start, end = (each.start for each in (*group.directives, group.directives[-1])[arm : arm + 2])
     inside = group.file.within(start, end)
-    is_foreign = any(each.keyword == "include" and "hip/" in each.rest for each in inside)
+    depths = accumulate((each.keyword in OPENERS) - (each.keyword == "endif") for each in inside)
+    own = (each for each, depth in zip(inside, depths, strict=True) if not depth)
+    is_foreign = any(each.keyword == "include" and "hip/" in each.rest for each in own)
     return not is_foreign and not any(each.keyword == "error" for each in inside[:1])
 
 
@@ -115,7 +118,10 @@ def _switches(group: Decided, flags: Flags, is_set: IsSet) -> list[str]:
 
 def _values(group: Decided, name: str) -> list[int]:
     """1 and 0, and whatever it is compared with or the next size to that."""
-    texts = [each.rest for each in group.directives if name in re.sub(r"defined\W*\w+", "", each.rest)]
+    tests = (each.rest for each in group.directives if not each.keyword.endswith("def"))
+    texts = [each for each in tests if name in re.sub(r"defined\W*\w+", "", each)]
+    if not texts and not any(name in macro.words for macro in group.macros.values() if macro):
+        return [1]  # it is only asked whether it is defined
     bodies = (macro.body for other, macro in group.macros.items() if macro and macro.span and other != name)
     numbers = [
         number
