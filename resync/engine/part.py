@@ -116,7 +116,7 @@ class Part:
         def pieces(others: list[OtherBuild]) -> list[Piece]:
             return [(build.semantics, group) for build in others for group in build.new_groups(seen)]
 
-        yield from self._checked([*((self.semantics, group) for group in self.survey.groups()), *pieces(builds.all)])
+        yield from self._checked([*((self.semantics, group) for group in builds.first_groups()), *pieces(builds.all)])
         # Arms can clash in any combination, but only where there is something to repair are all of those read.
         yield from self._checked(pieces(builds.combine_arms(self.survey, set(self._shown_by))))
 
