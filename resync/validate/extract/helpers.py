@@ -99,12 +99,13 @@ def _passed(function: Item, taken: Sequence[str]) -> dict[str, str]:
     for index, each in enumerate(parameters_of(function)):
         name = each.name or f"_{index}"
         name += "_" * (name in taken)
+        start = max(code.rfind(mark, 0, each.start) for mark in "(,") + 1  # the parser passes over a `typename`
         if not each.value and each.name:
             found[name] = (
-                code[each.start : each.name_start] + name + code[each.name_start + len(each.name) : each.declarator_end]
+                code[start : each.name_start] + name + code[each.name_start + len(each.name) : each.declarator_end]
             )
         elif not each.value:
-            found[name] = f"std::enable_if_t<true, {code[each.start : each.end]} > {name}"
+            found[name] = f"std::enable_if_t<true, {code[start : each.end]} > {name}"
     return found
 
 

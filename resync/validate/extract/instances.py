@@ -27,6 +27,8 @@ LONGEST_ARGUMENT = 4000
 # By the words of a parameter's name.
 NUMBERS = (
     (r"\b[yz]$|\bdummy\b", ("1",)),
+    (r"\blog\b.* warp (threads|size)$", ("5", "4")),
+    (r"\blog\b.* (threads|block size)$", ("7", "5", "8")),
     (r"\bwarp (threads|size)\b", ("32", "16")),
     (r"\bper\b|\blog\b|\bbits\b", ("4", "2", "1")),
     (r"\b(n?threads|block|cta|nt|tpb|dim x)\b", ("128", "32", "256")),
@@ -139,7 +141,9 @@ class _Speller:
         if parameter.kind == "value":
             return self._values(parameter, words)
         code = (template.classes[0] if template.classes else template).declaration.code
-        if members := set(re.findall(rf"\b{parameter.name}\s*::\s*(?:template\s+)?(\w+)", code)):
+        aliases = re.findall(rf"\btypedef\s+{parameter.name}\s+(\w+)|\busing\s+(\w+)\s*=\s*{parameter.name}\s*;", code)
+        spellings = "|".join([parameter.name, *map("".join, aliases)])
+        if members := set(re.findall(rf"\b(?:{spellings})\s*::\s*(?:template\s+)?(\w+)", code)):
             fitting = [
                 each
                 for each in self.program.listing.outermost
@@ -232,6 +236,8 @@ class _Speller:
             return f"({text})" if last[3] and text and not re.fullmatch(r"[\w:]+", text) else text
         if any(each.name == name for each in open_parameters(host)):
             return self.first_binding(host, depth).get(name, "")
+        if host.declaration.head and any(each.name == name for each in host.declaration.head.owner_parameters):
+            return ""
         return self._declared(name, host, depth)
 
     def _declared(self, name: str, user: Item, depth: int) -> str:

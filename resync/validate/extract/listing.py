@@ -8,8 +8,9 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from sys import intern
 
 from resync.syntax.files import File
 from resync.syntax.heads import ClassHead, blank_attributes, class_head, split_templates
@@ -157,6 +158,7 @@ class Listing:
         members = (member for scope in (outline.scope, *outline.classes) for member in scope.members)
         self.items = self._as_items(sorted({*outline.functions, *members}, key=lambda d: (d.start, -d.end)))
         self.outermost = [item for item in self.items if not item.parent]
+        self.tokens = cache(self._read_tokens)  # each set of template arguments cuts out much the same code
 
     def place(self, offset: int) -> Place:
         return self._place_of_line(bisect_right(self._line_starts, offset) - 1)
@@ -164,11 +166,11 @@ class Listing:
     def lines_of(self, item: Item) -> range:
         return range(item.place.line, max(self.place(item.declaration.end - 1).line, item.place.line) + 1)
 
-    def tokens(self, start: int, end: int) -> Tokens:
+    def _read_tokens(self, start: int, end: int) -> Tokens:
         found, text = Tokens(), self._text[start:end]
         if not text.isspace():
             for number, line in enumerate(text.split("\n"), bisect_right(self._line_starts, start) - 1):
-                if words := [match[0] for match in _TOKEN.finditer(line)]:
+                if words := [intern(match[0]) for match in _TOKEN.finditer(line)]:
                     found.words += words
                     found.places += [self._place_of_line(number)] * len(words)
         return found

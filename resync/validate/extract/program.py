@@ -139,7 +139,9 @@ class Program:
         head = item.declaration.head
         assert head
         is_instantiation = re.match(r"(?:extern\s+)?template\b(?!\s*<)", item.declaration.code)
-        if is_instantiation or not (item.runs_on_device or (item.parent and self._has_no_host_code(item))):
+        if is_instantiation or not (
+            item.runs_on_device or self._specializes_device_code(item) or self._has_no_host_code(item)
+        ):
             return None
         owner = [frozenset({head.owner_name})] if head.owner_name not in ("", *self._namespaces) else []
         if "virtual" in head.specifiers:
@@ -147,6 +149,11 @@ class Program:
         if head.name.isidentifier() and not head.is_conversion:
             return [frozenset({head.name}), *owner]
         return [] if item.parent else owner or [frozenset({name}) for name in self._operand_types(item)]
+
+    def _specializes_device_code(self, function: Item) -> bool:
+        """An explicit specialization runs where its template does, and need not say so again."""
+        is_explicit = re.match(r"template\s*<\s*>", function.declaration.code)
+        return bool(is_explicit) and any(each.runs_on_device for each in self.by_name[function.name])
 
     def _has_no_host_code(self, member: Item) -> bool:
         """Some classes say `__device__` only where a member is defined."""
