@@ -247,3 +247,10 @@ def test_a_macro_that_is_not_in_view_stays_under_its_guard():
 def test_a_type_that_has_only_a_default_is_not_spelled_out():
     body = "if (threadIdx.x < n) { auto v = REAL(in[0]) / 2; __syncthreads(); c = v; }"
     assert rewritten(kernel(body, "#ifndef REAL\n#define REAL float\n#endif\n")).count("float") == 1
+
+
+def test_merged_arms_may_change_the_order_of_their_directives():
+    late = "__syncthreads();\n#if defined(A)\nc = 1;\n#elif defined(B)\nc = 2;\n#endif\n"
+    early = "#ifdef C\nc = __any(n);\n#endif\n__syncthreads();\n"
+    rewrite = rewritten(kernel(f"if (threadIdx.x < n) {{\n{late}}} else {{\n{early}}}"))
+    assert rewrite.index("#ifdef C") < rewrite.index("defined(A)") and not review(rewrite).findings

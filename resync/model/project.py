@@ -14,7 +14,7 @@ from resync.model.functions import Function, Members, lower_function, lower_memb
 from resync.source import Flags, Source, Span
 from resync.syntax.aliases import Aliases
 from resync.syntax.arms import Arm
-from resync.syntax.files import Files, Namesakes, Read, Resolve
+from resync.syntax.files import Directive, File, Files, Namesakes, Read, Resolve
 from resync.syntax.lexing import words_in
 from resync.syntax.limits import VAST_BYTES, Unreadable
 from resync.syntax.macros import Macro
@@ -128,6 +128,12 @@ class Project:
 
         project = Project(self.sources._replace(read=reread), self.build, self)
         project.sources, project._unedited = self.sources, self._unedited or self
+        moved = self.open_groups.keys() & texts.keys()
+        project.open_groups = dict(self.open_groups) | {
+            path: _renumbered(self.open_groups[path], self.all_units[path].file, project.all_units[path].file)
+            for path in moved
+            if path in self.all_units and path in project.all_units
+        }
         return project
 
     def is_added(self, function: Declaration, parameter: int) -> bool:
@@ -338,6 +344,18 @@ class Project:
         if declaration not in self._members:
             self._members[declaration] = lower_members(declaration)
         return self._members[declaration]
+
+
+def _renumbered(groups: set[int], old: File, new: File) -> set[int]:
+    """To merge the arms of a branch can change the order of the `#if` groups in them."""
+
+    def spelled(directives: list[Directive]) -> tuple[str, ...]:
+        return tuple(each.keyword + each.rest.strip() for each in directives)
+
+    if spelled(old.conditionals) == spelled(new.conditionals):
+        return groups
+    known = {spelled(old.groups[number]) for number in groups}
+    return {number for number, group in new.groups.items() if spelled(group) in known}
 
 
 def _reading_order(path: Path) -> tuple[bool, bool, tuple[str, ...]]:

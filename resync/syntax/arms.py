@@ -1,6 +1,6 @@
 """The `#if` groups of a file, and which arm of each is taken.
 
-A group is known by the number of its `#if` among the file's conditional directives, which no repair changes.
+A group is known by the number of its `#if` among the file's conditional directives, which few repairs change.
 """
 
 from __future__ import annotations

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -19,8 +20,13 @@ from resync.analysis.symbolic.records import is_given
 from resync.analysis.symbolic.terms import BLOCK, Term
 from resync.model.functions import Function
 from resync.model.nodes import Call, Evaluate, Expr, If, Loop, Node, Statement
+from resync.semantics.program import Semantics
+from resync.syntax.limits import Unreadable
+from resync.syntax.outline import Declaration
 from resync.syntax.primitives import Memory
 from resync.syntax.vocabulary import COMMUTING
+
+Range = tuple[int, int]  # in the file, so it means the same in every build
 
 
 class Touch(NamedTuple):
@@ -41,7 +47,54 @@ class Exchanges:
         self.starts = [node.start for node, _, _ in self.accesses]
 
     def may_exchange(self, first: Sequence[Statement], second: Sequence[Statement]) -> bool:
-        """One arm may touch another thread's cell that the other writes."""
+        """In some build, one arm may touch another thread's cell that the other writes."""
+        span = self.meaning.function.span
+        return self._may_exchange_here(first, second) or self.may_exchange_elsewhere(
+            *((span(arm[0]).start, span(arm[-1]).end) for arm in (first, second))
+        )
+
+    def may_exchange_between(self, first: Range, second: Range) -> bool:
+        return self._may_exchange_here(self.within(first), self.within(second))
+
+    def may_exchange_elsewhere(self, first: Range, second: Range) -> bool:
+        if not self.analysis.semantics.other_builds:
+            return False  # only a repair reads them, and it asks again
+        try:
+            twins = self.twins
+        except Unreadable:
+            return True
+        builds = [each.analysis.project for each in (self, *twins)]
+        span = self.meaning.function.declaration.span
+        arms = [
+            {arm for start, end in (first, second) for arm in each.open_arms(span._replace(start=start, end=end))}
+            for each in builds
+        ]
+        dead = {arm.start for arm in arms[0] if not arm.is_live}
+        if dead - {arm.start for own in arms for arm in own if arm.is_live}:
+            return True
+        if len(dead) > 1 and any(each.build.overrules for each in builds):  # those are not read in every combination
+            return True
+        return any(each.may_exchange_between(first, second) for each in twins)
+
+    @cached_property
+    def twins(self) -> list[Exchanges]:
+        """Of the function in each other build that may run it differently."""
+        semantics, declaration = self.analysis.semantics, self.meaning.function.declaration
+        bearing = set(map(semantics.project.identity, semantics.survey.with_callers({declaration})))
+        others = semantics.other_builds(bearing) if semantics.other_builds else []
+        found = ((each, each.project.by_identity.get(semantics.project.identity(declaration))) for each in others)
+        return [_exchanges_of(other, twin) for other, twin in found if twin]
+
+    def within(self, text: Range) -> list[Statement]:
+        """The outermost statements in a range of the file."""
+        function, found = self.meaning.function, list[Statement]()
+        for statement in function.body.find(Statement):
+            _, start, end = function.span(statement)
+            if text[0] <= start and end <= text[1] and not (found and found[-1].contains(statement)):
+                found.append(statement)
+        return found
+
+    def _may_exchange_here(self, first: Sequence[Statement], second: Sequence[Statement]) -> bool:
         for one, other in ((first, second), (second, first)):
             effects = [self.meaning.effects(each) for each in other]
             if self.has_untraced_accesses(one) and any(each.reads_memory or each.writes_memory for each in effects):
@@ -63,14 +116,26 @@ class Exchanges:
         return {(trace, _touch(a)) for _, trace, a in inside if not a.pointer or a.pointer.region.space != "local"}
 
     def has_untraced_accesses(self, arm: Sequence[Statement]) -> bool:
-        start, end = self.meaning.function.span(arm[0]).start, self.meaning.function.span(arm[-1]).end
-        arms = self.analysis.project.open_arms(self.meaning.function.declaration.span._replace(start=start, end=end))
-        if not all(each.is_live for each in arms):
-            return True
         unfollowed = (call for each in arm for call in each.find(Call) if call not in self.analysis.calls)
         return any(self.meaning.effects(each).unknown for each in arm) or any(
             self.meaning.callees(call) and self.meaning.effects(call).writes_memory for call in unfollowed
         )
+
+
+def _exchanges_of(semantics: Semantics, declaration: Declaration) -> Exchanges:
+    if (Exchanges, declaration) not in semantics.derived:
+        survey, function = semantics.survey, semantics.project.function(declaration)
+        group = survey.with_callers({declaration}) & survey.relevant | {declaration}
+        analysis = Analysis(semantics, [each for each in survey.definitions if each in group])
+        if reason := next(iter(analysis.unread.values()), None):
+            raise Unreadable(reason)
+        accesses: list[tuple[Node, Trace, Access | Lent]] = [
+            *analysis.sites(Access)[function],
+            *analysis.sites(Lent)[function],
+        ]
+        semantics.derived[Exchanges, declaration] = Exchanges(analysis, function, accesses)
+    found: Exchanges = semantics.derived[Exchanges, declaration]
+    return found
 
 
 def _touch(event: Access | Lent) -> Touch:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from math import inf
 
 from resync.model.nodes import Block, Declare, Label, Node, Statement, Variable
@@ -28,17 +29,35 @@ class Crossings:
 
     def among(self, statements: list[Statement]) -> set[Statement]:
         """The declarations that something needs after the next cut."""
-        state, found, needed = self.state, set[Statement](), set[Variable]()
+        found, needed, before_directives = set[Statement](), set[Variable](), self.before_freed_directives(statements)
         cut: int | None = None
         for statement in reversed(statements):
+            cut = statement.end if statement in before_directives else cut
             for part in statement.statements if isinstance(statement, MacroRun) else [statement]:
                 if isinstance(part, Declare) and cut is not None and self.outlives(part, cut, needed):
                     found.add(statement)
                     needed |= self.needs(part)
                     cut = statement.start if self.may_be_left_in_place(part) else cut
-            if statement in state.holders or isinstance(statement, Label) or state.captured_in(statement):
+            if self.cuts(statement):
                 cut = statement.start
         return found
+
+    def cuts(self, statement: Statement) -> bool:
+        return (
+            statement in self.state.holders or isinstance(statement, Label) or bool(self.state.captured_in(statement))
+        )
+
+    def before_freed_directives(self, statements: list[Statement]) -> set[Statement]:
+        """An `#if` with a cut inside comes out from under the guard, which then ends at each of its directives."""
+        if not self.draft.has_conditionals:
+            return set()
+        starts = [self.state.function.span(each).start for each in statements]
+        cuts = [start for start, each in zip(starts, statements, strict=True) if self.cuts(each)]
+        groups = (
+            own for own in self.draft.unit.file.groups.values() if any(own[0].start < at < own[-1].start for at in cuts)
+        )
+        places = {bisect_left(starts, directive.start) for group in groups for directive in group}
+        return {statements[at - 1] for at in places if 0 < at < len(statements)}
 
     def outlives(self, declaration: Declare, cut: int, needed: set[Variable]) -> bool:
         is_constant = all(variable.storage == "constant" for variable in declaration.variables)
