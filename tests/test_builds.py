@@ -254,3 +254,14 @@ def test_merged_arms_may_change_the_order_of_their_directives():
     early = "#ifdef C\nc = __any(n);\n#endif\n__syncthreads();\n"
     rewrite = rewritten(kernel(f"if (threadIdx.x < n) {{\n{late}}} else {{\n{early}}}"))
     assert rewrite.index("#ifdef C") < rewrite.index("defined(A)") and not review(rewrite).findings
+
+
+def test_a_loop_under_a_tunable_guard_keeps_its_head():
+    loop = "for (int d = 16; d; d /= 2) c += __shfl_xor"
+    assert f"{loop}_sync(mask" in rewritten(kernel(f"if (threadIdx.x < N) {{ {loop}(c, d); }}", "#define N 64\n"))
+
+
+def test_a_pragma_of_two_lines_stays_on_its_loop():
+    loop = "for (int i = 0; i < 4; i++) { c += in[i]; __syncthreads(); }"
+    body = f"if (threadIdx.x < n) {{\nc = 1;\n#pragma unroll \\\n2\n{loop}\n}}"
+    assert re.search(r"unroll \\\n\s*2\n\s*for", rewritten(kernel(body)))

@@ -28,6 +28,7 @@ from resync.syntax.replays import Misreading, follows_compiler
 from resync.syntax.switches import Setting, can_be_built, crossed, setting_for
 from resync.syntax.vocabulary import SYNCHRONIZES
 
+_MOST_CHOICES = 3
 _BRINGS_KERNELS = re.compile(r'__global__|__device__|<<<|include\s*["<][^">]*\.cu|include\s*"')
 
 ArmKey = tuple[Path, int, int]  # a file, a group in it, and an arm of that
@@ -95,7 +96,14 @@ class BuildSearch:
         for build in wanted if not self.is_too_dear else ():
             at = next((at for at, each in enumerate(merged) if _merged(each, build)), len(merged))
             merged[at : at + 1] = [next(filter(None, (_merged(each, build) for each in merged[at:])), build)]
+        merged += (Build(choice=at + 1, overrules=True) for at in range(min(self.other_choices(), _MOST_CHOICES)))
         return [Project(self.sources, each, self.projects[0]) for each in merged[:MAX_BUILDS]]
+
+    def other_choices(self) -> int:
+        """With no -I, nothing says which of several headers of settings is meant."""
+        first = self.projects[0]
+        units = ((first.units.get(path), count) for path, count in first.opened.ties.items() if not self.is_too_dear)
+        return max((count for unit, count in units if unit and self.relevance.has_settings(unit.file)), default=0)
 
     def for_combinations(self, functions: list[tuple[Span, ...]]) -> list[Project]:
         """Each function comes with its callers, whose arms are left out where they would pass the limit."""

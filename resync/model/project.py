@@ -49,6 +49,7 @@ class Build(NamedTuple):
     entry: int = 0  # among the flags of each file that has so many
     first: tuple[Path, ...] = ()  # the files under whose macros the headers are read
     repeat: int = 0  # at which a header with no guard is read
+    choice: int = 0  # among the headers that an include may mean equally well
     setting: Setting = Setting()
     overrules: bool = (
         False  # its setting wins over the flags' device and the source's toggles, so it serves only proofs
@@ -71,9 +72,9 @@ class Project:
         self.builds: Sequence[Project] = ()  # all that are checked, before any edit
         ordered = list(dict.fromkeys((*build.first, *sorted(self.files | sources.witnesses, key=_reading_order))))
         self.opened: Files = (
-            earlier.opened.reopened(sources.read)
+            earlier.opened.reopened(sources.read, build.choice)
             if earlier
-            else Files(sources.namesakes, sources.read, sources.resolve)
+            else Files(sources.namesakes, sources.read, sources.resolve, build.choice)
         )
         pinned = {name for name, value in build.setting.switches if build.overrules and value is not None}
         preprocessor = Preprocessor(

@@ -34,6 +34,11 @@ class Relevance:
         while names := self._inputs.keys() & self.words:
             self.words.update(*map(self._inputs.pop, names))
 
+    def has_settings(self, file: File) -> bool:
+        """It has no device code, but gives such code a number."""
+        numbers = (name for name, words in _definitions(file, -1, len(file.text)) if any(w.isdigit() for w in words))
+        return not file.shows_cuda and not self.words.isdisjoint(numbers)
+
     def matters(self, group: Decided) -> bool:
         offers = self._offers.get((group.file, group.number), ())
         return group.file.shows_cuda or offers is None or not self.words.isdisjoint(offers)

@@ -191,15 +191,17 @@ def quoted(name: str) -> str:
 
 
 class Files:
-    def __init__(self, namesakes: Namesakes, read: Read, resolve: Resolve) -> None:
+    def __init__(self, namesakes: Namesakes, read: Read, resolve: Resolve, choice: int = 0) -> None:
+        self._choice = choice  # among the files that an include may mean equally well
+        self.ties: dict[Path, int] = {}  # how many others there were, by the one that was chosen
         self._namesakes, self._read, self._resolve = namesakes, read, resolve
         self._earlier: dict[Path, File | None] = {}
         self.opened: dict[Path, File | None] = {}
         self._found: dict[tuple[str, str, tuple[Path, ...]], File | None] = {}
 
-    def reopened(self, read: Read) -> Files:
+    def reopened(self, read: Read, choice: int = 0) -> Files:
         """A file whose bytes are the same keeps its `File`, and so the identity of its macros."""
-        files = Files(self._namesakes, read, self._resolve)
+        files = Files(self._namesakes, read, self._resolve, choice)
         files._earlier = self.opened
         return files
 
@@ -227,8 +229,10 @@ class Files:
         return self._found[key]
 
     def _nearest(self, name: str, folder: str, in_any_case: bool) -> File | None:
-        path = nearest(self._namesakes, name, folder, in_any_case)
-        return self.open(Path(path)) if path else None
+        paths = _all_nearest(self._namesakes, name, folder, in_any_case)
+        if paths[1:]:
+            self.ties[Path(paths[0])] = len(paths) - 1
+        return self.open(Path(paths[self._choice % len(paths)])) if paths else None
 
 
 def namesakes_among(paths: Iterable[Path]) -> Namesakes:
@@ -240,14 +244,20 @@ def namesakes_among(paths: Iterable[Path]) -> Namesakes:
 
 def nearest(namesakes: Namesakes, name: str, folder: str, in_any_case: bool) -> str | None:
     """With no -I to go by, the nearest file of the project that ends in this name is the one."""
+    return next(iter(_all_nearest(namesakes, name, folder, in_any_case)), None)
+
+
+def _all_nearest(namesakes: Namesakes, name: str, folder: str, in_any_case: bool) -> list[str]:
     paths = namesakes(name.rpartition("/")[2].lower())
     if not paths:
-        return None
+        return []
     tail = os.sep + os.path.normpath(re.sub(r"^(\.\.?/)+", "", name))
     matches = [path for path in paths if path.endswith(tail)]
     if in_any_case and not matches:  # as on Windows
         matches = [path for path in paths if path.lower().endswith(tail.lower())]
-    return max(matches, key=lambda path: len(os.path.commonpath([path, folder])), default=None)
+    shared = [len(os.path.commonpath([path, folder])) for path in matches]
+    most = max(shared, default=0)
+    return [path for path, length in zip(matches, shared, strict=True) if length == most]
 
 
 def without_links(path: Path) -> Path:

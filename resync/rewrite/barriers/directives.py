@@ -11,7 +11,7 @@ from resync.rewrite.text.draft import DEFINITION, PRAGMA, Draft, Obstacle
 from resync.rewrite.text.guards import Guard
 from resync.rewrite.text.layout import CONDITIONAL, Item
 from resync.rewrite.text.style import FIXED
-from resync.syntax.lexing import IDENTIFIER, blank_comments, words_in
+from resync.syntax.lexing import blank_comments, words_in
 
 _OTHER_TARGET = re.compile(r"(?m)^\s*#\s*(?:el|if(?!\s+0\b))")
 _CONTROL = re.compile(r"\b(?:__syncthreads|return|goto)\b")
@@ -88,8 +88,7 @@ def take_vanished(draft: Draft, item: Item, guard: Guard) -> list[Item]:
 
 def check_hints(draft: Draft, item: Item, guard: Guard) -> None:
     """What stands above a loop leaves the guard with it, which is right for a pragma and wrong for a statement."""
-    lines = (line for line in _code(item.lead).split("\n") if not PRAGMA.match(line) and _has_statements([line]))
-    words = (word for line in lines for word in IDENTIFIER.findall(line)[:1]) if guard else ()
+    words = re.findall(r"(?m)^\s*([A-Za-z_]\w*)", _code(item.lead).replace("\\\n", " ")) if guard else []
     is_known = partial(draft.unit.macro, offset=draft.function.declaration.end)
     if unseen := next(
         (word for word in words if not is_known(word) and not PRAGMA.match(word) and word != "_Pragma"), None

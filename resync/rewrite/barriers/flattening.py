@@ -294,11 +294,18 @@ def _has_arms(item: Item) -> bool:
     return any(map(CONDITIONAL.match, item.lead))
 
 
+def _pragmas_in(lead: list[str]) -> list[str]:
+    found: list[str] = []
+    for line in lead:
+        found += [line] if PRAGMA.match(line.lstrip(FIXED)) or (found and found[-1].endswith("\\")) else []
+    return found
+
+
 def _hand_over_comments(item: Item, parts: list[Item], guard: Guard) -> None:
     """Give the comments around a statement to the items that it has become."""
     statement = item.statement
     # A pragma has to stay on top of its loop.
-    pragmas = [line for line in item.lead if isinstance(statement, Loop) and PRAGMA.match(line.lstrip(FIXED))]
+    pragmas = _pragmas_in(item.lead) if isinstance(statement, Loop) else []
     lead = [line for line in item.lead if line not in pragmas]
     if pragmas:
         (collectives_of(parts) or parts)[-1].lead += pragmas

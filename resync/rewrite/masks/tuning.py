@@ -64,7 +64,9 @@ class Tuning:
             if isinstance(node, Jump):
                 self._verdicts[node] = self.is_under_luck(node)
             elif isinstance(node, Variable):
-                self._verdicts[node] = any(self.is_lucky(each) or self._is_set_by_luck(each) for each in _values(node))
+                self._verdicts[node] = any(
+                    self.is_lucky(each) or self._is_set_by_luck(node, each) for each in _values(node)
+                )
             else:
                 self._verdicts[node] = any(map(self._is_lucky_part, node.find(Expr)))
         return self._verdicts[node]
@@ -80,11 +82,13 @@ class Tuning:
         earlier = (each for each in passing if each.start < site.start or isinstance(each.target, Loop))
         return self.is_under_luck(site) or any(map(self.is_lucky, earlier))
 
-    def _is_set_by_luck(self, value: Expr) -> bool:
+    def _is_set_by_luck(self, variable: Variable, value: Expr) -> bool:
+        """A condition matters only if the local is used outside what that guards."""
         if not isinstance(value.parent, Assign):
             return False
-        unseen = (each for each in (value, *_conditions_over(value)) if not self._terms(each))
-        return self.is_under_luck(value) or any(map(self._may_differ, unseen))
+        tests = [e for e in _conditions_over(value) if e.parent and not all(map(e.parent.contains, variable.uses))]
+        unseen = (each for each in (value, *tests) if tests and not self._terms(each))
+        return any(map(self.is_lucky, tests)) or any(map(self._may_differ, unseen))
 
     def _terms(self, node: Node) -> list[Term]:
         return [term for frame in self.frames if (term := frame.seen.get(node))]
