@@ -265,3 +265,8 @@ def test_a_pragma_of_two_lines_stays_on_its_loop():
     loop = "for (int i = 0; i < 4; i++) { c += in[i]; __syncthreads(); }"
     body = f"if (threadIdx.x < n) {{\nc = 1;\n#pragma unroll \\\n2\n{loop}\n}}"
     assert re.search(r"unroll \\\n\s*2\n\s*for", rewritten(kernel(body)))
+
+
+def test_a_mask_holds_for_any_value_of_a_default_that_the_flags_override():
+    source = kernel(VOTE, "#ifndef LANES\n#define LANES 16\n#endif\n")
+    assert "threadIdx.x < LANES);" in rewritten(source, defines=["LANES=32"])

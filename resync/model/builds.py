@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from resync.model.borrowing import Borrowing
 from resync.model.project import Build, Project, Sources
-from resync.model.relevance import Relevance
+from resync.model.relevance import Relevance, functions_around
 from resync.model.survey import Survey
 from resync.model.variation import macros_that_differ
 from resync.source import Flags, Span
@@ -23,7 +23,6 @@ from resync.syntax.arms import Decided
 from resync.syntax.files import File
 from resync.syntax.limits import MAX_BUILDS, VAST_BYTES
 from resync.syntax.macros import Macro
-from resync.syntax.outline import Declaration
 from resync.syntax.replays import Misreading, follows_compiler
 from resync.syntax.switches import Setting, can_be_built, crossed, setting_for
 from resync.syntax.vocabulary import SYNCHRONIZES
@@ -86,7 +85,9 @@ class BuildSearch:
 
     def for_proofs(self) -> list[Project]:
         first = self.projects[0]
-        has_defaults = any(macro.is_default for unit in first.outlines for macro in unit.defined)
+        has_defaults = any(
+            each.macro and each.macro.is_default for unit in first.outlines for each in unit.file.directives
+        )
         return [Project(self.sources, Build(frees_defaults=True), first)] if has_defaults else []
 
     def for_other_days(self) -> list[Project]:
@@ -274,18 +275,13 @@ def _may_have_device_code(project: Project, group: Decided) -> bool:
     )
 
 
-def _functions_around(project: Project, group: Decided) -> list[Declaration]:
-    outline, start = project.outlines.get(project.units[group.file.path]), group.directives[0].start
-    return [each for each in outline.functions if each.start < start < each.end] if outline else []
-
-
 def _is_in_device_code(project: Project, group: Decided) -> bool:
     """It stands in a device function, or an arm that was not taken has some."""
     file, arms = group.file, enumerate(pairwise(group.directives))
     if not file.shows_cuda:
         return False
     texts = (file.uncommented[first.end : last.start] for at, (first, last) in arms if at != group.taken)
-    is_inside = any(each.head and each.head.on_device for each in _functions_around(project, group))
+    is_inside = any(each.head and each.head.on_device for each in functions_around(project, group))
     return is_inside or any(SYNCHRONIZES.search(text) or "threadIdx" in text for text in texts)
 
 
@@ -304,4 +300,5 @@ def _matters_by_absence(project: Project, group: Decided) -> bool:
     if any(each.keyword == "else" for each in group.directives):
         return False
     unit = project.units[group.file.path]
-    return bool(_functions_around(project, group)) or not unit.code[start:end].strip()
+    is_default = any(start < each.start < end and each.name in group.macros for each in group.file.constants)
+    return is_default or bool(functions_around(project, group)) or not unit.code[start:end].strip()

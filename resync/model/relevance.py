@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from resync.model.project import Project
 from resync.syntax.arms import Decided
 from resync.syntax.files import File
+from resync.syntax.outline import Declaration
+
+_RETURNS_A_NUMBER = re.compile(r"return\s+\d+\s*;")
 
 
 class Relevance:
@@ -44,6 +48,11 @@ class Relevance:
         return group.file.shows_cuda or offers is None or not self.words.isdisjoint(offers)
 
 
+def functions_around(project: Project, group: Decided) -> list[Declaration]:
+    outline, start = project.outlines.get(project.units[group.file.path]), group.directives[0].start
+    return [each for each in outline.functions if each.start < start < each.end] if outline else []
+
+
 def _definitions(file: File, start: int, end: int) -> Iterator[tuple[str, frozenset[str]]]:
     yield from ((each.macro.name, each.macro.words) for each in file.within(start, end) if each.macro)
     yield from ((each.name, each.words) for each in file.constants if start < each.start < end)
@@ -52,6 +61,8 @@ def _definitions(file: File, start: int, end: int) -> Iterator[tuple[str, frozen
 def _offered(project: Project, group: Decided) -> set[str] | None:
     """The names that its arms define, themselves or in the files that they include. None if one has device code."""
     pending, found = [(group.file, group.directives[0].start, group.directives[-1].start)], set[str]()
+    if _RETURNS_A_NUMBER.search(group.file.uncommented, *pending[0][1:]):
+        found.update(each.name for each in functions_around(project, group))
     top = project.units[group.file.path].includer
     seen, flags = {group.file}, project.flags(top or group.file.path)
     for file, start, end in pending:

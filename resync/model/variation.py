@@ -75,7 +75,9 @@ def _readings(project: Project, other: Project) -> dict[Reading, Declaration]:
         borrowed = sorted(borrowing.by(unit).items()) if project.build.first or other.build.first else []
         for each in _declarations(project, unit):
             macros = sorted(
-                (macro.name, macro.parameters or (), macro.body) for macro in each.macros if not _is_hint(macro)
+                (macro.name, macro.parameters or (), macro.body, macro.is_default)
+                for macro in each.macros
+                if not _is_hint(macro)
             )
             found[unit.path, each.start, each.code, *macros, *(b for b in borrowed if b[0] in each.all_words)] = each
     return found
@@ -97,12 +99,18 @@ def _declarations(project: Project, unit: Unit) -> list[Declaration]:
 
 def affected_by(survey: Survey, changed: list[Declaration]) -> set[Declaration]:
     """The device functions that may behave differently for these. With each come all of its callers."""
-    return survey.with_callers(set(filter(may_run_on_device, _functions(survey, changed)))) & survey.relevant
+    callable_ = {
+        each for each in _functions(survey, changed) if may_run_on_device(each) or "constexpr" in each.head_words
+    }
+    return survey.with_callers(callable_) & survey.relevant
 
 
 def launched_by(survey: Survey, changed: list[Declaration]) -> set[Declaration]:
     """The kernels whose launches these may bear on, themselves or through the templates that they use."""
     hosts, named = _functions(survey, changed), set[str]()
+    hosts |= {
+        caller for each in hosts if "return" in each.words and not is_template(each) for caller in survey.callers(each)
+    }
     while words := set[str]().union(*(each.all_words for each in hosts)) - named:
         named |= words
         called = (each for word in words for each in survey.project.functions_by_name.get(word, ()))

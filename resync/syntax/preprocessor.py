@@ -169,6 +169,8 @@ class Preprocessor:
             arms.follow(directive, self._macros)
             if arms.is_live and directive.macro:
                 self._define(unit, directive, directive.macro)
+            elif self._frees_defaults and directive.macro and directive.macro.is_default:
+                self._free_given(unit, directive, directive.macro.name)
             elif arms.is_live and directive.keyword == "include":
                 self._include(unit, directive)
             elif arms.is_live and directive.keyword == "pragma" and (stacking := _STACKING.search(directive.rest)):
@@ -193,6 +195,12 @@ class Preprocessor:
         if macro.name in RESERVED:
             return  # a stand-in for editors or host builds, which nvcc never sees
         self._set(unit, directive, macro.name, meaning)
+
+    def _free_given(self, unit: Unit, default: Directive, name: str) -> None:
+        """The flags have overridden it, and tomorrow's may do so with another value."""
+        given = self._macros.get(name)
+        if given and not given.span and integer(given.body.strip()) is not None:
+            self._set(unit, default, name, given.unfixed)
 
     def _set(self, unit: Unit, directive: Directive, name: str, meaning: Macro | None) -> None:
         unit.history.setdefault(name, [(0, self._macros.get(name))]).append((directive.end, meaning))

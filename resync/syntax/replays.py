@@ -50,7 +50,7 @@ class Replays:
         def body(macro: Macro | None) -> str | None:
             """The header brings its own macros to every includer, its guard among them."""
             is_given = macro and not (macro.span and macro.span.path in reading.files)
-            return " ".join(macro.body.split()) if macro and is_given else None
+            return " ".join(macro.body.split()) + " by default" * macro.is_default if macro and is_given else None
 
         def differing(names: Iterable[str]) -> set[str]:
             changed = (name for name in names if before.get(name) is not macros.get(name))

@@ -26,6 +26,7 @@ from resync.model.nodes import (
     Expr,
     If,
     Jump,
+    Lambda,
     Loop,
     Name,
     Node,
@@ -95,8 +96,13 @@ class Tuning:
 
     def _is_lucky_part(self, node: Expr) -> bool:
         if isinstance(node, Name):
-            return bool(node.variable and node.variable.storage == "local" and self.is_lucky(node.variable))
-        terms = self._terms(node) if isinstance(node, (Binary, Conditional)) else []
+            return bool(node.variable and (self.is_lucky(node.variable) or self._is_given_luck(node.variable)))
+        if isinstance(node, Call):
+            return any(self._returns_luck(each) for each in self.analysis.proof.calls.get(node, ()))
+        return isinstance(node, (Binary, Conditional)) and self._evens_out_by_luck(node)
+
+    def _evens_out_by_luck(self, node: Binary | Conditional) -> bool:
+        terms = self._terms(node)
         if not terms or any(each.proven < WARP for each in terms):
             return False
         operands = [each for each in node.children() if isinstance(each, Expr)]
@@ -104,6 +110,18 @@ class Tuning:
         if not fixed or not any(self._may_differ(each) for each in operands if each not in fixed):
             return False
         return any(map(self._is_tunable, fixed)) or (isinstance(node, Binary) and self._cuts_a_warp(node, fixed[0]))
+
+    def _is_given_luck(self, parameter: Variable) -> bool:
+        at = self.function.parameters.index(parameter) if parameter in self.function.parameters else None
+        calls = ((each.caller, each.call) for each in self.frames if at is not None and not each.closure)
+        given = ((caller, call.arguments[at:]) for caller, call in calls if caller and isinstance(call, Call))
+        return any(Tuning.of(self.analysis, caller.function).is_lucky(rest[0]) for caller, rest in given if rest)
+
+    def _returns_luck(self, callee: Function | Lambda) -> bool:
+        tuning = Tuning.of(self.analysis, callee) if isinstance(callee, Function) else self
+        return any(
+            tuning.is_lucky(jump) or tuning.is_lucky(jump.value) for jump in callee.body.find(Jump) if jump.value
+        )
 
     def _may_differ(self, node: Expr) -> bool:
         """By lane. What was never evaluated is uniform if all of its names are seen to be."""
