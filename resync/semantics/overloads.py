@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+from resync.model.functions import Function
 from resync.model.nodes import WrittenType
 from resync.semantics.classes import bases_of, constructors, conversions, derives_from, is_understood
 from resync.semantics.lookup import bodies_of, doubt_in
@@ -29,6 +30,7 @@ from resync.semantics.types import (
     LIST,
     NULL,
     NUMBERS,
+    UNSIGNED,
     VOID,
     Array,
     Doubt,
@@ -46,6 +48,7 @@ from resync.semantics.types import (
     promoted,
     reference_to,
 )
+from resync.syntax.lexing import IDENTIFIER
 from resync.syntax.vocabulary import MASK_BOX
 
 
@@ -214,11 +217,27 @@ def _deduce(
         if value is None:
             listed = next((each for each in lists if each[index].default), parameters)
             value = default_argument(candidate.context.with_bindings(bound(listed, found)), listed[index])
-        if value is None and deduction.is_settled:
+        if value is None and (deduction.is_settled or _has_only_braces(pattern, parameter.name, arguments)):
             return None
         home = (candidate, index, *(each.type for each in arguments))
         found.append(unbound(request.context.view, (parameter,), home, deduction.doubt)[0] if value is None else value)
     return tuple(found)
+
+
+def _has_only_braces(pattern: Instance, name: str, arguments: Sequence[Operation]) -> bool:
+    """Braces say nothing of a plain `T`, however little is known of the other arguments."""
+    at = sole_use(pattern.signature, name) if any(each.type is LIST for each in arguments) else None
+    return at is not None and at < len(arguments) and arguments[at].type is LIST
+
+
+def sole_use(signature: Function, name: str) -> int | None:
+    """The only parameter that names a template's type, if that is all of its own type."""
+    parameters = signature.parameters
+    if not parameters or any(each.is_pack for each in parameters):
+        return None
+    words = IDENTIFIER.findall(signature.expansion.text, parameters[0].start, signature.parameters_end)
+    plain = (at for at, each in enumerate(parameters) if each.type.base == name and not each.type.extents)
+    return next(plain, None) if words.count(name) == 1 else None
 
 
 def _match_arguments(deduction: Deduction, patterns: list[Type], arguments: Sequence[Operation]) -> Verdict:
@@ -316,6 +335,8 @@ def fit(argument: Operation, wanted: Type) -> Fit:
 def _value_fit(argument: Operation, given: Type, wanted: Type) -> Fit:
     if given is wanted:
         return Fit(Rank.EXACT, detour=None)
+    if _fills_box(argument, wanted):
+        return Fit(Rank.USER_DEFINED)
     if given is LIST or same(given, wanted) is None or (isinstance(given, Library) and isinstance(wanted, Library)):
         return Fit(Rank.UNKNOWN, is_certain=False)
     if derives_from(given, wanted):
@@ -334,6 +355,11 @@ def _value_fit(argument: Operation, given: Type, wanted: Type) -> Fit:
             Rank.USER_DEFINED if isinstance(given, Number) or {given.bare, wanted.bare} <= _TRIPLES else Rank.NONE
         )
     return Fit(_number_rank(given, wanted))
+
+
+def _fills_box(argument: Operation, wanted: Type) -> bool:
+    items = argument.operands() if argument.type is LIST else ()
+    return wanted is BUILT_IN[MASK_BOX] and [each.type.bare for each in items] == [UNSIGNED]
 
 
 _TRIPLES = {DIM3, BUILT_IN["uint3"]}

@@ -12,6 +12,7 @@ from resync.rewrite.masks.ballots import FULL, value_of
 from resync.rewrite.masks.demand import Demand
 from resync.rewrite.masks.macros import MacroMasks, Use, chain_of
 from resync.rewrite.masks.overloads import overloads_beside
+from resync.rewrite.moves.overloads import needs_braces
 from resync.rewrite.moves.signatures import default_arguments
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.draft import Draft, InsideMacro, Obstacle
@@ -117,13 +118,7 @@ class _Writer:
         if (callee.closure.node if callee.closure else callee.function) not in self.demand.takers:
             return  # another use of its macro calls a helper that needs the mask
         has_parameter = not callee.closure and self.planner.mask_parameter(callee.function)
-        is_boxed = (
-            callee.function.parameters[-1].type.base == MASK_BOX
-            if has_parameter
-            else callee.function.name in self.demand.boxed
-        )
-        if is_boxed and not callee.closure:
-            mask = f"make_{MASK_BOX}({mask})"  # a temporary, which an overload's `T&` cannot take
+        mask = mask if callee.closure else self.as_taken(call, callee.function)
         lists = {tuple(each.text for each in default_arguments(self.planner, self.draft, call, one)) for one in callees}
         if len(lists) > 1:
             raise Obstacle(
@@ -134,6 +129,14 @@ class _Writer:
             self.put(call.arguments[-1].start, call.arguments[-1].end, mask)
         else:
             self.append(call, [*lists.pop()[: -1 if has_parameter else None], mask])
+
+    def as_taken(self, call: Call, helper: Function) -> str:
+        has_parameter = bool(self.planner.mask_parameter(helper))
+        if not (helper.parameters[-1].type.base == MASK_BOX if has_parameter else helper.name in self.demand.boxed):
+            return self.mask
+        if needs_braces(self.planner, helper, call, len(helper.parameters) - has_parameter):
+            return f"{{{self.mask}}}"
+        return f"make_{MASK_BOX}({self.mask})"  # a temporary, which an overload's `T&` cannot take
 
     def primitive(self, call: Call, row: Primitive) -> None:
         mask = self.mask

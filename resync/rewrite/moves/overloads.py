@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from resync.model.functions import Function
-from resync.model.nodes import Call
+from resync.model.nodes import Call, Member, Name
 from resync.rewrite.plan import Planner
+from resync.semantics.overloads import sole_use
 from resync.semantics.scopes import Instance
 from resync.semantics.signatures import generic_instance, head_of, parameter_types
 from resync.semantics.types import BOOL, Number, Reference, Type, Unknown, as_number, without_reference
@@ -14,6 +15,32 @@ from resync.semantics.types import BOOL, Number, Reference, Type, Unknown, as_nu
 
 def would_clash(planner: Planner, function: Function, added: Number) -> bool:
     return any(not _keeps_apart(planner, function, rival, added) for rival in _next_parameters(planner, function))
+
+
+def needs_braces(planner: Planner, function: Function, call: Call, position: int) -> bool:
+    """A longer overload would deduce its parameter from a box. It cannot from `{mask}`, which none of them takes."""
+    view, project = planner.analysis.semantics.view(function.declaration.unit), planner.project
+    home = _home(generic_instance(view, function.declaration))
+    longer = [
+        project.function(each)
+        for each in view.functions(function.name)
+        if each.has_body and each.takes(position + 1) and not project.is_added(each, position)
+        if _home(generic_instance(view, each)) == home
+    ]
+    path = call.callee.path if isinstance(call.callee, (Name, Member)) else ()
+    if (path and path[-1].arguments is not None) or any(len(each.parameters) <= position for each in longer):
+        return False
+    others = (each.parameters[position].type for each in longer if not _deduces_only_from(each, position))
+    is_deduced = any(_deduces_only_from(each, position) for each in longer)
+    return is_deduced and all(each.layers[-1:] and each.layers[-1].kind == "&" and not each.const for each in others)
+
+
+def _deduces_only_from(function: Function, position: int) -> bool:
+    name = function.parameters[position].type.base
+    is_open = any(
+        each.name == name and not (each.default or each.is_pack) for each in function.head.template_parameters
+    )
+    return is_open and sole_use(function, name) == position
 
 
 def _next_parameters(planner: Planner, function: Function) -> Iterator[Type]:
