@@ -198,7 +198,7 @@ def test_a_mask_is_boxed_where_host_code_calls_a_longer_overload():
 )
 def test_a_namesake_follows_if_its_class_may_be_given_to_the_template(use, follows):
     source = f"""struct Vote {{ static __device__ int of(int v) {{ return __ballot(v); }} }};
-        struct Plain {{ static __device__ int of(int v) {{ return v; }} }};
+        struct Plain {{ static __device__ int of(long v) {{ return v; }} }};
         template <class X> __global__ void k(int* o, int n) {{ if (threadIdx.x < n) o[threadIdx.x] = X::of(n); }}
         void run(int* o, int n) {{ k<Vote><<<1, 32>>>(o, n); }}
         {use}"""

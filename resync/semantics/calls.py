@@ -120,15 +120,13 @@ def _function_call(
     if is_plain and not is_of_class:
         candidates = list(dict.fromkeys((*candidates, *associated(code, last.name, arguments))))
     is_whole = not isinstance(entity, Functions) or entity.is_whole
+    choose = viable
     if isinstance(entity, Missing) and entity.within and entity.doubt is not Doubt.UNSEEN:
-        candidates, is_whole = (
-            _likely_members(code, last.name),
-            entity.doubt is Doubt.OPEN,
-        )
+        candidates, is_whole, choose = _likely_members(code, last.name), entity.doubt is Doubt.OPEN, _best_of_each_class
     if _is_hopeless(code, candidates, arguments):
         candidates = []
     receiver = own_object(code, node.callee) if is_of_class else None
-    found = viable(candidates, Request(code.context, arguments, receiver, False, last.arguments, code.at(node)))
+    found = choose(candidates, Request(code.context, arguments, receiver, False, last.arguments, code.at(node)))
     row = None if is_of_class else _competing_primitive(entity, last.name, arguments)
     if row and not _is_overridden(row, found, arguments):
         return primitive_call(code, node, row, arguments, is_certain=not any(_may_override(each) for each in found))
@@ -253,6 +251,14 @@ def _likely_members(code: Code, name: str) -> list[Candidate]:
     return [] if is_common else _any_member(code, name)
 
 
+def _best_of_each_class(candidates: Sequence[Candidate], request: Request) -> list[Viable]:
+    """Where the class is not known, a member competes only with those of its own."""
+    classes: dict[object, list[Candidate]] = {}
+    for each in candidates:
+        classes.setdefault(each.context.owner, []).append(each)
+    return [each for own in classes.values() for each in viable(own, request)]
+
+
 def member_call(
     code: Code, node: Node, holder: Operation, path: tuple[Segment, ...], arguments: list[Operation], how: How = "named"
 ) -> Operation:
@@ -260,13 +266,15 @@ def member_call(
     entity: Entity = member_entity(code, node, type_, path)
     if isinstance(type_, Library) and isinstance(entity, Missing) and (row := function_named(entity)):
         return primitive_call(code, node, row, [holder, *arguments])
+    choose = viable
     if isinstance(entity, Missing) and entity.doubt is not Doubt.UNSEEN and name != "operator()":
+        choose = _best_of_each_class
         entity = Functions(tuple(_likely_members(code, name)), is_whole=entity.doubt is Doubt.OPEN)
     if not isinstance(entity, (Functions, Missing)):
         return object_call(code, node, member_value(code, node, holder, entity, name), arguments)
     candidates = list(entity.candidates) if isinstance(entity, Functions) else []
     found = chosen(
-        viable(candidates, Request(code.context, arguments, holder, False, path[-1].arguments, code.at(node)))
+        choose(candidates, Request(code.context, arguments, holder, False, path[-1].arguments, code.at(node)))
     )
     if not found or not isinstance(entity, Functions):
         return unknown(
