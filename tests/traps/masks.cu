@@ -181,3 +181,14 @@ __global__ void kernel(const int* in, int* out) {
     out[threadIdx.x] = __ballot_sync(__activemask(), in[threadIdx.x]);
     atomicAdd((int*)&turn, 1);
 }
+
+// a vote is uniform whatever today's constants are
+enum { WIDTH = 512 };
+__global__ void kernel(int* out) {
+    const int x = blockIdx.x * 32 + threadIdx.x;
+    if (__all(x >= WIDTH) || __any(out[x])) return;
+    out[x] = __ballot(out[x + 1]);
+}
+void run(int* out) { kernel<<<1, 32>>>(out); }
+//! if (__all_sync(0xffffffffu, x >= WIDTH) || __any_sync(0xffffffffu, out[x])) return;
+//! out[x] = __ballot_sync(0xffffffffu,

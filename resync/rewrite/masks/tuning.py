@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from resync.analysis.divergence.masks import is_full
 from resync.analysis.events import Event, Frame
 from resync.analysis.program import Analysis
 from resync.analysis.symbolic.geometry import WARP
@@ -38,6 +39,7 @@ from resync.rewrite.moves.conditions import deciding_operand
 from resync.semantics import operations as op
 from resync.semantics.values import integer_in
 from resync.syntax.lexing import integer
+from resync.syntax.primitives import Arrival, Result
 
 _OF_THE_WARP = (WARP, WARP - 1, WARP.bit_length() - 1, -WARP, 2**32 - WARP)  # its size, as a mask and as a shift too
 # For a comparison of an index with a bound, how far above the bound the outcome changes.
@@ -69,7 +71,7 @@ class Tuning:
                     self.is_lucky(each) or self._is_set_by_luck(node, each) for each in _values(node)
                 )
             else:
-                self._verdicts[node] = any(map(self._is_lucky_part, node.find(Expr)))
+                self._verdicts[node] = any(map(self._is_lucky_part, self._outside_votes(node)))
         return self._verdicts[node]
 
     def is_under_luck(self, node: Node) -> bool:
@@ -93,6 +95,18 @@ class Tuning:
 
     def _terms(self, node: Node) -> list[Term]:
         return [term for frame in self.frames if (term := frame.seen.get(node))]
+
+    def _outside_votes(self, node: Node) -> list[Expr]:
+        """Its parts, less the arguments of votes: the lanes agree on one whatever they pass."""
+        votes = [each for each in node.find(Call) if self._is_vote_of_all(each)]
+        return [each for each in node.find(Expr) if not any(vote.contains(each) for vote in votes)]
+
+    def _is_vote_of_all(self, call: Call) -> bool:
+        row = self.meaning.primitive(call)
+        if not row or row.result not in (Result.AGREED, Result.BALLOT):
+            return False
+        masks = self._terms(call.arguments[0]) if row.arrives is Arrival.MASK and call.arguments else []
+        return bool(row.successor) or (bool(masks) and all(map(is_full, masks)))
 
     def _is_lucky_part(self, node: Expr) -> bool:
         if isinstance(node, Name):
