@@ -270,3 +270,8 @@ def test_a_pragma_of_two_lines_stays_on_its_loop():
 def test_a_mask_holds_for_any_value_of_a_default_that_the_flags_override():
     source = kernel(VOTE, "#ifndef LANES\n#define LANES 16\n#endif\n")
     assert "threadIdx.x < LANES);" in rewritten(source, defines=["LANES=32"])
+
+
+def test_a_new_name_is_no_macro_of_another_build():
+    source = kernel("if (in[threadIdx.x] > 3) c = __ballot(n);", "#ifdef MASKED\n#define mask 0xff\n#endif\n")
+    assert "unsigned mask" not in rewritten(source)

@@ -253,8 +253,15 @@ def _has_host_sibling(planner: Planner, function: Function) -> bool:
     survey, own = planner.survey, function.declaration
     others = (each for each in survey.namesakes(function.name, own.unit) if not may_run_on_device(each))
     return any(each.takes(len(function.parameters)) and each.scope is not own.scope for each in others) and any(
-        is_template(each) and "__host__" in head_of(each).specifiers for each in survey.callers(own)
+        is_template(each) and may_run_on_device(each) and not _is_for_device_alone(each) for each in survey.callers(own)
     )
+
+
+def _is_for_device_alone(function: Declaration) -> bool:
+    """A macro that is not in view may stand for `__host__`, and a flag lets the host call what is `constexpr`."""
+    head = head_of(function)
+    has_macro = any(word.isupper() or word.startswith("__") for word in head.returns.split()[:-1])
+    return head.on_device and head.specifiers.isdisjoint(("__host__", "constexpr")) and not has_macro
 
 
 def _append(draft: Draft, close: int, text: str, is_first: bool) -> None:

@@ -151,7 +151,9 @@ class Draft:
     def fresh(self, *wishes: str) -> str:
         """The first of these names that clashes with nothing, or else the first with a number."""
         number, candidates = self.numbers.get(wishes[0], 1), list(wishes)
-        while not (free := [name for name in candidates if name not in self.taken and name not in self.unit.macros]):
+        builds = self.meaning.semantics.project.builds
+        units = [self.unit, *filter(None, (each.units.get(self.unit.path) for each in builds))]
+        while not (free := [n for n in candidates if n not in self.taken and all(n not in u.macros for u in units)]):
             number += 1
             candidates = [f"{wishes[0]}{number}"]
         self.numbers[wishes[0]] = number
