@@ -275,3 +275,30 @@ def test_a_mask_holds_for_any_value_of_a_default_that_the_flags_override():
 def test_a_new_name_is_no_macro_of_another_build():
     source = kernel("if (in[threadIdx.x] > 3) c = __ballot(n);", "#ifdef MASKED\n#define mask 0xff\n#endif\n")
     assert "unsigned mask" not in rewritten(source)
+
+
+@pytest.mark.parametrize(
+    ("change", "before"),
+    [
+        ("HOOK(t);", "#ifndef HOOK\n#define HOOK(t)\n#endif\n"),
+        ("#if __CUDACC_VER_MAJOR__ == 12\nt = in[t];\n#endif", ""),
+        ("#if __cplusplus >= 202002L\nt = in[t];\n#endif", ""),
+        ("#ifdef _MSC_VER\nt = in[t];\n#endif", ""),
+    ],
+)
+def test_a_guard_is_saved_where_a_hook_or_another_compiler_may_change_it(change, before):
+    body = f"int t = threadIdx.x;\nif (t < n) {{\nout[t] = 1;\n{change}\n__syncthreads();\nout[t] += 2;\n}}"
+    assert rewritten(kernel(body, before)).count("t < n") == 1
+
+
+def test_a_macro_that_is_a_whole_test_is_not_written_out():
+    source = kernel("if (ACTIVE(threadIdx.x)) c = __ballot(n);", "#define ACTIVE(i) ((i) < n)\n")
+    assert "if (ACTIVE(threadIdx.x))" in rewritten(source)
+
+
+def test_includers_with_other_enumerations_read_a_header_alike(project):
+    header = "struct Warp { enum { SIZE = 32 }; };\n"
+    header += "__device__ inline int low() { return threadIdx.x < 8 ? __ballot(1) : 0; }\n"
+    user = 'enum {{ {0} = 1 }};\n#include "h.cuh"\n__global__ void {0}_kernel(int* p) {{ p[0] = low(); }}\n'
+    project(h_cuh=header, a_cu=user.format("A"), b_cu=user.format("B"))
+    assert not api.check(["."], api.Options(jobs=1)).session.part_with(Path("h.cuh").resolve()).other_builds.all

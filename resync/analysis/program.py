@@ -164,9 +164,6 @@ class Analysis:
         return [hazard for trace in traces for hazard in self._hazards_of(trace, keeps_doubts)]
 
     def _hazards_of(self, trace: Trace, keeps_doubts: bool) -> list[Hazard]:
-        wider = None if keeps_doubts else trace.derived.get((Hazard, True))
-        if wider is not None and all(each.kind == "doubt" for each in wider):
-            return []
         if (Hazard, keeps_doubts) not in trace.derived:
             found = trace.derived[Hazard, keeps_doubts] = list[Hazard]()
             with self._skipping(trace.entry.declaration):

@@ -145,7 +145,7 @@ def proved_part(job: Job, plan: Plan) -> tuple[Plan, dict[Transaction, Cause]]:
 
 def _end_processes_on_signals() -> None:
     """Compilers and kernels run in sessions of their own, so they end only if this process unwinds."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
         signal.signal(number, signal.default_int_handler)
 
 

@@ -67,7 +67,7 @@ class Progress:
         batch, identity = analysis.group, analysis.project.identity
         only_respells = self.reshaped.isdisjoint(map(identity, batch))
         rules = [rule for rule in self.rules if not (only_respells and rule.family in ("race", "barrier"))]
-        hazards = list(open_hazards(analysis, self.history))  # first, as its search can spare the rules theirs
+        hazards = list(open_hazards(analysis, self.history))
         found = find(analysis, rules, self.inputs, self.history)
         step = Step([identity(definition) for definition in (*batch, *analysis.entered, *analysis.proof.entered)])
         for each in found:

@@ -10,7 +10,8 @@ from resync.engine.results import Skipped
 from resync.model.project import Project
 from resync.model.survey import Survey, calls_in_device_lambda, is_called_unnamed, may_run_on_device
 from resync.source import Span
-from resync.syntax.lexing import LITERAL, words_in
+from resync.syntax.files import File
+from resync.syntax.lexing import LITERAL, comments, words_in
 from resync.syntax.outline import Outline
 from resync.syntax.preprocessor import Unit
 from resync.syntax.primitives import PRIMITIVES
@@ -33,6 +34,7 @@ def unread_code(survey: Survey) -> Iterator[Skipped]:
     for unit in project.all_units.values():
         if unit.path in project.files:
             yield from _undefined_aliases(project, unit)
+            yield from _unclosed(unit.file)
 
 
 def _unread_files(project: Project) -> Iterator[Skipped]:
@@ -42,6 +44,18 @@ def _unread_files(project: Project) -> Iterator[Skipped]:
             named = (top for top in project.units.values() if top.path in project.files)
             if path in project.files or any(unit in project.closure(top) for top in named):
                 yield Skipped(Span(path, 0, 0), unit.problem)
+
+
+def _unclosed(file: File) -> Iterator[Skipped]:
+    """An `#if` or a comment that never ends hides the rest of the file."""
+    if not file.shows(SYNCHRONIZES):
+        return
+    for first, *rest in file.groups.values():
+        if not rest or rest[-1].keyword != "endif":
+            yield Skipped(Span(file.path, first.start, first.end), f"this `#{first.keyword}` has no `#endif`")
+    for last in list(comments(file.text))[-1:] if "/*" in file.text.rpartition("*/")[2] else ():
+        if last[0].startswith("/*") and not last[0].endswith("*/"):
+            yield Skipped(Span(file.path, last.start(), last.start() + 2), "this comment is never closed")
 
 
 def _stray_calls(unit: Unit, outline: Outline) -> Iterator[Skipped]:

@@ -27,7 +27,7 @@ class Borrowing:
         project, found = self.project, defaultdict[str, list[Declaration]](list)
         for name, members in project.members_by_word.items():
             if members[0].unit is not members[-1].unit:
-                found[name] += (each for each in members if _fixes(each, name))
+                found[name] += (each for each in members if _fixes(project, each, name))
         for each in project.definitions():
             if (
                 each.head
@@ -72,11 +72,14 @@ class Borrowing:
                     yield top.path, Misreading(header.path, frozenset(differing))
 
 
-def _fixes(member: Declaration, name: str) -> bool:
+def _fixes(project: Project, member: Declaration, name: str) -> bool:
     """It gives the name a value or a type at compile time."""
     if head := class_head(member.code.partition("{")[0]):
         return head.name == name and "{" in member.code
-    return bool(member.head_words & _FIXED) and name in member.declared_words()
+    if member.head_words.isdisjoint(_FIXED) or name not in member.declared_words():
+        return False
+    found = project.members(member)
+    return not found.is_whole or any(each.name == name for each in found.declared)
 
 
 def _is_bound(name: str, scope: Scope) -> bool:

@@ -62,7 +62,7 @@ class BuildSearch:
         self.taken: set[ArmKey] = set()
         self.wishes: dict[ArmKey, _Wish] = {}
         self.tried: set[ArmKey] = set()
-        self.overruling: dict[ArmKey, Build] = {}  # for the arms of newer devices than the flags name, and of toggles
+        self.overruling: dict[ArmKey, Build] = {}  # for the arms of toggles, newer devices and other compilers
         self.misread: dict[Project, dict[Path, set[Misreading]]] = {}  # in ways that device code may notice
         self.definers = defaultdict[str, set[Path]](set)
         self.relevance, self.survey_of = Relevance(), cache(Survey)
@@ -193,7 +193,9 @@ class BuildSearch:
             return self.is_set(project, group, name, macro) and not (macro and _is_toggle(project, group, macro))
 
         newer = setting_for(group, arm, flags._replace(arch=None), is_set, above=flags.arch) if flags.arch else None
-        return setting_for(group, arm, flags, is_set) or newer
+        found = setting_for(group, arm, flags, is_set) or newer
+        is_in_body = any(each.head and each.head.on_device for each in functions_around(project, group))
+        return found or (setting_for(group, arm, flags, is_set, with_other_compiler=True) if is_in_body else None)
 
     def unmet(self) -> list[ArmKey]:
         return sorted(self.wishes.keys() - self.taken, key=lambda key: (not self.wishes[key].synchronizes, key))

@@ -73,10 +73,13 @@ class Unsettled:
                     found[directive.macro.name].append(directive.macro)
         for name, others in self.project.open_macros.get(self.unit.path, {}).items():
             found[name] += others
-        for name, macros in found.items():
+        hooks = {each.name for each in self.function.declaration.macros if each.is_hook}
+        for name in sorted(hooks.union(found)):
+            macros, is_used = found[name], name in self.function.declaration.all_words
             macros += filter(None, [self.unit.macro(name, self.function.declaration.start)])
-            is_used = name in self.function.declaration.all_words
-            if is_used and (name in self.project.functions_by_name or self._is_declared_elsewhere(name)):
+            if name in hooks or (
+                is_used and (name in self.project.functions_by_name or self._is_declared_elsewhere(name))
+            ):
                 macros.append(Macro(name, "...", f"({name})(__VA_ARGS__)", None))
         return {name: macros for name, macros in found.items() if len({each.body.strip() for each in macros}) > 1}
 

@@ -164,6 +164,8 @@ def _mark_defaults(directives: list[Directive]) -> None:
         elif macro and macro.parameters is None and macro.words and any(macro.name in own for own, _ in arms):
             is_guard = macro.body.strip() == "1" and re.search(r"(?i)_(CU)?H(PP|XX)?(_|$)|INCLUDED", macro.name)
             macro.is_default = not is_guard
+        elif macro and macro.parameters and any(macro.name in own for own, _ in arms):
+            macro.is_hook = not words_in(macro.body).issuperset(macro.parameters)
 
 
 def _undefined_under(test: Directive) -> tuple[set[str], set[str]]:

@@ -27,6 +27,7 @@ class Macro:
             named = re.sub(r"(^|,)[\s\\]*\.\.\.", ",__VA_ARGS__", listed) if self.variadic else listed
             self.parameters = tuple(IDENTIFIER.findall(named))
         self.is_default = False  # it is set under `#ifndef`, so that a build may give it another value
+        self.is_hook = False  # likewise, but it takes arguments, and leaves some for another definition to use
         self._cues: dict[Cue, bool] = {}
 
     @cached_property

@@ -30,6 +30,16 @@ _NO_SWITCH = re.compile(
     r"|_+(CUDA(?!CC_DEBUG)(CC|_ARCH|RT|_API|BE)|CUDA__|NV|PGI|GNU|MSC|MSVC|INTEL|ICC|STDC|[a-z]).*"
     r"|_.*(EMU|OPENCL|SYCL|METAL|INTELLISENSE|PARSER|_IDE_).*"
 )
+# What other current toolkits, standards and host compilers define.
+_OF_COMPILERS = {
+    "__CUDACC_VER_MAJOR__": (12, 14),
+    "__CUDACC_VER_MINOR__": (9,),
+    **dict.fromkeys(("CUDART_VERSION", "CUDA_VERSION", "__CUDART_API_VERSION"), (12000, 12090, 14000)),
+    "__cplusplus": (202002, 202302),
+    "_MSC_VER": (1940,),
+    "__CUDACC_RTC__": (1,),
+    "__clang__": (1,),
+}
 _MOST_TRIES = 600
 
 
@@ -87,11 +97,15 @@ def can_be_built(group: Decided, arm: int) -> bool:
     return not is_foreign and not any(each.keyword == "error" for each in inside[:1])
 
 
-def setting_for(group: Decided, arm: int, flags: Flags, is_set: IsSet, above: int = 0) -> Setting | None:
+def setting_for(
+    group: Decided, arm: int, flags: Flags, is_set: IsSet, above: int = 0, with_other_compiler: bool = False
+) -> Setting | None:
     """The least change to a build with which an arm is taken. A device has to be newer than `above`."""
     switches = _switches(group, flags, is_set)
+    switches += sorted(group.macros.keys() & _OF_COMPILERS) if with_other_compiler else ()
     devices = [each for each in _DEVICES if each[0] > above] if _is_by_device(group) and not flags.arch else []
-    choices = product(*([None, *_values(group, name)] for name in switches), devices if above else [None, *devices])
+    options = ([None, *(_OF_COMPILERS.get(name) or _values(group, name))] for name in switches)
+    choices = product(*options, devices if above else [None, *devices])
     for *values, device in islice(choices, _MOST_TRIES if switches or devices else 0):
         setting = Setting(tuple(zip(switches, values, strict=True)), device, bool(devices))  # type: ignore[arg-type]
         if all(_taken(each, setting, flags) == (arm if each is group else each.taken) for each in _around(group)):

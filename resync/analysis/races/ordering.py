@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple
 
-from resync.analysis.events import Barrier, Event, Fence, Gap, Guard
+from resync.analysis.events import Barrier, Event, Fence, Gap, Guard, WarpCall
 from resync.analysis.partners import groups_of
-from resync.analysis.races.cells import Cells, Footprint, Tests
+from resync.analysis.races.cells import Cells, Footprint, Tests, warp_of
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.lanes import contradict, meeting_all
 from resync.analysis.symbolic.places import Load
@@ -55,6 +55,14 @@ class Ordering:
                 waited.add(threads := self._waiting(event.guards, passed))
                 ordered.update(threads & group for group in groups_of(self._cells.terms, event))
         return Between(tuple(ordered), tuple(waited), may_be_ordered, has_fence)
+
+    def whole_warps(self, wait: WarpCall) -> int:
+        """The threads of the warps in which it orders every lane with every other, wherever it is made at all."""
+        terms = self._cells.terms
+        absent = terms.geometry.everyone & ~self._waiting(wait.guards, frozenset())
+        warps = (warp_of(first) & terms.geometry.everyone for first in range(0, terms.geometry.threads, WARP))
+        groups = groups_of(terms, wait)
+        return sum(warp for warp in warps if not warp & absent and any(not warp & ~group for group in groups))
 
     def _find_waiting(self, guards: tuple[Guard, ...], passed: Tests) -> int:
         """The threads that are sure to make a wait under some guards, if they have passed some tests."""

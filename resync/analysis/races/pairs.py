@@ -76,7 +76,8 @@ class Judge:
         if second.pointer.path[1:] and (step := second.punned_at(earlier.footprint)):
             self.compare_punned(earlier, second, step)
         else:
-            self.compare_across_warps(earlier, second)
+            if not self.is_thorough:
+                self.compare_across_warps(earlier, second)
             self.compare(earlier, second)
         if self.is_thorough and _may_conflict_too(earlier.footprint, second):
             self.compare_as_doubt(earlier, second)
@@ -103,7 +104,8 @@ class Judge:
         if not found or not (is_shared or is_meant or found.has_fence):
             self.compare_plain_global(first, second, found)
             return
-        found = found._replace(has_shuffle=earlier.shuffles < self.position.shuffles)
+        if earlier.shuffles < self.position.shuffles:
+            found = found._replace(has_shuffle=True)
         meeting = self.cells.meeting(first, second, found.ordered, on_doubt=False) if agreement >= WARP else Meeting()
         if is_ranged and not _both_write(first, second):
             meeting, agreement = self.cells.ranged_meeting(first, second, found.ordered), BLOCK

@@ -39,7 +39,7 @@ def find_hazards(general: Trace, unrolled: Trace, names: set[str], keeps_doubts:
 
 class _Search:
     def __init__(self, facts: RunFacts, keeps_doubts: bool, is_thorough: bool = False) -> None:
-        """A thorough search checks a repair, so it forgets an access only once that is sure to be ordered."""
+        """A thorough search checks a repair of lock step. It forgets an access only once its warp is sure to wait."""
         self.facts, self.cells, self.position = facts, facts.cells, Position()
         self.judge = Judge(facts, self.position, keeps_doubts, is_thorough)
         self.is_thorough, self.window = is_thorough, _WIDE_WINDOW if is_thorough else _WINDOW
@@ -103,17 +103,23 @@ class _Search:
     def pass_by(self, event: Event, patience: int) -> None:
         """Forget the accesses that an event is sure to order, and note it on the others."""
         conditions = self.cells.conditions(event)
-        is_whole = isinstance(event, Barrier) or (
-            isinstance(event, WarpCall)
-            and not self.facts.spans_warps
-            and event.width in (None, WARP)
-            and all(g.term.likely >= WARP for g in event.guards)
-        )
+        ordered = self.ordered_by(event)
         for queue in self.pending.values():
             for key, earlier in list(queue.items()):
-                if len(earlier.since) >= patience or (is_whole and conditions <= earlier.footprint.conditions):
+                is_ordered = not earlier.footprint.lanes.may & ~ordered and conditions <= earlier.footprint.conditions
+                if is_ordered or len(earlier.since) >= patience:
                     del queue[key]
                 earlier.since.append(event)
+
+    def ordered_by(self, event: Event) -> int:
+        """The threads whose accesses so far it puts before all later ones that this search would pair them with."""
+        everyone = self.cells.terms.geometry.everyone
+        if not isinstance(event, WarpCall):
+            return everyone * isinstance(event, Barrier)
+        if self.is_thorough:
+            return self.judge.ordering.whole_warps(event)
+        is_whole = event.width in (None, WARP) and all(guard.term.likely >= WARP for guard in event.guards)
+        return everyone * (is_whole and not self.facts.spans_warps)
 
     def access(self, access: Access) -> None:
         region = access.pointer.region

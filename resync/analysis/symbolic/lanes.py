@@ -112,10 +112,11 @@ def contradict(first: frozenset[Term], second: frozenset[Term]) -> bool:
 
 def is_data(term: Term) -> bool:
     """It differs between lanes by more than arithmetic on their indices."""
-    return any(
-        part.likely < WARP and (type(part) is Term or isinstance(part, (Load, Ticket, Collective)))
-        for part in parts(term)
-    )
+    derived = term.home.derived
+    if (is_data, term) not in derived:
+        sources = (part for part in parts(term) if type(part) is Term or isinstance(part, (Load, Ticket, Collective)))
+        derived[is_data, term] = any(part.likely < WARP for part in sources)
+    return bool(derived[is_data, term])
 
 
 def has_ticket(term: Term) -> bool:

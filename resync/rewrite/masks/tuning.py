@@ -71,7 +71,8 @@ class Tuning:
                     self.is_lucky(each) or self._is_set_by_luck(node, each) for each in _values(node)
                 )
             else:
-                self._verdicts[node] = any(map(self._is_lucky_part, self._outside_votes(node)))
+                has_hook = any(each.is_hook for each in self.meaning.unsettled.macros_in(node))
+                self._verdicts[node] = has_hook or any(map(self._is_lucky_part, self._outside_votes(node)))
         return self._verdicts[node]
 
     def is_under_luck(self, node: Node) -> bool:

@@ -9,7 +9,21 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from resync.model.functions import Function
-from resync.model.nodes import Binary, Block, Case, Declare, Evaluate, If, Jump, Label, Loop, Node, Statement
+from resync.model.nodes import (
+    Binary,
+    Block,
+    Case,
+    Declare,
+    Evaluate,
+    Expr,
+    If,
+    Jump,
+    Label,
+    Loop,
+    Node,
+    Statement,
+    Unary,
+)
 from resync.rewrite.text.style import FIXED, Style, relative, shifted
 from resync.semantics.meaning import Meaning
 from resync.source import Edit, Span
@@ -193,6 +207,13 @@ class Draft:
         return outer.start, outer.end
 
     def range(self, node: Node) -> tuple[int, int]:
+        if isinstance(node, Binary) and node.parenthesized and _is_tested(node):
+            # A macro that is just this test in parentheses stays as it is written.
+            expansion = self.function.expansion
+            for use, _ in expansion.trail(node.start)[:1]:
+                around = expansion.text[use.start : node.start], expansion.text[node.end : use.end]
+                if [each.strip() for each in around] == ["(", ")"]:
+                    return self.range_of(use.start, use.end)
         return self.range_of(node.start, node.end)
 
     def indent_at(self, offset: int) -> str:
@@ -388,3 +409,11 @@ def _initialized_apart(line: str) -> list[str]:
     if not match or match["rest"] == ";" or "auto" in match["type"]:
         return [line]
     return [f"{match['type']}{match['name']};", match["name"] + match["rest"]]
+
+
+def _is_tested(node: Expr) -> bool:
+    """It is a condition, or a part of one under `!`, `&&` and `||`."""
+    holder = node.parent
+    if isinstance(holder, (Unary, Binary)) and holder.operator in ("!", "&&", "||"):
+        return _is_tested(holder)
+    return isinstance(holder, (If, Loop)) and node is holder.condition
