@@ -211,6 +211,14 @@ class Analysis:
             found[frame.body].append(frame)
         return dict(found)
 
+    def traces_through(self, body: Block) -> list[Trace]:
+        roots = dict.fromkeys(frame.chain()[0] for frame in self.frames.get(body, ()))
+        return [self._by_root[root] for root in roots]
+
+    @cached_property
+    def _by_root(self) -> dict[Frame, Trace]:
+        return {trace.root: trace for trace in self.traces}
+
     def meaning(self, function: Function) -> Meaning:
         """What a function means in each of the instances that a proof has run."""
 

@@ -16,7 +16,7 @@ from resync.engine.wellformed import Callees, callees_of, flaws_in, outside_name
 from resync.model.project import Identity
 from resync.rewrite.faults import Rule
 from resync.rewrite.masks import GiveMask
-from resync.rewrite.plan import History, Intent
+from resync.rewrite.plan import History, Intent, Phase
 from resync.semantics.program import Semantics
 from resync.source import Edit
 from resync.syntax.outline import Declaration
@@ -67,7 +67,6 @@ class Progress:
         batch, identity = analysis.group, analysis.project.identity
         only_respells = self.reshaped.isdisjoint(map(identity, batch))
         rules = [rule for rule in self.rules if not (only_respells and rule.family in ("race", "barrier"))]
-        hazards = list(open_hazards(analysis, self.history))
         found = find(analysis, rules, self.inputs, self.history)
         step = Step([identity(definition) for definition in (*batch, *analysis.entered, *analysis.proof.entered)])
         for each in found:
@@ -79,7 +78,11 @@ class Progress:
                 step.count((identity(function.declaration), "form"), flaw)
             for name in outside_names(analysis.project, function):
                 step.count((identity(function.declaration), f"`{name}`"), f"some builds would not declare `{name}`")
-        due = [*self.due_faults(found, step), *self.due_obligations(analysis.proof, found, hazards, step)]
+        due = list(self.due_faults(found, step))
+        # The search for doubts is dear, and most of them go with the findings that are still to be repaired.
+        is_early = any(intent.phase <= Phase.LOCK_STEP for _, intent in due)
+        hazards = [] if is_early else list(open_hazards(analysis, self.history))
+        due += self.due_obligations(analysis.proof, found, hazards, step)
         if due:
             phase = min(intent.phase for _, intent in due)
             step.planned = {goal for goal, intent in due if intent.phase == phase}

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -202,10 +203,12 @@ class Project:
     def closure(self, unit: Unit) -> dict[Unit, None]:
         """A file and all that it includes."""
         if unit not in self._closures:
-            found, stack = {unit: None}, [unit]
+            found, stack, is_top = {unit: None}, [unit], unit.includer == unit.path
             while stack:
                 for header in self._includes[stack.pop()]:
-                    if header not in found:
+                    if is_top and header.includer != header.path:  # many programs share what a header brings
+                        found |= self.closure(header)
+                    elif header not in found:
                         found[header] = None
                         stack.append(header)
             self._closures[unit] = found
@@ -215,7 +218,7 @@ class Project:
         """A header also sees what its first includer does, as a template in it would."""
         if unit not in self._visible:
             around = self.closure(self.units[unit.includer] if unit.includer else unit)
-            own = {each: None for each in (*self.closure(unit), *around) if each in self.outlines}
+            own = dict.fromkeys(filter(self.outlines.__contains__, self.closure(unit) | around))
             while linked := {
                 each: None for home in self._linked(own) for each in self.closure(home) if each not in own
             }:
@@ -226,7 +229,7 @@ class Project:
     def _linked(self, units: dict[Unit, None]) -> list[Unit]:
         """The other files that define the device functions of which these have only prototypes."""
         found: list[Unit] = []
-        for name in (name for unit in units for name in self._device_prototypes.get(unit, ())):
+        for name in chain.from_iterable(filter(None, map(self._device_prototypes.get, units))):
             homes = [each for each in self.functions_by_name[name] if each.has_body]
             if not any(each.unit in units for each in homes):
                 found += (each.unit for each in homes if is_exported(each))

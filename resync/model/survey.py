@@ -454,8 +454,10 @@ def may_run_on_device(definition: Declaration) -> bool:
     head = definition.head
     assert head
     # `__device__` may hide behind a macro that is not in view.
-    hidden = any(word.isupper() or word.startswith("__") for word in head.returns.split()[:-1])
-    return head.on_device or (hidden and "<<<" not in definition.code)
+    return head.on_device or (
+        any(word.isupper() or word.startswith("__") for word in head.returns.split()[:-1])
+        and "<<<" not in definition.code
+    )
 
 
 def calls_in_device_lambda(host: Declaration, name: str) -> bool:

@@ -115,6 +115,13 @@ def is_own_cell(offsets: list[Term], threads: int = WARP) -> bool:
     """No two of the first threads get one cell from these offsets."""
     if any(map(has_ticket, offsets)):
         return True
+    derived, key = offsets[0].home.derived, (is_own_cell, threads, *offsets)
+    if key not in derived:
+        derived[key] = _are_distinct(offsets, threads)
+    return bool(derived[key])
+
+
+def _are_distinct(offsets: list[Term], threads: int) -> bool:
     columns = []
     for offset in offsets:
         known, rest = split(offset)

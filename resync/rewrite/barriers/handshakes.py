@@ -33,7 +33,7 @@ from resync.rewrite.text.draft import Obstacle, blaming
 
 
 def check_handshakes(state: State) -> None:
-    for trace in state.planner.analysis.traces:
+    for trace in state.planner.analysis.traces_through(state.body):
         events = [each for each in trace.events if not each.is_dead]
         barriers = {at: each for at, each in enumerate(events) if isinstance(each, Barrier)}
         parting = [

@@ -35,6 +35,7 @@ from resync.semantics.effects import Effects
 class Placement:
     def __init__(self, analysis: Analysis, hazards: list[Hazard]) -> None:
         self.analysis, self.hazards = analysis, hazards
+        self._parting: dict[Node, list[Jump]] = {}
         self.splits: dict[Statement, Assign] = {}  # load, wait, store
         self.captures: set[If] = set()  # test, wait, branch
         self.after: set[Statement] = set()
@@ -49,7 +50,9 @@ class Placement:
         return condition is not None and self.analysis.proven(condition) < WARP
 
     def parts_lanes(self, statement: Node) -> list[Jump]:
-        return [jump for jump in escaping(statement) if self.splits_lanes(jump)]
+        if statement not in self._parting:
+            self._parting[statement] = [jump for jump in escaping(statement) if self.splits_lanes(jump)]
+        return self._parting[statement]
 
     def place(self, hazard: Hazard) -> None:
         first, second = hazard.sites

@@ -8,6 +8,7 @@ the result like any other.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 from resync.analysis.events import Access, Frame
@@ -77,10 +78,18 @@ class _Ways:
         self.calls, self.placements = planner.proof.calls, placements
         self.blank = Placement(planner.analysis, [])
         self.in_calls: dict[Function, list[_Wait]] = {}
+        self.is_left = cache(lambda statement: any(escaping(statement)))
+        self.has_label = cache(lambda body: bool(body.find(Label)))
+
+    def runs_as_written(self, frame: Frame) -> bool:
+        """A destructor runs elsewhere than at its site, and a label can be reached whatever is above it."""
+        return frame.how == "named" and not frame.closure and not self.has_label(frame.body)
 
     def serving(self, hazard: Hazard) -> set[_Wait]:
         (first, second), depth, blank = hazard.sites, hazard.frame.depth, self.blank
-        if not all(map(_runs_as_written, (*hazard.first.frame.chain()[depth:], *hazard.second.frame.chain()[depth:]))):
+        if not all(
+            map(self.runs_as_written, (*hazard.first.frame.chain()[depth:], *hazard.second.frame.chain()[depth:]))
+        ):
             return set()
         if loop := hazard.loop:
             all_stay = not blank.splits_lanes(loop.condition) and not blank.parts_lanes(loop.body)
@@ -103,7 +112,7 @@ class _Ways:
             placement = self.placements.get(function, self.blank)
             if (store := placement.splits.get(statement)) and store.value and store.value.contains(site):
                 yield _Wait(function, statement, "inside")
-            if not any(escaping(statement)):
+            if not self.is_left(statement):
                 yield from [_Wait(function, statement, "after")] * (statement in placement.after)
                 yield from self.along(function, _siblings(statement, outer)[1])
 
@@ -144,7 +153,7 @@ class _Ways:
             for call in statement.find(Call) if isinstance(statement, (Evaluate, Declare, Jump)) else ():
                 if statement_of(call) is statement and not tests_above(call):
                     yield from self.in_call(call)
-            if any(escaping(statement)):
+            if self.is_left(statement):
                 return
             yield from [_Wait(function, statement, "after")] * (statement in placement.after)
 
@@ -156,11 +165,6 @@ class _Ways:
             self.in_calls[callee] = []  # for a recursive call
             self.in_calls[callee] = list(dict.fromkeys(self.along(callee, callee.body.statements)))
         return self.in_calls[callee]
-
-
-def _runs_as_written(frame: Frame) -> bool:
-    """A destructor runs elsewhere than at its site, and a label can be reached with no regard to what is above it."""
-    return frame.how == "named" and not frame.closure and not frame.body.find(Label)
 
 
 def _is_endless(loop: Loop) -> bool:

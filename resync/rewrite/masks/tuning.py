@@ -49,7 +49,8 @@ _TURNS_AT = {"<": 0, ">=": 0, "<=": 1, ">": 1}
 class Tuning:
     def __init__(self, analysis: Analysis, function: Function) -> None:
         self.analysis, self.function, self.meaning = analysis, function, analysis.meaning(function)
-        frames = (frame for own in analysis.proof.frames.values() for frame in own if frame.function is function)
+        bodies = (function.body, *(each.body for each in function.body.find(Lambda)))
+        frames = (frame for body in bodies for frame in analysis.proof.frames.get(body, ()))
         self.frames: list[Frame] = list(dict.fromkeys(frames))
         self._verdicts: dict[Node, bool] = {}
 

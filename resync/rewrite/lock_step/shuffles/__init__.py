@@ -85,9 +85,8 @@ class Shuffles:
 
     def record(self, function: Function) -> Iterator[Recording]:
         analysis = self.planner.analysis
-        roots = {frame.chain()[0] for frame in analysis.proof.frames.get(function.body, ())}
         polling = {trace.root.function for trace, _ in analysis.events(Poll)}
-        traces = [each for each in analysis.proof.traces if each.root in roots]
+        traces = analysis.proof.traces_through(function.body)
         if not all(each.root.function.head.is_kernel and each.terms.geometry.is_trusted for each in traces):
             return
         for trace in traces:
