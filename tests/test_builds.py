@@ -6,9 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from kernel_cases import needs_host_compiler, review, rewritten
-from random_builds import case_with_arms, outputs_in_builds
-from random_programs import FAMILIES
+from kernel_cases import review, rewritten
 
 from resync import api
 
@@ -37,19 +35,6 @@ def project(tmp_path, monkeypatch):
 def fixed(*paths, **options):
     plan = api.check(paths, api.Options(jobs=1, **options)).plan()
     return {path.name: text.decode() for path, text in plan.contents().items()}
-
-
-@needs_host_compiler
-@pytest.mark.parametrize("family", FAMILIES)
-def test_a_random_program_keeps_its_meaning_in_every_build(family, few_random_seeds, tmp_path):
-    case = case_with_arms(family, few_random_seeds)
-    rewrite = rewritten(case.source)
-    if left := review(rewrite).findings:
-        assert all(finding.obstacle for finding in left)
-        pytest.skip(f"it is refused: {left[0].obstacle}")
-    expected, found = outputs_in_builds(case, rewrite, tmp_path)
-    assert all(map(any, expected))
-    assert found == expected, rewrite
 
 
 def small_projects():

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from resync.analysis.divergence.hidden_calls import HiddenCalls
-from resync.analysis.divergence.masks import is_full, is_narrowed, is_proved
+from resync.analysis.divergence.masks import is_authors, is_full, is_narrowed, is_proved
 from resync.analysis.events import Barrier, Frame, PendingMask, Trace, WarpCall
 from resync.analysis.partners import is_matched_in_other_arm, parting_guards, splitting_guards
 from resync.analysis.program import Analysis
@@ -117,7 +117,8 @@ class Masks:
             is_new = self.counts[key] > before[key]
             owed = [call for trace, call in calls if _is_owed(trace, call, history, is_new)]
             if owed:
-                narrows = not (_is_pending(first) or first.primitive.orders or all(is_full(call.mask) for call in owed))
+                means_all = _is_pending(first) or first.primitive.orders or all(is_full(call.mask) for call in owed)
+                narrows = not means_all and is_authors(first)
                 is_hopeless = not _is_pending(first) and (
                     key[0] in history.masked or any(_is_matched(*each) for each in calls)
                 )

@@ -140,9 +140,16 @@ class Project:
 
     def is_added(self, function: Declaration, parameter: int) -> bool:
         """An edit appended this parameter, so only the calls that were edited too pass it."""
-        identity = self.identities.get(function) if self._unedited else None
-        before = self._unedited.by_identity.get(identity) if self._unedited and identity else None
+        before = self._before_edits(function)
         return bool(before and before.head and before.name == function.name and parameter >= before.head.accepted)
+
+    def unedited(self, function: Function) -> Function:
+        before = self._before_edits(function.declaration)
+        return self._unedited.function(before) if self._unedited and before else function
+
+    def _before_edits(self, function: Declaration) -> Declaration | None:
+        identity = self.identities.get(function) if self._unedited else None
+        return self._unedited.by_identity.get(identity) if self._unedited and identity else None
 
     @cached_property
     def has_own_use_for_box(self) -> bool:

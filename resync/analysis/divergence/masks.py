@@ -13,6 +13,7 @@ from resync.analysis.symbolic.lanes import certain, is_data, lanes_of, meeting_a
 from resync.analysis.symbolic.places import Load
 from resync.analysis.symbolic.polynomials import complement, subtract, values_of
 from resync.analysis.symbolic.terms import BitAnd, Negative, Not, Term, parts
+from resync.model.nodes import Binary, Call
 from resync.syntax.primitives import Result
 
 
@@ -59,7 +60,20 @@ def _is_right_in_each_thread(trace: Trace, mask: Term, met: tuple[Guard, ...]) -
 
 def is_narrowed(call: WarpCall) -> bool:
     """In a strict run: whichever lanes its author meant, it leaves out those that do not make the call."""
-    return isinstance(call.mask, BitAnd) and is_current(call.mask.operands[1], call.guards)
+    return isinstance(call.mask, BitAnd) and is_current(call.mask.operands[1], call.guards) and is_authors(call)
+
+
+def is_authors(call: WarpCall) -> bool:
+    """Its mask was there before any edit, at most less some lanes. One that a repair wrote means all that come."""
+    function, node = call.frame.function, call.node
+    original = call.frame.instance.view.project.unedited(function)
+    if original is function or not isinstance(node, Call) or not node.arguments:
+        return True
+    masks = [node.arguments[0]]
+    while isinstance(last := masks[-1], Binary) and last.operator == "&":
+        masks.append(last.left)
+    written = (each.arguments[0] for each in original.body.find(Call) if each.name == node.name and each.arguments)
+    return not {original.text(each) for each in written}.isdisjoint(map(function.text, masks))
 
 
 def _is_agreed(masks: list[int], thread: int, absent: int) -> bool:
@@ -91,7 +105,7 @@ def mask_fault(trace: Trace, call: WarpCall) -> MaskFault | None:
 def may_be_subgroup(trace: Trace, call: WarpCall) -> bool:
     """Its mask may leave out lanes that make the call too, on purpose."""
     mask = call.mask
-    if mask is None or is_full(mask) or isinstance(mask, PendingMask):
+    if mask is None or is_full(mask) or isinstance(mask, PendingMask) or not is_authors(call):
         return False
     return mask.known or not mask_fault(trace, call)
 

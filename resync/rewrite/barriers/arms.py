@@ -21,6 +21,7 @@ from resync.analysis.symbolic.terms import BLOCK, Term
 from resync.model.functions import Function
 from resync.model.nodes import Call, Evaluate, Expr, If, Loop, Node, Statement
 from resync.semantics.program import Semantics
+from resync.source import Span
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration
 from resync.syntax.primitives import Memory
@@ -75,6 +76,23 @@ class Exchanges:
         if len(dead) > 1 and any(each.build.overrules for each in builds):  # those are not read in every combination
             return True
         return any(each.may_exchange_between(first, second) for each in twins)
+
+    def are_disjoint(self, first: Expr, second: Expr) -> bool:
+        """No thread meets both conditions, in any build."""
+        span = self.meaning.function.span
+        try:
+            return _are_disjoint(self.analysis.proof, first, second) and all(
+                each._are_disjoint_at(span(first), span(second)) for each in self.twins
+            )
+        except Unreadable:
+            return False
+
+    def _are_disjoint_at(self, first: Span, second: Span) -> bool:
+        function = self.meaning.function
+        conditions = {function.span(each.condition): each.condition for each in function.body.find(If)}
+        if first not in conditions or second not in conditions:
+            return True  # this build has only one of them
+        return _are_disjoint(self.analysis.proof, conditions[first], conditions[second])
 
     @cached_property
     def twins(self) -> list[Exchanges]:
@@ -172,8 +190,7 @@ def _is_private(offsets: list[Term]) -> bool:
     return bool(telling) and is_own_cell(telling, home.geometry.threads)
 
 
-def are_disjoint(proof: Analysis, first: Expr, second: Expr) -> bool:
-    """No thread meets both conditions."""
+def _are_disjoint(proof: Analysis, first: Expr, second: Expr) -> bool:
     mine, theirs = proof.outcomes.get(first, []), proof.outcomes.get(second, [])
     return len(mine) == len(theirs) > 0 and all(excludes(a.term, b.term) for a, b in zip(mine, theirs, strict=True))
 

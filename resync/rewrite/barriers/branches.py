@@ -9,7 +9,7 @@ from itertools import takewhile
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.terms import BLOCK
 from resync.model.nodes import Declare, If, Loop, Node, Statement
-from resync.rewrite.barriers.arms import are_disjoint, skeleton
+from resync.rewrite.barriers.arms import skeleton
 from resync.rewrite.barriers.collectives import can_merge, collectives_of, merge
 from resync.rewrite.barriers.directives import has_conditional_collective
 from resync.rewrite.barriers.hoisting import hoist, must_hoist
@@ -122,7 +122,7 @@ class Branches:
         if not isinstance(other, If) or other.otherwise or other not in self.state.holders:
             return False
         is_pure = self.state.meaning.effects(other.condition).is_pure  # the first one's threads will skip it
-        return is_pure and not other.setup and are_disjoint(self.state.proof, branch.condition, other.condition)
+        return is_pure and not other.setup and self.state.exchanges.are_disjoint(branch.condition, other.condition)
 
     def meet_unaligned(self, branch: If) -> bool:
         """Whole warps that exchange data from different loops keep their loops, and meet at unaligned barriers."""

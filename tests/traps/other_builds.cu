@@ -1,4 +1,4 @@
-// Arms that only some builds take, behind a `return` that becomes a flag. The barrier orders nothing here.
+// Kernels that other builds read differently. Their barriers order nothing, so each computes the same without them.
 
 // an arm is all that follows the jump
 __global__ void kernel(const int* in, int* out, int n) {
@@ -80,4 +80,20 @@ __global__ void kernel(const int* in, int* out, int n) {
     }
     __syncthreads();
     out[t] = 2;
+}
+
+// two guards exclude each other only for today's default
+#ifndef LIMIT
+#define LIMIT 32
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < LIMIT) {
+        out[t] = 1;
+        __syncthreads();
+    }
+    if (t / 32 == 1) {
+        out[t + 100] = 2;
+        __syncthreads();
+    }
 }
