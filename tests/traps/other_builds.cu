@@ -93,7 +93,7 @@ __global__ void kernel(const int* in, int* out, int n) {
         __syncthreads();
     }
     if (t / 32 == 1) {
-        out[t + 100] = 2;
+        out[t] += 2;
         __syncthreads();
     }
 }

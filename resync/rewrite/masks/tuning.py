@@ -73,7 +73,7 @@ class Tuning:
                 )
             else:
                 has_hook = any(each.is_hook for each in self.meaning.unsettled.macros_in(node))
-                self._verdicts[node] = has_hook or any(map(self._is_lucky_part, self._outside_votes(node)))
+                self._verdicts[node] = has_hook or any(map(self._is_lucky_part, self._deciding_parts(node)))
         return self._verdicts[node]
 
     def is_under_luck(self, node: Node) -> bool:
@@ -98,10 +98,11 @@ class Tuning:
     def _terms(self, node: Node) -> list[Term]:
         return [term for frame in self.frames if (term := frame.seen.get(node))]
 
-    def _outside_votes(self, node: Node) -> list[Expr]:
-        """Its parts, less the arguments of votes: the lanes agree on one whatever they pass."""
-        votes = [each for each in node.find(Call) if self._is_vote_of_all(each)]
-        return [each for each in node.find(Expr) if not any(vote.contains(each) for vote in votes)]
+    def _deciding_parts(self, node: Node) -> list[Expr]:
+        """Less arguments: lanes agree on a vote whatever they pass, and a helper is judged by what it returns."""
+        calls = (each for each in node.find(Call) if each in self.analysis.proof.calls or self._is_vote_of_all(each))
+        given = [argument for call in calls for argument in call.arguments]
+        return [each for each in node.find(Expr) if not any(argument.contains(each) for argument in given)]
 
     def _is_vote_of_all(self, call: Call) -> bool:
         row = self.meaning.primitive(call)
