@@ -97,3 +97,40 @@ __global__ void kernel(const int* in, int* out, int n) {
         __syncthreads();
     }
 }
+
+// the arm with the jump goes on behind it
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < 55) {
+#ifndef FAST
+        if (in[t] % 3 == 1) return;
+        out[t + 200] = 1;
+#endif
+#if LEVEL > 1
+        out[t + 300] = 1;
+#endif
+    }
+    __syncthreads();
+    out[t] = 2;
+}
+
+// an arm has two jumps, and a third follows it
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < 55) {
+#ifndef FAST
+        if (in[t] % 3 == 1) return;
+        out[t + 200] = 1; // first
+        if (in[t] % 5 == 2) return;
+#else
+        out[t + 100] = 1;
+#endif
+        // then
+        int w = in[t];
+        out[t + 300] = w;
+        if (w == 7) return;
+        out[t + 400] = w;
+    }
+    __syncthreads();
+    out[t] = 2;
+}

@@ -20,11 +20,11 @@ from resync.rewrite.moves.folding import with_guard
 from resync.rewrite.moves.shadowing import hiding
 from resync.rewrite.text.blocks import blank_items, extend_block, fill
 from resync.rewrite.text.draft import Draft, Obstacle
-from resync.rewrite.text.guards import Test
-from resync.rewrite.text.layout import CONDITIONAL, Item, is_blank, render
+from resync.rewrite.text.guards import Guard, Test
+from resync.rewrite.text.layout import Item, render
+from resync.rewrite.text.stretches import has_code, in_own_arms, may_declare
 from resync.semantics.lifetimes import can_be_set_later
 from resync.semantics.types import VOID, Number, Pointer, Reference
-from resync.syntax.lexing import blank_comments
 
 _NAMES = {
     "return": ("active", "alive"),
@@ -145,53 +145,45 @@ def divert(draft: Draft, statement: Statement, flags: dict[Jump, Flag], in_break
 def _divert_block(draft: Draft, block: Block, flags: dict[Jump, Flag]) -> list[Flag]:
     cleared = [divert(draft, statement, flags) for statement in block.statements]
     items = blank_items(draft, block, block.statements)
-    if any(cleared[:-1]) or _has_code(items[-1].lead[_past_own_arms(items[-1].lead) :]):
+    if any(cleared[:-1]) or any(has_code(code) for code, _ in in_own_arms(items[-1].lead)):
         fill(draft, block, _guarded_rest(draft, block, items, cleared))
     return list(dict.fromkeys(flag for each in cleared for flag in each))
 
 
-def _has_code(lines: list[str]) -> bool:
-    """As an `#if` arm or a macro does, which may be statements in another build."""
-    return any(not is_blank(line) and not CONDITIONAL.match(line) for line in _uncommented(lines))
-
-
-def _uncommented(lines: list[str]) -> list[str]:
-    return blank_comments("\n".join(lines)).split("\n") if lines else []
-
-
-def _past_own_arms(lead: list[str]) -> int:
-    """How many lines below a statement only end the `#if` groups that it is in, with their other arms."""
-    end, depth = 0, 0
-    for at, line in enumerate(_uncommented(lead), 1):
-        word = directive[1] if (directive := CONDITIONAL.match(line)) else None
-        if depth:
-            depth += (word == "if") - (word == "endif")
-        elif word == "el":
-            depth = 1
-        elif word != "endif" and not is_blank(line):
-            break
-        end = at if word else end
-    return end
-
-
 def _guarded_rest(draft: Draft, block: Block, items: list[Item], cleared: list[list[Flag]]) -> list[str]:
     """A block's lines, with all that follows each cleared flag nested under it, so that scopes stay whole."""
-    rest, lead = items[-1:], items[-1].lead
-    if cleared[-1] and _has_code(lead[(end := _past_own_arms(lead)) :]):
-        below = Item(lead[end:], tuple(flag.test for flag in cleared[-1]), keeps_line=True)
-        rest = [Item([], lead=[*lead[:end], *render([below], draft.style)])]
+    rest, guarded = items[-1:], set[tuple[Guard, str]]()
     for item, flags in reversed(list(zip(items, cleared, strict=False))):
         assert item.statement
         item.lines = draft.lines(item.statement)
-        if flags and len(rest) > 1:
-            may_fold = not any(_has_code(later.lead) for later in rest)
-            for later in rest:
-                later.guard = tuple(flag.test for flag in flags)
-                if isinstance(later.statement, If) and may_fold:
-                    later.folded = with_guard(draft, later.statement, later.guard)
-            rest = [Item(render(rest, draft.style), statement=block), Item([])]
+        if flags:
+            rest = _under(draft, block, rest, tuple(flag.test for flag in flags), guarded)
         rest.insert(0, item)
     return render(rest, draft.style)
+
+
+def _under(draft: Draft, block: Block, rest: list[Item], guard: Guard, guarded: set[tuple[Guard, str]]) -> list[Item]:
+    """The jump may be in an `#if` arm that ends among them. Then each side of that gets the guard by itself."""
+    stretches = in_own_arms(render(rest, draft.style))
+    inside = stretches[:-1]
+    if not inside and len(rest) > 1:
+        may_fold = not any(has_code(later.lead) for later in rest)
+        for later in rest:
+            later.guard = guard
+            if isinstance(later.statement, If) and may_fold:
+                later.folded = with_guard(draft, later.statement, guard)
+        return [Item(render(rest, draft.style), statement=block), Item([])]
+    for statement in block.statements:
+        draft.check_is_whole(statement)
+    if any(may_declare(code) for code, _ in inside):
+        raise Obstacle("a jump is in an `#if` arm that declares a local behind it", "declare that ahead of the `#if`")
+    lines: list[str] = []
+    for code, ending in stretches:
+        if has_code(code) and (guard, "".join(code)) not in guarded:
+            code = render([Item(code, guard, keeps_line=True)], draft.style)
+            guarded.add((guard, "".join(code)))
+        lines += [*code, *ending]
+    return [Item(lines, statement=block), Item([])] if len(rest) > 1 else [Item([], lead=lines)]
 
 
 def defer(draft: Draft, statement: Statement, jumps: list[Jump], between: list[str]) -> tuple[list[str], list[str]]:
