@@ -46,6 +46,7 @@ class Attempt:
         self.linked = Partition[Identity]()  # changed for each other's sake
         self.texts: dict[Path, bytes] = {}
         self.failures: dict[Identity, str] = {}
+        self.blamed: dict[Identity, set[Identity]] = {}  # for a failure, the changed functions on the way to it
         self.suspects: set[Goal] = set()  # planned in a round that failed
         self.planned: set[Goal] = set()  # in any round
         self.interrupted: set[Identity] = set()  # unfinished, through no fault of their own
@@ -77,6 +78,7 @@ class Attempt:
             failures = step.failures if step.planned else progress.verdict(step)
             self.together.join(step.members[0], [*failures, *step.edits, *step.wider])
             self.failures |= {home: self.in_original(reason) for home, reason in failures.items()}
+            self.blamed |= {home: {second for first, second in step.links if first == home} for home in failures}
             self.planned |= step.planned
             self.suspects |= step.planned if failures else set()
         for step in steps:

@@ -92,7 +92,7 @@ def _give_up_shuffles(attempt: Attempt) -> set[Identity]:
 
 
 def _to_set_aside(attempt: Attempt, goals: Iterable[Goal]) -> dict[Goal, str]:
-    """Give up as little as may help: first a function's own goals, and only if it has none, those that led to it."""
+    """Give up as little as may help: a function's own goals, or else those of its callers, or else all that led to it."""
     linked, together, found = attempt.linked.find, attempt.together.find, dict[Goal, str]()
     for home, reason in attempt.failures.items():
         batch = [goal for goal in goals if together(goal[0]) == together(home)]
@@ -100,7 +100,9 @@ def _to_set_aside(attempt: Attempt, goals: Iterable[Goal]) -> dict[Goal, str]:
         own = [goal for goal in related if goal[0] == home]
         planned = [goal for goal in own or related if goal in attempt.suspects]
         tried = [goal for goal in related if goal in attempt.planned]
-        found |= dict.fromkeys(planned or _dispensable(attempt, own, tried) or own or tried or related or batch, reason)
+        near = [goal for goal in tried if goal[0] in attempt.blamed.get(home, ())]
+        options = (planned, _dispensable(attempt, own, near, tried), own, tried, related, batch)
+        found |= dict.fromkeys(next(filter(None, options), ()), reason)
     return _sparing_legacy(attempt, found)
 
 
@@ -113,10 +115,10 @@ def _sparing_legacy(attempt: Attempt, found: dict[Goal, str]) -> dict[Goal, str]
     }
 
 
-def _dispensable(attempt: Attempt, own: list[Goal], tried: list[Goal]) -> list[Goal]:
+def _dispensable(attempt: Attempt, *options: list[Goal]) -> list[Goal]:
     """Code with a legacy call does not compile, so that fix gets another try without the others."""
     legacy = _legacy_rules(attempt.progress.rules)
-    return [goal for goal in own if goal[1] not in legacy] or [goal for goal in tried if goal[1] not in legacy]
+    return next(filter(None, ([goal for goal in each if goal[1] not in legacy] for each in options)), [])
 
 
 def _legacy_rules(rules: Sequence[Rule]) -> set[str]:
