@@ -92,7 +92,7 @@ def _give_up_shuffles(attempt: Attempt) -> set[Identity]:
 
 
 def _to_set_aside(attempt: Attempt, goals: Iterable[Goal]) -> dict[Goal, str]:
-    """Give up as little as may help: a function's own goals, or else those of its callers, or else all that led to it."""
+    """Give up as little as may help: a function's own goals, or else its callers', or else all that led to it."""
     linked, together, found = attempt.linked.find, attempt.together.find, dict[Goal, str]()
     for home, reason in attempt.failures.items():
         batch = [goal for goal in goals if together(goal[0]) == together(home)]
