@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ R = TypeVar("R")
 
 # Forked workers inherit the project through this, so that only results are ever pickled.
 _work: list[Callable[[int], Any]] = []
+_blocks_alive = [6_000_000]  # the most that a full collection has left; the next comes at twice as many
 
 
 @contextmanager
@@ -34,10 +36,13 @@ def collecting_by_hand() -> Iterator[None]:
 
 
 def _tidily(work: Callable[[T], R], item: T) -> R:
-    """An analysis leaves cycles behind. They are all among the youngest objects."""
+    """An analysis leaves cycles among the youngest objects, and a round of repair among older ones too."""
     result = work(item)
     if gc.get_count()[0] > _MAX_YOUNG_OBJECTS:
         gc.collect(0)
+        if sys.getallocatedblocks() > 2 * _blocks_alive[0]:
+            gc.collect()
+            _blocks_alive[0] = max(sys.getallocatedblocks(), _blocks_alive[0])
     return result
 
 

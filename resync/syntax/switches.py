@@ -26,7 +26,7 @@ _DEVICES += [(72, ""), (87, ""), (103, "a"), (110, "a"), (121, "a")]
 _OF_DEVICE = "__CUDA_ARCH"
 # Names that belong to a compiler, a toolkit's version, another vendor's platform or the documentation's generator.
 _NO_SWITCH = re.compile(
-    r"defined|true|false|and|or|not|CUDA_VERSION|(.*_)?(HIP|ROCM|HCC|MUSA|AMD|DOXYGEN).*"
+    r"defined|true|false|and|or|not|CUDA_VERSION|(.*_)?(HIP|ROCM|HCC|MUSA|AMD|DOXYGEN).*|[CR]DNA[\d_]*"
     r"|_+(CUDA(?!CC_DEBUG)(CC|_ARCH|RT|_API|BE)|CUDA__|NV|PGI|GNU|MSC|MSVC|INTEL|ICC|STDC|[a-z]).*"
     r"|_.*(EMU|OPENCL|SYCL|METAL|INTELLISENSE|PARSER|_IDE_).*"
 )
