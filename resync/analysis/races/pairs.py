@@ -146,6 +146,9 @@ class Judge:
         ):
             return
         found = None if _cannot_conflict(first, second) else self.ordering.between(earlier.since, first, second)
+        # Presumed memory, in a call that may well mean another function, at sampled widths: too many guesses.
+        if region.space == "unknown" and (first.access.is_uncertain or second.access.is_uncertain):
+            return
         is_sure = found and not found.waited and _is_sure(first, second, found) and not self.facts.is_loose_look(*pair)
         if is_sure and (
             witness := self.sampler.witness(
