@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from functools import cached_property
 
 from resync.analysis.events import Entered, Frame, Unfollowed
 from resync.analysis.program import Analysis
-from resync.model.survey import calls_in_device_lambda, is_called_unnamed, may_run_on_device, owner_name
+from resync.model.survey import calls_in_device_lambda, is_called_unnamed, is_template, may_run_on_device, owner_name
 from resync.semantics.effects import may_be_hidden_as
 from resync.semantics.escape import is_only_called
+from resync.semantics.scopes import View
 from resync.syntax.outline import Declaration
 
 
@@ -17,7 +19,9 @@ class HiddenCalls:
         self.proof, self.survey = proof, proof.survey
         # What a template calls through its parameters is no call until something instantiates it.
         real = (each for each in proof.traces if not each.root.is_hypothetical)
-        self._unfollowed = set[Unfollowed]().union(*(trace.unfollowed for trace in real))
+        self._unfollowed = defaultdict[View, set[Unfollowed]](set)
+        for trace in real:
+            self._unfollowed[trace.entry.view] |= trace.unfollowed
         self._reasons: dict[Declaration, str | None] = {}
 
     def leading_to(self, frame: Frame) -> str | None:
@@ -57,7 +61,11 @@ class HiddenCalls:
         return None
 
     def _may_mean(self, callee: Declaration) -> set[str]:
-        return {name for name, count in self._unfollowed if count is None or callee.takes(count)}
+        """A program that cannot see a function template has no call of it, under whatever name."""
+        is_linked = not is_template(callee) or self.survey.is_explicitly_instantiated(callee)
+        views = (view for view in self._unfollowed if is_linked or callee.unit in view.visible)
+        calls = (call for view in views for call in self._unfollowed[view])
+        return {name for name, count in calls if count is None or callee.takes(count)}
 
     def _is_used_unseen(self, member: Declaration) -> bool:
         """Nothing was seen to call it, though device code uses its class."""
