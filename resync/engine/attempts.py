@@ -49,6 +49,7 @@ class Attempt:
         self.blamed: dict[Identity, set[Identity]] = {}  # for a failure, the changed functions on the way to it
         self.suspects: set[Goal] = set()  # planned in a round that failed
         self.planned: set[Goal] = set()  # in any round
+        self.cured: set[Goal] = set()  # some round found fewer of them than there had been
         self.interrupted: set[Identity] = set()  # unfinished, through no fault of their own
 
     def run(self) -> None:
@@ -80,6 +81,7 @@ class Attempt:
             self.failures |= {home: self.in_original(reason) for home, reason in failures.items()}
             self.blamed |= {home: {second for first, second in step.links if first == home} for home in failures}
             self.planned |= step.planned
+            self.cured |= progress.cured(step)
             self.suspects |= step.planned if failures else set()
         for step in steps:
             progress.known.update(step.members)
@@ -176,6 +178,11 @@ class Attempt:
             for each, home in other.project.identities.items():
                 if home in longer and not is_only_called(other.survey, each):
                     yield home, f"another build takes the address of `{each.name}`; give it the parameter by hand"
+
+    def freed(self) -> set[Goal]:
+        """The fixes that nobody asked for, as they were not safe until others had been made."""
+        unasked = self.planned.difference(self.progress.goals)
+        return {goal for goal in unasked if any(goal in each.progress.blocked for each in self.tracks)}
 
     def spoilt(self) -> set[Identity]:
         """The leaders of the batches that have to start over."""

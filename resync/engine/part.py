@@ -135,7 +135,7 @@ class Part:
     def _check(self, piece: Piece) -> Checked:
         analysis = analysis_of(*piece)
         faults = find(analysis, self.rules, self.inputs, History())
-        if any(each.fault.intent and not each.fault.obstacle for each in faults):
+        if any(each.fault.has_safe_fix for each in faults):
             keep(analysis)
         found = [*findings_of(analysis, faults), *silenced_in(analysis, faults)]
         return found, [skipped for skipped, _ in skipped_in(analysis)]

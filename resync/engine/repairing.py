@@ -22,6 +22,8 @@ from resync.rewrite.faults import Rule
 from resync.rewrite.plan import History
 from resync.semantics.program import Semantics
 
+_UNMET = "no safe change was found that suits all of its callers; repair this function by hand"
+
 
 def repair(
     semantics: Semantics,
@@ -42,17 +44,22 @@ def repair(
         attempt.run()
         changes = attempt.changes()
         spoilt = attempt.spoilt()
-        done = {f: homes for f, homes in wanted.items() if together.find(homes[0]) not in spoilt}
+        ended = {f: homes for f, homes in wanted.items() if together.find(homes[0]) not in spoilt}
+        met = attempt.planned | attempt.cured
+        done = {f: homes for f, homes in ended.items() if any((home, f.rule) in met for home in homes)}
         kept = [change for change in changes if together.find(change.tile) not in spoilt]
-        repairs.transactions += transactions(semantics.project, kept, done, attempt.linked, together, inputs)
+        made = transactions(semantics.project, kept, done, attempt.linked, together, inputs)
+        fixed = {finding for each in made for finding in each.findings}
+        repairs.transactions += made
+        repairs.refusals += (Refusal(finding, _UNMET) for finding in ended if finding not in fixed)
         unshuffled |= _give_up_shuffles(attempt)
         refused |= _to_set_aside(attempt, goals)
         remaining = {}
-        for finding, homes in wanted.items():
+        for finding, homes in ((each, homes) for each, homes in wanted.items() if each not in ended):
             reasons = [refused[home, finding.rule] for home in homes if (home, finding.rule) in refused]
             if reasons:
                 repairs.refusals.append(Refusal(finding, str(reasons[0]), getattr(reasons[0], "place", None)))
-            elif finding not in done:
+            else:
                 remaining[finding] = homes
         wanted = remaining
     return repairs
@@ -101,7 +108,8 @@ def _to_set_aside(attempt: Attempt, goals: Iterable[Goal]) -> dict[Goal, str]:
         planned = [goal for goal in own or related if goal in attempt.suspects]
         tried = [goal for goal in related if goal in attempt.planned]
         near = [goal for goal in tried if goal[0] in attempt.blamed.get(home, ())]
-        options = (planned, _dispensable(attempt, own, near, tried), own, tried, related, batch)
+        freed = [goal for goal in attempt.freed() if linked(goal[0]) == linked(home)]
+        options = (freed, planned, _dispensable(attempt, own, near, tried), own, tried, related, batch)
         found |= dict.fromkeys(next(filter(None, options), ()), reason)
     return _sparing_legacy(attempt, found)
 

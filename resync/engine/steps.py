@@ -29,6 +29,7 @@ class Step:
     members: list[Identity]
     problems: Counter[Goal] = field(default_factory=Counter)
     messages: dict[Goal, str] = field(default_factory=dict)
+    blocked: set[Goal] = field(default_factory=set)  # the findings of which none has a safe fix
     planned: set[Goal] = field(default_factory=set)  # empty once nothing is left to do
     edits: dict[Identity, list[Edit]] = field(default_factory=dict)
     links: list[tuple[Identity, Identity]] = field(default_factory=list)
@@ -55,6 +56,7 @@ class Progress:
     before: Counter[Goal] = field(default_factory=Counter)  # the problems of each function when it was first seen
     unproved: Counter[MaskKey] = field(default_factory=Counter)  # and its masks that were not proved right
     callees: dict[Identity, Callees] = field(default_factory=dict)  # and what it called
+    blocked: set[Goal] = field(default_factory=set)  # and its findings with no safe fix
     known: set[Identity] = field(default_factory=set)
     touched: set[Identity] = field(default_factory=set)
     at_stake: set[Identity] = field(default_factory=set)  # the functions that may change, whose callers are analysed
@@ -71,6 +73,7 @@ class Progress:
         step = Step([identity(definition) for definition in (*batch, *analysis.entered, *analysis.proof.entered)])
         for each in found:
             step.count((each.home, each.rule), each.fault.message)
+        step.blocked = step.problems.keys() - {(each.home, each.rule) for each in found if each.fault.has_safe_fix}
         for skipped, home in (*skipped_in(analysis), *skipped_in(analysis.proof)):
             step.count((home, "skipped"), skipped.reason)
         for function in (analysis.project.function(each) for each in batch if each not in analysis.unread):
@@ -97,6 +100,7 @@ class Progress:
         for goal, count in step.problems.items():
             if goal[0] not in known:
                 self.before[goal] = max(self.before[goal], count)
+        self.blocked.update(goal for goal in step.blocked if goal[0] not in known)
         self.unproved |= Counter({key: count for key, count in step.unproved.items() if key[0] not in known})
         self.callees = step.callees | self.callees
 
@@ -147,11 +151,12 @@ class Progress:
         return goal[0] in self.known and step.problems[goal] > self.before[goal]
 
     def is_due(self, found: Found, step: Step) -> bool:
-        """It was asked for, or it is a consequence of what was."""
+        """It was asked for, or it is a consequence of what was. So is a fix whose obstacle the others have removed."""
         fault, goal = found.fault, (found.home, found.rule)
         if goal in self.goals:
             return found.is_enabled and (self.goals[goal] or not fault.obstacle)
-        return not fault.obstacle and self.is_new(goal, step) and goal not in self.refused
+        is_freed = found.is_enabled and goal in self.blocked and bool(self.touched)
+        return not fault.obstacle and (is_freed or self.is_new(goal, step)) and goal not in self.refused
 
     def plan(self, analysis: Analysis, intents: list[Intent], step: Step) -> None:
         planner, identity = plan(analysis, self.history, intents), analysis.project.identity
@@ -184,6 +189,10 @@ class Progress:
             home = analysis.project.identity(definition)
             if home not in self.callees and definition in analysis.group and definition not in analysis.unread:
                 step.callees[home] = callees_of(analysis, definition)
+
+    def cured(self, step: Step) -> set[Goal]:
+        members = set(step.members)
+        return {goal for goal in self.goals if goal[0] in members and step.problems[goal] < self.before[goal]}
 
     def verdict(self, step: Step) -> dict[Identity, str]:
         worse = [goal for goal in step.problems if self.is_new(goal, step)]

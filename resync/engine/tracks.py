@@ -20,6 +20,8 @@ from resync.syntax.outline import Declaration
 
 Texts = Mapping[Path, bytes]
 
+_MOST = 0.75  # of a batch. To analyse the rest too costs less than to lose the analysis that the findings came from.
+
 
 class Track:
     def __init__(self, original: Semantics, progress: Progress, affected: set[Identity] | None = None) -> None:
@@ -76,7 +78,8 @@ class Track:
         if self.affected is not None and self.affected.isdisjoint(map(identity, around)):
             return []
         is_traced = all(each in survey.synchronizing and not is_called_unnamed(each) for each in at_stake)
-        return [each for each in batch if each in around] if is_traced and not survey.is_tangled else batch
+        part = [each for each in batch if each in around]
+        return part if is_traced and not survey.is_tangled and len(part) < _MOST * len(batch) else batch
 
     def _learn(self, unseen: list[list[Declaration]]) -> None:
         """What these were like before the repair, which began in another build."""

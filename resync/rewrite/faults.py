@@ -29,6 +29,10 @@ class Fault:
     event: tuple[Trace, Event] | None = None  # to show which threads reach it
     breaks_build: bool = False  # the code no longer compiles, so a fix cannot break a caller that is out of view
 
+    @property
+    def has_safe_fix(self) -> bool:
+        return self.intent is not None and not self.obstacle
+
 
 @dataclass(frozen=True)
 class Rule:
