@@ -1,6 +1,7 @@
 """Reductions and scans become shuffles only where they then compute what they did in lock step."""
 
 import json
+import re
 
 import pytest
 from command_line import resync
@@ -57,3 +58,8 @@ def test_folds_in_different_blocks_use_the_same_names():
 def test_a_step_keeps_its_guard_only_if_the_other_lanes_results_are_read(name, guards):
     (case,) = (each for each in cases_in("folds/shuffles") if name in str(each))
     assert rewritten(case.source).count("if (lane < 4)") == guards
+
+
+@pytest.mark.parametrize("case", [each for each in cases_in("folds/shuffles") if "mirror" in str(each)], ids=str)
+def test_a_local_that_mirrors_the_cell_spares_a_new_one(case):
+    assert not re.search(r"\b(?:partial|prefix) =", rewritten(case.source))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
@@ -12,9 +12,11 @@ from resync.analysis.interpret.exact import Named, Unseen, may_be_anywhere
 from resync.analysis.symbolic.geometry import WARP, members
 from resync.analysis.symbolic.places import Pointer
 from resync.analysis.symbolic.polynomials import values_of
-from resync.model.nodes import Constant, Expr, If, Node, Statement, Variable, variables_named
+from resync.model.nodes import Constant, Expr, If, Loop, Name, Node, Statement, Variable, variables_named
 from resync.rewrite.lock_step.shuffles.folds import Fold, Instance, NoFold
 from resync.rewrite.lock_step.shuffles.passes import Cell, cells, is_known, is_same, layout
+from resync.rewrite.moves.sources import sources_of
+from resync.syntax.primitives import Arrival
 
 
 class Direction(Enum):
@@ -95,7 +97,9 @@ class Team:
         stores = (each for each in self.whole.find(Access) if each.stored and is_same(each.pointer, self.own))
         self.storers = {thread for each in stores for thread in recording.threads(each)}
         self.writers = set(self.threads)  # those that store their variable in the end
-        self.loads = [Load(self, each) for each in self.whole.find(Named) if each.node in fold.neighbours]
+        steps = sorted((each for step in fold.steps for each in self.whole.inner(step)), key=lambda each: each.first)
+        self.loads_by_step = [[Load(self, e) for e in each.find(Named) if e.node in fold.neighbours] for each in steps]
+        self.loads = [load for each in self.loads_by_step for load in each]
         if len(self.owners) < len(self.threads) or not self.owners.keys() <= self.in_bounds():
             raise NoFold
 
@@ -170,7 +174,8 @@ class Lanes:
             node: self.choose(node, [each for each in loads if each.event.node is node]) for node in fold.neighbours
         }
         self.shuffles = {node: shuffle for node, shuffle in choices.items() if shuffle}
-        if sum(each.event.node in self.shuffles for each in loads) < 2:
+        counts = Counter(each.team.whole.recording for each in loads if each.event.node in self.shuffles)
+        if max(counts.values(), default=0) < 2:  # a lone shuffle among waits would only puzzle
             raise NoFold
         if any(each.direction is not Direction.UP for each in self.shuffles.values()):
             for team in self.teams:
@@ -221,27 +226,37 @@ class Lanes:
         """As the source has it. A number would go wrong once a caller or a constant changes."""
         for part in node.find(Expr):
             is_equal = all(each.event.constants.get(part) == each.distance(direction) for each in loads)
-            if is_equal and self.is_steady(part, [self.fold.neighbours[node]]):
+            if is_equal and self.is_steady(part, [self.fold.neighbours[node]]) and not self.may_span_warps(part):
                 return part
         raise NoFold
+
+    def may_span_warps(self, distance: Expr) -> bool:
+        """In a larger block it would: it follows from the block's size, or from a loop that waits for the block."""
+        read, loops = variables_named(distance), (each for each in distance.ancestors() if isinstance(each, Loop))
+        setters = (each for each in map(self.fold.meaning.effects, loops) if not read.isdisjoint(each.writes))
+        names = (each.text for source in sources_of(distance) for each in source.find(Name))
+        return "blockDim" in names or any(row.arrives is Arrival.BLOCK for each in setters for row in each.primitives)
 
     def spoilt(self, team: Team, stale: Container[Cell]) -> set[int]:
         """The threads that end with other bits than they used to, given the cells that hold such already."""
         found = {thread for thread in team.threads if team.cells[thread] in stale}
-        for load in team.loads:
-            shuffle, wanted = self.shuffles.get(load.event.node), cells(load.event.pointer)
-            if shuffle and shuffle.loads_from and (load.distance(shuffle.direction) or 0) >= shuffle.loads_from:
-                shuffle = None
-            sources = load.sources(shuffle.direction) if shuffle else ((thread, None) for thread in load.threads)
-            is_loaded = not shuffle or shuffle.is_padded
-            found |= {
-                thread
-                for thread, source in sources
-                if (source in found if source is not None else not is_loaded or wanted[thread] in stale)
-            }
-            if self.fold.neighbours[load.event.node] in self.unguarded:
-                found |= set(team.threads).difference(load.threads)
+        for loads in team.loads_by_step:  # all of a step's loads come before its store
+            found = found.union(*(self.spoilt_by(each, found, stale) for each in loads))
         return found
+
+    def spoilt_by(self, load: Load, spoilt: set[int], stale: Container[Cell]) -> set[int]:
+        shuffle, wanted = self.shuffles.get(load.event.node), cells(load.event.pointer)
+        if shuffle and shuffle.loads_from and (load.distance(shuffle.direction) or 0) >= shuffle.loads_from:
+            shuffle = None
+        sources = load.sources(shuffle.direction) if shuffle else ((thread, None) for thread in load.threads)
+        is_loaded = not shuffle or shuffle.is_padded
+        found = {
+            thread
+            for thread, source in sources
+            if (source in spoilt if source is not None else not is_loaded or wanted[thread] in stale)
+        }
+        is_unguarded = self.fold.neighbours[load.event.node] in self.unguarded
+        return found | set(load.team.threads).difference(load.threads) if is_unguarded else found
 
 
 def _threshold(fold: Fold, loads: list[Load]) -> int | None:

@@ -47,6 +47,7 @@ class _Walk:
         events = self.recording.events
         while index < end:
             event = events[index]
+            self.meet_ruled_out(index)
             if team := self.teams.get(index):
                 self.pass_fold(team)
                 index = team.whole.last
@@ -55,6 +56,13 @@ class _Walk:
             else:
                 self.meet(event)
             index += 1
+        self.meet_ruled_out(end)
+
+    def meet_ruled_out(self, index: int) -> None:
+        """A flag that is off today may be turned on, so what it guards may read the cells but cannot refill them."""
+        for event in self.recording.ruled_out.get(index, ()):
+            if not isinstance(event, Access) or event.stored is None:
+                self.meet(event)
 
     def repeat(self, first: int) -> int:
         """Gives where the loop ends."""
@@ -128,7 +136,7 @@ class _Walk:
             spoilt = self.locals.get((frame, variable), frozenset())
             if not spoilt.isdisjoint(self.recording.threads(event)):
                 raise NoFold
-        for variable in node.variables if isinstance(node, Declare) and event.is_end else ():
+        for variable in node.variables if isinstance(node, Declare) and event.is_end and not event.is_dead else ():
             self.locals.pop((frame, variable), None)
 
     def load_any(self, event: Event) -> None:

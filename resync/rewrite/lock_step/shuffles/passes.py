@@ -32,7 +32,10 @@ class Recording:
     def __init__(self, trace: Trace, is_in_order: bool) -> None:
         """`is_in_order` says that, but for loops, no event happens after one that follows it."""
         self.terms, self.is_in_order = trace.terms, is_in_order
-        self.events = [event for event in trace.events if not event.is_dead]
+        self.events: list[Event] = []
+        self.ruled_out: dict[int, list[Event]] = defaultdict(list)  # by a constant, ahead of the event with each index
+        for event in trace.events:
+            (self.ruled_out[len(self.events)] if event.is_dead else self.events).append(event)
         self.passes: dict[Node, list[Pass]] = defaultdict(list)
         begun: list[int] = []
         for index, event in enumerate(self.events):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from resync.analysis.events import Access
-from resync.analysis.interpret.exact import Unseen, may_be_anywhere
+from resync.analysis.interpret.exact import Named, Unseen, may_be_anywhere
 from resync.model.nodes import Assign, Block, Declare, Evaluate, Expr, If, Name, Node, Statement, Variable
 from resync.rewrite.lock_step.shuffles.folds import Fold, Instance, NoFold, squeezed
 from resync.rewrite.lock_step.shuffles.passes import is_same
@@ -30,7 +30,8 @@ def choose_register(fold: Fold) -> Register:
     )
     if not type_ or not all(map(_can_be_shuffled, types)) or not is_alike:
         raise NoFold
-    mirror = next(filter(None, (_mirrored(node.parent) for node in fold.own_nodes)), None)
+    stores = sorted((each for each in fold.own_nodes if isinstance(each.parent, Assign)), key=lambda each: each.start)
+    mirror = next(filter(None, (_mirrored(each.parent) for each in stores)), None)
     return Register(type_, mirror if mirror and _Mirror(fold, mirror).holds(types) else None)
 
 
@@ -39,15 +40,31 @@ def _can_be_shuffled(type_: Type) -> bool:
 
 
 def _mirrored(store: Node | None) -> Variable | None:
-    """The local of `cell = local = value`."""
+    """The local of `cell = local = value`, or of `cell = local`."""
     inner = store.value if isinstance(store, Assign) and not store.operator else None
-    return inner.target.variable if isinstance(inner, Assign) and isinstance(inner.target, Name) else None
+    local = inner.target if isinstance(inner, Assign) else inner
+    return local.variable if isinstance(local, Name) else None
+
+
+def _store_after(update: Assign) -> Node | None:
+    """What holds the update of a local, or else what the next statement evaluates."""
+    statement = update.parent
+    if not isinstance(statement, Evaluate) or type(statement.parent) is not Block:
+        return statement
+    following = statement.parent.statements[statement.parent.statements.index(statement) + 1 :]
+    store = following[0].expression if following and isinstance(following[0], Evaluate) else None
+    return store if isinstance(store, Assign) and isinstance(store.value, Name) else None
 
 
 class _Mirror:
     def __init__(self, fold: Fold, variable: Variable) -> None:
         self.fold, self.variable, self.meaning = fold, variable, fold.meaning
-        self.text = squeezed(fold.function, fold.own)
+        # A `volatile` pointer often gives the cell a second spelling.
+        named = (
+            (each, one) for one in fold.instances for each in one.whole.recording.events if isinstance(each, Named)
+        )
+        own = (each.node for each, one in named if each.frame is one.whole.frame and is_same(each.pointer, one.own))
+        self.texts = {squeezed(fold.function, each) for each in own}
 
     def holds(self, types: list[Type]) -> bool:
         """Some earlier statement makes the two equal, and from there on neither changes without the other."""
@@ -59,10 +76,13 @@ class _Mirror:
         return all(map(self.keeps_in_step, uses)) and all(self.stores_in_step(anchor, each) for each in fold.instances)
 
     def is_own(self, node: Node | None) -> bool:
-        return node is not None and squeezed(self.fold.function, node) == self.text
+        return node is not None and squeezed(self.fold.function, node) in self.texts
 
     def is_paired(self, store: Node | None) -> bool:
-        return isinstance(store, Assign) and self.is_own(store.target) and _mirrored(store) is self.variable
+        if not isinstance(store, Assign) or not self.is_own(store.target) or _mirrored(store) is not self.variable:
+            return False
+        can_go = isinstance(store.parent, Evaluate) and type(store.parent.parent) is Block
+        return can_go or not isinstance(store.value, Name)
 
     def equates(self, statement: Statement) -> bool:
         if isinstance(statement, Declare):
@@ -77,7 +97,7 @@ class _Mirror:
 
     def keeps_in_step(self, use: Name) -> bool:
         if isinstance(use.parent, Assign) and use is use.parent.target:
-            return self.is_paired(use.parent.parent)
+            return self.is_paired(_store_after(use.parent))
         return use.parent is not None and self.variable not in self.meaning.effects(use.parent).writes
 
     def stores_in_step(self, anchor: Statement, instance: Instance) -> bool:

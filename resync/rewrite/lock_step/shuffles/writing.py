@@ -17,6 +17,7 @@ from resync.model.nodes import (
     Name,
     Node,
     Statement,
+    statement_of,
 )
 from resync.rewrite.lock_step.shuffles.folds import Fold, NoFold
 from resync.rewrite.lock_step.shuffles.lanes import Direction, Lanes, Shuffle
@@ -110,9 +111,10 @@ class _Writer:
         is_new = not self.register.mirror and not self.is_alone
         is_opened = is_new and self.open_with(first)
         opening = [f"{self.register.type} {self.name} = {self.cell};"] * (is_new and not is_opened)
-        closing = [store] * (is_stored and not self.is_alone)
+        has_store = is_stored and self.ends_in_copy()
+        closing = [store] * (is_stored and not self.is_alone and not has_store)
         around: dict[Statement, tuple[list[str], list[str]]] = {}
-        for step in fold.steps[is_opened:]:
+        for step in fold.steps[is_opened : len(fold.steps) - has_store]:
             lines = self.write_step(step)
             if not put_in_row(draft, step, lines, []):
                 around[step] = lines, []
@@ -120,6 +122,12 @@ class _Writer:
         around.setdefault(fold.statements[-1], ([], []))[1].extend(closing)
         for statement in sorted(around, key=lambda each: (each.end, -each.start)):  # the inner first
             draft.surround(statement, *around[statement])
+
+    def ends_in_copy(self) -> bool:
+        """Its last statement is `cell = mirror;`, which can stay as it is."""
+        last = self.fold.statements[-1]
+        store = last.expression if isinstance(last, Evaluate) and self.register.mirror else None
+        return isinstance(store, Assign) and isinstance(store.value, Name)
 
     def open_with(self, first: Statement) -> bool:
         """A first step that makes no shuffle can declare the variable."""
@@ -171,7 +179,10 @@ class _Writer:
     def replace_own(self, node: Node) -> None:
         store = node.parent
         if self.register.mirror and isinstance(store, Assign) and node is store.target and store.value:
-            self.draft.replace_range(*self.up_to_value(store), "")
+            if isinstance(store.value, Name):
+                self.draft.remove(statement_of(store))
+            else:
+                self.draft.replace_range(*self.up_to_value(store), "")
         else:
             self.put(node, self.name)
 
