@@ -67,7 +67,7 @@ class History:
     shuffled: set[object] = field(default_factory=set)  # a reduction or a scan in it now uses shuffles
     unshuffled: set[object] = field(default_factory=set)  # that failed in an earlier attempt, so it gets waits
     masked: set[object] = field(default_factory=set)  # given masks, and not changed since
-    takers: set[object] = field(default_factory=set)  # the file and name of each helper, with its new mask parameter
+    takers: set[object] = field(default_factory=set)  # each helper or macro, with its new mask parameter
     varying: set[object] = field(default_factory=set)  # some build reads it differently, or something that it calls
     tunable: set[object] = field(default_factory=set)  # likewise, once a default under `#ifndef` is overridden
 

@@ -192,3 +192,74 @@ __global__ void kernel(int* out) {
 void run(int* out) { kernel<<<1, 32>>>(out); }
 //! if (__all_sync(0xffffffffu, x >= WIDTH) || __any_sync(0xffffffffu, out[x])) return;
 //! out[x] = __ballot_sync(0xffffffffu,
+
+// a bound that is rounded up to a constant
+#define ALIGN 64
+__global__ void kernel(const int* in, int* out, int n) {
+    int np = (n + ALIGN - 1) / ALIGN * ALIGN;
+    if (threadIdx.x < np) out[threadIdx.x] = __ballot(in[threadIdx.x] & 1);
+}
+//! __ballot_sync(0xffffffffu, threadIdx.x < np)
+
+// a constant that divides in place
+#define GROUP 64
+__global__ void kernel(const int* in, int* out, int n) {
+    int group = threadIdx.x;
+    group /= GROUP;
+    if (group < n) out[threadIdx.x] = __ballot(in[threadIdx.x]);
+}
+//! __ballot_sync(0xffffffffu, group < n)
+
+// a constant that reaches the guard through a reference
+#define GROUP 64
+__device__ void locate(int& group) { group = threadIdx.x / GROUP; }
+__global__ void kernel(const int* in, int* out, int n) {
+    int group;
+    locate(group);
+    if (group < n) out[threadIdx.x] = __ballot(in[threadIdx.x]);
+}
+//! __ballot_sync(0xffffffffu, group < n)
+
+// a flag that reaches the guard through a field
+template <bool CHECKED> struct Reader {
+    bool ok;
+    __device__ Reader(int t, int n) : ok(!CHECKED || t < n) {}
+    __device__ int vote(int v) { return ok ? __ballot(v) : 0; }
+};
+__global__ void kernel(const int* in, int* out, int n) { out[threadIdx.x] = Reader<false>(threadIdx.x, n).vote(in[threadIdx.x]); }
+//! __ballot_sync(selected_lanes, v)
+
+// a macro with a vote in each build
+#ifdef INVERT
+#define VOTE(p) __ballot(!(p))
+#else
+#define VOTE(p) __ballot(p)
+#endif
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, v = in[t];
+    if (t < n) out[t] = VOTE(v & 1);
+    __syncthreads();
+}
+//! #define VOTE(p, mask) __ballot_sync(mask, !(p)) #else #define VOTE(p, mask) __ballot_sync(mask, p)
+//! VOTE(v & 1, mask);
+
+// a last parameter that only some builds have
+__device__ int vote(int v
+#ifdef SCALED
+    , int scale
+#endif
+) {
+#ifdef SCALED
+    v *= scale;
+#endif
+    return __ballot(v & 2);
+}
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x;
+    if (t < n) out[t] = vote(in[t]
+#ifdef SCALED
+        , 3
+#endif
+    );
+}
+//! , int scale #endif , unsigned mask = 0xffffffffu)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left
 from math import inf
 
 from resync.model.nodes import Block, Declare, Label, Node, Statement, Variable
-from resync.rewrite.barriers.directives import DeadCode
+from resync.rewrite.barriers.other_locals import check_all_may_declare, check_none_is_cut_off, undeclare
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.desugaring import with_references
 from resync.rewrite.moves.masking import mask_operands
@@ -15,7 +14,6 @@ from resync.rewrite.moves.setups import one_by_one
 from resync.rewrite.text.blocks import MacroRun
 from resync.rewrite.text.draft import Obstacle
 from resync.rewrite.text.layout import Item
-from resync.rewrite.text.style import FIXED
 from resync.syntax.lexing import IDENTIFIER, comments
 
 
@@ -47,16 +45,19 @@ class Crossings:
             statement in self.state.holders or isinstance(statement, Label) or bool(self.state.captured_in(statement))
         )
 
-    def before_freed_directives(self, statements: list[Statement]) -> set[Statement]:
+    def freed_directives(self, statements: list[Statement]) -> list[int]:
         """An `#if` with a cut inside comes out from under the guard, which then ends at each of its directives."""
-        if not self.draft.has_conditionals:
-            return set()
-        starts = [self.state.function.span(each).start for each in statements]
-        cuts = [start for start, each in zip(starts, statements, strict=True) if self.cuts(each)]
+        cuts = [self.state.function.span(each).start for each in statements if self.cuts(each)]
         groups = (
             own for own in self.draft.unit.file.groups.values() if any(own[0].start < at < own[-1].start for at in cuts)
         )
-        places = {bisect_left(starts, directive.start) for group in groups for directive in group}
+        return [directive.start for group in groups for directive in group]
+
+    def before_freed_directives(self, statements: list[Statement]) -> set[Statement]:
+        if not self.draft.has_conditionals:
+            return set()
+        starts = [self.state.function.span(each).start for each in statements]
+        places = {bisect_left(starts, each) for each in self.freed_directives(statements)}
         return {statements[at - 1] for at in places if 0 < at < len(statements)}
 
     def outlives(self, declaration: Declare, cut: int, needed: set[Variable]) -> bool:
@@ -121,17 +122,10 @@ class Crossings:
 
     def lift(self, item: Item, declaration: Declare) -> list[Item]:
         lifter, variables, missing = self.lifter, declaration.variables, self.state.idle.missing
-        for variable in variables:
-            if self.draft.meaning.ends_with_effects(variable):
-                raise Obstacle(
-                    f"`{variable.name}` may have a destructor, which would run at a different time",
-                    "end its scope before the barrier, or add the header of its type with `-I`",
-                )
-            if variable.name:
-                lifter.widen_scope(variable, self.scope)
-        if not variables:
-            lifter.namesakes.check(declaration, self.scope)
+        self.widen_scope(declaration)
         is_conditional, item.keeps_line = self.is_conditional(declaration), False
+        if is_conditional:
+            check_all_may_declare(self.draft, variables)
         is_free = lifter.is_free(declaration) and not is_conditional
         is_static = variables and all(variable.storage != "local" for variable in variables)
         if is_free or (is_static and not self.has_dead_code if is_conditional else self.stays(declaration)):
@@ -143,6 +137,18 @@ class Crossings:
             if not is_conditional and self.mask(item, declaration)
             else self.split(item, declaration, is_conditional)
         )
+
+    def widen_scope(self, declaration: Declare) -> None:
+        for variable in declaration.variables:
+            if self.draft.meaning.ends_with_effects(variable):
+                raise Obstacle(
+                    f"`{variable.name}` may have a destructor, which would run at a different time",
+                    "end its scope before the barrier, or add the header of its type with `-I`",
+                )
+            if variable.name:
+                self.lifter.widen_scope(variable, self.scope)
+        if not declaration.variables:
+            self.lifter.namesakes.check(declaration, self.scope)
 
     def mask(self, item: Item, declaration: Declare) -> bool:
         """If it cannot be split, idle threads may yet run it on zeros."""
@@ -178,10 +184,10 @@ class Crossings:
             self.twins += variables
         return [Item(declared, role="early"), item]
 
-    def undeclare_twins(self, items: list[Item]) -> None:
+    def settle_dead_code(self, statements: list[Statement], crossing: set[Statement], items: list[Item]) -> None:
         for variable in self.twins:
-            declares = re.compile(
-                rf"^([{FIXED}\s]*)(?:const\s+)?{re.escape(variable.type.base)}\s+(?={variable.name}\s*=)"
-            )
-            for item in (each for each in items if isinstance(each, DeadCode)):
-                item.lines = [declares.sub(r"\1", line) for line in item.lines]
+            undeclare(variable, items)
+        if self.draft.open_arms:
+            kept = (each for each in crossing if isinstance(each, Declare) and self.may_be_left_in_place(each))
+            cuts = [self.state.function.span(each).start for each in (*filter(self.cuts, statements), *kept)]
+            check_none_is_cut_off(self.draft, [*cuts, *self.freed_directives(statements)], items)

@@ -161,7 +161,7 @@ class Flattener:
                             declare_for_partners(state, statements[end : len(items) - len(pending)], home, done) or owed
                         )
                         done += added
-        self.crossings.undeclare_twins(done)
+        self.crossings.settle_dead_code(statements, crossing, done)
         free_directives(done)
         return done
 

@@ -93,11 +93,8 @@ class Prelude:
         last = earlier[-1] if earlier and not self.lines and not isinstance(self.statement, Loop) else None
         if not isinstance(last, Declare) or not last.variables or not is_repeatable(draft, condition):
             return None
-        name, text = (
-            last.variables[0].name,
-            draft.source[function.span(last).start : function.span(self.statement).start],
-        )
-        is_alone = len(function.names.get(name, ())) == 1 and not draft.changes[draft.within(*function.span(last)[1:])]
+        name, text = last.variables[0].name, draft.text_of(*(function.span(e).start for e in (last, self.statement)))
+        is_alone = len(function.names.get(name, ())) == 1
         return name if is_alone and text.rstrip() == f"const unsigned {name} = {call};" else None
 
     def still_holds(self, earlier: Taken, condition: Expr) -> bool:

@@ -114,6 +114,7 @@ class MacroMasks:
         for macro in (each.macro for each in use.chain if each.macro in self.parameters):
             if macro not in self.written:
                 self.written.add(macro)
+                self.planner.news.takers.add((macro.name, self.parameters[macro].name))
                 for span, text in self.parameters[macro].changes(self.arguments):
                     self.edit(draft, span, text)
 
@@ -135,6 +136,7 @@ class _Parameter(NamedTuple):
 
     name: str
     lists: list[tuple[Unit, int, bool]]  # each closing parenthesis, and whether it is a definition's
+    is_new: bool  # or else the rounds of another build have added it
 
     @classmethod
     def of(cls, planner: Planner, macro: Macro) -> _Parameter | None:
@@ -157,15 +159,26 @@ class _Parameter(NamedTuple):
                 if close is None or is_foreign or unit.path not in project.files:
                     return None
                 lists.append((unit, close, start in definitions))
+        if macro.parameters and (macro.name, macro.parameters[-1]) in planner.history.takers:
+            return cls(macro.parameters[-1], lists, is_new=False)
         name = next(name for name in ("mask", "lanes", "lane_mask", f"{macro.name}_mask") if name not in words)
-        return cls(name, lists)
+        return cls(name, lists, is_new=True)
 
     def changes(self, arguments: dict[Span, str]) -> Iterator[tuple[Span, str]]:
         for unit, close, is_definition in self.lists:
             span = Span(unit.path, close, close + 1)
+            if not self.is_new:
+                if span in arguments:
+                    yield span._replace(start=_last_argument(unit.text, close)), f"{arguments[span]})"
+                continue
             added = self.name if is_definition else arguments.get(span, FULL)
             is_first = unit.text[max(close - 80, 0) : close].rstrip().endswith("(")
             yield span, f"{'' if is_first else ', '}{added})"
+
+
+def _last_argument(text: str, close: int) -> int:
+    """Where it starts. It is a mask that was written here, which has no comma and no parenthesis."""
+    return max(text.rfind(", ", 0, close) + 2, text.rfind("(", 0, close) + 1)
 
 
 def _in_programs_with(project: Project, home: Unit, word: str) -> dict[Unit, None]:

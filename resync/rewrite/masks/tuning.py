@@ -2,6 +2,7 @@
 
     if (kChecked && v > 3)          // while the flag is off
     if (threadIdx.x < TILE)         // while the tile is whole warps
+    if (i < tiles * TILE)           // likewise
     if (threadIdx.x <= 99)          // while the block ends below the bound
 
 Each has an operation with a uniform result, and an operand that differs by lane or was never evaluated. That result
@@ -10,13 +11,14 @@ lasts only if the constants beside that operand are literals, or stand for the w
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from resync.analysis.divergence.masks import is_full
 from resync.analysis.events import Event, Frame
 from resync.analysis.program import Analysis
 from resync.analysis.symbolic.geometry import WARP
-from resync.analysis.symbolic.terms import Term
+from resync.analysis.symbolic.terms import BLOCK, Term
 from resync.model.functions import Function
 from resync.model.nodes import (
     Assign,
@@ -29,21 +31,26 @@ from resync.model.nodes import (
     Jump,
     Lambda,
     Loop,
+    Member,
     Name,
     Node,
     Switch,
+    Unary,
     Variable,
     is_called,
 )
 from resync.rewrite.moves.conditions import deciding_operand
+from resync.rewrite.moves.sources import sources_of, stores_to, values_given
 from resync.semantics import operations as op
 from resync.semantics.values import integer_in
 from resync.syntax.lexing import integer
 from resync.syntax.primitives import Arrival, Result
+from resync.syntax.vocabulary import THREAD_VECTORS
 
 _OF_THE_WARP = (WARP, WARP - 1, WARP.bit_length() - 1, -WARP, 2**32 - WARP)  # its size, as a mask and as a shift too
 # For a comparison of an index with a bound, how far above the bound the outcome changes.
 _TURNS_AT = {"<": 0, ">=": 0, "<=": 1, ">": 1}
+_SCALES = ("*", "<<", "&")  # what makes a multiple of a number
 
 
 class Tuning:
@@ -68,8 +75,10 @@ class Tuning:
             if isinstance(node, Jump):
                 self._verdicts[node] = self.is_under_luck(node)
             elif isinstance(node, Variable):
-                self._verdicts[node] = any(
-                    self.is_lucky(each) or self._is_set_by_luck(node, each) for each in _values(node)
+                self._verdicts[node] = (
+                    any(self.is_lucky(each) or self._is_set_by_luck(node, each) for each in values_given(node))
+                    or any(self._evens_out_by_luck(each) for each in stores_to(node) if each.operator)
+                    or any(map(self._is_filled_by_luck, node.uses))
                 )
             else:
                 has_hook = any(each.is_hook for each in self.meaning.unsettled.macros_in(node))
@@ -95,6 +104,24 @@ class Tuning:
         unseen = (each for each in (value, *tests) if tests and not self._terms(each))
         return any(map(self.is_lucky, tests)) or any(map(self._may_differ, unseen))
 
+    def _is_filled_by_luck(self, use: Name) -> bool:
+        """By a helper that takes it by reference or by address."""
+        given = use.parent if isinstance(use.parent, Unary) and use.parent.operator == "&" else use
+        call = given.parent
+        if not isinstance(call, Call) or given not in call.arguments:
+            return False
+        at, callees = call.arguments.index(given), self.analysis.proof.calls.get(call, ())
+        taken = ((callee, each) for callee in callees for each in callee.parameters[at : at + 1] if each.type.layers)
+        return any(self._in(callee).is_lucky(each) for callee, each in taken)
+
+    def _is_lucky_field(self, name: str) -> bool:
+        """Whichever object it belongs to."""
+        stores = _stores_to_fields(self.analysis).get(name, ())
+        return any(Tuning.of(self.analysis, function).is_lucky(value) for function, value in stores)
+
+    def _in(self, callee: Function | Lambda) -> Tuning:
+        return Tuning.of(self.analysis, callee) if isinstance(callee, Function) else self
+
     def _terms(self, node: Node) -> list[Term]:
         return [term for frame in self.frames if (term := frame.seen.get(node))]
 
@@ -112,21 +139,33 @@ class Tuning:
         return bool(row.successor) or (bool(masks) and all(map(is_full, masks)))
 
     def _is_lucky_part(self, node: Expr) -> bool:
-        if isinstance(node, Name):
-            return bool(node.variable and (self.is_lucky(node.variable) or self._is_given_luck(node.variable)))
+        if isinstance(node, Name) and node.variable:
+            return self.is_lucky(node.variable) or self._is_given_luck(node.variable)
+        if field := _field_named(node):
+            return self._is_lucky_field(field)
         if isinstance(node, Call):
             return any(self._returns_luck(each) for each in self.analysis.proof.calls.get(node, ()))
         return isinstance(node, (Binary, Conditional)) and self._evens_out_by_luck(node)
 
-    def _evens_out_by_luck(self, node: Binary | Conditional) -> bool:
+    def _evens_out_by_luck(self, node: Assign | Binary | Conditional) -> bool:
         terms = self._terms(node)
         if not terms or any(each.proven < WARP for each in terms):
             return False
         operands = [each for each in node.children() if isinstance(each, Expr)]
-        fixed = [each for each in operands if (own := self._terms(each)) and all(t.value is not None for t in own)]
-        if not fixed or not any(self._may_differ(each) for each in operands if each not in fixed):
+        fixed = list(filter(self._is_fixed, operands))
+        if not any(self._may_differ(each) for each in operands if each not in fixed):
             return False
+        if not fixed:  # what is proved of the whole block holds for any size of it
+            bounds = (each for each in operands if not self._may_differ(each))
+            return any(each.proven < BLOCK for each in terms) and any(map(self._is_multiple_of_setting, bounds))
         return any(map(self._is_tunable, fixed)) or (isinstance(node, Binary) and self._cuts_a_warp(node, fixed[0]))
+
+    def _is_multiple_of_setting(self, bound: Expr) -> bool:
+        products = (each for source in sources_of(bound) for each in source.find(Binary) if each.operator in _SCALES)
+        return any(self._is_fixed(e) and self._is_tunable(e) for each in products for e in (each.left, each.right))
+
+    def _is_fixed(self, node: Expr) -> bool:
+        return bool(terms := self._terms(node)) and all(each.value is not None for each in terms)
 
     def _is_given_luck(self, parameter: Variable) -> bool:
         at = self.function.parameters.index(parameter) if parameter in self.function.parameters else None
@@ -135,7 +174,7 @@ class Tuning:
         return any(Tuning.of(self.analysis, caller.function).is_lucky(rest[0]) for caller, rest in given if rest)
 
     def _returns_luck(self, callee: Function | Lambda) -> bool:
-        tuning = Tuning.of(self.analysis, callee) if isinstance(callee, Function) else self
+        tuning = self._in(callee)
         return any(
             tuning.is_lucky(jump) or tuning.is_lucky(jump.value) for jump in callee.body.find(Jump) if jump.value
         )
@@ -150,7 +189,8 @@ class Tuning:
         if not name.variable:
             meanings = self.meaning.operations(name)
             return name.text != "threadIdx" and all(isinstance(each, (op.Constant, op.Builtin)) for each in meanings)
-        terms = [term for use in (*name.variable.uses, *_values(name.variable)) for term in self._terms(use)]
+        uses = filter(self.function.body.contains, name.variable.uses)  # a run notes no value for a field's initializer
+        terms = [term for use in (*uses, *values_given(name.variable)) for term in self._terms(use)]
         is_given = name.variable.storage == "parameter" and self.function.head.is_kernel
         return (is_given or bool(terms)) and all(each.proven >= WARP for each in terms)
 
@@ -190,11 +230,21 @@ def lucky_depth(analysis: Analysis, event: Event) -> int | None:
     return min(depths, default=None)
 
 
-def _values(variable: Variable) -> Iterator[Expr]:
-    yield from filter(None, [variable.value])
-    for use in variable.uses:
-        if isinstance(use.parent, Assign) and use.parent.target is use and use.parent.value:
-            yield use.parent.value
+def _field_named(node: Node) -> str | None:
+    if isinstance(node, Member):
+        return None if isinstance(node.base, Name) and node.base.text in THREAD_VECTORS else node.text
+    return node.text if isinstance(node, Name) and not node.variable else None
+
+
+def _stores_to_fields(analysis: Analysis) -> dict[str, list[tuple[Function, Expr]]]:
+    if _stores_to_fields not in analysis.derived:
+        stores = analysis.derived[_stores_to_fields] = defaultdict(list)
+        for function in dict.fromkeys(each.function for own in analysis.proof.frames.values() for each in own):
+            assigned = ((_field_named(each.target), each.value) for each in function.body.find(Assign))
+            for name, value in (*function.initializers.items(), *assigned):
+                stores[name] += [(function, value)] * bool(value)
+    found: dict[str, list[tuple[Function, Expr]]] = analysis.derived[_stores_to_fields]
+    return found
 
 
 def _conditions_over(node: Node) -> Iterator[Expr]:

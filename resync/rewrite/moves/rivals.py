@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from resync.model.functions import Function
+from resync.model.nodes import Call
 from resync.rewrite.plan import Planner
-from resync.rewrite.text.draft import Obstacle
+from resync.rewrite.text.draft import Draft, Obstacle
 
 
 def check_has_no_rival(planner: Planner, function: Function) -> None:
@@ -20,3 +21,14 @@ def check_has_no_rival(planner: Planner, function: Function) -> None:
                         f"another build calls the `{own.name}` of {other.unit.path.name} in its place",
                         "give both the parameter by hand",
                     )
+
+
+def check_call_is_settled(draft: Draft, call: Call) -> None:
+    """Where a macro says what is called, another build would hand the new argument to something else."""
+    unsettled = draft.meaning.unsettled
+    is_named_in_place = not draft.function.expansion.trail(call.open)  # or else it is passed in the macro's own arm
+    for macro in (*unsettled.definitions.get(call.name, ()), *unsettled.macros_in(call.callee) * is_named_in_place)[:1]:
+        raise Obstacle(
+            f"in some builds `{macro.name}` is a macro, which may not take another argument",
+            "make it a function in all of them",
+        )

@@ -11,6 +11,7 @@ from resync.model.host_pass import HostPass
 from resync.model.nodes import Call, Expr, Lambda, Variable
 from resync.model.project import Project, is_exported
 from resync.model.survey import is_called_unnamed, is_template, may_run_on_device
+from resync.rewrite.moves.rivals import check_call_is_settled
 from resync.rewrite.plan import Planner
 from resync.rewrite.text.dead_arms import Twin, may_define, twins_of
 from resync.rewrite.text.draft import Draft, Obstacle
@@ -270,6 +271,8 @@ def _append(draft: Draft, close: int, text: str, is_first: bool) -> None:
     end = close
     while code[end - 1].isspace():
         end -= 1
+    if "#" in draft.unit.file.uncommented[end:close]:  # it goes behind the parameters that only some builds have
+        end = close
     line_start, line_end = code.rfind("\n", 0, end) + 1, draft.line_end(close + 1)
     if not is_first and _is_alone_on_its_line(code[line_start:end]) and "\n" not in code[end:close]:
         # One parameter to a line, perhaps each with its comment.
@@ -365,6 +368,7 @@ def _nearest_first(planner: Planner, draft: Draft, function: Function) -> list[F
 def default_arguments(planner: Planner, draft: Draft, call: Call, callee: Instance) -> list[Default]:
     """The defaults that a call relies on, which it has to spell out before another argument can follow."""
     check_instances_are_known(planner, draft.function)
+    check_call_is_settled(draft, call)
     code, function, defaults = planner.analysis.semantics.code(callee), callee.function, []
     lists = (
         [(function, callee.closure.node.parameters)]
