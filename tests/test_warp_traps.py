@@ -1,4 +1,4 @@
-"""Repairs of masks and of lock step that have more to see to than the finding shows."""
+"""Repairs that have more to see to than the finding shows."""
 
 import re
 
@@ -27,6 +27,11 @@ def test_a_mask_changes_nothing_but_its_own_call(source):
 
 @each_trap("exchanges.cu")
 def test_a_repair_of_lock_step_leaves_no_exchange_unordered(source):
+    assert_rewritten_as_marked(source)
+
+
+@each_trap("neat_barriers.cu")
+def test_a_moved_barrier_reads_as_if_by_hand(source):
     assert_rewritten_as_marked(source)
 
 

@@ -282,3 +282,29 @@ template <int N> __global__ void kernel(int* out) {
     __syncthreads(); out[t] = a[t]; }
 void run(int* out) { kernel<8><<<1, 32>>>(out); }
 //! if (N > 2) { int next = a[t] + a[t + 2]; __syncwarp(); a[t] = next; } __syncwarp(); if (N > 1)
+
+// steps whose guards read memory
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ volatile int rows[64]; __shared__ volatile int vals[64];
+    int t = threadIdx.x, lane = t & 31;
+    int row = rows[t] = in[t] / 400 + t / 5; int val = vals[t] = in[t + 64];
+    if (lane >= 1 && row == rows[t - 1]) vals[t] = val = val + vals[t - 1];
+    if (lane >= 2 && row == rows[t - 2]) vals[t] = val = val + vals[t - 2];
+    if (lane >= 4 && row == rows[t - 4]) vals[t] = val = val + vals[t - 4];
+    if (lane >= 8 && row == rows[t - 8]) vals[t] = val = val + vals[t - 8];
+    if (lane >= 16 && row == rows[t - 16]) vals[t] = val = val + vals[t - 16];
+    if (lane < 31 && row != rows[t + 1]) out[t] = vals[t];
+}
+//! bool takes_part = lane >= 1 && row == rows[t - 1]; if (takes_part) val = val + vals[t - 1]; __syncwarp();
+//! __syncwarp(); takes_part = lane >= 2
+
+// a step that is one macro
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ volatile int s[64];
+    const int t = threadIdx.x;
+    s[t] = in[t];
+    __syncthreads();
+    if (t < 32) s[t] = MAX(s[t], s[(t + n) % 32]);
+}
+//! next = MAX(s[t], s[(t + n) % 32]);

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Protocol
 
 from resync.analysis.symbolic.terms import BLOCK
 from resync.model.functions import Function
-from resync.model.nodes import Block, Call, Expr, If, Jump, Lambda, Node, Statement, enclosing_lambda, runs_once
+from resync.model.nodes import Block, Call, Expr, If, Jump, Lambda, Member, Node, Statement, enclosing_lambda, runs_once
 from resync.rewrite.barriers.arms import Exchanges
 from resync.rewrite.barriers.extent import Sites
 from resync.rewrite.moves.conditions import test_of, wishes
@@ -72,7 +73,22 @@ class State:
             )
 
     def is_divergent(self, node: Node) -> bool:
-        return node not in self.spared and self.proof.proven(node) < BLOCK
+        return node not in self.spared and self.proof.proven(node) < BLOCK and not self.is_taken_by_all(node)
+
+    def is_taken_by_all(self, jump: Node) -> bool:
+        """No run comes to it, and with other constants the whole block would, as for `if (blockDim.x != 32) return`."""
+        if not isinstance(jump, Jump) or jump in self.proof.outcomes:
+            return False
+        holders = [each for each in takewhile(self.body.contains, jump.ancestors()) if type(each) is not Block]
+        return bool(holders) and all(
+            isinstance(each, If) and self.has_uniform_parts(each.condition) for each in holders
+        )
+
+    def has_uniform_parts(self, test: Expr) -> bool:
+        effects, frames = self.meaning.effects(test), self.proof.frames.get(self.body, ())
+        parts = (each for each in test.find(Expr) if not isinstance(each.parent, Member))
+        terms = [frame.seen.get(each) for each in parts for frame in frames]
+        return effects.is_pure and not effects.reads_memory and all(each and each.proven == BLOCK for each in terms)
 
     def test(self, condition: Expr) -> Test:
         return test_of(self.draft, condition)

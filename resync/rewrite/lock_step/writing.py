@@ -39,6 +39,7 @@ from resync.syntax.primitives import Arrival
 from resync.syntax.vocabulary import PENDING_MASK
 
 SYNC = f"__syncwarp({PENDING_MASK});"
+_TEMPORARIES = ("next", "updated", "incoming", "loaded")
 
 
 class _Temporary(NamedTuple):
@@ -103,9 +104,7 @@ class Writer:
         """Make a store take its value from a variable. Gives what sets that variable."""
         draft, inner = self.draft, store.value
         target = one_line(draft.text(store.target))
-        if not store.operator and isinstance(inner, Assign) and self.is_kept_in_local(inner, store):
-            load = f"{one_line(draft.text(inner))};"
-            draft.replace(store, f"{target} = {draft.text(inner.target)}")
+        if load := self.load_into_local(store):
             return load
         if updates_object(self.meaning, store) and inner:
             type_ = self.written_type(store.target) or "auto"
@@ -115,6 +114,14 @@ class Writer:
             return f"{f'{type_} ' * is_new}{name} = {target};\n{update}"
         declared, name, value = self.split(place, store)
         return f"{declared}{name} = {value};"
+
+    def load_into_local(self, store: Assign) -> str | None:
+        draft, inner = self.draft, store.value
+        if store.operator or not isinstance(inner, Assign) or not self.is_kept_in_local(inner, store):
+            return None
+        load = f"{one_line(draft.text(inner))};"
+        draft.replace(store, f"{one_line(draft.text(store.target))} = {draft.text(inner.target)}")
+        return load
 
     def is_kept_in_local(self, inner: Assign, store: Assign) -> bool:
         """`s[t] = sum = sum + s[t + 16]` needs no temporary."""
@@ -144,7 +151,7 @@ class Writer:
         draft.replace(store, f"{target} = {name}")
         return f"{type_ or 'auto'} " * is_new, name, value
 
-    def temporary(self, type_: str, place: Statement) -> tuple[str, bool]:
+    def temporary(self, type_: str, place: Statement, *wishes: str) -> tuple[str, bool]:
         """A name for a value of a type, and whether it has to be declared here."""
         latest = self.temporaries.get(type_)
         is_visible = False
@@ -153,7 +160,7 @@ class Writer:
             is_visible = isinstance(scope, Block) and scope.contains(place)
             if is_visible and self.is_plain_path(latest.declared_before, place):
                 return latest.name, False
-        name = latest.name if latest and not is_visible else self.draft.fresh("next", "updated")
+        name = latest.name if latest and not is_visible else self.draft.fresh(*(wishes or _TEMPORARIES))
         self.temporaries[type_] = _Temporary(name, place)
         return name, True
 
@@ -192,18 +199,28 @@ class Writer:
             return False
         if statements[0] in waits.after and not statements[1:]:
             return False
-        type_, name, value = self.split(branch, store)
+        declared = [] if is_repeatable(draft, branch.condition, [branch]) else self.keep_guard(branch)
+        if not (load := self.load_into_local(store)):
+            type_, name, value = self.split(branch, store)
+            declared += [f"{type_}{name};"] * bool(type_)
+            load = f"{name} = {value};"
         for barrier in statements[1:]:
             draft.remove(barrier)
             after = [SYNC]
         before += [SYNC] * (statements[0] in waits.before and not before)
-        declared = [f"{type_}{name};"] if type_ else []
-        loaded = f"{draft.style.if_(draft.text(branch.condition))} {name} = {value};"
+        loaded = f"{draft.style.if_(draft.text(branch.condition))} {load}"
         if is_changed_step(draft, branch) and has_room(f"{loaded} {SYNC}") and has_room(draft.text(branch)):
             self.write_rows(branch, [*before, *declared], f"{loaded} {SYNC}", after)
         else:
             draft.surround(branch, [*before, *declared, *loaded.split("\n"), SYNC], after)
         return True
+
+    def keep_guard(self, step: If) -> list[str]:
+        """Steps that follow each other share one flag."""
+        name, is_new = self.temporary("a guard", step, "takes_part", *wishes(step.condition))
+        test = f"{'bool ' * is_new}{name} = {test_of(self.draft, step.condition).bare};"
+        self.draft.replace(step.condition, name)
+        return test.split("\n")
 
     def write_rows(self, step: If, above: list[str], load: str, after: list[str]) -> None:
         """One for the whole step, or else one for its load and one for its store."""
@@ -216,7 +233,7 @@ class Writer:
         if rest[1:] or not all(map(self.is_warp_barrier, rest)) or updates_object(self.meaning, store):
             return False
         is_plain = self.meaning.is_always(store.target, lambda type_: is_scalar(type_) or isinstance(type_, Unknown))
-        return is_plain and bool(self.type_of_value(store)) and is_repeatable(self.draft, branch.condition, [branch])
+        return is_plain and bool(self.type_of_value(store))
 
     def is_warp_barrier(self, statement: Statement) -> bool:
         call = statement.expression if isinstance(statement, Evaluate) else None

@@ -57,6 +57,7 @@ from resync.semantics.types import (
     without_reference,
 )
 from resync.semantics.variables import demanded_constants
+from resync.source import Span
 from resync.syntax.lexing import without_word, words_in
 
 _ATTRIBUTE = re.compile(r"\s*[\w\[]")
@@ -99,13 +100,13 @@ class Lifter:
         if is_taken or self.namesakes.clash_with(variable, scope):
             if variable.storage == "static" and "extern" in words_in(self.function.text(variable.parent or variable)):
                 raise Obstacle(f"outside its braces, `extern` `{variable.name}` would hide another", "rename that one")
-            name = self.renamed[variable] = self.draft.fresh(variable.name)
+            name = self.renamed[variable] = self.draft.fresh(f"inner_{variable.name}", f"own_{variable.name}")
             self.respell(variable, name)
             declared = self.draft.range_of(variable.name_start, variable.name_start + len(variable.name))
             self.draft.replace_range(*declared, name)
         self.lifted_names.add(variable.name)
 
-    def respell(self, variable: Variable, text: str) -> None:
+    def respell(self, variable: Variable, name: str, is_pointer: bool = False) -> None:
         if self.namesakes.unread_uses(variable.name, scope_of(variable) or self.function.body):
             raise Obstacle(
                 f"`{variable.name}` has to be spelled in another way, and a pragma or code for another build names it",
@@ -114,10 +115,21 @@ class Lifter:
         for use in variable.uses:
             spelling = self.function.expansion.spelling(use.start, use.end)
             span = spelling.span if spelling and not spelling.macro else None
-            if span and self.draft.source[span.start : span.end] == variable.name:
-                self.draft.edit_at(span, text)
-            else:
+            text = f"(*{name})" if is_pointer else name
+            if not span or self.draft.source[span.start : span.end] != variable.name:
                 self.draft.replace_range(*self.draft.range_of(use.start, use.start + 1), text)
+            elif is_pointer and not self.function.expansion.trail(use.start):
+                self.dereference(use, span, name)
+            else:
+                self.draft.edit_at(span, text)
+
+    def dereference(self, use: Name, span: Span, name: str) -> None:
+        holder = use.parent
+        if isinstance(holder, Member) and self.draft.source[span.end] == ".":
+            self.draft.edit_at(span._replace(end=span.end + 1), f"{name}->")
+        else:
+            is_bare = isinstance(holder, Assign) and holder.value
+            self.draft.edit_at(span, f"*{name}" if is_bare else f"(*{name})")
 
     def obstacle_to_split(self, variable: Variable) -> str | None:
         """Why it cannot be declared first and set later."""
@@ -201,7 +213,7 @@ class Lifter:
             text = self.without_initializer(variable, specifiers, name)
             if value and self.becomes_pointer(variable):
                 assigned.append(f"{name} = &{operand(draft, value)};")
-                self.respell(variable, f"(*{name})")
+                self.respell(variable, name, is_pointer=True)
             elif value and self.meaning.is_always(variable, lambda type_: isinstance(type_, Array)):
                 text = text.replace("[]", f"[{len(value.children())}]", 1) + " = {}"
                 assigned += self.elements(variable, name, value)

@@ -10,9 +10,11 @@ from functools import cached_property
 
 from resync.model.functions import Function
 from resync.model.nodes import (
+    Assign,
     Binary,
     Block,
     Case,
+    Conditional,
     Declare,
     Evaluate,
     Expr,
@@ -207,8 +209,8 @@ class Draft:
         return outer.start, outer.end
 
     def range(self, node: Node) -> tuple[int, int]:
-        if isinstance(node, Binary) and node.parenthesized and _is_tested(node):
-            # A macro that is just this test in parentheses stays as it is written.
+        if isinstance(node, (Binary, Conditional)) and (_is_tested(node) or _is_stored(node)):
+            # A macro that is just this value in parentheses stays as it is written.
             expansion = self.function.expansion
             for use, _ in expansion.trail(node.start)[:1]:
                 around = expansion.text[use.start : node.start], expansion.text[node.end : use.end]
@@ -417,3 +419,7 @@ def _is_tested(node: Expr) -> bool:
     if isinstance(holder, (Unary, Binary)) and holder.operator in ("!", "&&", "||"):
         return _is_tested(holder)
     return isinstance(holder, (If, Loop)) and node is holder.condition
+
+
+def _is_stored(node: Expr) -> bool:
+    return isinstance(node.parent, Assign) and node is node.parent.value
