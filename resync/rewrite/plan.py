@@ -68,6 +68,7 @@ class History:
     unshuffled: set[object] = field(default_factory=set)  # that failed in an earlier attempt, so it gets waits
     masked: set[object] = field(default_factory=set)  # given masks, and not changed since
     takers: set[object] = field(default_factory=set)  # each helper or macro, with its new mask parameter
+    loop_masks: set[object] = field(default_factory=set)  # each function, with a new mask that a loop updates
     varying: set[object] = field(default_factory=set)  # some build reads it differently, or something that it calls
     tunable: set[object] = field(default_factory=set)  # likewise, once a default under `#ifndef` is overridden
 

@@ -308,3 +308,18 @@ __global__ void kernel(const int* in, int* out, int n) {
     if (t < 32) s[t] = MAX(s[t], s[(t + n) % 32]);
 }
 //! next = MAX(s[t], s[(t + n) % 32]);
+
+// steps of two statements
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ volatile int s[64];
+    int t = threadIdx.x, lane = t & 31, v = in[t];
+    if (t >= n) return;
+    s[t] = v;
+    if (lane >= 1) { v += s[t - 1]; s[t] = v; }
+    if (lane >= 2) { v += s[t - 2]; s[t] = v; }
+    if (lane >= 4) { v += s[t - 4]; s[t] = v; }
+    if (lane >= 8) { v += s[t - 8]; s[t] = v; }
+    if (lane >= 16) { v += s[t - 16]; s[t] = v; }
+    out[t] = v;
+}
+//! if (lane >= 2) v += s[t - 2]; __syncwarp(); if (lane >= 2) { s[t] = v; }

@@ -263,3 +263,18 @@ __global__ void kernel(const int* in, int* out, int n) {
     );
 }
 //! , int scale #endif , unsigned mask = 0xffffffffu)
+
+// each build has its own vote in one loop
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, c = 0;
+    for (int i = t; i < n * 3; i += 64) {
+#ifdef ANY
+        c += __any(in[i] > 900);
+#else
+        c += __popc(__ballot(in[i] & 1));
+#endif
+    }
+    out[t] = c;
+}
+//! mask = __ballot_sync(mask, i < n * 3); if (i >= n * 3) break; #ifdef ANY c += __any_sync(mask,
+//! __ballot_sync(mask, in[i] & 1)

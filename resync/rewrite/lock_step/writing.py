@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from resync.model.functions import Function
@@ -195,16 +196,11 @@ class Writer:
             return False
         statements = statements_in(branch.then)
         store = waits.splits.get(statements[0]) if statements else None
-        if not store or not self.can_leave_guard(branch, store, statements[1:]):
-            return False
-        if statements[0] in waits.after and not statements[1:]:
+        if not (self.can_leave_guard(store, statements) if store else self.is_load_then_store(statements)):
             return False
         declared = [] if is_repeatable(draft, branch.condition, [branch]) else self.keep_guard(branch)
-        if not (load := self.load_into_local(store)):
-            type_, name, value = self.split(branch, store)
-            declared += [f"{type_}{name};"] * bool(type_)
-            load = f"{name} = {value};"
-        for barrier in statements[1:]:
+        load = self.take_load(branch, store, declared)
+        for barrier in statements[1:] if store else ():
             draft.remove(barrier)
             after = [SYNC]
         before += [SYNC] * (statements[0] in waits.before and not before)
@@ -214,6 +210,31 @@ class Writer:
         else:
             draft.surround(branch, [*before, *declared, *loaded.split("\n"), SYNC], after)
         return True
+
+    def take_load(self, step: If, store: Assign | None, declared: list[str]) -> str:
+        """Out of a step, which is left with its store."""
+        if not store:
+            first = statements_in(step.then)[0]
+            load = one_line(self.draft.text(first))
+            self.draft.remove(first)
+            return load
+        if into_local := self.load_into_local(store):
+            return into_local
+        type_, name, value = self.split(step, store)
+        declared += [f"{type_}{name};"] * bool(type_)
+        return f"{name} = {value};"
+
+    def is_load_then_store(self, statements: Sequence[Statement]) -> bool:
+        """`sum += s[t - 8]; s[t] = sum;` with a wait between, and nothing else to see to."""
+        if len(statements) != 2 or not all(isinstance(each, Evaluate) for each in statements):
+            return False
+        load, store = statements
+        (_, start, _), (_, _, end) = map(self.function.span, statements)
+        is_plain = not re.search(r"//|/\*|#", self.draft.source[start:end]) and not self.function.expansion.trail(
+            load.start
+        )
+        is_alone = load not in self.waits.before and store not in self.places and self.above.isdisjoint(statements)
+        return load in self.waits.after and is_alone and is_plain
 
     def keep_guard(self, step: If) -> list[str]:
         """Steps that follow each other share one flag."""
@@ -229,7 +250,10 @@ class Writer:
             surround_in_row(self.draft, step, [], after)
         self.draft.surround(step, above)
 
-    def can_leave_guard(self, branch: If, store: Assign, rest: list[Statement]) -> bool:
+    def can_leave_guard(self, store: Assign, statements: Sequence[Statement]) -> bool:
+        first, *rest = statements
+        if first in self.waits.after and not rest:
+            return False
         if rest[1:] or not all(map(self.is_warp_barrier, rest)) or updates_object(self.meaning, store):
             return False
         is_plain = self.meaning.is_always(store.target, lambda type_: is_scalar(type_) or isinstance(type_, Unknown))

@@ -6,6 +6,7 @@ import re
 from functools import cache, partial
 
 from resync.model.nodes import (
+    Assign,
     Block,
     Call,
     Declare,
@@ -153,7 +154,7 @@ class Statements:
         self.statement(branch.then, partial(split.lanes, True))
         if branch.otherwise:
             self.statement(branch.otherwise, partial(split.lanes, False))
-        if updated:
+        if updated and not self.text_above(branch).startswith(f"{updated} = __ballot_sync({updated}, "):
             staying = split.reaching(not is_first)
             prelude.lines.append(f"{updated} = __ballot_sync({updated}, {staying.vote});")
         rest = updated or (split.lanes(not is_first) if jump else None)
@@ -171,14 +172,33 @@ class Statements:
             self.head_part(loop.step, mask)
             self.statement(loop.body, mask)
             return
-        outer, name = mask(), self.draft.fresh_before(loop, "mask", "loop_mask", "inner_loop_mask")
-        prelude.lines.append(f"unsigned {name} = {outer};")
+        outer = mask()
+        name = self.mask_of_earlier_round(loop, outer)
+        if not name:
+            name = self.draft.fresh_before(loop, "mask", "loop_mask", "inner_loop_mask")
+            prelude.lines.append(f"unsigned {name} = {outer};")
+            self.planner.news.loop_masks.add((self.planner.identity(self.function), name))
         self.head_part(loop.step, lambda: name)
         self.statement(loop.body, lambda: name, name)
         if is_ragged and condition:
             self.test_in_body(loop, condition, name)
         else:
             self.head_part(condition, lambda: name)
+
+    def mask_of_earlier_round(self, loop: Loop, outer: str) -> str | None:
+        """It may have been written for the calls of another build."""
+        declared = re.fullmatch(rf"unsigned (\w+) = {re.escape(outer)};", self.text_above(loop))
+        is_own = declared and (self.planner.identity(self.function), declared[1]) in self.planner.history.loop_masks
+        if not declared or not is_own:
+            return None
+        # Once its `break` has become a flag, an update may lie under a branch, where only some lanes make it.
+        updates = (each for each in loop.find(Assign) if self.function.text(each.target) == declared[1])
+        return declared[1] if all(statement_of(each).parent is loop.body for each in updates) else None
+
+    def text_above(self, statement: Statement) -> str:
+        block = statement.parent
+        earlier = block.statements[: block.statements.index(statement)] if type(block) is Block else []
+        return self.draft.text_of(*self.function.span(earlier[-1])[1:]) if earlier else ""
 
     def test_in_body(self, loop: Loop, condition: Expr, mask: str) -> None:
         """The lanes that are about to leave have to be in the ballot that drops them."""
