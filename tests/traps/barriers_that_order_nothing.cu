@@ -542,3 +542,49 @@ __global__ void kernel(const int* in, int* out, int n) {
     if (t >= n) goto inside;
     for (k = 0; k < 3; k++) { inside: out[t] += k; }
 }
+
+// a uniform break behind a jump that only some threads take
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, sum = 0;
+    if (t >= 50) return;
+    for (int k = 0; k < 4; ++k) {
+        sum += 1;
+        if (in[k * 64 + t] < 500) continue;
+        if (k * 20 >= n) break;
+        __syncthreads();
+    }
+    out[t] = sum;
+}
+
+// a uniform break in only one of two arms' loops
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, sum = 0;
+    if (t < 20) {
+        for (int k = 0; k < 4; ++k) {
+            sum += in[t + k];
+            if (k * 20 >= n) break;
+            __syncthreads();
+        }
+    } else {
+        for (int k = 0; k < 4; ++k) {
+            sum -= in[t + k];
+            __syncthreads();
+        }
+    }
+    out[t] = sum;
+}
+
+// a uniform break on what only the guarded threads count
+__global__ void kernel(const int* in, int* out, int n) {
+    int t = threadIdx.x, left = 2, sum = 0;
+    if (t < n) {
+        for (int k = 0; k < 4; ++k) {
+            const int v = in[t + k];
+            if (left == 0) break;
+            __syncthreads();
+            sum += v;
+            --left;
+        }
+    }
+    out[t] = sum + left;
+}

@@ -48,3 +48,93 @@ __global__ void kernel(const int* in, int* out, int n) {
 #endif
 }
 //! inner_v = in[t];
+
+// a break that the whole block takes
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ int s[64];
+    int t = threadIdx.x, acc = 0;
+    if (t >= n) return;
+    for (int k = 0; k < 4; ++k) {
+        s[t] = in[k * 64 + t];
+        __syncthreads();
+        acc += s[t ^ 1];
+        if (k * 2 > n % 5) break;
+        __syncthreads();
+    }
+    out[t] = acc;
+}
+//! for (int k = 0; k < 4; ++k)
+//! if (k * 2 > n % 5) break;
+
+// arms that only declare constants
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ int s[64];
+    int t = threadIdx.x;
+    if (t >= n) return;
+    int v = in[t];
+#ifdef BIG
+    const int scale = 4;
+    const int bias = 1;
+#else
+    const int scale = 2;
+    int bias = 0;
+#endif
+    s[t] = v * scale + bias;
+    __syncthreads();
+    out[t] = s[0] * scale;
+}
+//! if (active) v = in[t]; #ifdef BIG const int scale = 4;
+//! #endif if (active) s[t]
+
+// an arm that loads is no constant
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ int s[64];
+    int t = threadIdx.x;
+    if (t >= n) return;
+#ifdef BIG
+    int scale = in[t * 150];
+#else
+    int scale = 2;
+#endif
+    s[t] = in[t] * scale;
+    __syncthreads();
+    out[t] = s[0] * scale;
+}
+//! int scale; if (active) { #ifdef BIG scale = in[t * 150];
+
+// arms that declare one pointer
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ int s[64];
+    int t = threadIdx.x;
+    if (t >= n) return;
+#ifdef SWAP
+    const int* src = in + 64;
+#else
+    const int* src = in;
+#endif
+    s[t] = src[t];
+    __syncthreads();
+    out[t] = s[0] + src[t + 1];
+}
+//! #ifdef SWAP src = in + 64; #else src = in;
+
+// an arm has an inner namesake of the local that crosses
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ int s[64];
+    int t = threadIdx.x;
+    if (t >= n) return;
+#ifdef X
+    int v = in[t];
+    for (int j = 0; j < 2; ++j) {
+        int v = in[t + j + 1];
+        out[100 + t] += v;
+    }
+#else
+    int v = in[t] * 2;
+#endif
+    s[t] = v;
+    __syncthreads();
+    out[t] = s[0] + v;
+}
+//! #ifdef X v = in[t];
+//! int v = in[t + j + 1];

@@ -6,7 +6,13 @@ from bisect import bisect_left
 from math import inf
 
 from resync.model.nodes import Block, Declare, Label, Node, Statement, Variable
-from resync.rewrite.barriers.other_locals import check_all_may_declare, check_none_is_cut_off, undeclare
+from resync.rewrite.barriers.directives import free_directives
+from resync.rewrite.barriers.other_locals import (
+    check_all_may_declare,
+    check_none_is_cut_off,
+    is_among_constants,
+    undeclare,
+)
 from resync.rewrite.barriers.state import State
 from resync.rewrite.moves.desugaring import with_references
 from resync.rewrite.moves.masking import mask_operands
@@ -41,9 +47,8 @@ class Crossings:
         return found
 
     def cuts(self, statement: Statement) -> bool:
-        return (
-            statement in self.state.holders or isinstance(statement, Label) or bool(self.state.captured_in(statement))
-        )
+        is_left = bool(self.state.captured_in(statement)) or self.state.is_uniform_break(statement)
+        return statement in self.state.holders or isinstance(statement, Label) or is_left
 
     def freed_directives(self, statements: list[Statement]) -> list[int]:
         """An `#if` with a cut inside comes out from under the guard, which then ends at each of its directives."""
@@ -108,7 +113,13 @@ class Crossings:
     def may_be_left_in_place(self, declaration: Declare) -> bool:
         """Outside the guard, where it parts the guarded statements before it from those after."""
         is_free = self.lifter.is_free(declaration) and not self.draft.meaning.effects(declaration).reads
-        return not is_free and any(map(self.lifter.obstacle_to_split, declaration.variables))
+        is_whole = not is_free and any(map(self.lifter.obstacle_to_split, declaration.variables))
+        return is_whole or self.frees_its_arms(declaration)
+
+    def frees_its_arms(self, declaration: Declare) -> bool:
+        """Its whole `#if` can leave the guard, and keep the scope that it has."""
+        is_in_scope = self.draft.has_conditionals and declaration.parent is self.scope
+        return is_in_scope and is_among_constants(self.draft, declaration)
 
     def stays(self, declaration: Declare) -> bool:
         """It cannot be split, but all threads can run it."""
@@ -122,6 +133,9 @@ class Crossings:
 
     def lift(self, item: Item, declaration: Declare) -> list[Item]:
         lifter, variables, missing = self.lifter, declaration.variables, self.state.idle.missing
+        if self.is_conditional(declaration) and self.frees_its_arms(declaration):
+            item.lines, item.guard, item.frees_arms = self.draft.lines(declaration), (), True
+            return [item]
         self.widen_scope(declaration)
         is_conditional, item.keeps_line = self.is_conditional(declaration), False
         if is_conditional:
@@ -185,8 +199,8 @@ class Crossings:
         return [Item(declared, role="early"), item]
 
     def settle_dead_code(self, statements: list[Statement], crossing: set[Statement], items: list[Item]) -> None:
-        for variable in self.twins:
-            undeclare(variable, items)
+        free_directives(items)
+        undeclare(self.draft, [each for each in self.twins if each.parent in statements], items)
         if self.draft.open_arms:
             kept = (each for each in crossing if isinstance(each, Declare) and self.may_be_left_in_place(each))
             cuts = [self.state.function.span(each).start for each in (*filter(self.cuts, statements), *kept)]

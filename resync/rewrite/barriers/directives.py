@@ -138,6 +138,9 @@ def free_directives(items: list[Item]) -> None:
         if item.depth < 0:
             group = unclosed.pop()
             inside = [each for each in items[group[0] : at + 1] if each.role != "early"]
-            if any(each.guard != item.guard or each.ends_run or each.role == "collective" for each in inside):
+            if any(each.frees_arms for each in inside):
+                for each in inside:
+                    each.guard = ()
+            elif any(each.guard != item.guard or each.ends_run or each.role == "collective" for each in inside):
                 for directive in group:
                     items[directive].guard = ()

@@ -15,7 +15,6 @@ from resync.rewrite.barriers.directives import (
     check_definitions,
     check_hints,
     depth_of,
-    free_directives,
     take_directives,
     take_vanished,
 )
@@ -129,7 +128,7 @@ class Flattener:
         """Rewrite a list of statements. It declares the flags for jumps to the end of `home`, or to a label here."""
         state, done, pending = self.state, list[Item](), items[::-1]
         statements = [item.statement for item in items if item.statement]
-        tail = max((statement.end for statement in statements if statement in state.holders), default=None)
+        tail = max((statement.end for statement in state.holders.intersection(statements)), default=None)
         crossing = self.crossings.among(statements)
         owed: Flag | None = None
         while pending:
@@ -145,6 +144,8 @@ class Flattener:
             elif not statement or statement in state.dropped:
                 item.guard = guard
                 done.append(item)
+            elif self.is_open_to_all(statement):
+                done += self.work(item, ())
             elif isinstance(statement, Label):
                 guard = pass_label(state, item, statement, guard)
                 done.append(item)
@@ -162,8 +163,14 @@ class Flattener:
                         )
                         done += added
         self.crossings.settle_dead_code(statements, crossing, done)
-        free_directives(done)
         return done
+
+    def is_open_to_all(self, statement: Statement) -> bool:
+        """Idle threads leave the loop with the others, which spares a vote in each round."""
+        state = self.state
+        return (
+            isinstance(statement, If) and state.is_uniform_break(statement) and state.idle.is_safe(statement.condition)
+        )
 
     def leaves_arms(self, item: Item, guard: Guard, done: list[Item]) -> bool:
         """Whether an item is outside every `#if` that began in its list, so that all builds come to it."""

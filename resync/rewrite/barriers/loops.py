@@ -25,6 +25,7 @@ from resync.model.nodes import (
     Variable,
     comma_operands,
     runs_once,
+    statements_in,
     variables_named,
 )
 from resync.rewrite.barriers.collectives import BarrierItem
@@ -80,7 +81,9 @@ class Loops:
                 return self.if_anyone(loop, condition, guard) if is_uniform and inside == guard else None
         if not is_uniform:
             return self.rounded_up(loop, inside)
-        return walk.nest(loop, [loop.body], inside) if guard else walk.kept(loop, [loop.body], inside)
+        # A `break` would end the loop of another arm too, if the two were merged.
+        may_merge = guard and not any(map(self.state.is_uniform_break, statements_in(loop.body)))
+        return (walk.nest if may_merge else walk.kept)(loop, [loop.body], inside)
 
     def if_anyone(self, loop: Loop, condition: Expr, guard: Guard) -> list[Item]:
         """It ends as it did, in a block where some thread used to run it."""

@@ -4,24 +4,85 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import product
+from itertools import pairwise, product
 
-from resync.model.nodes import Declare, Name, Variable
+from resync.model.nodes import Declare, Name, Statement, Variable, variables_named
 from resync.model.project import Project
 from resync.rewrite.barriers.directives import DeadCode
 from resync.rewrite.moves.shadowing import scope_of
+from resync.rewrite.moves.speculation import is_harmless
 from resync.rewrite.text.draft import Draft, Obstacle, blaming
 from resync.rewrite.text.layout import Item
 from resync.rewrite.text.style import FIXED
+from resync.semantics.declarations import is_deduced
 from resync.semantics.meaning import Meaning
-from resync.syntax.lexing import words_in
+from resync.syntax.lexing import blank_comments, split_commas, words_in
 
 
-def undeclare(variable: Variable, items: list[Item]) -> None:
-    """It has moved out of its `#if`, so the arms that declare it alike now assign to it."""
-    declares = re.compile(rf"^([{FIXED}\s]*)(?:const\s+)?{re.escape(variable.type.base)}\s+(?={variable.name}\s*=)")
-    for item in (each for each in items if isinstance(each, DeadCode)):
-        item.lines = [declares.sub(r"\1", line) for line in item.lines]
+def undeclare(draft: Draft, lifted: Sequence[Variable], items: list[Item]) -> None:
+    """These have moved out of their `#if`, so the arms that declare them alike now assign to them.
+
+    That goes by the text, since no build reads the arms for old devices.
+    """
+    heads = {variable.name: _head(draft, variable) for variable in lifted}
+    for item, variable in product((each for each in items if isinstance(each, DeadCode)), lifted):
+        declares = re.compile(rf"(?m)^[{FIXED} \t]*(?!else|return)(\w[\w:<>, \t*&]*[ \t*&])(?={variable.name}\b)")
+        text = "\n".join(item.lines)
+        code = blank_comments(text)
+        for found in reversed([each for each in declares.finditer(code) if _is_outermost(code[: each.start()])]):
+            head, declarators = _squeezed(found[1]), split_commas(code[found.end() :].partition(";")[0])
+            names = [each[1] if (each := re.match(r"(\w+)\s*=(?!\s*\{)", one)) else "" for one in declarators]
+            if any(heads.get(name) != head for name in names) or ("*" in head and names[1:]):
+                raise _obstacle(variable)
+            text = text[: found.start(1)] + text[found.end() :]
+        item.lines = text.split("\n")
+
+
+def _head(draft: Draft, variable: Variable) -> str | None:
+    """Its type as it is written, if that text means the same in any arm."""
+    declaration, written = variable.parent, variable.type
+    if not isinstance(declaration, Declare) or is_deduced(written) or any(each.kind != "*" for each in written.layers):
+        return None
+    start, first, own = (draft.range(each)[0] for each in (declaration, declaration.variables[0], variable))
+    return _squeezed(draft.source[start:first] + draft.source[own:].partition(variable.name)[0])
+
+
+def _squeezed(head: str) -> str:
+    """Less the `const` of the variable itself."""
+    return "".join(re.sub(r"\bconst\b(?!.*\*)", "", head).split())
+
+
+def _is_outermost(before: str) -> bool:
+    return before.count("{") == before.count("}") and before.count("(") == before.count(")")
+
+
+def is_among_constants(draft: Draft, declaration: Declare) -> bool:
+    """Each arm of its `#if` has only declarations that read nothing, so that the whole of it needs no guard."""
+    span, groups = draft.function.span, draft.unit.file.groups.values()
+    around = [own for own in groups if span(draft.function.body).start < own[0].start < span(declaration).start]
+    around = [own for own in around if span(declaration).end <= own[-1].start]
+    if len(around) != 1:
+        return False
+    arms = [range(first.end, second.start) for first, second in pairwise(around[0])]
+    return all(_declares_constants(draft, arm) for arm in arms)
+
+
+def _declares_constants(draft: Draft, arm: range) -> bool:
+    text = draft.unit.file.uncommented[arm.start : arm.stop]
+    readings = [
+        (meaning, each)
+        for meaning in (draft.meaning, *draft.meaning.twins())
+        for each in meaning.function.body.find(Statement)
+        if meaning.function.span(each).start in arm
+    ]
+    is_read = "#" not in text and bool(readings or not text.strip())
+    return is_read and all(isinstance(each, Declare) and _is_constant(meaning, each) for meaning, each in readings)
+
+
+def _is_constant(meaning: Meaning, declaration: Declare) -> bool:
+    effects, own = meaning.effects(declaration), declaration.variables
+    is_closed = effects.reads.issubset(own) and not variables_named(declaration)
+    return is_closed and is_harmless(effects, own) and not any(map(meaning.ends_with_effects, own))
 
 
 def check_all_may_declare(draft: Draft, variables: Sequence[Variable]) -> None:

@@ -8,7 +8,21 @@ from typing import Protocol
 
 from resync.analysis.symbolic.terms import BLOCK
 from resync.model.functions import Function
-from resync.model.nodes import Block, Call, Expr, If, Jump, Lambda, Member, Node, Statement, enclosing_lambda, runs_once
+from resync.model.nodes import (
+    Block,
+    Call,
+    Expr,
+    If,
+    Jump,
+    Lambda,
+    Loop,
+    Member,
+    Node,
+    Statement,
+    enclosing_lambda,
+    runs_once,
+    statements_in,
+)
 from resync.rewrite.barriers.arms import Exchanges
 from resync.rewrite.barriers.extent import Sites
 from resync.rewrite.moves.conditions import test_of, wishes
@@ -123,6 +137,17 @@ class State:
         if jump.kind == "goto" and not _leaves_forwards(jump):
             with blaming(self.function, jump):
                 raise Obstacle("a `goto` repeats the barrier, or jumps into a block", "write it as a loop or a branch")
+
+    def is_uniform_break(self, statement: Statement) -> bool:
+        """`if (c) break;` in the body of a loop with barriers, whose rounds all threads make, up to that."""
+        if not isinstance(statement, If) or statement.setup or statement.otherwise or statement in self.holders:
+            return False
+        jump, *others = statements_in(statement.then) or [statement]
+        loop = jump.target if isinstance(jump, Jump) and jump.kind == "break" and not others else None
+        if not isinstance(loop, Loop) or statement.parent is not loop.body or loop not in self.holders:
+            return False
+        tests = filter(None, (loop.condition, statement.condition))
+        return loop not in self.captured and not self.captured_in(loop.body) and not any(map(self.is_divergent, tests))
 
     def check_holds_no_barrier(self, statement: Statement) -> None:
         """Idle threads would pair their next barrier with one inside a call that the analysis could not follow."""

@@ -36,6 +36,7 @@ class Item:
     is_harmless: bool = False  # a declaration that all threads may run where it stands
     ends_lead: bool = False  # it is the `;` behind a macro that stands for nothing
     needs_braces: bool = False  # it may be several statements in another build
+    frees_arms: bool = False  # all threads may run the whole `#if` that it is in
     own_indent: str | None = None  # where that is not its block's
 
     def body(self, style: Style) -> list[str]:
