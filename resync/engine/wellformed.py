@@ -59,12 +59,14 @@ def redirected_calls(definition: Declaration, before: Callees, after: Callees) -
 def flaws_in(project: Project, function: Function) -> Iterator[str]:
     for call, name in _stranded_names(project, function):
         yield f"`{call}` is not in view, and may be a macro that declares `{name}`; add its header with `-I`"
-    yield from (f"a `goto` would pass the initialization of `{name}`" for name in _bypassed_initializers(function))
-    yield from (f"`{name}` would be named outside its scope" for name in _names_out_of_scope(function))
+    for name in _bypassed_initializers(function):
+        yield f"a `goto` would pass the initialization of `{name}`; write the `goto` as a branch"
+    for name in _names_out_of_scope(function):
+        yield f"`{name}` would be named outside its scope; declare it ahead of the guard"
     for mark in FALLTHROUGH.finditer(function.expansion.text):
         if not any(each.start < mark.start() < each.end for each in function.body.find(Switch)):
             yield "a `fallthrough` attribute would stand outside its `switch`"
-    yield from (f"`{name}` would be declared twice" for name in _redeclared_names(function))
+    yield from (f"`{name}` would be declared twice; rename one of them" for name in _redeclared_names(function))
 
 
 def _stranded_names(project: Project, function: Function) -> Iterator[tuple[str, str]]:
