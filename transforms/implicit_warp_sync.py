@@ -18,6 +18,7 @@ lanes take turns at one cell, or they read back the cells that they have filled.
 A reduction or a scan moves to registers and shuffles, if it is proved that every cell and local which is read
 afterwards ends with the same bits. That needs a kernel in view, indices that follow from `threadIdx`, cells of 4 or 8
 bytes, and a run of statements in which each lane stores only to its own cell. The order of the arithmetic stays.
+A distance that follows from `blockDim` gets no shuffle, since in a larger block it would reach into another warp.
 
 Elsewhere the fix adds a `__syncwarp` wherever a hazard needs one, and splits `v[t] += v[t + 16]` into a load and a
 store with one between. It is unsafe in a header's function that has no caller in view, since that may be called by part
