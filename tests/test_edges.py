@@ -41,18 +41,19 @@ def test_a_pipe_that_nobody_reads(stream):
     assert (result.returncode, result.stderr or b"") == (141, b"")
 
 
-def test_workers_end_with_their_parent():
+def test_workers_and_their_own_workers_end_with_their_parent():
     program = """if True:
-        import signal, types
+        import signal
         from resync.engine import Inputs, workers
-        def work(group):
+        def spread(work, count):
+            list(workers.map_in_order(work, [10**6] * count, int, Inputs([], {}.get, jobs=2)))
+        def wait(size):
             print(flush=True), signal.pause()
-        groups = [[types.SimpleNamespace(start=0, end=10**6)]] * 3
-        list(workers.map_in_order(work, groups, workers.size_of, Inputs([], {}.get, jobs=2)))
+        spread(lambda size: spread(wait, 1), 2)
     """
     process = subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, start_new_session=True)
     try:
-        assert process.stdout.read(3) == b"\n\n\n"
+        assert process.stdout.read(2) == b"\n\n"
         process.kill()
         assert process.communicate(timeout=60)[0] == b""
     finally:

@@ -5,6 +5,9 @@ from kernel_cases import Case, each_trap, needs_host_compiler, review, rewritten
 from random_builds import case_with_arms, outputs_in_builds
 from random_programs import FAMILIES
 
+from resync import api
+from resync.engine import workers
+
 pytestmark = needs_host_compiler
 
 
@@ -28,6 +31,18 @@ def test_a_random_program_keeps_its_meaning(family, few_random_seeds, tmp_path):
 def test_a_mask_that_was_written_for_one_build_is_proved_whole_in_another(tmp_path):
     case = case_with_arms("warp", 171)
     assert_same_in_every_build(case, rewritten(case.source), tmp_path)
+
+
+@pytest.mark.parametrize("family, seed", [("warp", 0), ("mixed", 2)])
+def test_builds_that_are_proved_side_by_side_give_the_same_repair(family, seed, monkeypatch):
+    def repair(jobs):
+        options = api.Options(isolated=True, jobs=jobs, no_cache=True)
+        found = api.check(options=options, sources={"kernel.cu": case_with_arms(family, seed).source.encode()})
+        return found.findings, found.plan().diff()
+
+    monkeypatch.setattr(workers, "_MIN_BYTES", 0)
+    assert repair(3) == (alone := repair(1))
+    assert alone[1]
 
 
 @each_trap("other_builds.cu")

@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
@@ -18,7 +19,7 @@ from typing import NamedTuple
 from resync.engine.batches import Tiling
 from resync.engine.host_code import calls_the_host_lacks, names_the_host_loses
 from resync.engine.steps import Goal, Step
-from resync.engine.tracks import Texts, Track
+from resync.engine.tracks import Texts, Track, run_rounds
 from resync.model.partition import Partition
 from resync.model.project import Identity, Project
 from resync.rewrite.text.draft import Reason
@@ -54,9 +55,10 @@ class Attempt:
 
     def run(self) -> None:
         rounds = Counter[Track]()
-        while track := next((each for each in self.tracks if each.pending), None):
+        while waiting := [each for each in self.tracks if each.pending]:
             self.progress.history.masked.clear()  # a mask that is right for one build may be mended for another
-            while steps := self.round(track):
+            track, steps = self.round(waiting[:1] if waiting[0] is self.tracks[0] else waiting)
+            while steps:
                 rounds[track] += 1
                 if rounds[track] > MAX_ROUNDS:
                     self.failures |= {
@@ -67,10 +69,20 @@ class Attempt:
                 elif not self.apply(track, steps):
                     self.interrupted = set[Identity]().union(*(each.pending for each in self.tracks))
                     return
+                _, steps = self.round([track])
 
-    def round(self, track: Track) -> list[Step]:
-        """The steps that have edits to apply. Their batches are pending in every build."""
-        progress, steps = track.progress, track.steps(self.texts, self.together, set(self.failures))
+    def round(self, tracks: list[Track]) -> tuple[Track, list[Step]]:
+        """Up to the first build that is not content with the text."""
+        failed = set(self.failures)
+        with closing(run_rounds([each.next_round(self.texts, self.together, failed) for each in tracks])) as results:
+            for track, steps in results:
+                if (going := self.take_in(track, steps)) or self.failures.keys() != failed:
+                    break
+        return track, going
+
+    def take_in(self, track: Track, steps: list[Step]) -> list[Step]:
+        """Gives the steps that have edits to apply. Their batches are pending in every build."""
+        progress = track.progress
         for step in steps:
             progress.learn(step, is_of_original=not self.texts)
             progress.at_stake |= step.wider

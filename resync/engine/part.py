@@ -125,7 +125,8 @@ class Part:
         keys = [memory.key("check", [(semantics.survey, group)]) if memory else "" for semantics, group in pieces]
         known = [memory.recall(key) if memory else None for key in keys]
         new = [piece for piece, checked in zip(pieces, known, strict=True) if not checked]
-        fresh = list(map_in_order(self._check, new, lambda piece: size_of(piece[1]), self.inputs))[::-1]
+        results = map_in_order(self._check, new, lambda piece: size_of(piece[1]), self.inputs, keeps_largest=True)
+        fresh = list(results)[::-1]
         for (semantics, group), key, recalled in zip(pieces, keys, known, strict=True):
             checked: Checked = recalled or fresh.pop()
             if memory and not recalled:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from resync.engine.attempts import Attempt
+from resync.engine.attempts import Attempt, ChangedTile
 from resync.engine.inputs import Inputs
 from resync.engine.readings import OtherBuild
 from resync.engine.results import Finding, Refusal, Repairs
@@ -42,16 +42,9 @@ def repair(
         goals = {(home, f.rule): _is_unsafe(f) for f, homes in wanted.items() for home in homes}
         attempt = Attempt(_tracks(semantics, others, Progress(rules, inputs, goals, refused), unshuffled), together)
         attempt.run()
-        changes = attempt.changes()
-        spoilt = attempt.spoilt()
+        changes, spoilt = attempt.changes(), attempt.spoilt()
         ended = {f: homes for f, homes in wanted.items() if together.find(homes[0]) not in spoilt}
-        met = attempt.planned | attempt.cured
-        done = {f: homes for f, homes in ended.items() if any((home, f.rule) in met for home in homes)}
-        kept = [change for change in changes if together.find(change.tile) not in spoilt]
-        made = transactions(semantics.project, kept, done, attempt.linked, together, inputs)
-        fixed = {finding for each in made for finding in each.findings}
-        repairs.transactions += made
-        repairs.refusals += (Refusal(finding, _UNMET) for finding in ended if finding not in fixed)
+        _conclude(attempt, [each for each in changes if together.find(each.tile) not in spoilt], ended, repairs)
         unshuffled |= _give_up_shuffles(attempt)
         refused |= _to_set_aside(attempt, goals)
         remaining = {}
@@ -63,6 +56,18 @@ def repair(
                 remaining[finding] = homes
         wanted = remaining
     return repairs
+
+
+def _conclude(
+    attempt: Attempt, changes: list[ChangedTile], ended: dict[Finding, list[Identity]], repairs: Repairs
+) -> None:
+    """A finding that no round took up is refused, or `check` would promise a fix that nobody makes."""
+    project, met = attempt.tracks[0].original.project, attempt.planned | attempt.cured
+    done = {finding: homes for finding, homes in ended.items() if any((home, finding.rule) in met for home in homes)}
+    made = transactions(project, changes, done, attempt.linked, attempt.together, attempt.progress.inputs)
+    fixed = {finding for each in made for finding in each.findings}
+    repairs.transactions += made
+    repairs.refusals += (Refusal(finding, _UNMET) for finding in ended if finding not in fixed)
 
 
 def _tracks(first: Semantics, others: list[OtherBuild], start: Progress, unshuffled: set[object]) -> list[Track]:

@@ -123,10 +123,10 @@ class Session:
         """A part that is most of the work gets all the workers, and any other has one to itself."""
         weights = {share: weight(self._catalogue, share) for share in shares}
         large = [share for share in shares if 2 * weights[share] >= sum(weights.values())][:1]
-        small, alone = [each for each in shares if each not in large], replace(self.inputs, jobs=1, progress=_ignore)
+        small, quiet = [each for each in shares if each not in large], replace(self.inputs, progress=_ignore)
         work = partial(self._outcome, tries_fixes=tries_fixes)
         found = map_in_order(
-            lambda share: work(share, Part(share, self._catalogue, alone, self.rules)),
+            lambda share: work(share, Part(share, self._catalogue, quiet, self.rules)),
             small,
             weights.__getitem__,
             self.inputs,

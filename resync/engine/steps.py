@@ -74,13 +74,7 @@ class Progress:
         for each in found:
             step.count((each.home, each.rule), each.fault.message)
         step.blocked = step.problems.keys() - {(each.home, each.rule) for each in found if each.fault.has_safe_fix}
-        for skipped, home in (*skipped_in(analysis), *skipped_in(analysis.proof)):
-            step.count((home, "skipped"), skipped.reason)
-        for function in (analysis.project.function(each) for each in batch if each not in analysis.unread):
-            for flaw in flaws_in(analysis.project, function):
-                step.count((identity(function.declaration), "form"), flaw)
-            for name in outside_names(analysis.project, function):
-                step.count((identity(function.declaration), f"`{name}`"), f"some builds would not declare `{name}`")
+        _count_flaws(analysis, step)
         due = list(self.due_faults(found, step))
         # The search for doubts is dear, and most of them go with the findings that are still to be repaired.
         is_early = any(intent.phase <= Phase.LOCK_STEP for _, intent in due)
@@ -197,3 +191,16 @@ class Progress:
     def verdict(self, step: Step) -> dict[Identity, str]:
         worse = [goal for goal in step.problems if self.is_new(goal, step)]
         return {goal[0]: f"the fix would leave a problem: {step.messages[goal]}" for goal in worse}
+
+
+def _count_flaws(analysis: Analysis, step: Step) -> None:
+    """What cannot be read, or would not compile."""
+    project = analysis.project
+    for skipped, home in (*skipped_in(analysis), *skipped_in(analysis.proof)):
+        step.count((home, "skipped"), skipped.reason)
+    for function in (project.function(each) for each in analysis.group if each not in analysis.unread):
+        home = project.identity(function.declaration)
+        for flaw in flaws_in(project, function):
+            step.count((home, "form"), flaw)
+        for name in outside_names(project, function):
+            step.count((home, f"`{name}`"), f"some builds would not declare `{name}`")

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Generator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from resync.engine.batches import batches, bearing_on
+from resync.engine.inputs import Inputs
 from resync.engine.steps import Progress, Step
 from resync.engine.workers import map_in_order, size_of
 from resync.model.partition import Partition
@@ -20,6 +24,7 @@ from resync.syntax.outline import Declaration
 
 Texts = Mapping[Path, bytes]
 
+_COST_OF_PROOF = 3  # against a search for faults in the same code
 _MOST = 0.75  # of a batch. To analyse the rest too costs less than to lose the analysis that the findings came from.
 
 
@@ -38,19 +43,21 @@ class Track:
             self._read = texts, Semantics(Survey(earlier.project.with_texts(texts)))
         return self._read[1]
 
-    def steps(self, texts: Texts, together: Partition[Identity], failed: set[Identity]) -> list[Step]:
-        """One for each pending batch."""
-        unseen = self._chosen(self.original, together, failed)  # which spares reading a text that may not matter
-        if not unseen:
-            return []
-        identity = self.original.project.identity
-        if texts:
-            self._learn([batch for batch in unseen if not self._seen.issuperset(map(identity, batch))])
-        self._seen.update(identity(each) for batch in unseen for each in batch)
-        semantics = self.reading(texts)
+    def next_round(self, texts: Texts, together: Partition[Identity], failed: set[Identity]) -> Round:
+        originals = self._chosen(self.original, together, failed)
+        if not originals:  # which spares reading a text that may not matter
+            return Round(self, self.original, [], [], set())
+        identity, semantics = self.original.project.identity, self.reading(texts)
         semantics.other_builds = partial(self._read_elsewhere, texts) if self.siblings else None
-        chosen = self._chosen(semantics, together, failed) if texts else unseen
-        return list(map_in_order(partial(self.progress.step, semantics), chosen, size_of, self.progress.inputs))
+        unseen = [batch for batch in originals if texts and not self._seen.issuperset(map(identity, batch))]
+        chosen = self._chosen(semantics, together, failed) if texts else originals
+        return Round(self, semantics, chosen, unseen, {identity(each) for batch in originals for each in batch})
+
+    def learn(self, round_: Round, first_looks: list[Step]) -> None:
+        self._seen |= round_.covered
+        for step in first_looks:
+            self.progress.learn(step, is_of_original=True)
+            self.progress.known.update(step.members)
 
     def _read_elsewhere(self, texts: Texts, functions: set[Identity]) -> list[Semantics]:
         is_affected = not functions.isdisjoint(self.affected or ())
@@ -81,10 +88,39 @@ class Track:
         part = [each for each in batch if each in around]
         return part if is_traced and not survey.is_tangled and len(part) < _MOST * len(batch) else batch
 
-    def _learn(self, unseen: list[list[Declaration]]) -> None:
-        """What these were like before the repair, which began in another build."""
-        progress = self.progress
+
+class Round(NamedTuple):
+    """What one build has to analyse of one text."""
+
+    track: Track
+    semantics: Semantics
+    pending: list[list[Declaration]]
+    unseen: list[list[Declaration]]  # batches of the original, if their repair began in another build
+    covered: set[Identity]
+
+    @property
+    def size(self) -> int:
+        return _COST_OF_PROOF * sum(map(size_of, (*self.pending, *self.unseen)))
+
+    def run(self) -> tuple[list[Step], list[Step]]:
+        """What the unseen batches were like before the repair, and a step for each pending one."""
+        progress = self.track.progress
         looking = replace(progress, goals={}, history=History())
-        for step in map_in_order(partial(looking.first_look, self.original), unseen, size_of, progress.inputs):
-            progress.learn(step, is_of_original=True)
-            progress.known.update(step.members)
+        first_looks = _each(partial(looking.first_look, self.track.original), self.unseen, progress.inputs)
+        self.track.learn(self, first_looks)
+        return first_looks, _each(partial(progress.step, self.semantics), self.pending, progress.inputs)
+
+
+def _each(step: Callable[[list[Declaration]], Step], chosen: list[list[Declaration]], inputs: Inputs) -> list[Step]:
+    return list(map_in_order(step, chosen, lambda batch: _COST_OF_PROOF * size_of(batch), inputs))
+
+
+def run_rounds(rounds: list[Round]) -> Generator[tuple[Track, list[Step]], None, None]:
+    """Side by side, as most builds are content with what another has made. The caller may stop at one that is not."""
+    if sum(bool(each.pending) for each in rounds) < 2:  # then its batches are what the workers share
+        yield from ((each.track, each.run()[1]) for each in rounds)
+        return
+    with closing(map_in_order(Round.run, rounds, attrgetter("size"), rounds[0].track.progress.inputs)) as results:
+        for each, (first_looks, steps) in zip(rounds, results, strict=True):
+            each.track.learn(each, first_looks)  # a worker has done so only to its own copy
+            yield each.track, steps

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -35,18 +35,17 @@ def collecting_by_hand() -> Iterator[None]:
             gc.enable()
 
 
-def _tidily(work: Callable[[T], R], item: T) -> R:
-    """An analysis leaves cycles among the youngest objects, and a round of repair among older ones too."""
-    result = work(item)
+def _tidy() -> None:
+    """Earlier work has left cycles: an analysis among the youngest objects, and a round of repair among older ones."""
     if gc.get_count()[0] > _MAX_YOUNG_OBJECTS:
         gc.collect(0)
         if sys.getallocatedblocks() > 2 * _blocks_alive[0]:
             gc.collect()
             _blocks_alive[0] = max(sys.getallocatedblocks(), _blocks_alive[0])
-    return result
 
 
 def _run(index: int) -> Any:
+    _tidy()
     return _work[-1](index)
 
 
@@ -60,6 +59,7 @@ def _start_worker() -> None:
             parent.join()
             os._exit(1)
 
+    gc.freeze()  # to look through what it has inherited would copy every page of that
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is the parent's to report
     # A parent that is killed cannot shut the pool down, and its workers would hold its output open for ever.
     Thread(target=end_with_parent, daemon=True).start()
@@ -69,26 +69,34 @@ def size_of(group: Iterable[Declaration]) -> int:
     return sum(definition.end - definition.start for definition in group)
 
 
-def map_in_order(work: Callable[[T], R], items: list[T], size: Callable[[T], int], inputs: Inputs) -> Iterator[R]:
+def map_in_order(
+    work: Callable[[T], R], items: list[T], size: Callable[[T], int], inputs: Inputs, keeps_largest: bool = False
+) -> Generator[R, None, None]:
+    """Even a lone item gets a worker, whose end frees its memory far faster than the collector can.
+
+    With `keeps_largest`, that one is worked on here, where later work can build on it.
+    """
     sizes = list(map(size, items))
-    if inputs.jobs < 2 or len(items) < 2 or sum(sizes) < _MIN_BYTES or not hasattr(os, "fork"):
+    order = sorted(range(len(items)), key=lambda index: -sizes[index])
+    here, apart = order[:keeps_largest], order[keeps_largest:]
+    if inputs.jobs < 2 or not apart or (keeps_largest and _work) or sum(sizes) < _MIN_BYTES or not hasattr(os, "fork"):
         for done, item in enumerate(items, 1):
-            yield _tidily(work, item)
+            _tidy()
+            yield work(item)
             inputs.progress(done, len(items))
         return
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
-    _work.append(lambda index: _tidily(work, items[index]))
-    gc.collect(0)  # or each worker would do so, and copy every page that it touches
-    pool = ProcessPoolExecutor(inputs.jobs, multiprocessing.get_context("fork"), _start_worker)
+    workers = 1 if _work else min(inputs.jobs, len(apart))  # inside a worker, the other cores are taken
+    _tidy()
+    _work.append(lambda index: work(items[index]))
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker)
     try:
-        # The largest stays here, where what it works out is of use to the next round.
-        largest, *others = sorted(range(len(items)), key=lambda index: -sizes[index])
-        futures = {index: pool.submit(_run, index) for index in others}
-        own = _run(largest)
+        futures = {index: pool.submit(_run, index) for index in apart}
+        own = {index: _run(index) for index in here}
         for index in range(len(items)):
-            yield own if index == largest else futures[index].result()
+            yield own[index] if index in own else futures[index].result()
             inputs.progress(index + 1, len(items))
     finally:
         pool.shutdown(cancel_futures=True)

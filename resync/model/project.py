@@ -21,6 +21,7 @@ from resync.syntax.limits import VAST_BYTES, Unreadable
 from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration, Outline, Scope
 from resync.syntax.preprocessor import PROGRAMS, Preprocessor, Unit
+from resync.syntax.replays import Misreading
 from resync.syntax.scanner import outline_of
 from resync.syntax.switches import Setting
 from resync.syntax.vocabulary import MASK_BOX, SHARES, SYNCHRONIZES
@@ -65,7 +66,8 @@ class Build(NamedTuple):
 class Project:
     """Reads as it would with no `earlier` project, but takes over that one's work on whatever has not changed."""
 
-    def __init__(self, sources: Sources, build: Build, earlier: Project | None = None) -> None:
+    def __init__(self, sources: Sources, build: Build, earlier: Project | None = None, is_edit: bool = False) -> None:
+        """A repair's edits leave each includer with the macros that it had, so it misreads the same headers."""
         self.sources, self.build, self.files = sources, build, sources.files
         self.open_groups: Mapping[Path, set[int]] = {}  # that builds differ on
         # In each file, the macros that includers or flags differ on, with all of their definitions.
@@ -81,6 +83,7 @@ class Project:
         preprocessor = Preprocessor(
             self.opened, earlier.units if earlier else {}, build.frees_defaults, build.repeat, pinned
         )
+        preprocessor.seeks_misreadings = not is_edit
         tops = [file for file in map(self.opened.open, ordered) if file]
         self.aliases: Aliases = earlier.aliases if earlier else Aliases(self.opened, tops, self.flags)
         for file in tops:
@@ -88,7 +91,8 @@ class Project:
             if is_cuda or self.aliases.are_used_by(file):
                 preprocessor.load(file, self.flags(file.path))
         self.units: dict[Path, Unit] = preprocessor.units
-        self.decided, self.misread, self.repeats = preprocessor.decided, preprocessor.misread, preprocessor.repeats
+        self.decided, self.repeats = preprocessor.decided, preprocessor.repeats
+        self.misread: dict[Path, set[Misreading]] = earlier.misread if earlier and is_edit else preprocessor.misread
         self.all_units = {path: self.units.get(path) or Unit(f) for path, f in self.opened.opened.items() if f}
         self._outlined: dict[Unit, Outline] = {}
         self._functions: dict[tuple[Declaration, bool], Function | Unreadable] = {}
@@ -128,7 +132,7 @@ class Project:
             file = opened[path]
             return file.data if file else None
 
-        project = Project(self.sources._replace(read=reread), self.build, self)
+        project = Project(self.sources._replace(read=reread), self.build, self, is_edit=True)
         project.sources, project._unedited = self.sources, self._unedited or self
         moved = self.open_groups.keys() & texts.keys()
         project.open_groups = dict(self.open_groups) | {

@@ -125,6 +125,7 @@ class Preprocessor:
         self.decided: list[tuple[Decided, Path]] = []  # each with the top of its translation unit
         self.misread: dict[Path, set[Misreading]] = {}  # by the top of the translation unit
         self.repeats: dict[Path, list[Misreading]] = {}  # by the header
+        self.seeks_misreadings = True  # which is most of the work, where many programs share headers
         self._pinned = pinned  # the macros that keep the meaning which the flags give them
         self._repeat, self._is_repeating = repeat, False
         self._exports: dict[Path, dict[str, Macro | None]] = {}  # what including each file defines and undefines
@@ -256,10 +257,11 @@ class Preprocessor:
 
     def _replay(self, header: Path) -> None:
         self._seen.add(header)
-        misreading, others = self._replays.misreading(header, self._macros), self._found_elsewhere(header)
-        if misreading or others:
-            whole = Misreading(header, misreading.macros if misreading else frozenset(), others)
-            self.misread.setdefault(self._stack[0], set()).add(whole)
+        if self.seeks_misreadings:
+            misreading, others = self._replays.misreading(header, self._macros), self._found_elsewhere(header)
+            if misreading or others:
+                whole = Misreading(header, misreading.macros if misreading else frozenset(), others)
+                self.misread.setdefault(self._stack[0], set()).add(whole)
         self._apply(self._exports[header], keeps_overrides=True)
 
     def _found_elsewhere(self, header: Path) -> frozenset[Path]:
