@@ -135,8 +135,11 @@ def main() -> None:
             compare(f"`diff` on {tree.name}, against `check`", [RESYNC, "diff", tree], [RESYNC, "check", tree], 1)
         if nvcc := shutil.which("nvcc"):
             compiling: Command = [nvcc, "-cubin", SMALL_FILE, "-o", scratch / "small.cubin"]
-            title = "`diff` on one small file, against `nvcc -cubin`"
-            compare(title, [RESYNC, "diff", SMALL_FILE], compiling, options.repeats)
+            alone = shutil.copy(SMALL_FILE, scratch)
+            compare(
+                "`diff` on one small file, against `nvcc -cubin`", [RESYNC, "diff", alone], compiling, options.repeats
+            )
+            compare("the same inside resync's checkout", [RESYNC, "diff", SMALL_FILE], compiling, options.repeats)
         else:
             print("nvcc is not on PATH, so the small file was not timed", file=sys.stderr)
         compare_sizes("kernels in a file", 100, lambda count: faulty_kernels(count, 1), scratch, options.repeats)
