@@ -29,6 +29,7 @@ def verdict(case, folder, backend="cpu"):
 def test_a_fold_moves_to_registers(case, backend, tmp_path):
     rewrite = rewritten(case.source)
     assert "__shfl_" in rewrite and not review(rewrite).findings
+    assert not any(finding.obstacle for finding in review(case.source).findings)
     assert verdict(case, tmp_path, backend) == "same"
 
 

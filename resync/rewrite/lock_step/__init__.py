@@ -39,6 +39,7 @@ class OrderLanes(Intent):
                 planner.attempt(function, shuffles.write, own)
         if shuffles.written or planner.preparations or planner.obstacles:
             # The next round sees which waits are still needed.
+            _link_to_helpers(planner, [hazard for function in asked for hazard in hazards[function]], shuffles.written)
             planner.news.shuffled.update(map(planner.identity, shuffles.written))
             planner.news.ordered.update(map(planner.identity, (*asked, *shuffles.written)))
             return
@@ -63,6 +64,14 @@ class OrderLanes(Intent):
                 placements.setdefault(callee, Placement(planner.analysis, [])).before |= statements
         for function in placements:
             planner.attempt(function, write, function)
+
+
+def _link_to_helpers(planner: Planner, hazards: list[Hazard], shuffled: set[Function]) -> None:
+    """A helper's shuffles may be all the repair that its caller needs."""
+    for hazard in hazards:
+        homes = {frame.function for access in (hazard.first, hazard.second) for frame, _ in access.sites()}
+        for helper in homes & shuffled:
+            planner.link(hazard.frame.function, helper)
 
 
 def _check(planner: Planner, function: Function, own: list[Hazard]) -> None:
