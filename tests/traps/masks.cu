@@ -278,3 +278,49 @@ __global__ void kernel(const int* in, int* out, int n) {
 }
 //! mask = __ballot_sync(mask, i < n * 3); if (i >= n * 3) break; #ifdef ANY c += __any_sync(mask,
 //! __ballot_sync(mask, in[i] & 1)
+
+// a count of warps that is 32 today
+constexpr int kThreads = 1024;
+constexpr int kWarps = kThreads / 32;
+__global__ void kernel(const int* in, int* out, int n) {
+    int v = 0;
+    if (threadIdx.x < kWarps) v = __ballot(in[threadIdx.x] & 1);
+    __syncthreads();
+    out[threadIdx.x] = v;
+}
+//! __ballot_sync(0xffffffffu, threadIdx.x < kWarps)
+
+// the warp's size, by way of its logarithm
+struct Warp { static const int kLog = 5, kSize = 1 << kLog; };
+__global__ void kernel(const int* in, int* out, int n) {
+    if (threadIdx.x < Warp::kSize) out[threadIdx.x] = __ballot(in[threadIdx.x]);
+}
+//! __ballot_sync(0xffffffffu, in[threadIdx.x])
+
+// rows that are two warps today
+__global__ void kernel(const int* in, int* out, int n) {
+    int v = 0;
+    if (threadIdx.y < n) v = __ballot(in[threadIdx.x] & 1);
+    __syncthreads();
+    out[threadIdx.y * 64 + threadIdx.x] = v;
+}
+void go(const int* in, int* out) { kernel<<<2, dim3(64, 4)>>>(in, out, 3); }
+//! __ballot_sync(0xffffffffu, threadIdx.y < n)
+
+// the author has just taken the ballot
+__global__ void kernel(const int* in, int* out, int n) {
+    int v = in[threadIdx.x];
+    unsigned mask = __ballot(v > 0);
+    if (v > 0) { int leader = __ffs(mask) - 1; v = __shfl(v, leader); }
+    out[threadIdx.x] = v;
+    __syncthreads();
+}
+//! __shfl_sync(mask, v, leader)
+
+// the author's ballot changes
+__global__ void kernel(const int* in, int* out, int n) {
+    int v = in[threadIdx.x];
+    unsigned mask = __ballot(v > 0);
+    if (v > 0) { mask &= mask - 1; out[threadIdx.x] = __any(mask); }
+}
+//! __any_sync(branch_mask, mask)

@@ -23,6 +23,7 @@ from resync.model.nodes import (
     Statement,
     enclosing_lambda,
     is_called,
+    statement_of,
     variables_named,
 )
 from resync.rewrite.masks.tuning import Tuning
@@ -31,7 +32,9 @@ from resync.rewrite.plan import Planner
 from resync.rewrite.text.draft import Draft
 from resync.rewrite.text.guards import Test
 from resync.semantics import operations as op
+from resync.semantics.types import UNSIGNED
 from resync.semantics.values import integer_in
+from resync.syntax.lexing import blank_comments
 
 FULL = "0xffffffffu"
 
@@ -45,6 +48,12 @@ def value_of(mask: str) -> int | None:
 
 def everyone() -> Test | None:
     return None
+
+
+def statement_above(statement: Statement) -> Statement | None:
+    block = statement.parent
+    at = block.statements.index(statement) if type(block) is Block else 0
+    return block.statements[at - 1] if at and isinstance(block, Block) else None
 
 
 class Taken(NamedTuple):
@@ -88,14 +97,18 @@ class Prelude:
 
     def just_taken(self, call: str, condition: Expr) -> str | None:
         """An earlier round, or the author, may have kept it in the line above."""
-        draft, function, block = self.draft, self.draft.function, self.statement.parent
-        earlier = block.statements[: block.statements.index(self.statement)] if type(block) is Block else []
-        last = earlier[-1] if earlier and not self.lines and not isinstance(self.statement, Loop) else None
-        if not isinstance(last, Declare) or not last.variables or not is_repeatable(draft, condition):
+        draft, function, last = self.draft, self.draft.function, statement_above(self.statement)
+        if self.lines or isinstance(self.statement, Loop) or not isinstance(last, Declare) or len(last.variables) != 1:
             return None
-        name, text = last.variables[0].name, draft.text_of(*(function.span(e).start for e in (last, self.statement)))
-        is_alone = len(function.names.get(name, ())) == 1
-        return name if is_alone and text.rstrip() == f"const unsigned {name} = {call};" else None
+        (variable,), meaning = last.variables, draft.meaning
+        text = draft.text_of(*(function.span(each).start for each in (last, self.statement)))
+        is_alone = len(function.names.get(variable.name, ())) == 1 and not meaning.has_alias(variable)
+        is_kept = all(variable not in meaning.effects(statement_of(each)).writes for each in variable.uses)
+        is_mask = meaning.is_always(variable, lambda type_: type_.bare is UNSIGNED) and variable.storage == "local"
+        is_same = blank_comments(text).rstrip().endswith(f" {variable.name} = {call};")
+        return (
+            variable.name if is_alone and is_kept and is_mask and is_same and is_repeatable(draft, condition) else None
+        )
 
     def still_holds(self, earlier: Taken, condition: Expr) -> bool:
         draft, block = self.draft, earlier.statement.parent

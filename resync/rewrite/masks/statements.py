@@ -21,7 +21,7 @@ from resync.model.nodes import (
     Switch,
     statement_of,
 )
-from resync.rewrite.masks.ballots import FULL, Mask, Prelude, Reach, Split, Taken, everyone
+from resync.rewrite.masks.ballots import FULL, Mask, Prelude, Reach, Split, Taken, everyone, statement_above
 from resync.rewrite.masks.exits import Exits
 from resync.rewrite.masks.overloads import follow_intrinsic
 from resync.rewrite.masks.sites import MaskSites
@@ -196,9 +196,8 @@ class Statements:
         return declared[1] if all(statement_of(each).parent is loop.body for each in updates) else None
 
     def text_above(self, statement: Statement) -> str:
-        block = statement.parent
-        earlier = block.statements[: block.statements.index(statement)] if type(block) is Block else []
-        return self.draft.text_of(*self.function.span(earlier[-1])[1:]) if earlier else ""
+        above = statement_above(statement)
+        return self.draft.text_of(*self.function.span(above)[1:]) if above else ""
 
     def test_in_body(self, loop: Loop, condition: Expr, mask: str) -> None:
         """The lanes that are about to leave have to be in the ballot that drops them."""

@@ -4,6 +4,7 @@
     if (threadIdx.x < TILE)         // while the tile is whole warps
     if (i < tiles * TILE)           // likewise
     if (threadIdx.x <= 99)          // while the block ends below the bound
+    if (threadIdx.y < rows)         // while a row, longer than a warp, is whole warps
 
 Each has an operation with a uniform result, and an operand that differs by lane or was never evaluated. That result
 lasts only if the constants beside that operand are literals, or stand for the warp itself.
@@ -42,14 +43,18 @@ from resync.model.nodes import (
 from resync.rewrite.moves.conditions import deciding_operand
 from resync.rewrite.moves.sources import sources_of, stores_to, values_given
 from resync.semantics import operations as op
+from resync.semantics.names import resolve
+from resync.semantics.scopes import Context, Held
 from resync.semantics.values import integer_in
 from resync.syntax.lexing import integer
 from resync.syntax.primitives import Arrival, Result
+from resync.syntax.spellings import Segment
 from resync.syntax.vocabulary import THREAD_VECTORS
 
 _OF_THE_WARP = (WARP, WARP - 1, WARP.bit_length() - 1, -WARP, 2**32 - WARP)  # its size, as a mask and as a shift too
 # For a comparison of an index with a bound, how far above the bound the outcome changes.
 _TURNS_AT = {"<": 0, ">=": 0, "<=": 1, ">": 1}
+_MOST_DEFINITIONS = 4  # of constants in terms of each other, that are followed
 _SCALES = ("*", "<<", "&")  # what makes a multiple of a number
 
 
@@ -141,6 +146,10 @@ class Tuning:
     def _is_lucky_part(self, node: Expr) -> bool:
         if isinstance(node, Name) and node.variable:
             return self.is_lucky(node.variable) or self._is_given_luck(node.variable)
+        if isinstance(node, Member) and node.text != "x" and self.function.text(node.base) == "threadIdx":
+            return any(
+                each.proven >= WARP and each.home.geometry.extents[0] not in (WARP, None) for each in self._terms(node)
+            )
         if field := _field_named(node):
             return self._is_lucky_field(field)
         if isinstance(node, Call):
@@ -221,13 +230,24 @@ class Tuning:
 
     def _is_of_the_warp(self, name: Name) -> bool:
         values = [each.value for each in self._terms(name)] or list(map(integer_in, self.meaning.operations(name)))
-        return all(each in _OF_THE_WARP for each in values)
+        contexts = (code.context for code in self.meaning.codes_at(name) if not name.variable)
+        return all(each in _OF_THE_WARP for each in values) and not any(_is_derived(each, name) for each in contexts)
 
 
 def lucky_depth(analysis: Analysis, event: Event) -> int | None:
     """Of the outermost call in which other constants would turn some lanes away from an event."""
     depths = (frame.depth for frame, site in event.sites() if Tuning.of(analysis, frame.function).may_miss(site))
     return min(depths, default=None)
+
+
+def _is_derived(context: Context, name: Name, depth: int = 0) -> bool:
+    """From a number that is not the warp's, as `kWarps = kThreads / 32` is, though that may come to 32 today."""
+    held = resolve(context, name.path or (Segment(name.text),), 0 if depth else name.start)
+    if not isinstance(held, Held) or not held.variable.value or depth > _MOST_DEFINITIONS:
+        return False
+    numbers = {each.value for each in held.variable.value.find(Constant)}
+    names = held.variable.value.find(Name)
+    return not numbers <= {0, 1, *_OF_THE_WARP} or any(_is_derived(held.context, each, depth + 1) for each in names)
 
 
 def _field_named(node: Node) -> str | None:
