@@ -323,3 +323,21 @@ __global__ void kernel(const int* in, int* out, int n) {
     out[t] = v;
 }
 //! if (lane >= 2) v += s[t - 2]; __syncwarp(); if (lane >= 2) { s[t] = v; }
+
+// a wait at the end of a round turns the loop's new `break` into a flag
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ volatile unsigned a[96], b[96];
+    const unsigned t = threadIdx.x, x = in[t];
+    unsigned sum = 0;
+    for (unsigned i = 0; i < t % 4; ++i) {
+        if (x % 5 == 1) continue;
+        a[t] = x * 9u;
+        a[t] += a[t ^ 16];
+        sum += a[t ^ 16];
+        b[t] = x ^ 7u;
+        b[t] += b[t ^ 4];
+        sum += b[t ^ 4];
+    }
+    out[t] = sum;
+}
+//! a[t] = next;

@@ -20,6 +20,7 @@ from resync.model.nodes import (
     Statement,
     Switch,
     statement_of,
+    statements_in,
 )
 from resync.rewrite.masks.ballots import FULL, Mask, Prelude, Reach, Split, Taken, everyone, statement_above
 from resync.rewrite.masks.exits import Exits
@@ -191,9 +192,10 @@ class Statements:
         is_own = declared and (self.planner.identity(self.function), declared[1]) in self.planner.history.loop_masks
         if not declared or not is_own:
             return None
-        # Once its `break` has become a flag, an update may lie under a branch, where only some lanes make it.
-        updates = (each for each in loop.find(Assign) if self.function.text(each.target) == declared[1])
-        return declared[1] if all(statement_of(each).parent is loop.body for each in updates) else None
+        # A `break` that has since become a flag has left its update behind, where it drops lanes too early.
+        updates = {statement_of(e) for e in loop.find(Assign) if self.function.text(e.target) == declared[1]}
+        breaks = (each for each in statements_in(loop.body) if self.exits.simple_exit(each))
+        return declared[1] if updates.issubset(map(statement_above, breaks)) else None
 
     def text_above(self, statement: Statement) -> str:
         above = statement_above(statement)
