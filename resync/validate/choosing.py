@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,9 +12,9 @@ from resync.validate.evidence import Evidence
 from resync.validate.launch.choices import Hints, filled
 from resync.validate.launch.memory import require_names
 from resync.validate.launch.search import MOST_STEPS, Goal, Search
-from resync.validate.launch.spec import Launch
+from resync.validate.launch.spec import DOUBLE_TOLERANCE, Launch
 from resync.validate.launch.trials import Company, Trial, covering
-from resync.validate.leads import blocks_to_try, leads_in
+from resync.validate.leads import blocks_to_try, computes_in_doubles, leads_in
 from resync.validate.outcomes import Cause, NotRun
 
 MOST_LAUNCHES = 3
@@ -33,6 +34,9 @@ def choose(bench: Bench, launch: Launch, hints: Hints, evidence: Evidence) -> Ch
     require_names(launch, original.interface)
     ranges = original.extract.ranges
     linked = [item for item, tokens in ranges.items() if item.has_body and original.has_code_for(tokens)]
+    if launch.tolerance is None and computes_in_doubles(original, linked):
+        # The usual tolerance would hide the whole low word of a double, which is often shuffled by itself.
+        launch = replace(launch, tolerance=DOUBLE_TOLERANCE)
     goal = Goal(len(edits), evidence.needs_divergence(linked))
     fill = partial(filled, launch, original.interface, leads=leads_in(pair))
     search = Search(launch, hints, fill, partial(bench.observe, edits=edits), goal)

@@ -7,7 +7,7 @@ So a fault counts only if the original, run as its author meant it, is free of i
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from resync.engine import Finding
@@ -19,15 +19,19 @@ from resync.validate.outcomes import Cause, Fault, NotRun
 from resync.validate.scope import Scope
 
 RACE, BARRIER, MASK = "race", "divergent barrier", "broken mask"  # how the emulator's messages start
+MISSING_BARRIER = "missing-barrier"
 
 
 class Evidence:
     def __init__(self, scope: Scope, pair: Pair) -> None:
         self.scope, self.pair = scope, pair
+        passed_over = self._passed_over(self._within(scope.mended, pair.original.ranges))
+        self._meant = [each for each in scope.mended if each not in passed_over]
+        self._not_meant = [*scope.left, *passed_over]
 
     def needs_divergence(self, functions: Iterable[Item]) -> bool:
         """Some of these functions had a barrier that only some threads reach."""
-        return "barrier" in self._families(self.scope.mended, functions)
+        return "barrier" in self._families(self._meant, functions)
 
     def excuse(self, emulation: Emulation, trial: Trial) -> NotRun | None:
         """Why a kernel that fails may yet have been rewritten well."""
@@ -48,8 +52,8 @@ class Evidence:
         signs = trial.seen.signs.keys()
         if fault and str(fault).startswith(RACE):
             # Where the fix adds a barrier, the original races by its nature, and the rewrite is there to end that.
-            mended = self._rules(self.scope.mended, self.pair.original.ranges)
-            was_to_end_it = "missing-barrier" in mended and trial.blemishes == {"race"}
+            mended = {each.rule for each in self._within(self._meant, self.pair.original.ranges)}
+            was_to_end_it = MISSING_BARRIER in mended and trial.blemishes == {"race"}
             return bool(signs & {"race", "collision"}) and not was_to_end_it
         if not fault or str(fault).startswith((BARRIER, MASK)):
             return "subscript" in signs
@@ -60,19 +64,36 @@ class Evidence:
         keys = {item.key for item in map(self.pair.rewrite.item_at, fault.tokens) if item}
         functions = [item for item in self.pair.original.ranges if item.key in keys]
         changes = [change for change in self.pair.changes if change.new and change.new.key in keys]
-        left, mended = (self._families(findings, functions) for findings in (self.scope.left, self.scope.mended))
+        left, mended = (self._families(findings, functions) for findings in (self._not_meant, self._meant))
         if str(fault).startswith(RACE):
-            return "race" in left or (not _orders(mended, changes) and self._may_be_older(trial))
+            return "race" in left or (not _orders(mended, changes) and self._may_be_older(fault, trial))
         if str(fault).startswith(BARRIER):
             return trial.diverges and ("barrier" in left or not self.moves_barriers)
         if str(fault).startswith(MASK):
             return "mask" in left or not (changes or self.moves_barriers or "mask" in self._mended)
         return bool(self._left)
 
-    def _may_be_older(self, trial: Trial) -> bool:
+    def _may_be_older(self, fault: Fault, trial: Trial) -> bool:
         """A race between two accesses that the change has not ordered anew."""
         is_about_order = self.moves_barriers or _orders(self._mended, self.pair.changes)
-        return "leaning" in trial.seen.signs or not is_about_order
+        racing = {item.key for item in map(self.pair.rewrite.item_at, fault.innermost) if item}
+        return not (racing.isdisjoint(trial.seen.leaning) and is_about_order)
+
+    def _passed_over(self, findings: Sequence[Finding]) -> list[Finding]:
+        """A rewrite by hand is taken to be meant for every finding. But where there are safe fixes to account for it,
+        as after `resync fix`, a race that has none counts only if the rewrite has a go at it."""
+        unsafe = [each for each in findings if not each.fix or each.fix.applicability != "safe"]
+        if len(unsafe) == len(findings):
+            return []
+        changes = self.pair.changes
+        in_changed_code = self._within(unsafe, [change.old for change in changes if change.old])
+        moves_barriers = any(change.moves_barriers for change in changes)
+        races = {rule.name for rule in self.scope.session.rules if rule.family == "race"}
+        return [
+            each
+            for each in unsafe
+            if each.rule in races and not (moves_barriers if each.rule == MISSING_BARRIER else each in in_changed_code)
+        ]
 
     @property
     def moves_barriers(self) -> bool:
@@ -90,30 +111,30 @@ class Evidence:
 
     @cached_property
     def _mended(self) -> set[str]:
-        return self._families(self.scope.mended, self.pair.original.ranges)
+        return self._families(self._meant, self.pair.original.ranges)
 
     @cached_property
     def _left(self) -> set[str]:
-        return self._families(self.scope.left, self.pair.original.ranges)
+        return self._families(self._not_meant, self.pair.original.ranges)
 
     def _families(self, findings: Iterable[Finding], items: Iterable[Item]) -> set[str]:
-        names = self._rules(findings, items)
+        names = {each.rule for each in self._within(findings, items)}
         return {rule.family for rule in self.scope.session.rules if rule.name in names}
 
-    def _rules(self, findings: Iterable[Finding], items: Iterable[Item]) -> set[str]:
-        """Of the findings in some of the original's functions."""
+    def _within(self, findings: Iterable[Finding], items: Iterable[Item]) -> list[Finding]:
+        """The findings in some of the original's functions."""
         listing, source = self.pair.original.program.listing, self.scope.session.source
         spans = [(item.place.file, listing.lines_of(item)) for item in items if item.has_body]
         files = {file for file, _ in spans}
-        return {
-            each.rule
+        return [
+            each
             for each in findings
             if str(each.span.path) in files
             if any(
                 file == str(each.span.path) and source(each.span.path).line(each.span.start) in lines
                 for file, lines in spans
             )
-        }
+        ]
 
 
 def _other_fault(detail: str) -> NotRun:

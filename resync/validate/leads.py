@@ -1,4 +1,4 @@
-"""What a kernel's code suggests for its launch. These only say where a search starts, so a wrong one costs time."""
+"""What a kernel's code suggests for its launch. Most only say where a search starts, so a wrong one costs time."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from resync.model.functions import lower_function
 from resync.model.nodes import Assign, Binary, Constant, If, Index, Loop, Name, Node, Variable, variables_named
+from resync.syntax.lexing import words_in
 from resync.syntax.limits import Unreadable
 from resync.syntax.vocabulary import USES_ROWS
 from resync.validate.cpu.binary import Binary as Built
@@ -18,6 +19,7 @@ from resync.validate.launch.spec import MAX_BLOCK, Extent, Launch
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 MOST_NUMBERS = 4
+DOUBLE, COARSER = re.compile(r"double\d?"), re.compile(r"(?i)float|half|^tex|^\d+f$")
 
 
 def leads_in(pair: Pair) -> Leads:
@@ -61,6 +63,13 @@ def _with_roles(leads: Leads, nodes: Sequence[Node], knows_thread: bool) -> Lead
     )
     ranks = [] if knows_thread else [each for each in indexes if each not in bounds][:1]
     return leads._replace(bounds={each.name for each in bounds}, ranks={each.name for each in ranks})
+
+
+def computes_in_doubles(original: Built, linked: Sequence[Item]) -> bool:
+    """And in nothing coarser, whose rounding a right rewrite might change."""
+    declared = (item for item in original.extract.ranges if not item.is_function)
+    words = words_in(original.extract.address).union(*(item.words for item in (*linked, *declared)))
+    return any(map(DOUBLE.fullmatch, words)) and not any(map(COARSER.search, words))
 
 
 def blocks_to_try(launch: Launch, original: Built, linked: Sequence[Item]) -> tuple[list[Extent], Sequence[Extent]]:

@@ -50,11 +50,18 @@ class DoesNotCompile(NotRun):
 
 
 class Fault(Exception):
-    """A kernel broke a rule while it ran. `tokens` are the places in its extract that the message is about."""
+    """A kernel broke a rule while it ran.
 
-    def __init__(self, kind: Literal["sync", "memory", "hang"], message: str, tokens: Sequence[int] = ()) -> None:
+    `stacks` has each place in its extract that the message is about, as a token and then those of its callers.
+    """
+
+    def __init__(
+        self, kind: Literal["sync", "memory", "hang"], message: str, stacks: Sequence[Sequence[int]] = ()
+    ) -> None:
         super().__init__(message)
-        self.kind, self.tokens = kind, tokens
+        self.kind = kind
+        self.tokens = [token for stack in stacks for token in stack]
+        self.innermost = [stack[0] for stack in stacks]
 
 
 class Place(NamedTuple):

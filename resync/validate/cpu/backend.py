@@ -22,7 +22,7 @@ from resync.validate.outcomes import BadLaunch, Fault, NotRun, Outcome
 from resync.validate.processes import scratch
 
 DEFAULT_LIMIT = 60.0
-SIGNS = (*BLEMISHES, "divergent", "unset", "leaning", "atomics")
+SIGNS = (*BLEMISHES, "divergent", "unset", "atomics")
 
 
 class Emulation(NamedTuple):
@@ -80,6 +80,7 @@ class Bench:
             reordered=fault.reordered if fault else (),
             signs={sign: run.count(sign) for sign in SIGNS if sign in run.reports} | ({"race": 1} if run.doubt else {}),
             edits={edit: Company(company) for edit, hooks in edits.items() if (company := run.company(hooks))},
+            leaning={item.key for item in map(original.extract.item_at, set(run.leaning)) if item},
             blocks=len(run.coverage) - run.coverage.count(0),
             steps=machine.steps,
             bound=run.count("bound"),

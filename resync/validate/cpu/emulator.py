@@ -6,7 +6,7 @@ import math
 import os
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import or_
 from pathlib import Path
@@ -21,6 +21,8 @@ from resync.validate.processes import run
 STRICT_SCHEDULES = 6
 PAIRING_PASSES = 6
 BYTES_PER_STEP = 32  # of input, which take as long to pass in and out
+CHANCES = ("collision", "overlap", "undefined", "atomics")  # the only ways for a schedule to matter in lock step
+UNWATCHED = {f"{prefix}mem{verb}" for prefix in ("", "__builtin_") for verb in ("cpy", "move", "set", "cmp")}
 FAULTS = ("sync", "memory", "hang")
 
 
@@ -34,6 +36,7 @@ class Run(NamedTuple):
     coverage: bytes = b""
     output: bytes = b""
     seconds: float = 0
+    leaning: Sequence[int] = ()  # the tokens of the accesses that only lock step ordered
 
     def count(self, kind: str) -> int:
         return int(self.reports.get(kind, 0))
@@ -52,7 +55,7 @@ class Stopped(Fault):
     """With what the run showed up to there."""
 
     run = Run({})
-    reordered: tuple[str, ...] = ()  # the buffers in which two runs differ only by order
+    reordered: tuple[str, ...] = ()  # the buffers in which two runs with atomics differ only by order
 
 
 class Emulator:
@@ -84,7 +87,11 @@ class Emulator:
                 if pairings.stat().st_size == known:
                     raise
             if pairings.stat().st_size == known:
-                self._require_same(first, self._run(binary, 0, limit, pairings))
+                if first.reports.keys().isdisjoint(CHANCES) and binary.extract.vocabulary.isdisjoint(UNWATCHED):
+                    # A second run would give the same. It counts nonetheless, so that luck buys no longer search.
+                    self._spend(first)
+                else:
+                    self._require_same(first, self._run(binary, 0, limit, pairings))
                 return first
         raise Stopped("sync", "it is not clear which of its barriers belong together")
 
@@ -108,12 +115,17 @@ class Emulator:
             plan += [number for pointer in region.pointers for number in pointer]
         (self.folder / "plan").write_text(" ".join(map(str, plan)))
 
+    def _spend(self, run: Run) -> None:
+        self.steps += run.count("steps") + (self.folder / "input").stat().st_size // BYTES_PER_STEP
+
     def _require_same(self, first: Run, other: Run) -> None:
         if difference := first_difference(self.setup, first.output, other.output, ("once", "once")):
             fault = Stopped(
                 "sync", f"the output depends on the order of threads or on an undefined value: {difference}"
             )
-            fault.run, fault.reordered = first, tuple(reordered(self.setup, first.output, other.output))
+            fault.run = first
+            if "atomics" in first.reports:
+                fault.reordered = tuple(reordered(self.setup, first.output, other.output))
             raise fault
 
     def _run(self, binary: Binary, schedule: int, limit: Limit, *pairings: Path) -> Run:
@@ -127,13 +139,15 @@ class Emulator:
         if "steps" not in raw:
             reason = f"the emulator stopped with status {finished.status}: {finished.errors.strip()[-200:]}"
             raise NotRun(reason, cause=Cause.UNSUPPORTED)
-        seen = Run({kind: _with_lines(text, binary) for kind, text in raw.items()}, coverage.read_bytes())
-        self.steps += seen.count("steps") + given.stat().st_size // BYTES_PER_STEP
+        leaning = [stack[0] for stack in _stacks(raw.pop("leaning", ""), binary)]
+        reports = {kind: _with_lines(text, binary) for kind, text in raw.items()}
+        seen = Run(reports, coverage.read_bytes(), leaning=leaning)
+        self._spend(seen)
         if "unsupported" in raw:
             raise NotRun(f"the cpu backend does not support {seen.reports['unsupported']}", cause=Cause.UNSUPPORTED)
         for kind in FAULTS:
             if kind in raw:
-                fault = Stopped(kind, seen.reports[kind], _tokens(raw[kind], binary))  # type: ignore[arg-type]
+                fault = Stopped(kind, seen.reports[kind], _stacks(raw[kind], binary))  # type: ignore[arg-type]
                 fault.run = seen
                 raise fault
         return seen._replace(output=output.read_bytes(), seconds=finished.seconds)
@@ -142,13 +156,16 @@ class Emulator:
 _ADDRESSES = re.compile(r"\{((?: [\da-f]+)*)\}")
 
 
-def _tokens(message: str, binary: Binary) -> list[int]:
-    addresses = (int(each, 16) for listed in _ADDRESSES.findall(message) for each in listed.split())
-    return [token for token in map(binary.token_at, addresses) if token is not None]
+def _tokens(addresses: str, binary: Binary) -> list[int]:
+    return [token for each in addresses.split() if (token := binary.token_at(int(each, 16))) is not None]
+
+
+def _stacks(message: str, binary: Binary) -> list[list[int]]:
+    return [stack for listed in _ADDRESSES.findall(message) if (stack := _tokens(listed, binary))]
 
 
 def _with_lines(message: str, binary: Binary) -> str:
     """Replace each list of code addresses with its innermost line of the user's."""
     return _ADDRESSES.sub(
-        lambda listed: next(map(binary.place_of, _tokens(listed[0], binary)), "an unknown line"), message
+        lambda listed: next(map(binary.place_of, _tokens(listed[1], binary)), "an unknown line"), message
     )

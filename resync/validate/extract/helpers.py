@@ -16,7 +16,7 @@ from resync.validate.extract.listing import Item
 from resync.validate.extract.program import parameters_of
 from resync.validate.outcomes import Cause, NotRun
 
-FORWARDER = "resync_forward"
+FORWARDER, HEIR = "resync_forward", "resync_heir"
 
 
 class Forwarder(NamedTuple):
@@ -32,9 +32,10 @@ def open_parameters(function: Item) -> list[TemplateParameter]:
 def forwarder(helper: Item) -> Forwarder:
     head = helper.declaration.head
     assert head
-    if head.qualifier or head.is_conversion or (helper.parent and helper.name.lstrip("~") == helper.parent.name):
-        reason = "it runs only from a kernel: it is a constructor or conversion, or is defined outside its class"
-        raise NotRun(reason, cause=Cause.NO_USER)
+    if head.is_conversion or helper.name.lstrip("~") == (helper.parent.name if helper.parent else head.owner_name):
+        raise NotRun("it runs only from a kernel: it is a constructor or conversion", cause=Cause.NO_USER)
+    if any(each.arguments is not None for each in head.qualifier):
+        raise NotRun("it runs only from a kernel: it is defined outside its class template", cause=Cause.NO_USER)
     own = _passed(helper, ())
     names = [each.name + "..." * each.is_pack for each in head.template_parameters if each.name]
     arguments = head.specializes or names
@@ -48,6 +49,8 @@ def forwarder(helper: Item) -> Forwarder:
     template = ", ".join(map(_spelled, head.template_parameters))
     text = f"{'public: ' * bool(helper.parent)}{f'template <{template} >' * bool(template)} static __device__ auto "
     text += f"{FORWARDER}({listed}) {{ return {receiver}{callee}({', '.join(own)}); }}"
+    if head.qualifier:  # in an heir, the names of its class's types mean what they do in the member
+        text = f"struct {HEIR} : {_owner(helper)} {{ {text} }};"
     result = next(name for name in ("result", "returned", "resync_result") if name not in {**given, **own})
     return Forwarder(text, (result, *given, *own))
 
@@ -61,7 +64,7 @@ def forwarder_address(helper: Item, arguments: Sequence[str]) -> str:
         if each.class_head and each.class_head.specializes is not None:
             own = [substituted(text, bound) for text in each.class_head.specializes]
         path.append((FORWARDER if each is helper else each.name) + (f"<{', '.join(own)} >" if own or count else ""))
-    return "&" + "::".join(path)
+    return "&" + "::".join([*[HEIR] * bool(_owner(helper)), *path])
 
 
 def substituted(text: str, bound: dict[str, str]) -> str:
@@ -78,9 +81,16 @@ def is_qualified(name: re.Match[str]) -> bool:
     )
 
 
+def _owner(helper: Item) -> str:
+    """The class of a member that is defined outside it."""
+    return "::".join(each.name for each in helper.declaration.head.qualifier) if helper.declaration.head else ""
+
+
 def _receiver(helper: Item, taken: dict[str, str]) -> tuple[str, dict[str, str]]:
     """What stands before the callee's name, and the parameters that this needs."""
     head, owner = helper.declaration.head, helper.parent
+    if outer := _owner(helper):
+        return f"self.{outer}::", {"self": f"{outer}& self"}
     if not owner or not head:
         return "".join(f"::{name}" for name in helper.declaration.namespaces) + "::", {}
     if "static" in head.specifiers:

@@ -18,6 +18,7 @@ from resync.validate.launch.memory import Interface
 from resync.validate.launch.spec import Extent, Launch, Value
 
 DIGITS, WIDE_DATA = "0..9", "0..0x7fffffff"
+NARROW_RANGES = {"b": "-128..127", "B": "0..255", "h": "-32768..32767", "H": "0..65535"}
 FIRST_LENGTH, FIRST_BYTES = 1 << 12, 1 << 17
 GUESSED_LENGTHS = (1 << 16, 1 << 24)
 MOST_BYTES = 1 << 25  # in one buffer
@@ -205,13 +206,19 @@ class _Filler:
         if element.enumerators or letters == {"?"}:
             return [",".join(map(str, element.enumerators)) or "0..1", "0"]
         if not letters <= set("iIqQfd"):
-            return [DIGITS, "0..1", "0", "0..127"]
+            return self._narrow_contents(letters)
         around = [f"{max(number - 2, 0)}..{number + 1}" for number in self.numbers]
         highest = ["0xffffffff"] * (letters <= set("IQ"))
         is_wider = self.choice.data == WIDE_DATA and letters <= set("qQ")
         first = [self.choice.data + "ffffffff" * is_wider, *around[:2], *highest]
         rest = [DIGITS, "0+1", "0..1", "0", "1", "0+5", "4", "32", "0..99", *around]
         return list(dict.fromkeys([*first, *rest, *["-1..2"] * (letters <= set("iqfd"))]))
+
+    def _narrow_contents(self, letters: set[str]) -> list[Value]:
+        """Bytes and shorts often hold packed signs and flags, which small values never set."""
+        whole = [NARROW_RANGES[letter] for letter in letters if len(letters) == 1 and letter in NARROW_RANGES]
+        first = whole if self.choice.data == WIDE_DATA else []
+        return list(dict.fromkeys([*first, DIGITS, "0..1", "0", "0..127", *whole]))
 
     def _scalars(self, path: str, layout: Layout) -> list[Value]:
         if layout.enumerators:

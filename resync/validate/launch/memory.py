@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from resync.project.options import ConfigError, require_known
 from resync.validate.launch.layouts import VOID, Layout, spelled
-from resync.validate.launch.spec import Extent, Launch, Value
+from resync.validate.launch.spec import TOLERANCE, Extent, Launch, Value
 from resync.validate.launch.values import BUFFER, fill, number, split_types
 from resync.validate.outcomes import BadLaunch
 
@@ -85,7 +85,7 @@ def prepare(launch: Launch, interface: Interface, folder: Path) -> Setup:
         launch.grid,
         launch.block,
         launch.shared_bytes or 0,
-        launch.tolerance,
+        TOLERANCE if launch.tolerance is None else launch.tolerance,
         tuple(builder.regions),
         launch.clear_shared,
     )

@@ -63,6 +63,8 @@ class Search:
         self._blocks = [self.stated.block] if self.stated.block else list(dict.fromkeys([*self.hints.blocks, *others]))
         self._try_blocks()
         self._climb()
+        if self.goal.needs_divergence:
+            self._clean_divergence()
         if self._is_content:
             self._look_for_divergence()
         if self._best.suits:
@@ -74,6 +76,12 @@ class Search:
     @property
     def _best(self) -> Trial:
         return max(self.trials, key=lambda trial: trial.score)
+
+    @property
+    def _allowance(self) -> int:
+        """Of steps for a trial. Once one suits, a far longer one would only use up what other instances need."""
+        suiting = [trial.seen.steps for trial in self.trials if trial.suits and trial.seen.edits]
+        return min(self._step_limit, max(TRIAL_STEPS, 2 * max(suiting))) if suiting else self._step_limit
 
     @property
     def _is_spent(self) -> bool:
@@ -146,15 +154,22 @@ class Search:
             else:
                 return
 
+    def _clean_divergence(self) -> None:
+        """A race that the launch brings about stops a run before it comes to a barrier that is still divergent."""
+        diverging = [trial for trial in self.trials if trial.suits and trial.diverges and trial.seen.edits]
+        if not diverging or not all(trial.blemishes for trial in diverging):
+            return
+        start, limit = min(diverging, key=lambda trial: trial.seen.steps), self.steps + SPARE_STEPS
+        for choice in self._nearby(start):
+            if self.steps + start.seen.steps > limit:
+                return
+            if (trial := self._try(choice)).suits and trial.diverges and not trial.blemishes:
+                return
+
     def _look_for_divergence(self) -> None:
         """A mask is put to the test only where some lanes skip its call."""
         best, limit = self._best, self.steps + SPARE_STEPS
-        choices = (
-            choice
-            for _, choice in self._moves(best)
-            if (choice.grid, choice.block) == (best.choice.grid, best.choice.block)
-        )
-        for choice in islice(choices, SPARE_TRIALS):
+        for choice in self._nearby(best):
             split = {
                 edit
                 for trial in self.trials
@@ -166,6 +181,11 @@ class Search:
                 return
             self._try(choice)
 
+    def _nearby(self, trial: Trial) -> Iterator[Choice]:
+        """A few moves that keep its shape."""
+        shape = trial.choice.grid, trial.choice.block
+        return islice((each for _, each in self._moves(trial) if (each.grid, each.block) == shape), SPARE_TRIALS)
+
     def _moves(self, trial: Trial) -> Iterator[tuple[Hashable, Choice]]:
         """Each setting gets its first option before any gets its second. Those that the host fixes come last."""
         choice = trial.choice
@@ -173,7 +193,9 @@ class Search:
             (("size", size), replace(choice, size=size))
             for size in (*_sizes(choice.grid, choice.block), choice.grid[0] * choice.block[0] + 13, 4, 1)
         ]
-        whole += [(("data", data), replace(choice, data=data)) for data in ("0+1", "0", WIDE_DATA)]
+        contents: list[tuple[Hashable, Choice]] = [
+            (("data", data), replace(choice, data=data)) for data in (WIDE_DATA, "0+1", "0")
+        ]
         shapes: list[tuple[Hashable, Choice]] = [(("grid", 1), replace(choice, grid=self.stated.grid or (1, 1, 1)))]
         shapes += [(("block", block), replace(choice, block=block)) for block in self._blocks]
         own: dict[str, list[tuple[Hashable, Choice]]] = {
@@ -181,7 +203,7 @@ class Search:
             for path, values in trial.filled.options.items()
         }
         free = [moves for path, moves in own.items() if path not in self.hints.agreed]
-        yield from filter(None, chain.from_iterable(zip_longest(shapes, whole, *free)))
+        yield from filter(None, chain.from_iterable(zip_longest(shapes, whole, contents, *free)))
         if not trial.suits or (self.goal.needs_divergence and not trial.diverges):
             yield from (move for path in sorted(own.keys() & self.hints.agreed) for move in own[path])
 
@@ -202,7 +224,7 @@ class Search:
                 raise NotRun(f"its arguments need over {MOST_IN_TRIAL >> 20} MiB of buffers", cause=Cause.NO_LAUNCH)
             if known := self._known.get(text := repr(filled.launch)):
                 return known
-            trial = Trial(choice, filled, self.run(filled.launch, self._step_limit))
+            trial = Trial(choice, filled, self.run(filled.launch, self._allowance))
             self.steps += trial.seen.steps
             self._filled += filled.size
             is_dear = self.steps >= 2 * MOST_STEPS or self._filled >= MOST_FILLED
@@ -220,7 +242,7 @@ class Search:
     def _refitted(self, trial: Trial) -> Choice | None:
         """With what the run has taught of its buffers."""
         choice, seen = trial.choice, trial.seen
-        if "atomics" in seen.signs and (fresh := [name for name in seen.reordered if name not in choice.unordered]):
+        if fresh := [name for name in seen.reordered if name not in choice.unordered]:
             return replace(choice, unordered=(*choice.unordered, *fresh))
         if not seen.outside or seen.outside[1] < 0:
             return None

@@ -19,6 +19,7 @@ Value: TypeAlias = "int | float | str | list[Value] | dict[str, Value]"
 
 LONGEST_LABEL = 48
 MAX_BLOCK = 1024
+TOLERANCE, DOUBLE_TOLERANCE = 1e-5, 1e-10
 MAX_SHARED_BYTES = 1 << 20
 
 
@@ -37,7 +38,7 @@ class Launch:
     args: Mapping[str, Value] = field(default_factory=dict)
     globals: Mapping[str, Value] = field(default_factory=dict)
     compare: Mapping[str, str] = field(default_factory=dict)
-    tolerance: float = 1e-5
+    tolerance: float | None = None
     seed: int = 0
     backends: tuple[str, ...] = ("cpu", "gpu")
     folder: Path = Path()  # where the paths of data files start

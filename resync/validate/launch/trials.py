@@ -6,7 +6,7 @@ for each way in which its threads get into each other's cells.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntFlag
 from typing import NamedTuple
@@ -38,6 +38,7 @@ class Observed:
     reordered: Sequence[str] = ()
     signs: Mapping[str, int] = field(default_factory=dict)
     edits: Mapping[Hashable, Company] = field(default_factory=dict)
+    leaning: Collection[Hashable] = ()  # the functions in which lanes met with only lock step to order them
     blocks: int = 0  # basic blocks that ran
     steps: int = 0
     bound: int = 0  # of `__launch_bounds__`

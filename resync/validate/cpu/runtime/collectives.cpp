@@ -41,7 +41,8 @@ void finish_warp_call(int warp, unsigned lanes) {
                 // Reading an absent lane is harmless unless the value is used, and then the schedules disagree.
                 const int source = source_lane(thread, lane);
                 const bool has_width = thread.width > 0 && thread.width <= 32 && !(thread.width & (thread.width - 1));
-                thread.result = has_width && lanes >> source & 1 ? first[source].value : chance();
+                if (has_width && lanes >> source & 1) thread.result = first[source].value;
+                else thread.result = chance(), notice(Sign::UNDEFINED);
         }
     }
 }

@@ -64,10 +64,10 @@ extern std::mt19937_64 chance;
 enum class Sign {
     DIVERGENT,   // only some threads came to a barrier
     COLLISION,   // lanes stored different values in one shared cell at once
-    LEANING,     // lanes met in a shared cell, with only lock step to order them
     OVERLAP,     // threads of a block met in a buffer, with no barrier between them
     CROSSING,    // blocks did
     UNSET,       // a thread read shared memory that none had written
+    UNDEFINED,   // or even a byte of it, or shuffled from an absent lane
     SUBSCRIPT,   // an index was outside its array's dimension
     MISALIGNED,  // a GPU would refuse an access
     ATOMICS,
@@ -88,6 +88,7 @@ void finish_reports();
 [[noreturn]] void fault(Fault kind, const std::string& message);
 void doubt(const std::string& reason);
 void notice(Sign sign);
+void notice_leaning(Site site);  // of lanes that met in a shared cell, with only lock step to order them
 void cover(uintptr_t address, int company);
 std::string located(const Position& position);
 std::string thread_name(int id);

@@ -91,7 +91,7 @@ void check_order(const Area& area, const Access& earlier, const char* earlier_ve
         return;
     }
     static bool has_raced;
-    if (lock_step && !comes_before(earlier, later.thread, false)) notice(Sign::LEANING);
+    if (lock_step && !comes_before(earlier, later.thread, false)) notice_leaning(earlier.site), notice_leaning(later.site);
     if (comes_before(earlier, later.thread, lock_step) || has_raced) return;
     has_raced = true;
     std::string message = "race on shared memory: " + thread_name(later.thread) + " " + verb + " at " +
@@ -171,6 +171,7 @@ void record_access(int id, const char* address, size_t size, bool writes, Site s
             for (const Access& read : history.reads) check_order(*area, read, "read", access, "writes");
             history = {access, {}};
         } else {
+            if (area->region < 0 && history.write.epoch < first_epoch) notice(Sign::UNDEFINED);
             history.reads[!comes_before(history.reads[0], id, false)] = access;
         }
     }

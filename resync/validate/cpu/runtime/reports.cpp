@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <set>
 #include <sstream>
 
 #include "emulator.h"
@@ -17,6 +18,7 @@ long steps_taken;
 namespace {
 
 long signs[int(Sign::COUNT)];
+std::set<std::pair<uintptr_t, uintptr_t>> leaning;
 int launch_bound;
 std::vector<unsigned char> coverage;
 const char* coverage_file;
@@ -26,9 +28,12 @@ const char* coverage_file;
 void start_reports(const char* coverage_path) { coverage_file = coverage_path, coverage.resize(etext - __executable_start); }
 
 void finish_reports() {
-    const char* names[] = {"divergent", "collision", "leaning", "overlap", "crossing", "unset", "subscript", "misaligned", "atomics"};
+    const char* names[] = {"divergent", "collision", "overlap", "crossing", "unset", "undefined", "subscript", "misaligned", "atomics"};
     for (int sign = 0; sign < int(Sign::COUNT); ++sign)
         if (signs[sign]) std::fprintf(stderr, "%s %ld\n", names[sign], signs[sign]);
+    std::string sites;
+    for (auto [caller, own] : leaning) sites += located({caller, own});
+    std::fprintf(stderr, "leaning %s\n", sites.c_str());
     std::fprintf(stderr, "steps %ld\nbound %d\nbase %zu\n", steps_taken, launch_bound, size_t(__executable_start));
     if (std::FILE* file = std::fopen(coverage_file, "wb"))
         std::fwrite(coverage.data(), 1, coverage.size(), file), std::fclose(file);
@@ -48,6 +53,8 @@ void doubt(const std::string& reason) {
 }
 
 void notice(Sign sign) { ++signs[int(sign)]; }
+
+void notice_leaning(Site site) { leaning.insert({site.caller, site.own}); }
 
 void note_launch_bound(int threads) { launch_bound = threads; }
 
