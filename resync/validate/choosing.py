@@ -17,7 +17,7 @@ from resync.validate.launch.trials import Company, Trial, covering
 from resync.validate.leads import blocks_to_try, computes_in_doubles, leads_in
 from resync.validate.outcomes import Cause, NotRun
 
-MOST_LAUNCHES = 3
+MOST_LAUNCHES = 4
 MOST_ANNULLED = 5
 HEAVY_STEPS = MOST_STEPS // 8  # a kernel that takes so many gets no more launches than it needs
 SLOWDOWN, SPARE_STEPS = 20, 10_000_000  # a rewrite that takes more steps than this, against its original, hangs

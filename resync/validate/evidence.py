@@ -80,20 +80,18 @@ class Evidence:
         return not (racing.isdisjoint(trial.seen.leaning) and is_about_order)
 
     def _passed_over(self, findings: Sequence[Finding]) -> list[Finding]:
-        """A rewrite by hand is taken to be meant for every finding. But where there are safe fixes to account for it,
-        as after `resync fix`, a race that has none counts only if the rewrite has a go at it."""
-        unsafe = [each for each in findings if not each.fix or each.fix.applicability != "safe"]
-        if len(unsafe) == len(findings):
-            return []
+        """A rewrite by hand is taken to be meant for every finding. But where others account for it, as after a
+        `resync fix` that left some, a race counts only if the rewrite has a go at it."""
         changes = self.pair.changes
-        in_changed_code = self._within(unsafe, [change.old for change in changes if change.old])
+        in_changed_code = self._within(findings, [change.old for change in changes if change.old])
         moves_barriers = any(change.moves_barriers for change in changes)
         races = {rule.name for rule in self.scope.session.rules if rule.family == "race"}
-        return [
+        untried = [
             each
-            for each in unsafe
+            for each in findings
             if each.rule in races and not (moves_barriers if each.rule == MISSING_BARRIER else each in in_changed_code)
         ]
+        return untried if len(untried) < len(findings) else []
 
     @property
     def moves_barriers(self) -> bool:

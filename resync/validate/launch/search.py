@@ -32,7 +32,7 @@ MOST_SHARED_BYTES = 200 << 10
 SMALL_GRID = 4  # blocks
 ROWS: Sequence[Extent] = [(width, 1, 1) for width in (128, 256, 64, 32, 512, 1024, 16)]
 TILES: Sequence[Extent] = [
-    (x, y, 1) for x, y in ((32, 8), (16, 16), (64, 4), (32, 4), (8, 8), (32, 1), (4, 8), (32, 32), (256, 1))
+    (x, y, 1) for x, y in ((32, 8), (16, 16), (64, 4), (128, 2), (32, 4), (8, 8), (32, 1), (4, 8), (32, 32), (256, 1))
 ]
 
 
@@ -164,6 +164,8 @@ class Search:
             if self.steps + start.seen.steps > limit:
                 return
             if (trial := self._try(choice)).suits and trial.diverges and not trial.blemishes:
+                for block in dict.fromkeys(each.choice.block for each in diverging):
+                    self._try(replace(trial.choice, block=block))
                 return
 
     def _look_for_divergence(self) -> None:

@@ -114,8 +114,15 @@ def covering(trials: Sequence[Trial], most: int) -> list[Trial]:
     def ends(trial: Trial) -> set[Hashable]:
         return {*trial.seen.edits, *trial.seen.signs.keys() & {"divergent"}}
 
-    reached = set[Hashable]().union(*map(ends, home))
-    trials = [*home, *(trial for trial in trials if ends(trial) - reached)]
+    def splits(trial: Trial) -> set[Hashable]:
+        """A mask or a barrier is put to the test only where some threads skip it."""
+        is_plausible = trial.suits and not trial.blemishes and not trial.launch.threads % 32
+        return {
+            (edit, way) for edit, ways in trial.seen.edits.items() for way in ways & Company.DIVERGENT if is_plausible
+        }
+
+    reached = set[Hashable]().union(*map(ends, home), *map(splits, home))
+    trials = [*home, *(trial for trial in trials if (ends(trial) | splits(trial)) - reached)]
     chosen: list[Trial] = []
     covered: set[Hashable] = set()
     while len(chosen) < most and (rest := [trial for trial in trials if trial.features - covered]):
