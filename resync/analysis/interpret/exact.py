@@ -101,6 +101,7 @@ def exact_run(semantics: Semantics, kernel: Instance, terms: Terms, watched: Wat
     run = Run(semantics, terms, Frame(kernel, semantics.code(kernel)), Mode.STRICT, handlers)
     run.memory = _Memory(run)
     run.to_follow = run.survey.with_callers({watched.declaration}) if watched else set()
+    run.searches_all = watched is not None  # a flag that is off today may come to read the cells of a fold
     return run
 
 

@@ -65,6 +65,7 @@ class Run:
         self.visits = Visits()
         self.horizon: int | None = None  # the offset in the entry past which nothing is of interest
         self.to_follow: set[Declaration] = set()  # whatever they are given
+        self.searches_all = False  # that constants rule out, and not just what may synchronize
         self.butterflies = Butterflies()
         self.steps, self.entries = 0, Counter[Declaration]()
         self._values, self._places, self._statements = handlers
@@ -127,6 +128,9 @@ class Run:
             self.flow.branch(guard, arms[0][1], arms[1][1])
             return
         (_, taken), (skipped, run) = arms if guard.term.value else arms[::-1]
-        if skipped and not self.is_unrolled and self.survey.may_synchronize(self.frame.function, skipped):
+        if skipped and self.matters_when_dead(skipped):
             self.flow.search_dead(guard.node, self.frame, run)
         taken()
+
+    def matters_when_dead(self, node: Node) -> bool:
+        return self.searches_all or (not self.is_unrolled and self.survey.may_synchronize(self.frame.function, node))

@@ -75,7 +75,7 @@ def _sequence(run: Run, statements: list[Statement]) -> None:
             run.execute(statement)
         elif not run.is_unrolled and not any(isinstance(later, Label) for later in statements[index:]):
             rest = statements[index:]
-            if any(run.survey.may_synchronize(run.frame.function, each) for each in rest):
+            if any(map(run.matters_when_dead, rest)):
                 flow.search_dead(rest[0], run.frame, lambda: _sequence(run, rest))  # noqa: B023
             return
 
