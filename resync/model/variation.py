@@ -13,6 +13,7 @@ from resync.model.survey import Survey, is_template, may_run_on_device
 from resync.syntax.macros import Macro
 from resync.syntax.outline import Declaration
 from resync.syntax.preprocessor import Unit
+from resync.syntax.spellings import Using
 
 _BEARING = {"const", "constexpr", "enum", "typedef", "using", "__shared__"}
 _HINTS = {"__restrict__", "__forceinline__", "__noinline__", "inline", "__host__"}
@@ -123,7 +124,10 @@ def _functions(survey: Survey, changed: list[Declaration]) -> set[Declaration]:
 
 
 def _users(survey: Survey, member: Declaration) -> list[Declaration]:
-    declared = survey.project.members(member).declared
+    project = survey.project
+    declared = project.members(member).declared
+    if any(isinstance(each, Using) and not each.name for each in declared):  # it may change what any name means
+        return [each for each in survey.relevant if member.unit in project.visible_from(each.unit)]
     words = (
         word
         for each in declared
