@@ -23,7 +23,16 @@ from resync.semantics.lookup import namespace_named, qualified
 from resync.semantics.names import resolve, text_type
 from resync.semantics.program import Semantics
 from resync.semantics.scopes import Context, Instance, Missing, Object
-from resync.semantics.types import Enumerated, Pointer, Reference, Type, innermost, spelling, without_reference
+from resync.semantics.types import (
+    Enumerated,
+    Pointer,
+    Reference,
+    Type,
+    innermost,
+    is_scalar,
+    spelling,
+    without_reference,
+)
 from resync.semantics.values import place_of, read
 from resync.source import Span
 from resync.syntax.limits import Unreadable
@@ -107,7 +116,15 @@ class Meaning:
         codes = self.codes_at(variable)
         if variable.name in self.exposed() and not all(is_constant(code, variable) for code in codes):
             return True
-        return any(may_change_unseen(code, variable) for code in codes)
+        return any(may_change_unseen(code, variable) for code in codes) and not self._is_only_read_elsewhere(variable)
+
+    def _is_only_read_elsewhere(self, variable: Variable) -> bool:
+        """It counts as kept only because other builds' arms name it, and `exposed` has read each of those."""
+        if not self.twins() or (variable.name, None) in self._changes or not self.is_always(variable, is_scalar):
+            return False
+        arms = self.semantics.project.open_arms(self.function.declaration.span)
+        codes = [each.function.declaration.unit.code for each in self.twins()]
+        return all(arm.is_live or any(code[arm.start : arm.end].strip() for code in codes) for arm in arms)
 
     def is_pointed_at(self, variable: Variable) -> bool:
         codes = self.codes_at(variable)

@@ -138,3 +138,21 @@ __global__ void kernel(const int* in, int* out, int n) {
 }
 //! #ifdef X v = in[t];
 //! int v = in[t + j + 1];
+
+// an arm only reads the counter
+__global__ void kernel(const int* in, int* out, int n) {
+    __shared__ int s[64];
+    int t = threadIdx.x, acc = 0;
+    if (t >= n) return;
+    for (int k = 0; k < 4; ++k) {
+        s[t] = in[k * 64 + t];
+        __syncthreads();
+        acc += s[t ^ 1];
+#ifdef DEBUG
+        out[100 + k * 64 + t] = acc;
+#endif
+        __syncthreads();
+    }
+    out[t] = acc;
+}
+//! for (int k = 0; k < 4; ++k)
