@@ -324,3 +324,30 @@ __global__ void kernel(const int* in, int* out, int n) {
     if (v > 0) { mask &= mask - 1; out[threadIdx.x] = __any(mask); }
 }
 //! __any_sync(branch_mask, mask)
+
+// a helper with a barrier is entered by the whole block, whatever a flag may come to be
+//! __shfl_xor_sync(0xffffffffu, v, 1)
+//! if (!(kChecked && v > 3)) v = exchange(v);
+constexpr bool kChecked = false;
+__device__ int exchange(int v) {
+    __syncthreads();
+    return __shfl_xor(v, 1);
+}
+__global__ void k(int* p) {
+    int v = p[threadIdx.x];
+    if (!(kChecked && v > 3)) v = exchange(v);
+    p[threadIdx.x] = v;
+}
+
+// a helper's barrier that a constant can switch off says nothing of its lanes
+//! __shfl_xor_sync(mask, v, 0)
+constexpr bool kChecked = false, kWaits = true;
+__device__ int exchange(int v) {
+    if (kWaits) __syncthreads();
+    return __shfl_xor(v, 0);
+}
+__global__ void k(int* p) {
+    int v = p[threadIdx.x];
+    if (!(kChecked && v > 3)) v = exchange(v);
+    p[threadIdx.x] = v;
+}

@@ -14,9 +14,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from resync.analysis.divergence.masks import is_full
-from resync.analysis.events import Event, Frame
+from resync.analysis.events import Barrier, Event, Frame
 from resync.analysis.program import Analysis
 from resync.analysis.symbolic.geometry import WARP
 from resync.analysis.symbolic.terms import BLOCK, Term
@@ -236,8 +237,24 @@ class Tuning:
 
 def lucky_depth(analysis: Analysis, event: Event) -> int | None:
     """Of the outermost call in which other constants would turn some lanes away from an event."""
-    depths = (frame.depth for frame, site in event.sites() if Tuning.of(analysis, frame.function).may_miss(site))
-    return min(depths, default=None)
+    sites = (each for each in event.sites() if each not in _calls_for_the_block(analysis))
+    return min(
+        (frame.depth for frame, site in sites if Tuning.of(analysis, frame.function).may_miss(site)), default=None
+    )
+
+
+def _calls_for_the_block(analysis: Analysis) -> set[tuple[Frame, Node]]:
+    """They always come to a barrier, so no working build has a constant that keeps some lanes from them."""
+    if _calls_for_the_block not in analysis.derived:
+        calls = analysis.derived[_calls_for_the_block] = set()
+        for _, barrier in analysis.proof.events(Barrier):
+            guarded = {guard.frame for guard in barrier.guards}
+            for (frame, site), call in pairwise(barrier.sites() if barrier.kind in ("plain", "vote") else ()):
+                if barrier.is_dead or frame.uncertain or frame in guarded or any(_conditions_over(site)):
+                    break
+                calls.add(call)
+    found: set[tuple[Frame, Node]] = analysis.derived[_calls_for_the_block]
+    return found
 
 
 def _is_derived(context: Context, name: Name, depth: int = 0) -> bool:
