@@ -9,16 +9,20 @@ from typing import Any
 
 from resync.model.functions import lower_expression
 from resync.model.nodes import (
+    Block,
     Braces,
+    Declare,
     Evaluate,
     Expr,
     If,
     Jump,
     Lambda,
+    Loop,
     Member,
     Name,
     Node,
     StaticAssert,
+    Switch,
     Variable,
     WrittenType,
 )
@@ -155,6 +159,22 @@ def _returns(code: Code) -> Type:
         values = [each.value for each in _live_returns(code) if each.value]
         types = {_deduced(code, written, value, at) for value in (values if _has_open_choice(code) else values[:1])}
     return Unknown(Doubt.OPEN) if len(types) > 1 else types.pop() if types else VOID
+
+
+def operations_in(code: Code, node: Node) -> Iterator[Operation]:
+    """The full expressions of a statement and of those inside it. A lambda's body runs only where it is called."""
+    match node:
+        case If() | Loop() | Switch() | Block() | Declare():
+            tests = [node.condition] if isinstance(node, (If, Loop)) else []
+            for child in node.children():
+                if child in tests and isinstance(child, Expr):
+                    yield condition(code, child)
+                elif isinstance(node, Switch) and child is node.condition:
+                    yield subject(code, node.condition)
+                elif not (isinstance(node, If) and node.is_constexpr and is_discarded(code, child)):
+                    yield from operations_in(code, child)
+        case _ if type(node) in code.rules.nodes:
+            yield code.meaning(node)
 
 
 def body_of(code: Code) -> Node:

@@ -14,47 +14,34 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from resync.model.nodes import (
-    Assign,
-    Binary,
-    Block,
-    Declare,
     Expr,
-    If,
-    Index,
-    Jump,
     Label,
     Lambda,
     Loop,
-    Member,
     Node,
     Statement,
-    Switch,
     Variable,
-    enclosing_lambda,
 )
-from resync.model.survey import is_called_unnamed, may_run_on_device, owner_name
 from resync.semantics import operations as op
 from resync.semantics.calls import lambda_called
-from resync.semantics.code import Code, walk
+from resync.semantics.code import Code
 from resync.semantics.declarations import (
     body_of,
-    condition,
     default_argument,
     epilogue,
-    is_discarded,
+    operations_in,
     parameters,
     prologue,
-    subject,
 )
+from resync.semantics.faulting import always_returns, is_safe_divisor, may_be_absent, may_be_out_of_range, may_fault
 from resync.semantics.lookup import bodies_of
 from resync.semantics.operations import Operation
+from resync.semantics.rivals import open_rivals, scalar_types
 from resync.semantics.scopes import Closure, Instance
-from resync.semantics.signatures import doubt_about, generic_instance, head_of, is_member, parameter_types, stand_in
-from resync.semantics.types import INT, VOID, Array, Doubt, Pointer, Reference, Type, Unknown, as_number
-from resync.semantics.values import integer_in
+from resync.semantics.signatures import doubt_about, is_member, parameter_types, stand_in
+from resync.semantics.types import VOID, Doubt, Pointer, Reference, Unknown
 from resync.syntax.lexing import words_in
 from resync.syntax.limits import Unreadable
-from resync.syntax.outline import Declaration
 from resync.syntax.primitives import Memory, Primitive, Result
 from resync.syntax.vocabulary import USES_THREAD
 
@@ -118,22 +105,6 @@ def _is_memory(cell: Cell) -> bool:
     return cell is Elsewhere.MEMORY or isinstance(cell, Through)
 
 
-def operations_in(code: Code, node: Node) -> Iterator[Operation]:
-    """The full expressions of a statement and of those inside it. A lambda's body runs only where it is called."""
-    match node:
-        case If() | Loop() | Switch() | Block() | Declare():
-            tests = [node.condition] if isinstance(node, (If, Loop)) else []
-            for child in node.children():
-                if child in tests and isinstance(child, Expr):
-                    yield condition(code, child)
-                elif isinstance(node, Switch) and child is node.condition:
-                    yield subject(code, node.condition)
-                elif not (isinstance(node, If) and node.is_constexpr and is_discarded(code, child)):
-                    yield from operations_in(code, child)
-        case _ if type(node) in code.rules.nodes:
-            yield code.meaning(node)
-
-
 class Depth(Enum):
     FULL = auto()
     SHALLOW = auto()  # takes every call to do its worst with what it is lent, and so reads no other function
@@ -182,7 +153,7 @@ class _Walk:
             case op.Arithmetic(type=Pointer(), left=left) if not _is_of_lone_object(left):
                 self.value(operation.right)
                 return self.pointer(left)
-            case op.Arithmetic(operator="/" | "%") if not _is_safe_divisor(self.code, operation.right):
+            case op.Arithmetic(operator="/" | "%") if not is_safe_divisor(self.code, operation.right):
                 self.found.may_fault = True
             case op.Convert(type=Pointer() as wanted, value=value) if (
                 getattr(value.type, "to", wanted).bare is wanted.to.bare
@@ -233,7 +204,7 @@ class _Walk:
         return {Elsewhere.TEMPORARY}
 
     def accessed(self, place: op.Place) -> set[Cell]:
-        self.found.may_fault |= _may_fault(place)
+        self.found.may_fault |= may_fault(place)
         return self.place(place)
 
     def store(self, store: op.Write | op.Initialize) -> set[Cell]:
@@ -242,7 +213,7 @@ class _Walk:
         self.found.writes |= cells
         if isinstance(store, op.Write) and store.operator:
             self.found.reads |= cells
-            self.found.may_fault |= store.operator in "/%" and not _is_safe_divisor(self.code, store.value)
+            self.found.may_fault |= store.operator in "/%" and not is_safe_divisor(self.code, store.value)
         if isinstance(store, op.Initialize) and keeps_itself(self.code, store.value, self.is_shallow):
             self.found.keeps |= cells
         if isinstance(store, op.Initialize) and store.destructor:
@@ -257,7 +228,7 @@ class _Walk:
                 lent: list[set[Cell]] = [
                     self.pointer(each) if each else {Elsewhere.TEMPORARY} for each in (call.receiver, *call.arguments)
                 ]
-                self.found.may_fault |= any(map(_may_be_out_of_range, (call.receiver, *call.arguments)))
+                self.found.may_fault |= any(map(may_be_out_of_range, (call.receiver, *call.arguments)))
                 return self.enter(call.node, call.callee, lent)
             case op.Choice():
                 if not call.is_whole:
@@ -409,71 +380,6 @@ def _is_of_lone_object(pointer: Operation) -> bool:
     return isinstance(pointer, op.Address) and not isinstance(pointer.place, op.Pointee)
 
 
-def _is_safe_divisor(code: Code, divisor: Operation) -> bool:
-    number, is_nonzero = as_number(divisor.type), isinstance(divisor, op.Constant) and divisor.value != 0
-    return bool(number and number.is_floating) or is_nonzero or _is_extent(code, divisor)
-
-
-def _is_extent(code: Code, value: Operation) -> bool:
-    """A field of `blockDim` or `gridDim`, perhaps under another name."""
-    if not (number := as_number(value.type)) or number.size < INT.size:
-        return False
-    match value:
-        case op.Convert(value=inner):
-            return _is_extent(code, inner)
-        case op.Read(place=op.Local(variable=Variable(value=Member() as given, storage="local") as local)):
-            return _is_only_read(code, local) and _is_extent(code, code.meaning(given))
-    return isinstance(value, op.Builtin) and value.name.endswith("Dim")
-
-
-def _is_only_read(code: Code, local: Variable) -> bool:
-    """Each use is an operand of built-in arithmetic, a subscript, or what is assigned to a number."""
-
-    def is_read(use: Node) -> bool:
-        user = use.parent
-        if isinstance(user, Assign) and use is user.value:
-            return isinstance(code.meaning(user), op.Write)
-        if isinstance(user, Index) and use is user.index:
-            return isinstance(meant := code.meaning(user), op.Pointee) and meant.index is not None
-        return isinstance(user, Binary) and isinstance(code.meaning(user), op.Arithmetic)
-
-    return local.type.const or all(is_read(use) and not enclosing_lambda(use) for use in local.uses)
-
-
-def _may_fault(place: op.Place) -> bool:
-    match place:
-        case op.Field():
-            return _may_fault(place.holder)
-        case op.Pointee(pointer=op.Decay(place=op.Place(type=Array(extent=int() as extent)) as array)):
-            index = integer_in(place.index) if place.index else 0
-            return index is None or not 0 <= index < extent or _may_fault(array)
-        case op.Pointee(pointer=op.This(), index=None):
-            return False  # the caller answers for its object
-        case op.Pointee(pointer=op.Read(place=op.Local(variable=variable)), index=None):
-            return not (variable.storage == "parameter" and variable.type.is_reference)
-    return isinstance(place, op.Pointee)
-
-
-def _may_be_out_of_range(lent: Operation | None) -> bool:
-    """A callee trusts its object and its references."""
-    is_moved = isinstance(lent, op.Arithmetic) and isinstance(lent.type, Pointer) and isinstance(lent.left, op.Decay)
-    return is_moved or (isinstance(lent, op.Address) and _may_fault(lent.place))
-
-
-def may_be_absent(place: op.Operation) -> bool:
-    """It lies behind a pointer, which may be null. Even to bind a reference to it is then undefined."""
-    match place:
-        case op.Field(holder=whole) | op.Pointee(pointer=op.Decay(place=whole)):
-            return may_be_absent(whole)
-        case op.Pointee(pointer=op.This(), index=None):
-            return False
-        case op.Pointee(
-            pointer=op.Read(place=op.Local(variable=variable) | op.Captured(variable=Variable() as variable))
-        ):
-            return not variable.type.is_reference
-    return isinstance(place, op.Pointee)
-
-
 def parameter_variables(code: Code) -> list[Variable]:
     try:
         return (
@@ -481,42 +387,6 @@ def parameter_variables(code: Code) -> list[Variable]:
         )
     except Unreadable:
         return []
-
-
-def may_be_hidden_as(function: Declaration, hidden: str) -> bool:
-    """It may be what a `Presumed` stands for."""
-    head, is_constructor = head_of(function), function.name == owner_name(function)
-    match hidden:
-        case "from":
-            return head.is_conversion
-        case "~":
-            return function.name.startswith("~")
-        case "default":
-            return is_constructor and function.takes(0)
-        case "copy":
-            return is_constructor and function.takes(1) and function.name in function.code[head.open : head.close]
-        case "to":
-            return is_constructor and function.takes(1) and "explicit" not in head.specifiers
-    return function.name == hidden
-
-
-def open_rivals(code: Code, hidden: str) -> list[Instance] | None:
-    """What may run on a type that a template is given in a way that was not traced: a number, or a class in view."""
-    view = code.view
-
-    def gather() -> list[Instance]:
-        unnamed = view.remember(
-            open_rivals,
-            lambda: [d for u in view.visible for d in view.project.outlines[u].functions if is_called_unnamed(d)],
-        )
-        return [
-            generic_instance(view, d)
-            for d in unnamed
-            if d.has_body and may_run_on_device(d) and may_be_hidden_as(d, hidden)
-        ]
-
-    found: list[Instance] | None = view.remember((open_rivals, hidden), gather) if hidden else None
-    return found
 
 
 @dataclass(eq=False, repr=False)
@@ -544,32 +414,6 @@ class Rivals:
             replace(inside, reads=inside.reads & outside, writes=inside.writes & outside, keeps=set(), returns=set())
         )
         self.effects.names_thread |= rival.head.required < len(own) and rival.declaration.shows(USES_THREAD)
-
-
-def scalar_types(code: Code) -> set[Type]:
-    """The open types whose objects a function uses in a way that no class in view allows."""
-    if scalar_types not in code.known:
-        wholes = (
-            operations_in(code, body_of(code))
-            if code.instance and code.instance.declaration.has_body and not open_rivals(code, "from")
-            else ()
-        )
-        uses = (
-            each
-            for whole in wholes
-            for each in walk(whole)
-            if isinstance(each, op.Presumed) and each.doubt is Doubt.OPEN
-        )
-        needed = (
-            each
-            for each in uses
-            if each.hidden == "from" or (each.hidden.startswith("operator") and each.hidden != "operator=")
-        )
-        code.known[scalar_types] = {
-            given.type.bare for each in needed if not open_rivals(code, each.hidden) for given in each.given
-        }
-    found: set[Type] = code.known[scalar_types]
-    return found
 
 
 def rival_effects(code: Code, presumed: op.Presumed) -> Rivals | None:
@@ -618,19 +462,10 @@ def of_function(code: Code) -> Effects:
         for operation in (*prologue(code), *epilogue(code)):
             found.add(of_operation(code, operation))
         found.may_fault |= any(isinstance(each, (Loop, Label)) for each in body_of(code).walk())  # or never end
-        found.may_fault |= code.returns is not VOID and not _always_returns(body_of(code))
+        found.may_fault |= code.returns is not VOID and not always_returns(body_of(code))
         code.known[of_function] = found.add(_of_unread_arms(code))
     effects: Effects = code.known[of_function]
     return effects
-
-
-def _always_returns(statement: Node | None) -> bool:
-    """To run off the end of a function that has a result is undefined."""
-    if isinstance(statement, If):
-        return _always_returns(statement.then) and _always_returns(statement.otherwise)
-    if isinstance(statement, Block):
-        return any(map(_always_returns, statement.statements))
-    return isinstance(statement, Jump) and statement.kind == "return"
 
 
 def _of_unread_arms(code: Code) -> Effects:

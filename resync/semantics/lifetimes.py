@@ -7,15 +7,9 @@ from resync.semantics import operations as op
 from resync.semantics.classes import Special, constructors, is_assignable, is_trivial
 from resync.semantics.code import Code, walk
 from resync.semantics.conversions import default, destruction, parts_of
-from resync.semantics.effects import (
-    Through,
-    keeps_itself,
-    of_operation,
-    open_rivals,
-    scalar_types,
-    summary,
-)
+from resync.semantics.effects import Through, keeps_itself, of_operation, summary
 from resync.semantics.lookup import bodies_of
+from resync.semantics.rivals import open_rivals, scalar_types
 from resync.semantics.scopes import Closure
 from resync.semantics.signatures import head_of
 from resync.semantics.types import Array, Doubt, Library, Reference, Type, innermost

@@ -13,8 +13,8 @@ from resync.model.survey import owner_name
 from resync.model.unsettled import Unsettled
 from resync.semantics import operations as op
 from resync.semantics.code import Code, walk
-from resync.semantics.declarations import body_of, is_discarded
-from resync.semantics.effects import Effects, is_constant, of_function, of_node, of_operation, operations_in
+from resync.semantics.declarations import body_of, is_discarded, operations_in
+from resync.semantics.effects import Effects, is_constant, of_function, of_node, of_operation
 from resync.semantics.escape import full_expression, is_pointed_at, may_change_unseen
 from resync.semantics.instances import code_at, code_of_lambda
 from resync.semantics.library import declares

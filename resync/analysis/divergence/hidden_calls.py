@@ -8,8 +8,8 @@ from functools import cached_property
 from resync.analysis.events import Entered, Frame, Unfollowed
 from resync.analysis.program import Analysis
 from resync.model.survey import calls_in_device_lambda, is_called_unnamed, is_template, may_run_on_device, owner_name
-from resync.semantics.effects import may_be_hidden_as
 from resync.semantics.escape import is_only_called
+from resync.semantics.rivals import may_be_hidden_as
 from resync.semantics.scopes import View
 from resync.syntax.outline import Declaration
 

@@ -6,9 +6,9 @@ from resync.model.nodes import Assign
 from resync.rewrite.text.draft import Obstacle
 from resync.semantics import operations as op
 from resync.semantics.code import Code
-from resync.semantics.effects import open_rivals
 from resync.semantics.lifetimes import can_be_set_later
 from resync.semantics.meaning import Meaning
+from resync.semantics.rivals import open_rivals
 from resync.semantics.types import Doubt, is_scalar
 
 

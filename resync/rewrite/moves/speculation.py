@@ -9,7 +9,8 @@ from resync.analysis.events import Frame
 from resync.analysis.symbolic.places import Address, Local
 from resync.analysis.symbolic.terms import Term
 from resync.model.nodes import Expr, Node, Variable
-from resync.semantics.effects import Cell, Effects, Elsewhere, Through, may_be_absent
+from resync.semantics.effects import Cell, Effects, Elsewhere, Through
+from resync.semantics.faulting import may_be_absent
 from resync.semantics.meaning import Meaning
 from resync.semantics.operations import This
 
