@@ -23,6 +23,8 @@ from resync.syntax.outline import Declaration
 
 Goal = tuple[Identity, str]  # a function, and the name of a rule or of another kind of problem
 
+_RENAME = "give the functions that it may mean different names"
+
 
 @dataclass(eq=False, repr=False)
 class Step:
@@ -133,7 +135,7 @@ class Progress:
             home = analysis.project.identity(definition)
             if home in self.callees and definition not in analysis.unread:
                 for name in redirected_calls(definition, self.callees[home], callees_of(analysis, definition)):
-                    step.count((home, "calls"), f"{name} would mean something else in `{definition.name}`")
+                    step.count((home, "calls"), f"{name} would mean something else in `{definition.name}`; {_RENAME}")
                     step.links += [
                         (home, other)
                         for named in self.callees[home].values()
@@ -203,4 +205,4 @@ def _count_flaws(analysis: Analysis, step: Step) -> None:
         for flaw in flaws_in(project, function):
             step.count((home, "form"), flaw)
         for name in outside_names(project, function):
-            step.count((home, f"`{name}`"), f"some builds would not declare `{name}`")
+            step.count((home, f"`{name}`"), f"some builds would not declare `{name}`; declare it ahead of its `#if`")

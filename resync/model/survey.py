@@ -13,7 +13,7 @@ from typing import Any
 from resync.model.functions import Function
 from resync.model.nodes import Node, Variable
 from resync.model.partition import Partition
-from resync.model.project import Project
+from resync.model.project import Project, is_exported
 from resync.syntax.arms import arm_taken
 from resync.syntax.files import File
 from resync.syntax.lexing import IDENTIFIER, words_in
@@ -352,7 +352,7 @@ class Survey:
             project.is_vast,
             project.has_own_use_for_box,
             [[each in own for own in sets] for each in functions],
-            [self.is_untraced(each) or self.has_namesake(each) for each in functions],
+            [self.is_untraced(each) or self.has_namesake(each) or bool(self.blind_caller(each)) for each in functions],
             sorted(words & self._synchronizing_names),
             sorted(words & self._instantiated),
             sorted(words & self.of_host_pass),
@@ -366,6 +366,15 @@ class Survey:
         """Another file defines a function of this kernel's name."""
         namesakes = self.project.functions_by_name[kernel.name] if kernel.head and kernel.head.is_kernel else ()
         return any(each.has_body and each.unit is not kernel.unit for each in namesakes)
+
+    def blind_caller(self, callee: Declaration) -> Declaration | None:
+        """It calls a function of this name that its file does not declare, so the linker may give it this one."""
+        if not is_exported(callee) or is_template(callee):
+            return None
+        call = re.compile(rf"(?<![\w.>]){re.escape(callee.name)}\s*\(")
+        users = (each for each in self._users.get(callee.name, ()) if may_run_on_device(each))
+        blind = (each for each in users if not self.namesakes(callee.name, each.unit))
+        return next((each for each in blind if call.search(each.expansion()[0].text)), None)
 
     def is_uninstantiated(self, function: Declaration) -> bool:
         """Only templates lead to it, so the project itself compiles no instance of it."""

@@ -34,18 +34,13 @@ class HiddenCalls:
         return self._reasons[function]
 
     def _reason(self, callee: Declaration) -> str | None:
-        name, unread = callee.name, self.proof.unread
-        if callee in unread:
-            return f"`{name}` could not be analysed: {unread[callee]}"
+        name = callee.name
+        if callee in self.proof.unread:
+            return f"`{name}` could not be analysed: {self.proof.unread[callee]}"
         if callee.head and callee.head.is_kernel:
             return None
-        if self.survey.is_untraced(callee):
-            return f"too many functions may call `{name}` to follow them all"
-        if host := next((each for each in self.survey.callers(callee) if calls_in_device_lambda(each, name)), None):
-            return f"`{name}` is called by a device lambda in `{host.name}`, and nothing says in which lanes"
-        callers = self.survey.with_callers({callee}) if unread else set()
-        if caller := next((each for each in unread if each in callers), None):
-            return f"`{name}` is called by `{caller.name}`, which could not be analysed"
+        if reason := self._unfollowed_caller(callee):
+            return reason
         if is_called_unnamed(callee) and (
             any(may_be_hidden_as(callee, each) for each in self._may_mean(callee)) or self._is_used_unseen(callee)
         ):
@@ -58,6 +53,19 @@ class HiddenCalls:
             and not self._is_pointer_followed(callee)
         ):
             return f"`{name}` is called through a pointer, and nothing says in which lanes"
+        return None
+
+    def _unfollowed_caller(self, callee: Declaration) -> str | None:
+        name, unread = callee.name, self.proof.unread
+        if self.survey.is_untraced(callee):
+            return f"too many functions may call `{name}` to follow them all"
+        if host := next((each for each in self.survey.callers(callee) if calls_in_device_lambda(each, name)), None):
+            return f"`{name}` is called by a device lambda in `{host.name}`, and nothing says in which lanes"
+        if blind := self.survey.blind_caller(callee):
+            return f"`{blind.name}` in {blind.unit.path.name} may call `{name}`, through no prototype at file scope"
+        callers = self.survey.with_callers({callee}) if unread else set()
+        if caller := next((each for each in unread if each in callers), None):
+            return f"`{name}` is called by `{caller.name}`, which could not be analysed"
         return None
 
     def _may_mean(self, callee: Declaration) -> set[str]:
