@@ -12,6 +12,7 @@ lasts only if the constants beside that operand are literals, or stand for the w
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -53,6 +54,7 @@ from resync.syntax.spellings import Segment
 from resync.syntax.vocabulary import THREAD_VECTORS
 
 _OF_THE_WARP = (WARP, WARP - 1, WARP.bit_length() - 1, -WARP, 2**32 - WARP)  # its size, as a mask and as a shift too
+_NAMES_THE_WARP = re.compile("warp|wave|lane", re.IGNORECASE)
 # For a comparison of an index with a bound, how far above the bound the outcome changes.
 _TURNS_AT = {"<": 0, ">=": 0, "<=": 1, ">": 1}
 _MOST_DEFINITIONS = 4  # of constants in terms of each other, that are followed
@@ -216,7 +218,7 @@ class Tuning:
         for part in constant.walk():
             if isinstance(part, Constant) and (macro := self.function.expansion.piece(part.start)[0].macro):
                 is_number = macro.parameters is None and all(integer(word) is not None for word in macro.words)
-                if is_number and part.value not in _OF_THE_WARP:
+                if is_number and not (part.value in _OF_THE_WARP and _NAMES_THE_WARP.search(macro.name)):
                     return True
             elif isinstance(part, Name) and not is_called(part) and self._is_setting(part):
                 return True
@@ -226,13 +228,17 @@ class Tuning:
         variable = name.variable
         if variable and variable.storage == "local" and variable.value and not variable.value.contains(name):
             is_literal = isinstance(variable.value, Constant) and variable.type.const
-            return self._is_tunable(variable.value) or (is_literal and not self._is_of_the_warp(name))
+            return self._is_tunable(variable.value) or (
+                is_literal and not (self._is_of_the_warp(name) and _NAMES_THE_WARP.search(name.text))
+            )
         return not self._is_of_the_warp(name)
 
     def _is_of_the_warp(self, name: Name) -> bool:
         values = [each.value for each in self._terms(name)] or list(map(integer_in, self.meaning.operations(name)))
         contexts = (code.context for code in self.meaning.codes_at(name) if not name.variable)
-        return all(each in _OF_THE_WARP for each in values) and not any(_is_derived(each, name) for each in contexts)
+        return all(each in _OF_THE_WARP for each in values) and all(
+            _stands_for_the_warp(each, name) for each in contexts
+        )
 
 
 def lucky_depth(analysis: Analysis, event: Event) -> int | None:
@@ -257,14 +263,22 @@ def _calls_for_the_block(analysis: Analysis) -> set[tuple[Frame, Node]]:
     return found
 
 
-def _is_derived(context: Context, name: Name, depth: int = 0) -> bool:
-    """From a number that is not the warp's, as `kWarps = kThreads / 32` is, though that may come to 32 today."""
+def _stands_for_the_warp(context: Context, name: Name) -> bool:
+    """A tile may be 32 today too, and so may `kWarps = kThreads / 32`. Where in doubt, a ballot is right either way."""
+    parts = list(_definition(context, name))
+    numbers = {each.value for each in parts if isinstance(each, Constant)}
+    words = (word for each in parts if isinstance(each, Name) for word in (each.text, *(s.name for s in each.path)))
+    return numbers <= {0, 1, *_OF_THE_WARP} and any(map(_NAMES_THE_WARP.search, words))
+
+
+def _definition(context: Context, name: Name, depth: int = 0) -> Iterator[Node]:
+    """A constant's name, and the names and numbers that it is worked out from."""
+    yield name
     held = resolve(context, name.path or (Segment(name.text),), 0 if depth else name.start)
-    if not isinstance(held, Held) or not held.variable.value or depth > _MOST_DEFINITIONS:
-        return False
-    numbers = {each.value for each in held.variable.value.find(Constant)}
-    names = held.variable.value.find(Name)
-    return not numbers <= {0, 1, *_OF_THE_WARP} or any(_is_derived(held.context, each, depth + 1) for each in names)
+    if isinstance(held, Held) and held.variable.value and depth <= _MOST_DEFINITIONS:
+        yield from held.variable.value.find(Constant)
+        for each in held.variable.value.find(Name):
+            yield from _definition(held.context, each, depth + 1)
 
 
 def _field_named(node: Node) -> str | None:
