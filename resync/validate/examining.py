@@ -64,7 +64,9 @@ class Examination:
 
     @property
     def _is_settled(self) -> bool:
-        if len(self._searches) >= MOST_SEARCHES or sum(self._searches) >= MOST_STEPS:
+        # One instance may spend all its steps on a fault of its own, which says nothing of the next.
+        is_spent = sum(self._searches) >= MOST_STEPS and (self._searches[1:] or any(each.ran for each in self._made))
+        if is_spent or len(self._searches) >= MOST_SEARCHES:
             return True
         if any(each.outcome.is_against or (each.passed and not each.trial) for each in self._made):
             return True
