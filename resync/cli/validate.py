@@ -61,7 +61,7 @@ def _named(context: click.Context, parameter: click.Parameter, items: tuple[str,
 @click.option("--template-argument", "template_arguments", multiple=True, metavar="ARGUMENT", help="Each, in order.")
 @click.option("--arg", "args", multiple=True, metavar="NAME=VALUE", callback=_named, help="n=200 or in=8192:0..999.")
 @click.option("--global", "globals", multiple=True, metavar="NAME=VALUE", callback=_named, help="Set a variable.")
-@click.option("--tolerance", type=float, help="Relative, for floating point.  [default: 1e-5]")
+@click.option("--tolerance", type=float, help="Relative, for floating point.  [default: 1e-5, or chosen]")
 @click.option("--seed", type=int, help="For random values.  [default: 0]")
 @click.option("--timeout", type=SECONDS, metavar="SECONDS", help="For each run.  [default: 60, or 3600 for --run]")
 @click.option("--build-only", type=PATH, metavar="FOLDER", help="Build for the gpu backend, to run elsewhere.")
