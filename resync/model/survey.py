@@ -20,6 +20,7 @@ from resync.syntax.lexing import IDENTIFIER, words_in
 from resync.syntax.limits import Unreadable
 from resync.syntax.outline import Declaration, Scope
 from resync.syntax.preprocessor import Unit
+from resync.syntax.primitives import FUNCTIONS
 from resync.syntax.vocabulary import (
     NAMES_AN_AXIS,
     ON_DEVICE,
@@ -368,8 +369,8 @@ class Survey:
         return any(each.has_body and each.unit is not kernel.unit for each in namesakes)
 
     def blind_caller(self, callee: Declaration) -> Declaration | None:
-        """It calls a function of this name that its file does not declare, so the linker may give it this one."""
-        if not is_exported(callee) or is_template(callee):
+        """It calls a function of this name that neither its file nor CUDA declares, and may be linked to this one."""
+        if not is_exported(callee) or is_template(callee) or ("", callee.name) in FUNCTIONS:
             return None
         call = re.compile(rf"(?<![\w.>]){re.escape(callee.name)}\s*\(")
         users = (each for each in self._users.get(callee.name, ()) if may_run_on_device(each))
