@@ -55,6 +55,7 @@ class Survey:
         self.derived: dict[object, Any] = {}  # what others have worked out from it
         self.is_tangled = project.is_vast
         self._carriers: dict[tuple[str, bool], list[str]] = {}
+        self._blind_callers: dict[str, Declaration | None] = {}
         self._readable: set[Function] = set()
         self._synchronizing_spans: dict[Function, list[tuple[int, int]]] = {}
 
@@ -372,10 +373,16 @@ class Survey:
         """It calls a function of this name that neither its file nor CUDA declares, and may be linked to this one."""
         if not is_exported(callee) or is_template(callee) or ("", callee.name) in FUNCTIONS:
             return None
-        call = re.compile(rf"(?<![\w.>]){re.escape(callee.name)}\s*\(")
-        users = (each for each in self._users.get(callee.name, ()) if may_run_on_device(each))
-        blind = (each for each in users if not self.namesakes(callee.name, each.unit))
-        return next((each for each in blind if call.search(each.expansion()[0].text)), None)
+        if callee.name not in self._blind_callers:
+            self._blind_callers[callee.name] = self._find_blind_caller(callee.name)
+        return self._blind_callers[callee.name]
+
+    def _find_blind_caller(self, name: str) -> Declaration | None:
+        homes = {each.unit for each in self.project.functions_by_name[name]}
+        users = (each for each in self._users.get(name, ()) if may_run_on_device(each))
+        blind = (each for each in users if self.project.visible_from(each.unit).keys().isdisjoint(homes))
+        call = rf"(?<![\w.>]){re.escape(name)}\s*\("
+        return next((each for each in blind if re.search(call, each.expansion()[0].text)), None)
 
     def is_uninstantiated(self, function: Declaration) -> bool:
         """Only templates lead to it, so the project itself compiles no instance of it."""
